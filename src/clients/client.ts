@@ -1,0 +1,63 @@
+/** One thing an agent did, in the same shape for every client. */
+export type Step =
+  | { type: "message"; text: string }
+  | { type: "tool_call"; id: string; tool: string; input: unknown }
+  | { type: "tool_result"; id: string; output: string; failed: boolean }
+  /** The client's own news, such as a retry. */
+  | { type: "notice"; text: string };
+
+/** `tokens` counts input, cached input and output together. */
+export type Usage = { tokens: number; costUsd: number };
+
+export type Ending =
+  /** The agent had its turn, however well it went: the work is judged. */
+  | { outcome: "finished" }
+  /** A rate limit or an outage: wait, then launch again. */
+  | { outcome: "unavailable"; reason: string; retryAfterSeconds?: number }
+  /** Waiting will not help: a bad login, an unknown model or flag. The reason names the cause and the mend. */
+  | { outcome: "broken"; reason: string };
+
+/** What one line of a client's output says. Usage is what was spent since the last usage event, never a total. */
+export type ClientEvent =
+  | { type: "step"; step: Step }
+  | { type: "usage"; usage: Usage }
+  /** The client would go on retrying something hopeless: end it now. */
+  | { type: "abandon"; ending: Ending };
+
+/** Reads the output of one launch. Never throws, whatever the client prints. */
+export interface OutputReader {
+  line(text: string): ClientEvent[];
+  /** Called once, after the last line. `exitCode` is null when a signal ended the client. */
+  end(exitCode: number | null, stderr: string): { events: ClientEvent[]; ending: Ending };
+}
+
+export type LaunchOptions = {
+  /** Switch the client's permission checks off: only inside a sandbox, or when the user asks. */
+  skipPermissions: boolean;
+  model?: string;
+  /** What the run may still spend, for a client that can stop itself. */
+  costLeftUsd?: number;
+};
+
+/** All that is particular to one agent client. It runs headless in the workspace, with the brief on stdin. */
+export interface Client {
+  name: string;
+  program: string;
+  /** The command that installs it. */
+  install: string;
+  reportsCost: boolean;
+  launch(options: LaunchOptions): { args: string[]; env: Record<string, string> };
+  reader(): OutputReader;
+  /** Workspace paths from which the client loads settings that can run commands. A folder ends in "/". */
+  projectSettings: string[];
+  /** Where the user's own settings and login are, as absolute paths. */
+  userState(home: string, env: NodeJS.ProcessEnv): UserState;
+}
+
+export type UserState = {
+  folder: string;
+  /** Globs for entries of `folder` that hold earlier sessions. The agent gets none of them. */
+  history: string[];
+  /** JSON files in `folder` that the client rewrites when it renews its login. */
+  logins: string[];
+};
