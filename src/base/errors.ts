@@ -1,0 +1,23 @@
+/** Bad usage or input, or a step out of order. The message names the cause and the mend. */
+export class InputError extends Error {}
+
+/** Something on our side broke: a sandbox, the store, a service. Never the candidate's doing. */
+export class Fault extends Error {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error ? String(error.code) : undefined;
+}
+
+/** The value, or undefined when the file system refuses: the path is gone, or is not what it was. */
+export function ifPresent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR", "EISDIR", "EACCES", "ELOOP", "ESRCH", "EINVAL"].includes(codeOf(error) ?? "")) return;
+    throw error;
+  }
+}

@@ -1,0 +1,74 @@
+import { spawn } from "node:child_process";
+import { pipeline } from "node:stream/promises";
+import { Fault } from "./errors.ts";
+import { findProgram, trustedPath } from "./paths.ts";
+
+export type GitOptions = {
+  cwd: string;
+  input?: string | Uint8Array | AsyncIterable<string | Uint8Array>;
+  env?: Record<string, string>;
+  /** In a repository of holdto's own, the user's configuration has no say. */
+  own?: boolean;
+};
+
+export type GitResult = { code: number | null; stdout: Buffer; stderr: string };
+
+// Settings through which a repository makes git run a program. Filters are the other way in: callers keep to
+// commands that apply none, or switch them off by name.
+const RUN_NOTHING = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
+
+export const HOLDTO_AUTHOR = { name: "holdto", email: "holdto@localhost" };
+
+export async function tryGit(args: string[], { cwd, input, env, own }: GitOptions): Promise<GitResult> {
+  const program = findProgram("git");
+  if (!program) throw new Fault("git is not on PATH. Install git.");
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !name.startsWith("GIT_") || (!own && /^GIT_(AUTHOR|COMMITTER|CONFIG|CEILING)_/.test(name)),
+  );
+  const child = spawn(program, [...RUN_NOTHING.flatMap((setting) => ["-c", setting]), ...args], {
+    cwd,
+    env: {
+      ...Object.fromEntries(inherited),
+      ...(own && { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" }),
+      GIT_OPTIONAL_LOCKS: "0",
+      GIT_NO_LAZY_FETCH: "1",
+      LC_ALL: "C",
+      PATH: trustedPath(),
+      ...env,
+    },
+  });
+  const stdout: Buffer[] = [];
+  let stderr = "";
+  child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
+  child.stderr.on("data", (chunk: Buffer) => {
+    stderr += chunk;
+  });
+  // When git stops reading, its exit status says why.
+  child.stdin.on("error", () => {});
+  const closed = new Promise<number | null>((resolve, reject) => {
+    child.on("error", (error) => reject(new Fault(`Could not run git in ${cwd}: ${error.message}`)));
+    child.on("close", resolve);
+  });
+  const streamed = typeof input === "object" && Symbol.asyncIterator in input;
+  const fed = streamed ? pipeline(input, child.stdin) : Promise.resolve(child.stdin.end(input));
+  const [code, feeding] = await Promise.all([closed, Promise.allSettled([fed])]);
+  if (code === 0 && feeding[0].status === "rejected") throw feeding[0].reason;
+  return { code, stdout: Buffer.concat(stdout), stderr };
+}
+
+/** Git's output without its last line break. Rejects when git fails. */
+export async function git(args: string[], options: GitOptions): Promise<string> {
+  const { code, stdout, stderr } = await tryGit(args, options);
+  if (code !== 0) throw new Fault(`git ${args[0]} failed in ${options.cwd}: ${stderr.trim()}`);
+  return stdout.toString().replace(/\n$/, "");
+}
+
+/** For questions whose answer may be "none". */
+export async function askGit(args: string[], options: GitOptions): Promise<string | undefined> {
+  const { code, stdout } = await tryGit(args, options);
+  return code === 0 ? stdout.toString().replace(/\n$/, "") : undefined;
+}
+
+export function splitNul(output: string): string[] {
+  return output.split("\0").filter(Boolean);
+}

@@ -1,0 +1,76 @@
+import { accessSync, constants, existsSync, lstatSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { ifPresent } from "./errors.ts";
+
+/** True when `path` is `folder` or lies under it. Both are normalised, and both absolute or both relative. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
+}
+
+/** "a/b/c" gives "a" and "a/b". */
+export function parentsOf(path: string): string[] {
+  const names = path.split("/");
+  return names.slice(1).map((_, index) => names.slice(0, index + 1).join("/"));
+}
+
+/** Resolves links in as much of the path as exists. */
+export function realPath(path: string): string {
+  const absolute = resolve(path);
+  return ifPresent(() => realpathSync.native(absolute)) ?? join(realPath(dirname(absolute)), basename(absolute));
+}
+
+export function isFolder(path: string): boolean {
+  return ifPresent(() => statSync(path).isDirectory()) ?? false;
+}
+
+/** True for a folder, but not for a link to one. */
+export function isRealFolder(path: string): boolean {
+  return ifPresent(() => lstatSync(path).isDirectory()) ?? false;
+}
+
+/** The nearest folder, from `folder` up, that holds `name`. */
+export function findUp(folder: string, name: string): string | undefined {
+  if (existsSync(join(folder, name))) return folder;
+  return folder === dirname(folder) ? undefined : findUp(dirname(folder), name);
+}
+
+export function expandHome(path: string): string {
+  return path === "~" || path.startsWith("~/") ? join(homedir(), path.slice(1)) : path;
+}
+
+export function pathFolders(path: string | undefined): string[] {
+  return (path ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+}
+
+const distrusted = new Set<string>();
+
+/** From now on, holdto runs no program from under `folder`, though PATH may lead there as it does under npx. */
+export function distrustProgramsIn(folder: string): void {
+  distrusted.add(folder);
+}
+
+export function trustedPath(): string {
+  const trusted = (folder: string): boolean => ![...distrusted].some((root) => isWithin(root, realPath(folder)));
+  return pathFolders(process.env.PATH).filter(trusted).join(delimiter);
+}
+
+/** Like `command -v`, but blind to the folders that an agent could write to. */
+export function findProgram(name: string, path = trustedPath()): string | undefined {
+  return pathFolders(path)
+    .map((folder) => join(folder, name))
+    .find((file) => ifPresent(() => accessSync(file, constants.X_OK) ?? statSync(file).isFile()));
+}
+
+/** Where all state lives. */
+export function stateFolder(env: NodeJS.ProcessEnv = process.env): string {
+  if (env.HOLDTO_HOME) return realPath(env.HOLDTO_HOME);
+  const platformState =
+    process.platform === "darwin" ? join(homedir(), "Library/Application Support") : join(homedir(), ".local/state");
+  return realPath(join(env.XDG_STATE_HOME || platformState, "holdto"));
+}
+
+/** A file shipped in the holdto package. */
+export function packageFile(path: string): string {
+  return join(findUp(import.meta.dirname, "holdto.schema.json") ?? "", path);
+}

@@ -1,0 +1,80 @@
+import { readFileSync, statSync } from "node:fs";
+import { codeOf, InputError, messageOf } from "./errors.ts";
+
+/** Reads a file that a person wrote: any BOM, UTF-8 or UTF-16, and any line ending give the same text. */
+export function readUserText(file: string, label: string, maxMegabytes: number): string {
+  let bytes: Buffer;
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile()) throw new InputError(`${label} is not a plain file. Give the path of a file.`);
+    if (stats.size > maxMegabytes * 2 ** 20) {
+      throw new InputError(`${label} is larger than the limit of ${maxMegabytes} MB. Make it smaller.`);
+    }
+    bytes = readFileSync(file);
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    const cause = codeOf(error) === "ENOENT" ? "does not exist" : `cannot be read (${messageOf(error)})`;
+    throw new InputError(`${label} ${cause}. Check the path.`);
+  }
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
+  const damaged = encoding === "utf-8" && !bytes.equals(Buffer.from(bytes.toString()));
+  const at = text.indexOf(damaged ? "\ufffd" : "\0");
+  if (at >= 0) {
+    throw new InputError(`${label}:${text.slice(0, at).split("\n").length}: this is not UTF-8 text. Save it as UTF-8.`);
+  }
+  return text;
+}
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to remove
+const CONTROLS = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
+
+/** Text from an agent or a check, made unable to steer a terminal. */
+export function plain(text: string): string {
+  return text.replace(CONTROLS, "");
+}
+
+export function oneLine(text: string, maxLength: number): string {
+  const line = plain(text.slice(0, maxLength * 8))
+    .replace(/\s+/g, " ")
+    .trim();
+  return line.length > maxLength ? `${line.slice(0, maxLength - 1)}…` : line;
+}
+
+/** Keeps the head and the tail, and says what was cut. */
+export function excerpt(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  const head = Math.floor(maxLength / 3);
+  const cut = text.length - maxLength;
+  return `${text.slice(0, head)}\n[… ${cut} characters cut …]\n${text.slice(head + cut)}`;
+}
+
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount} ${amount === 1 ? noun : plural}`;
+}
+
+export function listSome(items: readonly string[], most = 5): string {
+  const shown = items.slice(0, most).join(", ");
+  return items.length > most ? `${shown} and ${items.length - most} more` : shown;
+}
+
+export function indent(text: string, by = "  "): string {
+  return text.replace(/^(?=.)/gm, by);
+}
+
+export function shellQuote(word: string): string {
+  return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** The value, or undefined when the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
