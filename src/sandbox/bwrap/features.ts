@@ -1,0 +1,49 @@
+import { execFile } from "node:child_process";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { messageOf } from "../../base/errors.ts";
+import { tempFolder } from "../../base/folders.ts";
+import { findProgram } from "../../base/paths.ts";
+import { whiteoutFolder } from "./whiteouts.ts";
+
+/** What bubblewrap can do on this host. Found by trying, as versions, kernels and file systems all have a say. */
+export type BwrapFeatures = { program: string; overlays: boolean; disableUserns: boolean };
+
+/** Undefined when a sandbox with these options starts; otherwise what bubblewrap said. */
+export async function trouble(program: string, options: string[]): Promise<string | undefined> {
+  const base = ["--unshare-user", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/", "--proc", "/proc"];
+  try {
+    await promisify(execFile)(program, [...base, ...options, "/bin/sh", "-c", ":"], { timeout: 30_000 });
+    return undefined;
+  } catch (error) {
+    return messageOf(error).trim().split("\n").at(-1);
+  }
+}
+
+async function hasOverlays(program: string, scratch: string): Promise<boolean> {
+  using folder = tempFolder(scratch);
+  const [lower = "", upper = "", work = ""] = ["lower", "upper", "work"].map((name) => join(folder.path, name));
+  for (const path of [lower, upper, work]) mkdirSync(path);
+  try {
+    const whiteouts = await whiteoutFolder(join(folder.path, "whiteouts"), ["gone"]);
+    const layers = ["--overlay-src", lower, "--overlay-src", whiteouts];
+    return (await trouble(program, [...layers, "--overlay", upper, work, lower])) === undefined;
+  } catch {
+    return false;
+  }
+}
+
+export async function probeBwrap(scratch: string): Promise<BwrapFeatures | { problem: string }> {
+  if (process.platform !== "linux") return { problem: "bubblewrap runs only on Linux" };
+  const program = findProgram("bwrap");
+  if (!program)
+    return { problem: "bubblewrap is not installed (on Debian or Ubuntu: sudo apt-get install bubblewrap)" };
+  const [problem, noDisable, overlays] = await Promise.all([
+    trouble(program, []),
+    trouble(program, ["--disable-userns"]),
+    hasOverlays(program, scratch),
+  ]);
+  if (problem) return { problem: `bubblewrap does not work here; it needs user namespaces (${problem})` };
+  return { program, overlays, disableUserns: !noDisable };
+}

@@ -1,0 +1,26 @@
+import { execFile } from "node:child_process";
+import { linkSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { parentsOf } from "../../base/paths.ts";
+
+/** Far below any file system's limit on links to one file. */
+const LINKS_PER_NODE = 1000;
+
+/** Makes `folder` an overlay layer that removes `paths`: each is a character device numbered 0:0. */
+export async function whiteoutFolder(folder: string, paths: string[]): Promise<string> {
+  mkdirSync(folder);
+  const all = new Set(paths);
+  const outermost = [...all].filter((path) => !parentsOf(path).some((parent) => all.has(parent)));
+  let node = "";
+  for (const [index, path] of outermost.entries()) {
+    const whiteout = join(folder, path);
+    mkdirSync(dirname(whiteout), { recursive: true });
+    if (index % LINKS_PER_NODE > 0) linkSync(node, whiteout);
+    else {
+      node = whiteout;
+      await promisify(execFile)("mknod", [node, "c", "0", "0"], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
+    }
+  }
+  return folder;
+}

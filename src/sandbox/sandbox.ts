@@ -1,0 +1,77 @@
+/** A folder laid over the layers before it, or relative paths taken out of them. */
+export type Layer = string | { remove: string[] };
+
+export type Mount =
+  /** A host file or folder as it is. */
+  | { mode: "read" | "write"; source: string; target: string }
+  /**
+   * A writable folder whose writes never reach its layers; with no layers, an empty one.
+   * A `large` one is never copied: where it would have to be, only its top level is writable.
+   */
+  | { mode: "private"; layers: Layer[]; target: string; large?: boolean };
+
+export type Spec = {
+  /** What is there, read-only, besides the mounts: the system's folders, or all the host's files but no socket. */
+  view: "system" | "host";
+  /** Takes the place of the view, in a back end that has images. The others refuse it. */
+  image?: string;
+  mounts: Mount[];
+  /** Host paths that must show nothing, wherever the view or a mount would reveal them. */
+  hide?: string[];
+  network: "none" | "host" | PrivateNetwork;
+  /** Commands see what earlier ones wrote to private mounts. Otherwise each starts afresh. */
+  keepWrites?: boolean;
+  /** Commands never see themselves as root. */
+  notRoot?: boolean;
+  gpu?: boolean;
+};
+
+export type Command = {
+  argv: string[];
+  /** As the command sees it: see `Instance.path`. */
+  cwd: string;
+  /** The whole environment. */
+  env: Record<string, string>;
+  stdin?: string;
+  timeoutSeconds: number;
+  /** Per stream. */
+  maxOutputBytes?: number;
+  /** Send stderr to stdout, in the order written. */
+  mergeOutput?: boolean;
+  onOutput?: (stream: "stdout" | "stderr", chunk: Buffer) => void;
+  signal?: AbortSignal;
+};
+
+export type Exit = {
+  /** 128 plus the signal's number when a signal ended it; null when we ended it. */
+  code: number | null;
+  ended: "exited" | "timed out" | "aborted";
+  stdout: string;
+  stderr: string;
+  /** The middle of stdout was left out. */
+  cut: boolean;
+};
+
+export interface Instance extends AsyncDisposable {
+  /** Where commands find a path that was mounted at, or under, a target. */
+  path(target: string): string;
+  /** Resolves once every process that the command started is gone. Rejects with a Fault only if it never started. */
+  exec(command: Command): Promise<Exit>;
+  /** With `keepWrites`: layers that reproduce a private mount as it is now, until this instance is closed. */
+  layers(target: string): Layer[];
+}
+
+/** A loopback that the instances opened on it share. */
+export interface PrivateNetwork extends AsyncDisposable {
+  id: string;
+}
+
+export interface Sandbox {
+  name: string;
+  /** False when commands run with all the user's rights, and only their private mounts are kept apart. */
+  isolates: boolean;
+  /** Whether `Instance.path` returns its argument. */
+  keepsPaths: boolean;
+  open(spec: Spec): Promise<Instance>;
+  privateNetwork(): Promise<PrivateNetwork>;
+}

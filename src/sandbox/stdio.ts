@@ -1,0 +1,34 @@
+// Node gives a child sockets for its standard streams, and a socket cannot be opened as /dev/stdin or /dev/stderr.
+// Programs do that all the time, so they get a file to read and real pipes to write to.
+import { execFileSync } from "node:child_process";
+import { constants, openSync, writeFileSync } from "node:fs";
+import { Socket } from "node:net";
+import { join } from "node:path";
+import { tempFolder } from "../base/folders.ts";
+
+const spare: { read: number; write: number }[] = [];
+
+/** The caller closes `write` once a child has it. */
+export function outputPipe(scratch: string): { reader: Socket; write: number } {
+  const pipe = spare.pop();
+  if (pipe) return { reader: new Socket({ fd: pipe.read, readable: true, writable: false }), write: pipe.write };
+  using folder = tempFolder(scratch);
+  const names = Array.from({ length: 8 }, (_, index) => join(folder.path, `${index}`));
+  execFileSync("mkfifo", names, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, stdio: "ignore" });
+  for (const name of names) {
+    spare.push({
+      read: openSync(name, constants.O_RDONLY | constants.O_NONBLOCK),
+      write: openSync(name, constants.O_WRONLY),
+    });
+  }
+  return outputPipe(scratch);
+}
+
+/** A descriptor from which `text` can be read. The caller closes it. */
+export function inputFile(scratch: string, text: string | undefined): number {
+  if (text === undefined) return openSync("/dev/null", "r");
+  using folder = tempFolder(scratch);
+  const file = join(folder.path, "stdin");
+  writeFileSync(file, text);
+  return openSync(file, "r");
+}

@@ -1,0 +1,93 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync } from "node:fs";
+import { constants } from "node:os";
+import type { Duplex } from "node:stream";
+import { timerMs } from "../base/concurrency.ts";
+import { Fault, messageOf } from "../base/errors.ts";
+import { BoundedOutput } from "./output.ts";
+import type { Command, Exit } from "./sandbox.ts";
+import { inputFile, outputPipe } from "./stdio.ts";
+
+/**
+ * How a back end starts a command. The program gets a socket to holdto as descriptor 3, and writes to it just
+ * before the command begins: that tells a sandbox that failed from a command that did. It closes when holdto dies.
+ */
+export type Launcher = {
+  argv: string[];
+  cwd: string;
+  env: Record<string, string>;
+  /** Ends every process of the command, also after the program has exited. */
+  endAll(pid: number, exited: boolean): Promise<void>;
+};
+
+const DEFAULT_OUTPUT_BYTES = 64 * 1024;
+const DRAIN_MS = 1000;
+
+/** Runs a command to its end or its time limit, with bounded output. */
+export async function supervise(launcher: Launcher, command: Command, scratch: string): Promise<Exit> {
+  if (command.signal?.aborted) return { code: null, ended: "aborted", stdout: "", stderr: "", cut: false };
+  const collect = (name: "stdout" | "stderr") => {
+    const { reader, write } = outputPipe(scratch);
+    const output = new BoundedOutput(command.maxOutputBytes ?? DEFAULT_OUTPUT_BYTES);
+    reader.on("data", (chunk: Buffer) => {
+      output.add(chunk);
+      command.onOutput?.(name, chunk);
+    });
+    return { reader, write, output, closed: once(reader, "close") };
+  };
+  const out = collect("stdout");
+  const err = command.mergeOutput ? out : collect("stderr");
+  const stdin = inputFile(scratch, command.stdin);
+  const [program = "", ...args] = launcher.argv;
+  let child: ReturnType<typeof spawn>;
+  try {
+    const { cwd, env } = launcher;
+    child = spawn(program, args, { cwd, env, detached: true, stdio: [stdin, out.write, err.write, "pipe"] });
+    if (child.pid === undefined) await once(child, "spawn");
+  } catch (error) {
+    throw new Fault(`Could not start ${program}: ${messageOf(error)}`);
+  } finally {
+    for (const descriptor of new Set([stdin, out.write, err.write])) closeSync(descriptor);
+  }
+  const pid = child.pid as number;
+  const lifeline = child.stdio[3] as Duplex;
+  const started = new Promise<boolean>((resolve) => {
+    lifeline.on("data", () => resolve(true)).on("close", () => resolve(false));
+    lifeline.on("error", () => {});
+  });
+
+  let ended: Exit["ended"] = "exited";
+  let ending: Promise<void> | undefined;
+  const end = (why: Exit["ended"]): void => {
+    if (ending) return;
+    ended = why;
+    ending = launcher.endAll(pid, false);
+  };
+  const abort = (): void => end("aborted");
+  const timer = setTimeout(end, timerMs(command.timeoutSeconds * 1000), "timed out");
+  command.signal?.addEventListener("abort", abort);
+  const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals | null];
+  clearTimeout(timer);
+  command.signal?.removeEventListener("abort", abort);
+  await ending;
+  await launcher.endAll(pid, true);
+
+  // Without isolation a process can get away, and keep the pipes open.
+  const streams = [out.reader, err.reader, lifeline];
+  const drainTimer = setTimeout(() => {
+    for (const stream of streams) stream.destroy();
+  }, DRAIN_MS);
+  const [didStart] = await Promise.all([started, out.closed, err.closed]);
+  clearTimeout(drainTimer);
+  lifeline.destroy();
+
+  if (!didStart && ended === "exited") throw new Fault(`The sandbox did not start: ${err.output.toString().trim()}`);
+  return {
+    code: ended === "exited" ? (code ?? 128 + constants.signals[signal ?? "SIGKILL"]) : null,
+    ended,
+    stdout: out.output.toString(),
+    stderr: command.mergeOutput ? "" : err.output.toString(),
+    cut: out.output.cutBytes > 0,
+  };
+}
