@@ -1,0 +1,45 @@
+import { canonicalJson, type Digest, sha256 } from "../base/hash.ts";
+import type { Objects } from "./store.ts";
+
+export async function getObject(objects: Objects, digest: Digest): Promise<Buffer> {
+  return (await objects.get([digest])).get(digest) as Buffer;
+}
+
+export async function getJson<T>(objects: Objects, digest: Digest): Promise<T> {
+  return JSON.parse((await getObject(objects, digest)).toString());
+}
+
+export async function putJson(objects: Objects, value: unknown): Promise<Digest> {
+  const bytes = Buffer.from(canonicalJson(value));
+  const digest = sha256(bytes);
+  await objects.put(new Map([[digest, bytes]]));
+  return digest;
+}
+
+const BATCH_BYTES = 16 * 2 ** 20;
+
+/** Gathers objects into few transactions, in bounded memory. Nothing is sure to be stored until `flush`. */
+export class ObjectWriter {
+  readonly objects: Objects;
+  #pending = new Map<Digest, Uint8Array>();
+  #pendingBytes = 0;
+
+  constructor(objects: Objects) {
+    this.objects = objects;
+  }
+
+  async add(bytes: Uint8Array): Promise<Digest> {
+    const digest = sha256(bytes);
+    this.#pending.set(digest, bytes);
+    this.#pendingBytes += bytes.length;
+    if (this.#pendingBytes >= BATCH_BYTES) await this.flush();
+    return digest;
+  }
+
+  async flush(): Promise<void> {
+    const pending = this.#pending;
+    this.#pending = new Map();
+    this.#pendingBytes = 0;
+    await this.objects.put(pending);
+  }
+}

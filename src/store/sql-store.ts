@@ -1,0 +1,109 @@
+import type { Kysely } from "kysely";
+import { Fault } from "../base/errors.ts";
+import { type Digest, sha256 } from "../base/hash.ts";
+import type { Tables } from "./migrations.ts";
+import type { Leases, Ledgers, Objects, Recorded, Store } from "./store.ts";
+
+const ROWS_PER_STATEMENT = 400;
+
+function* batches<T>(items: readonly T[]): Generator<T[]> {
+  for (let at = 0; at < items.length; at += ROWS_PER_STATEMENT) yield items.slice(at, at + ROWS_PER_STATEMENT);
+}
+
+function sqlObjects(db: Kysely<Tables>): Objects {
+  return {
+    async put(objects) {
+      if (objects.size === 0) return;
+      await db.transaction().execute(async (tx) => {
+        for (const batch of batches([...objects])) {
+          const rows = batch.map(([digest, bytes]) => ({ digest, bytes }));
+          await tx
+            .insertInto("objects")
+            .values(rows)
+            .onConflict((conflict) => conflict.doNothing())
+            .execute();
+        }
+      });
+    },
+    async get(digests) {
+      const found = new Map<Digest, Buffer>();
+      for (const batch of batches([...new Set(digests)])) {
+        for (const row of await db.selectFrom("objects").selectAll().where("digest", "in", batch).execute()) {
+          const bytes = Buffer.from(row.bytes);
+          if (sha256(bytes) === row.digest) found.set(row.digest, bytes);
+        }
+      }
+      const lost = digests.find((digest) => !found.has(digest));
+      if (lost)
+        throw new Fault(`The store has lost or damaged object ${lost}. Restore it from a backup, or start a new run.`);
+      return found;
+    },
+  };
+}
+
+function sqlLedgers(db: Kysely<Tables>): Ledgers {
+  return {
+    append: (head, after, events) =>
+      db.transaction().execute(async (tx) => {
+        const later = tx.selectFrom("events").select("seq").where("ledger_id", "=", head.id).where("seq", ">", after);
+        if (await later.limit(1).executeTakeFirst()) return "stale";
+        const rival = tx.selectFrom("ledgers").select("id").where("claim", "=", head.claim).where("id", "!=", head.id);
+        if (head.claim !== null && (await rival.executeTakeFirst())) return "claimed";
+        await tx
+          .insertInto("ledgers")
+          .values({ ...head, created_at: new Date().toISOString() })
+          .onConflict((conflict) => conflict.column("id").doUpdateSet({ claim: head.claim }))
+          .execute();
+        const rows = events.map(({ at, ...body }, index) => ({
+          ledger_id: head.id,
+          seq: after + index + 1,
+          at,
+          body: JSON.stringify(body),
+        }));
+        for (const batch of batches(rows)) await tx.insertInto("events").values(batch).execute();
+        return "ok";
+      }),
+    async read<Event>(id: string, after = 0) {
+      const query = db.selectFrom("events").select(["at", "body"]).where("ledger_id", "=", id).where("seq", ">", after);
+      return (await query.orderBy("seq").execute()).map(
+        ({ at, body }): Recorded<Event> => ({ ...JSON.parse(body), at }),
+      );
+    },
+    list({ kind, topic, claim }) {
+      let query = db.selectFrom("ledgers").select(["id", "kind", "topic", "claim"]).where("kind", "=", kind);
+      if (topic !== undefined) query = query.where("topic", "=", topic);
+      if (claim !== undefined) query = query.where("claim", "=", claim);
+      return query.orderBy("created_at", "desc").execute();
+    },
+  };
+}
+
+function sqlLeases(db: Kysely<Tables>): Leases {
+  return {
+    read: (name) =>
+      db.selectFrom("leases").select(["holder", "renewed_at as renewedAt"]).where("name", "=", name).executeTakeFirst(),
+    async swap(name, from, to) {
+      const row = { name, holder: to ?? "", renewed_at: new Date().toISOString() };
+      const query =
+        from === null
+          ? db
+              .insertInto("leases")
+              .values(row)
+              .onConflict((conflict) => conflict.doNothing())
+          : to === null
+            ? db.deleteFrom("leases").where("name", "=", name).where("holder", "=", from)
+            : db.updateTable("leases").set(row).where("name", "=", name).where("holder", "=", from);
+      const { numAffectedRows } = await db.executeQuery(query.compile());
+      return numAffectedRows === 1n;
+    },
+  };
+}
+
+export function sqlStore(db: Kysely<Tables>): Store {
+  return {
+    objects: sqlObjects(db),
+    ledgers: sqlLedgers(db),
+    leases: sqlLeases(db),
+    [Symbol.asyncDispose]: () => db.destroy(),
+  };
+}

@@ -1,0 +1,82 @@
+import { mkdirSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname } from "node:path";
+import { Kysely, type SqliteDatabase, SqliteDialect } from "kysely";
+import { Fault, messageOf } from "../base/errors.ts";
+import { migrate, type Tables } from "./migrations.ts";
+import { sqlStore } from "./sql-store.ts";
+import type { Store } from "./store.ts";
+
+type RunResult = { changes: number | bigint; lastInsertRowid: number | bigint };
+type Statement = { all(...values: unknown[]): unknown[]; run(...values: unknown[]): RunResult };
+type Connection = { prepare(sql: string): Statement; exec(sql: string): void; close(): void };
+type Driver = { connection: Connection; bind(values: readonly unknown[]): unknown[] };
+
+function connect(file: string): Driver {
+  const load = createRequire(import.meta.filename);
+  // Before Node 24, node:sqlite is missing or prints a warning at every start.
+  if (Number.parseInt(process.versions.node, 10) >= 24) {
+    const { DatabaseSync } = load("node:sqlite") as { DatabaseSync: new (file: string) => Connection };
+    return { connection: new DatabaseSync(file), bind: (values) => [...values] };
+  }
+  const Database = load("libsql") as new (file: string) => Connection;
+  // libsql aborts the process when it is given a lone Buffer, so it always gets an array.
+  return { connection: new Database(file), bind: (values) => [values] };
+}
+
+function forKysely({ connection, bind }: Driver, file: string): SqliteDatabase {
+  const explained = <T>(work: () => T): T => {
+    try {
+      return work();
+    } catch (error) {
+      throw new Fault(`The store at ${file} failed: ${messageOf(error)}`);
+    }
+  };
+  return {
+    close: () => connection.close(),
+    prepare(sql) {
+      // A transaction that starts as a reader fails at once, without waiting, when it later finds another writer.
+      const statement = explained(() => connection.prepare(sql === "begin" ? "begin immediate" : sql));
+      const all = (values: readonly unknown[]): unknown[] => explained(() => statement.all(...bind(values)));
+      return {
+        reader: sql.startsWith("select"),
+        all,
+        iterate: (values) => all(values).values(),
+        // Some failures, such as a full disk, have rolled back already. They are what the caller needs to hear of.
+        run: (values) =>
+          sql === "rollback" ? tryRollback(statement) : explained(() => statement.run(...bind(values))),
+      };
+    },
+  };
+}
+
+function tryRollback(statement: Statement): RunResult {
+  try {
+    return statement.run();
+  } catch {
+    return { changes: 0, lastInsertRowid: 0 };
+  }
+}
+
+/**
+ * Keeps SQLite's rollback journal. Its write-ahead log can be corrupted before SQLite 3.51.3, and one store may be
+ * opened by any of the versions that Node and libsql carry.
+ */
+export function sqliteDatabase(file: string): Kysely<Tables> {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const driver = connect(file);
+  driver.connection.exec("pragma busy_timeout = 60000");
+  return new Kysely<Tables>({ dialect: new SqliteDialect({ database: forKysely(driver, file) }) });
+}
+
+export async function openSqliteStore(file: string): Promise<Store> {
+  let db: Kysely<Tables> | undefined;
+  try {
+    db = sqliteDatabase(file);
+    await migrate(db);
+    return sqlStore(db);
+  } catch (error) {
+    await db?.destroy();
+    throw new Fault(`Could not open the store at ${file}: ${messageOf(error)}. HOLDTO_HOME chooses another folder.`);
+  }
+}

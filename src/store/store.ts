@@ -1,0 +1,48 @@
+import type { Digest } from "../base/hash.ts";
+
+/** Immutable bytes, named by their SHA-256. */
+export interface Objects {
+  /** All or none. What is there already is left alone. */
+  put(objects: ReadonlyMap<Digest, Uint8Array>): Promise<void>;
+  /** Rejects with a Fault when one is missing or damaged. */
+  get(digests: readonly Digest[]): Promise<Map<Digest, Buffer>>;
+}
+
+export type Recorded<Event> = Event & { at: string };
+
+export type LedgerHead = {
+  id: string;
+  kind: string;
+  /** What the ledger is about, for look-up: a run's workspace. */
+  topic: string;
+  /** A name that only one ledger may hold at a time, or null. */
+  claim: string | null;
+};
+
+/** Append-only lists of events. */
+export interface Ledgers {
+  /**
+   * Adds events after the `after` that the caller has read (0 creates the ledger), and sets the head, all or nothing.
+   * "stale" means that someone else appended first; "claimed", that another ledger holds the claim.
+   */
+  append(head: LedgerHead, after: number, events: readonly Recorded<object>[]): Promise<"ok" | "stale" | "claimed">;
+  read<Event>(id: string, after?: number): Promise<Recorded<Event>[]>;
+  /** Newest first. */
+  list(filter: { kind: string; topic?: string; claim?: string }): Promise<LedgerHead[]>;
+}
+
+export type Lease = { holder: string; renewedAt: string };
+
+/** Who is working on something now, and when they last said so. */
+export interface Leases {
+  read(name: string): Promise<Lease | undefined>;
+  /** Gives the lease to `to` (to no one, if null) if `from` holds it (no one, if null). */
+  swap(name: string, from: string | null, to: string | null): Promise<boolean>;
+}
+
+/** All durable state. Nothing behind this interface needs a disk shared between its users. */
+export interface Store extends AsyncDisposable {
+  objects: Objects;
+  ledgers: Ledgers;
+  leases: Leases;
+}
