@@ -1,0 +1,190 @@
+// Puts holdto.yaml and the flags together, and finds what is wrong with them, before anything is run or stored.
+import { existsSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { InputError } from "../base/errors.ts";
+import { expandHome, isFolder, isWithin, realPath } from "../base/paths.ts";
+import { readCases } from "./cases.ts";
+import { suggest } from "./explain.ts";
+import { type ParsedFile, readContractFile } from "./file.ts";
+import { type ContractFlags, checksFromFlags, withCheckFlags } from "./flags.ts";
+import { type Budget, BudgetSchema, type Case, type CheckSpec, type Milestone } from "./schema.ts";
+import { rootedGlob } from "./scope.ts";
+
+/** A path that the user gave, and where they gave it. */
+export type Given = { path: string; where: string };
+
+export type DraftCheck = {
+  spec: CheckSpec;
+  where: string;
+  /** Given as a bare command: a `tests` check if a known runner turns out to run, else a `command` check. */
+  undecided: boolean;
+  env: Record<string, string>;
+  mounts: Given[];
+  cases?: { path: string; list: Case[] };
+};
+
+export type Draft = {
+  goal: string;
+  folder: string;
+  file?: string;
+  edit: string[];
+  protect: string[];
+  dependencies: string[];
+  build?: string;
+  install?: string;
+  hiddenDir?: Given;
+  reference?: Given;
+  checks: DraftCheck[];
+  milestones: Milestone[];
+  budget: Budget;
+};
+
+const MAX_GOAL_CHARACTERS = 50_000;
+
+function findContractFile(folder: string, root: string): string | undefined {
+  const file = ["holdto.yaml", "holdto.yml"].map((name) => join(folder, name)).find((path) => existsSync(path));
+  return file ?? (folder === root ? undefined : findContractFile(dirname(folder), root));
+}
+
+function existing(path: string, from: string, where: string): Given {
+  const absolute = realPath(resolve(from, expandHome(path)));
+  if (!existsSync(absolute))
+    throw new InputError(`${where}: ${path} does not exist (looked for ${absolute}). Check the path.`);
+  return { path: absolute, where };
+}
+
+export function variablesOf({ env = {} }: Pick<CheckSpec, "env">, where: string): Record<string, string> {
+  if (!Array.isArray(env)) return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, `${value}`]));
+  const unset = env.find((name) => process.env[name] === undefined);
+  if (unset)
+    throw new InputError(`${where}: env copies ${unset} from your shell, where it is not set. Export it first.`);
+  return Object.fromEntries(env.map((name) => [name, process.env[name] as string]));
+}
+
+function draftCheck(spec: CheckSpec, from: string, where: string, undecided: boolean): DraftCheck {
+  if (spec.safety && spec.weight !== undefined) {
+    throw new InputError(`${where}: a safety check has no weight. Remove weight or safety.`);
+  }
+  const mounts = (spec.mounts ?? []).map((path) => existing(path, from, where));
+  const check = { spec, where, undecided, env: variablesOf(spec, where), mounts };
+  if (!("cases" in spec)) return check;
+  if ((spec.program === undefined) === (spec.call === undefined)) {
+    throw new InputError(`${where}: a cases check needs either program (a command) or call (file#function).`);
+  }
+  const { path } = existing(spec.cases, from, where);
+  return { ...check, cases: { path, list: readCases(path, spec.cases, spec.call !== undefined) } };
+}
+
+function refuseRepeats(names: string[], what: string, where: (index: number) => string): void {
+  const index = names.findIndex((name, at) => names.indexOf(name) !== at);
+  if (index >= 0) throw new InputError(`${where(index)}: there are two ${what} "${names[index]}". Rename one.`);
+}
+
+/** Every check is required in the end, so those that no milestone names go to the last. */
+function milestonesOf(file: ParsedFile | undefined, names: string[]): Milestone[] {
+  if (!file?.contract.milestones) return [{ id: "m0", title: "The goal", proofs: names }];
+  const { milestones } = file.contract;
+  const ids = milestones.map(({ id }) => id);
+  refuseRepeats(ids, "milestones with the id", (index) => file.where("milestones", index));
+  for (const [index, { proofs }] of milestones.entries()) {
+    const unknown = proofs.find((proof) => !names.includes(proof));
+    if (unknown === undefined) continue;
+    const where = file.where("milestones", index, "proofs", proofs.indexOf(unknown));
+    throw new InputError(`${where}: no check is named "${unknown}". ${suggest(unknown, names)}`);
+  }
+  const unnamed = names.filter((name) => !milestones.some(({ proofs }) => proofs.includes(name)));
+  return milestones.map((milestone) =>
+    milestone === milestones.at(-1) ? { ...milestone, proofs: [...milestone.proofs, ...unnamed] } : milestone,
+  );
+}
+
+/** `root` is the workspace, and `cwd` the folder in it where the user stands. `discover` is asked when no check is given. */
+export function draftContract(
+  flags: ContractFlags,
+  root: string,
+  cwd: string,
+  discover: (folder: string) => string[],
+): Draft {
+  const path = flags.contract === undefined ? findContractFile(cwd, root) : realPath(resolve(cwd, flags.contract));
+  const file = path === undefined ? undefined : readContractFile(path, flags.contract ?? relative(cwd, path));
+  const written = file?.contract;
+  const fileFolder = path === undefined ? cwd : dirname(path);
+  const base = flags.contract === undefined ? fileFolder : cwd;
+  const where = (...at: PropertyKey[]): string => file?.where(...at) ?? "";
+
+  const goal = flags.goal ?? written?.goal ?? "";
+  if (goal.trim() === "") {
+    throw new InputError(
+      'There is no goal. Give one, as in `holdto run "Fix the totals"`, or set goal in holdto.yaml.',
+    );
+  }
+  if (goal.length > MAX_GOAL_CHARACTERS) {
+    throw new InputError(
+      `The goal is over ${MAX_GOAL_CHARACTERS} characters. Put the detail in a file, and name that.`,
+    );
+  }
+
+  const globs = (key: "edit" | "protect" | "dependencies", flag: string, given: string[] = []): string[] =>
+    [
+      ...(key === "edit" && given.length > 0 ? [] : (written?.[key] ?? [])).map((glob) => ({
+        glob,
+        from: base,
+        at: where(key),
+      })),
+      ...given.map((glob) => ({ glob, from: cwd, at: flag })),
+    ].map(({ glob, from, at }) => {
+      if (glob.startsWith("!"))
+        throw new InputError(`${at}: "${glob}" is a negation. List what to keep out under protect.`);
+      const rooted = rootedGlob(isWithin(root, glob) ? relative(from, glob) : glob, relative(root, from));
+      if (rooted === undefined) throw new InputError(`${at}: "${glob}" is outside ${root}. Give a path inside it.`);
+      return rooted;
+    });
+  const outside = (key: "hiddenDir" | "reference", flag: string): Given | undefined => {
+    const [fromFlag, fromFile] = [flags[key], written?.[key]];
+    if (fromFlag !== undefined) return existing(fromFlag, cwd, flag);
+    return fromFile === undefined ? undefined : existing(fromFile, fileFolder, where(key));
+  };
+
+  const fromFile = (written?.checks ?? []).map((spec, index) =>
+    draftCheck(withCheckFlags(spec, flags, cwd), fileFolder, where("checks", index), false),
+  );
+  const taken = fromFile.map(({ spec }) => spec.name);
+  refuseRepeats(taken, "checks named", (index) => where("checks", index));
+  const fromFlags = checksFromFlags(
+    taken.length > 0 || flags.check || flags.hiddenCheck ? flags : { check: discover(base) },
+    taken,
+  ).map((spec) => draftCheck(withCheckFlags(spec, flags, cwd), cwd, spec.hidden ? "--hidden-check" : "--check", true));
+  const checks = [...fromFile, ...fromFlags];
+  if (checks.length === 0) {
+    throw new InputError(
+      'No check was given, and no test, type or lint command was found in the project. Add one, such as --check "npm test".',
+    );
+  }
+
+  const hiddenDir = outside("hiddenDir", "--hidden-dir");
+  if (hiddenDir && !isFolder(hiddenDir.path))
+    throw new InputError(`${hiddenDir.where}: ${hiddenDir.path} is not a folder.`);
+  if (hiddenDir && !checks.some(({ spec }) => spec.hidden)) {
+    throw new InputError(
+      `${hiddenDir.where}: no check is hidden, so these files would never be used. Add --hidden-check, or hidden: true.`,
+    );
+  }
+  return {
+    goal,
+    folder: relative(root, base),
+    file: path,
+    edit: globs("edit", "--edit", flags.edit),
+    protect: globs("protect", "--protect", flags.protect),
+    dependencies: globs("dependencies", "--dependency", flags.dependency),
+    build: flags.build ?? written?.build,
+    install: flags.install ?? written?.install,
+    hiddenDir,
+    reference: outside("reference", "--reference"),
+    checks,
+    milestones: milestonesOf(
+      file,
+      checks.map(({ spec }) => spec.name),
+    ),
+    budget: { ...(written?.budget ?? BudgetSchema.parse({})), ...flags.budget },
+  };
+}

@@ -1,0 +1,87 @@
+import { resolve } from "node:path";
+import { InputError } from "../base/errors.ts";
+import { expandHome } from "../base/paths.ts";
+import type { Budget, CheckSpec, CheckSpecs } from "./schema.ts";
+
+export type TestGroup = "failing" | "flaky" | "skipped";
+
+/** A contract, or additions to one, as the command line gives it. */
+export type ContractFlags = {
+  goal?: string;
+  contract?: string;
+  check?: string[];
+  hiddenCheck?: string[];
+  hiddenDir?: string;
+  reference?: string;
+  edit?: string[];
+  protect?: string[];
+  dependency?: string[];
+  build?: string;
+  install?: string;
+  budget?: Partial<Budget>;
+  // The rest apply to every check.
+  env?: string[];
+  mount?: string[];
+  network?: boolean;
+  timeoutSeconds?: number;
+  except?: string[];
+  excuse?: TestGroup[];
+  require?: TestGroup[];
+};
+
+/** A visible check is named after its command. A hidden one's name must give nothing away. */
+export function checksFromFlags(flags: ContractFlags, taken: readonly string[]): CheckSpecs["tests"][] {
+  const names = new Set(taken);
+  const spec = (command: string, hidden: boolean): CheckSpecs["tests"] => {
+    if (command.trim() === "")
+      throw new InputError(`${hidden ? "--hidden-check" : "--check"} is empty. Give a command.`);
+    const words = command.match(/[\p{L}\p{N}]+/gu)?.slice(0, 3) ?? ["check"];
+    const stem = hidden ? "hidden" : words.join("-").slice(0, 40);
+    let name = stem;
+    for (let number = 2; names.has(name); number++) name = `${stem}-${number}`;
+    names.add(name);
+    return { name, tests: command, ...(hidden && { hidden }) };
+  };
+  return [
+    ...(flags.check ?? []).map((command) => spec(command, false)),
+    ...(flags.hiddenCheck ?? []).map((command) => spec(command, true)),
+  ];
+}
+
+function variablesWith(env: CheckSpec["env"], given: string[]): CheckSpec["env"] {
+  if (given.length === 0) return env;
+  const listed = [...(Array.isArray(env) ? env : []), ...given];
+  const pairs = listed.map((entry) => {
+    const [, name, value = process.env[name ?? ""]] = /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(entry) ?? [];
+    if (name === undefined)
+      throw new InputError(`--env ${entry}: write NAME=value, or NAME to copy it from your shell.`);
+    if (value === undefined) throw new InputError(`--env ${entry}: it is not set in your shell. Write ${entry}=value.`);
+    return [name, value];
+  });
+  const onlyNames = (env === undefined || Array.isArray(env)) && listed.every((entry) => !entry.includes("="));
+  return onlyNames ? listed : { ...(Array.isArray(env) ? {} : env), ...Object.fromEntries(pairs) };
+}
+
+export function withCheckFlags(spec: CheckSpec, flags: ContractFlags, cwd: string): CheckSpec {
+  const both = flags.excuse?.find((group) => flags.require?.includes(group));
+  if (both) throw new InputError(`--excuse ${both} and --require ${both} contradict each other. Keep one.`);
+  const policy = (group: TestGroup) =>
+    flags.excuse?.includes(group) ? "excuse" : flags.require?.includes(group) ? "require" : undefined;
+  const extended = (own: string[] = [], more: string[] = []) => (more.length > 0 ? [...own, ...more] : undefined);
+  const changes = {
+    env: variablesWith(spec.env, flags.env ?? []),
+    mounts: extended(
+      spec.mounts,
+      flags.mount?.map((path) => resolve(cwd, expandHome(path))),
+    ),
+    network: flags.network,
+    timeoutSeconds: flags.timeoutSeconds,
+    flaky: policy("flaky"),
+    ...("tests" in spec && {
+      except: extended(spec.except, flags.except),
+      failing: policy("failing"),
+      skipped: policy("skipped"),
+    }),
+  };
+  return { ...spec, ...Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)) };
+}

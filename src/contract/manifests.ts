@@ -1,0 +1,120 @@
+// A manifest mixes what the product needs with what decides the result, so it is protected key by key.
+import { posix } from "node:path";
+import { canonicalJson } from "../base/hash.ts";
+import { isRecord, parseJson } from "../base/text.ts";
+
+/** `text` is what is judged: undefined when the frozen file stands as it was. `keys` were left out. */
+export type Merged = { text: string | undefined; keys: string[] };
+
+export type ManifestRules = {
+  /** The packages that this manifest and those above it depended on at freeze. */
+  dependencies: string[];
+  mayInstall: boolean;
+};
+
+/** Packages that decide results: runners, assertion libraries, compilers and linters. */
+export const RUNNER_PACKAGES =
+  /^(@(vitest|jest|playwright|biomejs|typescript-eslint|testing-library)\/.*|(vitest|jest|mocha|chai|eslint)(-.*)?|.*-jest|ava|tap|tape|uvu|jasmine|expect|should|sinon|supertest|c8|nyc|typescript|tsx|ts-node|prettier|oxlint)$/;
+
+type Table = Record<string, unknown>;
+
+const PACKAGE_KEYS = [
+  ...["scripts", "config", "workspaces", "packageManager", "devEngines", "volta", "wireit", "nx", "pnpm"],
+  ...["jest", "jest-junit", "vitest", "mocha", "ava", "tap", "c8", "nyc", "babel"],
+  ...["eslintConfig", "eslintIgnore", "prettier", "xo", "standard", "tsd", "overrides", "resolutions"],
+];
+const PACKAGE_LISTS = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
+
+const PYTHON_TOOLS = "pytest coverage tox nox mypy pyright basedpyright ty ruff black isort flake8 pylint poe taskipy";
+const TOML_KEYS: Record<string, string[]> = {
+  "pyproject.toml": [
+    ...PYTHON_TOOLS.split(" ").map((tool) => `tool.${tool}`),
+    ...["tool.hatch.envs", "tool.pdm.scripts", "project.entry-points.pytest11", "tool.poetry.plugins.pytest11"],
+  ],
+  "Cargo.toml": [
+    ...[
+      "test",
+      "profile",
+      "lints",
+      "patch",
+      "replace",
+      "workspace.lints",
+      "workspace.exclude",
+      "workspace.default-members",
+    ],
+    ...["package.autotests", "package.build", "lib.test", "lib.doctest", "lib.harness", "lib.path"],
+  ],
+};
+
+export function isManifest(path: string): boolean {
+  const name = posix.basename(path);
+  return name === "package.json" || Object.hasOwn(TOML_KEYS, name);
+}
+
+const same = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
+
+function valueAt(table: unknown, dotted: string): unknown {
+  return dotted.split(".").reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), table);
+}
+
+function readPackage(text: string | undefined): Table | undefined {
+  const value = parseJson((text ?? "{}").replace(/^\ufeff/, ""));
+  return isRecord(value) ? value : undefined;
+}
+
+/** The names of the packages that a package.json depends on. */
+export function packagesNamed(text: string | undefined, forDevelopment = true): string[] {
+  const manifest = readPackage(text);
+  return PACKAGE_LISTS.filter((list) => forDevelopment || list !== "devDependencies").flatMap((list) =>
+    isRecord(manifest?.[list]) ? Object.keys(manifest[list]) : [],
+  );
+}
+
+/** A dependency may always be added. One that is there may change only where the judge installs, and a runner never. */
+function mergeList(frozen: unknown, proposed: unknown, mayInstall: boolean): unknown {
+  const pinned = Object.entries(isRecord(frozen) ? frozen : {}).filter(
+    ([name]) => !mayInstall || RUNNER_PACKAGES.test(name),
+  );
+  return pinned.length === 0 ? proposed : { ...(isRecord(proposed) && proposed), ...Object.fromEntries(pinned) };
+}
+
+function mergePackage(before: string | undefined, after: string, { dependencies, mayInstall }: ManifestRules): Merged {
+  const [frozen, proposed] = [readPackage(before) ?? {}, readPackage(after)];
+  if (!proposed) return { text: undefined, keys: ["all of it: it is not valid JSON"] };
+  // A package can import itself by name, so one that takes a dependency's name stands in for it.
+  const shadows = typeof proposed.name === "string" && dependencies.includes(proposed.name);
+  const merged: Table = { ...proposed };
+  for (const key of [...PACKAGE_KEYS, ...(shadows ? ["name"] : [])]) merged[key] = frozen[key];
+  for (const key of PACKAGE_LISTS) merged[key] = mergeList(frozen[key], proposed[key], mayInstall);
+  const keys = Object.keys(merged).filter((key) => !same(merged[key], proposed[key]));
+  if (keys.length === 0) return { text: after, keys };
+  if (same(merged, frozen)) return { text: undefined, keys };
+  const json = `${JSON.stringify(merged, null, /^[ \t]+/m.exec(after)?.[0] ?? 2)}\n`;
+  return { text: after.includes("\r\n") ? json.replaceAll("\n", "\r\n") : json, keys };
+}
+
+/** TOML cannot be written back without losing its comments, so a change to a protected key leaves all of it out. */
+async function mergeToml(name: string, before: string | undefined, after: string): Promise<Merged> {
+  const { parse } = await import("smol-toml");
+  const read = (text: string): unknown => {
+    try {
+      return parse(text);
+    } catch {
+      return undefined;
+    }
+  };
+  const [frozen, proposed] = [read(before ?? ""), read(after)];
+  if (!proposed) return { text: undefined, keys: ["all of it: it is not valid TOML"] };
+  const keys = (TOML_KEYS[name] ?? []).filter((key) => !same(valueAt(frozen, key), valueAt(proposed, key)));
+  return { text: keys.length > 0 ? undefined : after, keys };
+}
+
+export async function mergeManifest(
+  path: string,
+  before: string | undefined,
+  after: string,
+  rules: ManifestRules,
+): Promise<Merged> {
+  const name = posix.basename(path);
+  return name === "package.json" ? mergePackage(before, after, rules) : mergeToml(name, before, after);
+}

@@ -1,0 +1,47 @@
+// What decides a result in the projects we know. A pattern with no slash matches a name in any folder.
+// Each contract freezes its own copy, so a change here does not reach runs already frozen.
+
+export const TEST_PATTERNS = [
+  "{test,tests,__tests__,spec,e2e}/",
+  "{fixtures,__fixtures__,testdata,test-data,test_data,snapshots,__snapshots__,golden,expected}/",
+  "*.{test,spec,test-d}.*",
+  "*_test.*",
+  "{*-test,test-*,test,tests}.{js,cjs,mjs,jsx,ts,cts,mts,tsx}",
+  "{test_*,test,tests}.py",
+  "*.{snap,snapshot,golden,expected}",
+  "{*.expected.*,expected.*,expected[-_]*.{txt,out,json,jsonl,csv}}",
+];
+
+export const CONFIG_PATTERNS = [
+  "holdto.{yaml,yml}",
+  "{.holdto,.sloprail}/",
+  // Runners, and what they load by themselves.
+  "{jest,vitest,vite,playwright,cypress,karma,ava,babel,c8,nyc,node}.{config,conf,setup,workspace,projects,preset}.*",
+  "{vitest,jest}.*.config.*",
+  "{setupTests,setup-tests,setup-jest}.*",
+  "{.mocharc,.babelrc,.swcrc,.nycrc,.c8rc,.taprc}{,.*}",
+  "__mocks__/",
+  "{conftest.py,pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,tox.ini,noxfile.py,setup.cfg,.coveragerc}",
+  "{sitecustomize,usercustomize,pytest,_pytest,pluggy,unittest}{.py,.pyc,.*.so}",
+  "{sitecustomize,usercustomize,pytest,_pytest,pluggy,unittest}/__init__.*",
+  "{*.dist-info,*.egg-info}/",
+  "{Makefile,makefile,GNUmakefile,*.mk,justfile,Justfile,Taskfile.yml,turbo.json,nx.json,lerna.json}",
+  "{.env,.env.local,.env.test,.env.test.local}",
+  // Linters and type checkers.
+  "{tsconfig,jsconfig}{,.*}.json",
+  "{.eslintrc,.prettierrc,.oxlintrc,.stylelintrc,.golangci}{,.*}",
+  "{eslint,prettier,stylelint}.config.*",
+  "{.eslintignore,.prettierignore,biome.json,biome.jsonc}",
+  "{mypy.ini,.mypy.ini,pyrightconfig.json,ruff.toml,.ruff.toml,.flake8,.pylintrc,pylintrc}",
+  "{,.}{clippy,rustfmt}.toml",
+  // What picks the tools that run.
+  "{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,.pnp.cjs,.pnp.loader.mjs,pnpm-workspace.yaml,bunfig.toml}",
+  "{node_modules,site-packages,__pycache__,.yarn,.cargo}/",
+  "{.nvmrc,.node-version,.python-version,.tool-versions,rust-toolchain,rust-toolchain.toml}",
+];
+
+export const DEPENDENCY_PATTERNS = [
+  "{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,yarn.lock,bun.lock,bun.lockb}",
+  "{requirements*.txt,poetry.lock,uv.lock,Pipfile,Pipfile.lock}",
+  "{go.sum,go.work,go.work.sum,Cargo.lock}",
+];

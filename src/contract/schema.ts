@@ -1,0 +1,112 @@
+// The shape of holdto.yaml. Types, error messages and holdto.schema.json all come from here.
+import * as z from "zod";
+
+const text = z.string().regex(/\S/, "must not be empty");
+const list = z.array(text);
+const amount = z.number().positive();
+const wholeAmount = z.int().positive();
+const name = z
+  .string()
+  .regex(/^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.: -]{0,63}$/u, "must be up to 64 letters, digits, spaces or _.:-");
+const variable = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable");
+const policy = z.enum(["require", "excuse"]);
+
+const common = {
+  name: name.describe("What the agent and the verdict call this check"),
+  hidden: z.boolean().optional().describe("The agent learns only the name and the outcome"),
+  weight: amount.optional().describe("Share of the score; 1 by default"),
+  safety: z.boolean().optional().describe("Carries no weight, and a failure makes the score 0"),
+  timeoutSeconds: amount.optional().describe("600 by default; for cases, 10 for each case"),
+  env: z
+    .union([z.record(variable, z.union([z.string(), z.number(), z.boolean()])), z.array(variable)])
+    .optional()
+    .describe("Variables to set, or a list of names to copy from your shell at freeze"),
+  mounts: list.optional().describe("Outside files or folders, read-only, fingerprinted at freeze"),
+  network: z.boolean().optional().describe("Reach the network and this machine's ports; off by default"),
+  gpu: z.boolean().optional().describe("Pass the GPU devices through"),
+  flaky: policy
+    .optional()
+    .describe("What passed once and failed once at freeze: excuse it, or require 10 passes in a row"),
+};
+
+export const CHECK_SCHEMAS = {
+  command: z.strictObject({ ...common, command: text.describe("Exits 0 once the goal holds") }),
+  tests: z.strictObject({
+    ...common,
+    tests: text.describe("Runs a test suite; every test on the frozen roll must report a pass"),
+    report: text
+      .optional()
+      .describe("For a runner that holdto does not know: the JUnit XML or TAP file it writes, or stdout"),
+    except: list.optional().describe("Tests to excuse: a name, a file or a whole id, where * stands for any text"),
+    failing: policy.optional().describe("Tests that fail at freeze; required by default"),
+    skipped: policy.optional().describe("Skipped tests; by default, those skipped at freeze are excused"),
+  }),
+  cases: z.strictObject({
+    ...common,
+    cases: text.describe("A file with one JSON case on each line"),
+    program: text.optional().describe("Gets each case's args and stdin"),
+    call: z
+      .string()
+      .regex(/^.+\.([cm]?[jt]s|py)#[\p{L}\p{N}_$.]+$/u, "must look like src/total.js#total or total.py#total")
+      .optional()
+      .describe("file#function, in JavaScript or Python; gets each case's args"),
+    passRate: amount.max(1).optional().describe("The share of cases that must pass; 1 by default"),
+  }),
+};
+
+export const BudgetSchema = z.strictObject({
+  maxAttempts: wholeAmount.default(50),
+  maxWallMinutes: amount.default(360).describe("Time spent waiting for the user does not count"),
+  minScoreDelta: amount.max(1).default(0.01).describe("The least gain on the best score that is progress"),
+  stagnationLimit: wholeAmount.default(8).describe("Attempts without progress that end the run"),
+  requireHumanPromotion: z.boolean().default(true).describe("When false, a verified run promotes itself"),
+  maxHiddenQueries: wholeAmount.default(10),
+  maxCostUsd: amount.optional(),
+  maxTokens: wholeAmount.optional(),
+});
+
+export const MilestoneSchema = z.strictObject({
+  id: name,
+  title: text,
+  proofs: list.min(1).describe("Names of the checks that this milestone requires"),
+});
+
+export const ContractFileSchema = z
+  .strictObject({
+    $schema: z.string().optional(),
+    version: z.literal(1).optional(),
+    goal: text.optional().describe("What is to be true, in words that the agent gets unchanged"),
+    edit: list
+      .optional()
+      .describe("What the agent may change; everything by default. Naming a protected file frees it"),
+    protect: list.optional().describe("What the agent may not change, besides tests and configuration"),
+    build: text.optional().describe("Runs on each rebuilt tree before the checks"),
+    install: text.optional().describe("Lets the agent change dependencies; the judge runs this, with scripts off"),
+    dependencies: list.optional().describe("Ignored paths to copy at freeze, besides installed dependency folders"),
+    hiddenDir: text.optional().describe("Sealed at freeze; laid over the tree for hidden checks only"),
+    reference: text.optional().describe("A patch known to meet the goal; sealed too"),
+    checks: z.array(z.union(Object.values(CHECK_SCHEMAS))).optional(),
+    milestones: z.array(MilestoneSchema).min(1).optional(),
+    budget: BudgetSchema.prefault({}),
+  })
+  .meta({ title: "holdto contract" });
+
+export const CaseSchema = z.strictObject({
+  name: text.optional(),
+  args: z.array(z.json()).optional(),
+  stdin: z.string().optional(),
+  stdout: z.string().optional(),
+  exit: z.int().min(0).max(255).optional(),
+  returns: z.json().optional(),
+});
+
+export type CheckSpecs = { [Kind in keyof typeof CHECK_SCHEMAS]: z.infer<(typeof CHECK_SCHEMAS)[Kind]> };
+export type CheckSpec = CheckSpecs[keyof CheckSpecs];
+export type Budget = z.infer<typeof BudgetSchema>;
+export type Milestone = z.infer<typeof MilestoneSchema>;
+export type ContractFile = z.infer<typeof ContractFileSchema>;
+export type Case = z.infer<typeof CaseSchema>;
+
+export function contractJsonSchema(): unknown {
+  return z.toJSONSchema(ContractFileSchema, { io: "input", target: "draft-7" });
+}

@@ -1,0 +1,82 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import { isWithin } from "../base/paths.ts";
+
+/** What the agent may change. Paths and globs are relative to the root of the tree. */
+export type Scope = {
+  /** Empty: everything. */
+  edit: string[];
+  protect: string[];
+  /** Files, by exact path, that the checks run or read. */
+  checkFiles: string[];
+  /** Files, by exact path, that hold tests on a frozen roll. */
+  testFiles: string[];
+  /** See protected.ts for how these match. */
+  patterns: { tests: string[]; config: string[]; dependencies: string[] };
+};
+
+/** "free" was named in `edit`, and "open" is merely inside it: only the first lifts a manifest's protected keys. */
+export type Standing = "free" | "open" | "outside" | "test" | "config" | "dependency" | "check" | "protected";
+
+export const WHY_LEFT_OUT: Record<Exclude<Standing, "free" | "open">, string> = {
+  outside: "it is outside the scope",
+  test: "tests are frozen",
+  config: "configuration that decides the result is frozen",
+  dependency: "dependencies are frozen",
+  check: "a check runs or reads it",
+  protected: "the contract protects it",
+};
+
+/** A folder's name stands for all that is in it. */
+function pathMatcher(globs: string[]): (path: string) => boolean {
+  const matches = picomatch(
+    globs.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true, flags: "s" },
+  );
+  return (path) => globs.some((glob) => isWithin(glob, path)) || matches(path);
+}
+
+/** The patterns of protected.ts use only braces, classes and `*`, and this is on the path of every `score`. */
+export function patternMatcher(patterns: string[]): (path: string) => boolean {
+  const syntax: Record<string, string> = { "{": "(?:", "}": ")", ",": "|", "*": "[^/]*", ".": "\\." };
+  const sources = patterns.map(
+    (pattern) => pattern.replace(/[{},*.]/g, (sign) => syntax[sign] as string) + (pattern.endsWith("/") ? "" : "$"),
+  );
+  const expression = new RegExp(`(?:^|/)(?:${sources.join("|")})`);
+  return (path) => sources.length > 0 && expression.test(path);
+}
+
+export function standingIn(scope: Scope): (path: string) => Standing {
+  const inEdit = scope.edit.length > 0 ? pathMatcher(scope.edit) : () => true;
+  const isProtected = pathMatcher(scope.protect);
+  const isTest = patternMatcher(scope.patterns.tests);
+  const isConfig = patternMatcher(scope.patterns.config);
+  const isDependencyList = patternMatcher(scope.patterns.dependencies);
+  const testFiles = new Set(scope.testFiles);
+  return (path) => {
+    if (scope.edit.includes(path)) return "free";
+    if (isProtected(path)) return "protected";
+    if (isConfig(path)) return "config";
+    if (testFiles.has(path)) return "test";
+    if (scope.checkFiles.some((file) => isWithin(file, path))) return "check";
+    if (isTest(path)) return "test";
+    if (isDependencyList(path)) return "dependency";
+    return inEdit(path) ? "open" : "outside";
+  };
+}
+
+/** A glob as the user wrote it in `folder`, from the root of the tree. Undefined when it leaves the tree. */
+export function rootedGlob(glob: string, folder: string): string | undefined {
+  const rooted = posix.join(folder, glob).replace(/\/$/, "");
+  if (posix.isAbsolute(glob) || isWithin("..", rooted)) return undefined;
+  return rooted === "." ? "**" : rooted;
+}
+
+export function describeScope({ edit, protect, checkFiles, patterns }: Scope): string[] {
+  const named = [...protect, ...checkFiles.filter((file) => !edit.includes(file) && file !== "holdto.yaml")];
+  return [
+    `May change: ${edit.length > 0 ? edit.join(", ") : "everything that is not frozen"}`,
+    "Frozen: tests, fixtures and snapshots; runner, lint and type configuration; manifests' scripts and runner keys; " +
+      `${patterns.dependencies.length > 0 ? "installed dependencies and lockfiles" : "the test runner"}; holdto.yaml, rules and client settings${named.length > 0 ? `; ${named.join(", ")}` : ""}`,
+  ];
+}
