@@ -1,0 +1,95 @@
+// Runs one check on the untouched tree, twice, to learn what it is and what it shows.
+import { InputError } from "../../base/errors.ts";
+import { listSome } from "../../base/text.ts";
+import { type Baseline, type Check, commandOf, type TestsCheck } from "../../contract/contract.ts";
+import { asCommand } from "../checks/command.ts";
+import type { Observation } from "../checks/kind.ts";
+import { kindOf, needsRepeats } from "../checks/kinds.ts";
+import type { RollCall } from "../roll/take-roll.ts";
+import type { Site } from "../site.ts";
+import type { CheckResult } from "../verdict.ts";
+import { whyCannotStart } from "./cannot-start.ts";
+import type { Reach } from "./own-scripts.ts";
+
+export type Subject = {
+  check: Check;
+  where: string;
+  undecided: boolean;
+  reach: Reach;
+  /** Something that the agent may make or mend could be why the check does not start. */
+  mayNotStart: boolean;
+};
+
+export type Calibrated = { check: Check; baseline: Baseline; result: CheckResult; seen: Observation };
+
+export const isRollCall = (seen: Observation): seen is RollCall => "runners" in seen;
+
+/** A test that shows up in only one of the runs has a name that changes, and cannot be called by it. */
+function rollOf(first: Observation, second: Observation): Baseline["roll"] {
+  return [...first.items].flatMap(([id, { status }]): Baseline["roll"] => {
+    const again = second.items.get(id)?.status;
+    return again === undefined ? [] : [[id, again === status ? status : "flaky"]];
+  });
+}
+
+function asCommandCheck({ tests, except, failing, skipped, report, ...common }: TestsCheck): Check {
+  return { ...common, kind: "command", command: tests };
+}
+
+export async function calibrateCheck(
+  { check: given, where, undecided, reach, mayNotStart }: Subject,
+  site: Site,
+): Promise<Calibrated> {
+  const refuse = (why: string): InputError => new InputError(`${where}: check "${given.name}" ${why}`);
+  let check = given;
+  let first = await kindOf(check).observe(check, site, false);
+  const runners = isRollCall(first) ? first.runners.length : 0;
+
+  if (runners === 0 && first.code !== 0 && !mayNotStart) {
+    const mend = `Check the path. If the agent is to write it, name it in edit (--edit ${reach.missing}).`;
+    const why = reach.missing ? `${reach.missing} is not in the judged tree. ${mend}` : whyCannotStart(first);
+    if (why) throw refuse(`cannot start (\`${commandOf(check) ?? check.name}\`): ${why}`);
+  }
+  if (isRollCall(first) && first.damage) throw refuse(`cannot be used: ${first.damage}.`);
+  if (check.kind === "tests" && runners === 0 && !((reach.namesRunner || check.report) && first.code !== 0)) {
+    if (!undecided) {
+      throw refuse(
+        "ran no test runner that holdto knows. Name its JUnit XML or TAP file in report, or use command in place of tests.",
+      );
+    }
+    [check, first] = [asCommandCheck(check), asCommand(first)];
+  }
+  if (
+    isRollCall(first) &&
+    first.items.size === 0 &&
+    runners > 0 &&
+    first.runners.every(({ ended }) => ended) &&
+    !mayNotStart
+  ) {
+    throw refuse(
+      "found no tests, and tests that the agent writes never count. Write a failing test for the goal first.",
+    );
+  }
+
+  const observe = (keepGoing: boolean): Promise<Observation> => kindOf(check).observe(check, site, keepGoing);
+  // A second time-out would show nothing new, and take as long.
+  let second = first.code === null ? first : await observe(first.code !== 0);
+  const wasCutShort = isRollCall(second) && second.runners.length > runners;
+  if (wasCutShort) [first, second] = [second, await observe(true)];
+
+  const roll = rollOf(first, second);
+  const excused = kindOf(check).excuses(check, roll);
+  const excusedIds = new Set(excused);
+  const keepGoing = wasCutShort || roll.some(([id, status]) => status !== "skip" && excusedIds.has(id));
+  const terms = { roll, excused, keepGoing };
+  if (needsRepeats(terms) && check.flaky !== "require") {
+    const flaky = listSome(roll.filter(([, status]) => status === "flaky").map(([id]) => id));
+    throw refuse(
+      `passed once and failed once on the untouched tree (${flaky}), so luck could meet it. Steady it, or set flaky: require (--require flaky) to have it pass 10 times in a row.`,
+    );
+  }
+  const runs = (keepGoing ? [second, first] : [first, second]).map((seen) => kindOf(check).decide(check, seen, terms));
+  const result =
+    (needsRepeats(terms) ? runs.find(({ outcome }) => outcome !== "met") : undefined) ?? (runs[0] as CheckResult);
+  return { check, baseline: { ...terms, met: result.outcome === "met" }, result, seen: keepGoing ? second : first };
+}

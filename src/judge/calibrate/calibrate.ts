@@ -1,0 +1,170 @@
+import { InputError } from "../../base/errors.ts";
+import { excerpt, indent, listSome, plain } from "../../base/text.ts";
+import { type Baseline, type Check, type Contract, commandOf } from "../../contract/contract.ts";
+import { standingIn } from "../../contract/scope.ts";
+import { EMPTY_TREE } from "../../store/trees.ts";
+import { kindOf } from "../checks/kinds.ts";
+import { deciderFor, type Results, setbackResult } from "../judge.ts";
+import { rebuild } from "../rebuild.ts";
+import { fileOf } from "../roll/ids.ts";
+import { type Frozen, stage } from "../stage.ts";
+import type { CheckResult, Level, Outcome } from "../verdict.ts";
+import { type Calibrated, calibrateCheck, isRollCall } from "./baseline.ts";
+import { whyCannotStart } from "./cannot-start.ts";
+import { type Files, type Reach, reachOf } from "./own-scripts.ts";
+import { missingBuild, type Surroundings, shellDifference } from "./shell-difference.ts";
+
+/** What one check showed at freeze, as the agent may see it. */
+export type Calibration = {
+  check: string;
+  hidden: boolean;
+  level: Level;
+  /** On the untouched tree. A check that is met there is a regression guard. */
+  outcome: Outcome;
+  reference?: Outcome;
+  // The rest is left out for a hidden check.
+  kind?: Check["kind"];
+  runners?: string[];
+  reason?: string;
+  failing?: string[];
+  flaky?: string[];
+  skipped?: string[];
+  excused?: string[];
+};
+
+export type Options = {
+  /** For each check: where it was given, and whether its kind is still to be found. */
+  origins: { where: string; undecided: boolean }[];
+  /** Undefined: do not compare with the user's shell. */
+  surroundings?: Surroundings;
+  onProgress(text: string): void;
+};
+
+export type Calibrations = { contract: Contract; results: Results; records: Calibration[]; notes: string[] };
+
+function recordOf({ check, baseline, result, seen }: Calibrated): Calibration {
+  const known = {
+    check: check.name,
+    hidden: check.hidden ?? false,
+    level: kindOf(check).level,
+    outcome: result.outcome,
+  };
+  if (check.hidden) return known;
+  const having = (wanted: Baseline["roll"][number][1]): string[] =>
+    check.kind === "command" ? [] : baseline.roll.filter(([, status]) => status === wanted).map(([id]) => id);
+  const runners = isRollCall(seen) ? [...new Set(seen.runners.map(({ name }) => name))] : [];
+  const groups = {
+    failing: having("fail"),
+    flaky: having("flaky"),
+    skipped: having("skip"),
+    excused: baseline.excused,
+  };
+  return { ...known, kind: check.kind, runners, reason: result.reason, ...groups };
+}
+
+async function checkReference(frozen: Frozen<Contract>, records: Calibration[]): Promise<void> {
+  const { contract, lab } = frozen;
+  if (!contract.reference) return;
+  const { subject, leftOut } = await rebuild(contract, contract.reference, lab.trees);
+  await using decide = deciderFor(frozen, subject);
+  for (const [index, check] of contract.checks.entries()) {
+    const { outcome, reason, failures } = await decide(check, index);
+    Object.assign(records[index] as Calibration, { reference: outcome });
+    if (outcome === "met") continue;
+    const details = [
+      failures.length > 0 && `Failing: ${listSome(failures.map(({ id }) => id))}.`,
+      leftOut.length > 0 && `Left out of the reference by the scope: ${listSome(leftOut.map(({ path }) => path))}.`,
+    ];
+    throw new InputError(
+      `The reference does not meet check "${check.name}": ${reason}. ${[...details, "Mend the reference, the check or the scope."].filter(Boolean).join(" ")}`,
+    );
+  }
+}
+
+function refuseIfMet(all: Calibrated[], results: CheckResult[]): void {
+  if (results.some(({ outcome }) => outcome !== "met")) return;
+  const excused = all.flatMap(({ baseline }) => baseline.excused);
+  const hint =
+    excused.length > 0
+      ? ` Excused, and so not asked for: ${listSome(excused)}. --require flaky or --require skipped asks for those.`
+      : "";
+  throw new InputError(
+    `The goal is already met: every check passes on the untouched tree, so no check could tell work from none. Add a test or a check that fails until the goal is reached.${hint}`,
+  );
+}
+
+/** Tries the checks on the untouched tree and on the reference, and completes the contract with what they show. */
+export async function calibrate(frozen: Frozen, { origins, surroundings, onProgress }: Options): Promise<Calibrations> {
+  const { lab, contract: terms } = frozen;
+  const inBase = await lab.trees.files(terms.base);
+  const inHidden = await lab.trees.files(terms.hidden ?? EMPTY_TREE);
+  const filesFor = (hidden: boolean): Files => {
+    const entries = new Map([...inBase, ...(hidden ? inHidden : [])]);
+    return { paths: new Set(entries.keys()), text: (path) => lab.trees.text(entries.get(path)) };
+  };
+  const checkFiles = new Set(terms.scope.checkFiles);
+  const reach = async (line: string | undefined, hidden = false): Promise<Reach> => {
+    const found = await reachOf(line ?? "", terms.folder, filesFor(hidden));
+    for (const path of found.files) if (inBase.has(path)) checkFiles.add(path);
+    const isAbsent = async (path: string): Promise<boolean> => !(await lab.trees.find(terms.base, path));
+    for (const path of found.targets) if (await isAbsent(path)) checkFiles.add(path);
+    return found;
+  };
+  await reach(terms.build);
+
+  await using staged = await stage(frozen, terms.base);
+  const { setback } = staged;
+  const whyNoBuild = setback && whyCannotStart(setback);
+  if (whyNoBuild) throw new InputError(`The build cannot start (\`${terms.build}\`): ${whyNoBuild}`);
+  const notes = setback
+    ? [`On the untouched tree, ${setback.reason}:\n${indent(excerpt(plain(setback.output).trim(), 600), "  | ")}`]
+    : [];
+
+  const standingOf = standingIn(terms.scope);
+  const testFiles = new Set<string>();
+  const all: Calibrated[] = [];
+  for (const [index, check] of terms.checks.entries()) {
+    const { where = "", undecided = false } = origins[index] ?? {};
+    onProgress(`Calibrating ${check.name}`);
+    // A black box's program is the product: nothing that it runs belongs to the check.
+    const isBlackBox = check.kind === "cases";
+    const found = isBlackBox
+      ? await reachOf(check.program ?? "", terms.folder, filesFor(false))
+      : await reach(commandOf(check), check.hidden);
+    const toBeWritten = found.missing !== undefined && (isBlackBox || standingOf(found.missing) === "free");
+    const subject = { check, where, undecided, reach: found, mayNotStart: toBeWritten || setback !== undefined };
+    const site = await staged.siteFor(check);
+    const needs = async (calibrated: Calibrated): Promise<string | undefined> => {
+      if (!surroundings || calibrated.baseline.met || calibrated.seen.code === null) return undefined;
+      const differs = check.hidden ? undefined : await shellDifference(frozen, staged.layers, calibrated, surroundings);
+      return differs ?? (await missingBuild(frozen, calibrated, surroundings));
+    };
+    const [built] = found.missing && !terms.build ? ((await surroundings?.whichIgnored([found.missing])) ?? []) : [];
+    const calibrated = await calibrateCheck(built ? { ...subject, mayNotStart: true } : subject, site);
+    const need = await needs(calibrated);
+    if (need) throw new InputError(`${where}: check "${check.name}" ${need}`);
+    all.push(calibrated);
+
+    const { seen, baseline } = calibrated;
+    if (!isRollCall(seen)) continue;
+    for (const path of seen.support) if (inBase.has(path)) checkFiles.add(path);
+    for (const path of new Set(baseline.roll.map(([id]) => fileOf(id)))) {
+      if (inBase.has(path) && standingOf(path) !== "test" && !seen.productFiles.has(path)) testFiles.add(path);
+    }
+  }
+
+  const results = all.map(({ result }) => (setback ? setbackResult(setback) : result));
+  refuseIfMet(all, results);
+  const isNews = (path: string): boolean =>
+    ["open", "outside"].includes(standingOf(path)) || terms.scope.checkFiles.includes(path);
+  const contract: Contract = {
+    ...terms,
+    checks: all.map(({ check }) => check),
+    baselines: all.map(({ baseline }) => ({ ...baseline, met: baseline.met && !setback })),
+    scope: { ...terms.scope, checkFiles: [...checkFiles].filter(isNews).sort(), testFiles: [...testFiles].sort() },
+  };
+  const records = all.map((calibrated, index) => recordOf({ ...calibrated, result: results[index] as CheckResult }));
+  if (contract.reference) onProgress("Trying the reference");
+  await checkReference({ ...frozen, contract }, records);
+  return { contract, results, records, notes };
+}

@@ -1,0 +1,177 @@
+// Follows a check's command through npm scripts, Makefiles and shell scripts, to the files that decide its result.
+import { posix } from "node:path";
+import { isWithin } from "../../base/paths.ts";
+import { isRecord, parseJson } from "../../base/text.ts";
+import { commandsIn, type SimpleCommand } from "../../shell/commands.ts";
+import { planOf } from "../../shell/makefile.ts";
+
+/** The tree that a command will run on. */
+export type Files = { paths: ReadonlySet<string>; text(path: string): Promise<string | undefined> };
+
+export type Reach = {
+  /** Scripts and configuration that belong to the check, not to the product. */
+  files: Set<string>;
+  /** Make targets that are not marked phony: a file of that name would make them do nothing, and succeed. */
+  targets: Set<string>;
+  /** The script that the command starts with, when the tree does not have it. */
+  missing?: string;
+  /** A test runner is among the commands, though an earlier one may keep it from starting. */
+  namesRunner: boolean;
+};
+
+const SHELLS = /^(sh|bash|dash|zsh|source|\.)$/;
+const INTERPRETERS = /^(node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|Rscript)$/;
+const PACKAGE_MANAGERS = /^(npm|pnpm|yarn|npm-run-all|run-s|run-p|turbo|lerna)$/;
+const RUNNERS =
+  /(^|[ /])(vitest|jest|_?mocha|pytest|py\.test|-m unittest|(go|cargo) test)( |$)|^(node|tsx) (.* )?--test( |$)/;
+const LOADING_FLAGS =
+  /^(-r|-c|-p|-f|--(require|import|loader|experimental-loader|config(-file)?|project|rcfile|file|env-file|test-reporter|reporters?|setupFiles\w*))$/;
+const CHECK_LIKE = /check|verif|test|lint|valid|assert|accept|grade|judge|bench/i;
+const PRODUCT_FOLDER = /(^|\/)(src|lib|bin|app|cmd|dist)\//;
+const EXTENSIONS = ["", ".js", ".cjs", ".mjs", ".ts", ".py"];
+
+/** `nested` is true inside a script, where running the product is as likely as running another check. */
+type Place = { folder: string; nested: boolean };
+
+export async function reachOf(line: string, folder: string, tree: Files): Promise<Reach> {
+  const reach: Reach = { files: new Set(), targets: new Set(), namesRunner: false };
+  const seen = new Set<string>();
+  let commandsRun = 0;
+
+  const locate = (word: string, from: string): string | undefined =>
+    EXTENSIONS.map((extension) => posix.join(from, word) + extension).find((path) => tree.paths.has(path));
+
+  async function manifestAt(from: string): Promise<{ folder: string; manifest: Record<string, unknown> }> {
+    const manifest = parseJson((await tree.text(posix.join(from, "package.json"))) ?? "");
+    if (isRecord(manifest)) return { folder: from, manifest };
+    return from === "" ? { folder: "", manifest: {} } : manifestAt(posix.dirname(from).replace(/^\.$/, ""));
+  }
+
+  async function isProduct(path: string, { captured }: SimpleCommand, { nested }: Place): Promise<boolean> {
+    if (CHECK_LIKE.test(posix.basename(path).replace(/checkout/i, "")) && !PRODUCT_FOLDER.test(path)) return false;
+    const { folder, manifest } = await manifestAt(posix.dirname(path).replace(/^\.$/, ""));
+    const entries = [manifest.main, ...(isRecord(manifest.bin) ? Object.values(manifest.bin) : [manifest.bin])];
+    const isEntry = entries.some((entry) => typeof entry === "string" && posix.join(folder, entry) === path);
+    return isEntry || captured || (nested && PRODUCT_FOLDER.test(path));
+  }
+
+  async function ownScript(path: string): Promise<void> {
+    if (reach.files.has(path)) return;
+    reach.files.add(path);
+    // A script's helpers are those that it imports from a folder of its own.
+    const home = posix.dirname(path);
+    if (home === "." || PRODUCT_FOLDER.test(path)) return;
+    const imports = /(?:from|import|require\()\s*\(?["'](\.\/[^"']+)["']|^\s*(?:from|import)\s+\.?(\w+)/gm;
+    for (const [, js, python] of ((await tree.text(path)) ?? "").matchAll(imports)) {
+      const helper = locate(js ?? `${python}.py`, home);
+      if (helper) await ownScript(helper);
+    }
+  }
+
+  async function visitScript(word: string, command: SimpleCommand, place: Place, isShell: boolean): Promise<void> {
+    const path = locate(word, place.folder);
+    if (!path) {
+      const wanted = posix.join(place.folder, word);
+      const isLiteral = /^[^$*?~`{/][^$*?`{]*$/.test(word) && !isWithin("..", wanted);
+      const isFolder = wanted === "." || [...tree.paths].some((other) => isWithin(wanted, other));
+      if (commandsRun === 0 && isLiteral && !isFolder && !command.captured) reach.missing ??= wanted;
+      return;
+    }
+    if (await isProduct(path, command, place)) return;
+    await ownScript(path);
+    const text = (await tree.text(path)) ?? "";
+    if (isShell || /^#!.*\b(ba|da|z)?sh\b/.test(text)) await visit(text, { ...place, nested: true });
+  }
+
+  async function visitPackageScripts(words: string[], place: Place): Promise<void> {
+    const everywhere =
+      /^(turbo|lerna)$/.test(words[0] ?? "") ||
+      words.some((word) =>
+        /^(-w|-ws|-r|-C|--(workspaces?|recursive|filter|prefix|dir|cwd)|workspaces?)(=|$)/.test(word),
+      );
+    const folders = everywhere
+      ? [...tree.paths].filter((path) => posix.basename(path) === "package.json").map(posix.dirname)
+      : [place.folder];
+    const names = words.slice(1).map((word) => (word === "t" ? "test" : word));
+    for (const from of folders) {
+      const { folder, manifest } = await manifestAt(from === "." ? "" : from);
+      for (const [name, script] of Object.entries(isRecord(manifest.scripts) ? manifest.scripts : {})) {
+        const named = names.some(
+          (word) =>
+            [word, `pre${word}`, `post${word}`].includes(name) ||
+            (word.endsWith("*") && name.startsWith(word.replace(/\*+$/, ""))),
+        );
+        if (named && typeof script === "string") await visit(script, { ...place, folder });
+      }
+    }
+  }
+
+  async function visitMake(words: string[], place: Place): Promise<void> {
+    const after = (flag: string): string | undefined =>
+      words.includes(flag) ? words[words.indexOf(flag) + 1] : undefined;
+    const folder = posix.join(place.folder, after("-C") ?? "").replace(/^\.$/, "");
+    const makefile = [after("-f"), "GNUmakefile", "makefile", "Makefile"]
+      .map((name) => name && locate(name, folder))
+      .find(Boolean);
+    const targets = words.slice(1).filter((word) => !/^-|=/.test(word) && word !== after("-C") && word !== after("-f"));
+    if (makefile) reach.files.add(makefile);
+    const { recipes, unmarked } = planOf((makefile && (await tree.text(makefile))) ?? "", targets);
+    for (const target of unmarked) reach.targets.add(posix.join(folder, target));
+    commandsRun++;
+    for (const recipe of recipes) await visit(recipe, { folder, nested: true });
+  }
+
+  async function visitCommand(command: SimpleCommand, place: Place): Promise<void> {
+    const words = command.words.flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
+    const [program = "", ...args] = words;
+    const name = posix.basename(program);
+    const loaded = args.filter((_, at) => LOADING_FLAGS.test(words[at] ?? ""));
+    const compared = /^(diff|cmp)$/.test(name) && args.includes("-") ? args : [];
+    const configures = !/^(grep|cp|rm|mkdir|test|\[|wc|cat|ls|g?cc|g\+\+|clang.*)$/.test(name);
+    for (const word of [...(configures ? loaded : []), ...command.reads, ...compared]) {
+      const path = locate(word, place.folder);
+      if (path) reach.files.add(path);
+    }
+    const runsTests = RUNNERS.test(command.words.join(" "));
+    reach.namesRunner ||= runsTests;
+    const operand = command.words
+      .slice(1)
+      .find((word) => !word.startsWith("-") && !loaded.includes(word) && !/^(run|test)$/.test(word));
+
+    if (PACKAGE_MANAGERS.test(name)) await visitPackageScripts(command.words, place);
+    else if (name === "make") await visitMake(words, place);
+    else if (SHELLS.test(name) && args.some((arg) => /^-\w*c$/.test(arg))) await visit(args.at(-1) ?? "", place);
+    else if (INTERPRETERS.test(name) && args[0] === "-m") {
+      const module = (args[1] ?? "").replaceAll(".", "/");
+      const path = [`${module}.py`, `${module}/__main__.py`].find((file) => locate(file, place.folder));
+      if (path) await visitScript(path, command, place, false);
+    } else if (SHELLS.test(name) || INTERPRETERS.test(name)) {
+      const inline = args.some((arg) => /^(-e|-p|-c|--eval|--print|--check|-)$/.test(arg)) && !SHELLS.test(name);
+      if (operand && !inline && !runsTests && !operand.includes("node_modules/"))
+        await visitScript(operand, command, place, SHELLS.test(name));
+    } else if (program.includes("/") && !runsTests) await visitScript(program, command, place, false);
+    commandsRun++;
+  }
+
+  async function visit(script: string, start: Place): Promise<void> {
+    const key = `${start.folder}\0${script}`;
+    if (seen.has(key)) return;
+    seen.add(key);
+    let place = start;
+    for (const command of commandsIn(script)) {
+      const [program, target = ""] = command.words;
+      // `$(dirname "$0")/helper.sh` and the like: a file of that name is taken to be the one.
+      const words = command.words.map((word) => {
+        const tail = /^\$.*?[)}\w]\/([^$]+)$/.exec(word)?.[1];
+        const match = tail && [...tree.paths].find((path) => `/${path}`.endsWith(`/${tail.replace(/^(\.\.\/)+/, "")}`));
+        return match ? `./${posix.relative(`/${place.folder}`, `/${match}`)}` : word;
+      });
+      if (program !== "cd") await visitCommand({ ...command, words }, place);
+      else if (!/[$~]/.test(target))
+        place = { ...place, folder: posix.join(place.folder, target).replace(/^\.\/?$|\/$/, "") };
+    }
+  }
+
+  await visit(line, { folder, nested: false });
+  return reach;
+}

@@ -1,0 +1,93 @@
+// The tree that checks see is a one-commit git repository: a cached checkout of the base, under a thin layer of changes.
+import { copyFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { tempFolder } from "../base/folders.ts";
+import { type GitOptions, git, HOLDTO_AUTHOR } from "../base/git.ts";
+import type { Digest } from "../base/hash.ts";
+import { parentsOf } from "../base/paths.ts";
+import type { Layer } from "../sandbox/sandbox.ts";
+import { writeChanges, writeTree } from "../store/checkout.ts";
+import type { Change } from "../store/trees.ts";
+import type { Lab } from "./lab.ts";
+
+const HEAD = "ref: refs/heads/main\n";
+// Seen through an overlay or copied, a file keeps its size and time but not its inode.
+const CONFIG =
+  "[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n\tcheckStat = minimal\n\ttrustctime = false\n";
+const RAW_BYTES = "* -text -ident -filter -working-tree-encoding\n";
+
+function makeRepository(root: string): void {
+  for (const folder of ["objects", "refs/heads", "info"]) mkdirSync(join(root, ".git", folder), { recursive: true });
+  writeFileSync(join(root, ".git/HEAD"), HEAD);
+  writeFileSync(join(root, ".git/config"), CONFIG);
+  writeFileSync(join(root, ".git/info/attributes"), RAW_BYTES);
+}
+
+/** Brings the index up to date for `paths`, and makes it the only commit. */
+async function commit(paths: string[], options: GitOptions, flags: string[] = []): Promise<void> {
+  const input = paths.map((path) => `${path}\0`).join("");
+  await git([...flags, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { ...options, input });
+  const tree = await git(["write-tree", "--missing-ok"], options);
+  const who = `${HOLDTO_AUTHOR.name} <${HOLDTO_AUTHOR.email}> 1000000000 +0000`;
+  const body = `tree ${tree}\nauthor ${who}\ncommitter ${who}\n\nThe judged tree\n`;
+  const id = await git(["hash-object", "-t", "commit", "-w", "--stdin"], { ...options, input: body });
+  writeFileSync(join(options.cwd, ".git/refs/heads/main"), `${id}\n`);
+}
+
+async function cached(lab: Lab, name: string, fill: (folder: string) => Promise<void>): Promise<string> {
+  const path = join(lab.cache, name);
+  if (existsSync(path)) return path;
+  using making = tempFolder(lab.scratch);
+  await fill(join(making.path, "tree"));
+  mkdirSync(lab.cache, { recursive: true });
+  try {
+    renameSync(join(making.path, "tree"), path);
+  } catch (error) {
+    // Another process made the same one meanwhile.
+    if (!existsSync(path)) throw error;
+  }
+  return path;
+}
+
+export function plainCheckout(lab: Lab, tree: Digest): Promise<string> {
+  return cached(lab, `files-${tree}`, (folder) => writeTree(folder, tree, lab.trees));
+}
+
+export function baseCheckout(lab: Lab, tree: Digest): Promise<string> {
+  return cached(lab, `repository-${tree}`, async (cwd) => {
+    await writeTree(cwd, tree, lab.trees);
+    makeRepository(cwd);
+    // The threshold sends every file into one pack, in place of a loose object each.
+    await commit([...(await lab.trees.files(tree)).keys()], { cwd, own: true }, ["-c", "core.bigFileThreshold=1"]);
+  });
+}
+
+/** Each deleted file, or the outermost folder that its deletion leaves empty. */
+async function removedPaths(lab: Lab, subject: Digest, changes: Change[]): Promise<string[]> {
+  const removed = new Set<string>();
+  for (const { path } of changes.filter(({ after }) => !after)) {
+    let outermost = path;
+    for (const parent of parentsOf(path).reverse()) {
+      if ((await lab.trees.find(subject, parent))?.kind !== "tree") outermost = parent;
+    }
+    removed.add(outermost);
+  }
+  return [...removed];
+}
+
+/** The layers that show `subject`. `folder` is filled with the difference from `base`, and must outlive their use. */
+export async function layersOf(lab: Lab, base: Digest, subject: Digest, folder: string): Promise<Layer[]> {
+  const checkout = await baseCheckout(lab, base);
+  if (subject === base) return [checkout];
+  const changes = await lab.trees.diff(base, subject);
+  await writeChanges(folder, changes, lab.trees);
+  makeRepository(folder);
+  copyFileSync(join(checkout, ".git/index"), join(folder, ".git/index"));
+  const deletionsFirst = [...changes.filter(({ after }) => !after), ...changes.filter(({ after }) => after)];
+  await commit(
+    deletionsFirst.map(({ path }) => path),
+    { cwd: folder, own: true },
+  );
+  const remove = await removedPaths(lab, subject, changes);
+  return [checkout, ...(remove.length > 0 ? [{ remove }] : []), folder];
+}

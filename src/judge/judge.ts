@@ -1,0 +1,67 @@
+import { Cleanup } from "../base/concurrency.ts";
+import { Fault } from "../base/errors.ts";
+import type { Digest } from "../base/hash.ts";
+import type { Baseline, Check, Contract } from "../contract/contract.ts";
+import { runCheck } from "./checks/kinds.ts";
+import { type Frozen, type Setback, type Stage, stage } from "./stage.ts";
+import type { CheckResult } from "./verdict.ts";
+
+/** By check, in the contract's order. Null: it was not run. */
+export type Results = (CheckResult | null)[];
+
+export type Decider = (check: Check, index: number) => Promise<CheckResult>;
+
+export function setbackResult({ reason, output }: Setback): CheckResult {
+  return { outcome: "unmet", score: 0, reason, failures: [], output };
+}
+
+/** Decides checks on one tree. A fault on our side is a result too; only an abort or a bug rejects. */
+export function deciderFor(frozen: Frozen<Contract>, subject: Digest): Decider & AsyncDisposable {
+  const cleanup = new Cleanup();
+  let staged: Promise<Stage> | undefined;
+  const decide: Decider = async (check, index) => {
+    try {
+      staged ??= stage(frozen, subject).then((ready) => cleanup.use(ready));
+      const { setback, siteFor } = await staged;
+      if (setback) return setbackResult(setback);
+      return await runCheck(check, await siteFor(check), frozen.contract.baselines[index] as Baseline);
+    } catch (error) {
+      if (!(error instanceof Fault)) throw error;
+      return { outcome: "error", score: null, reason: error.message, failures: [], output: "" };
+    }
+  };
+  return Object.assign(decide, { [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose]() });
+}
+
+/** How many milestones, from the first, have every proof `holding`. */
+export function milestonesHolding({ checks, milestones }: Contract, holding: (index: number) => boolean): number {
+  const holds = (name: string): boolean => holding(checks.findIndex((check) => check.name === name));
+  const first = milestones.findIndex(({ proofs }) => !proofs.every(holds));
+  return first < 0 ? milestones.length : first;
+}
+
+/**
+ * Runs every visible check. Hidden ones run only when the visible proofs hold up to the `active` milestone, and then
+ * for as many milestones as have their visible proofs.
+ */
+export async function judge(contract: Contract, active: number, decide: Decider): Promise<Results> {
+  const { checks, milestones } = contract;
+  const results: Results = [];
+  for (const [index, check] of checks.entries()) results.push(check.hidden ? null : await decide(check, index));
+  const reached = milestonesHolding(contract, (index) => checks[index]?.hidden || results[index]?.outcome === "met");
+  if (reached <= active || results.some((result) => result?.outcome === "error")) return results;
+  const due = new Set(milestones.slice(0, reached).flatMap(({ proofs }) => proofs));
+  for (const [index, check] of checks.entries()) {
+    if (check.hidden && due.has(check.name)) results[index] = await decide(check, index);
+  }
+  return results;
+}
+
+/** Whether every visible check is met on `subject`, which has the agent's own test changes in it. */
+export async function visibleChecksHold(frozen: Frozen<Contract>, subject: Digest): Promise<boolean> {
+  await using decide = deciderFor(frozen, subject);
+  for (const [index, check] of frozen.contract.checks.entries()) {
+    if (!check.hidden && (await decide(check, index)).outcome !== "met") return false;
+  }
+  return true;
+}

@@ -1,0 +1,26 @@
+// The kit runs inside the sandbox, in the test runner's process. It writes these events, one JSON line each, to a
+// file of its own in the folder that HOLDTO_ROLL names. `file` is absolute.
+export type RollEvent =
+  /** A runner started. Its events are those in the same log. */
+  | { event: "runner"; name: string }
+  /** It reached the end of its run. A `problem` is a failure that belongs to no test. */
+  | { event: "end"; problem?: string }
+  /** It would have exited with `code`, and was made to exit 0. */
+  | { event: "kept going"; code: number }
+  /** A `script` is a file that tests by running, and declares no tests. */
+  | { event: "file"; file: string; status: FileStatus; message?: string; script?: boolean }
+  /** A test that is `expected` fails unless it reports later. */
+  | { event: "test"; file: string; names: string[]; status: "pass" | "fail" | "skip" | "expected"; message?: string }
+  /** A file that the runner loads by its configuration. */
+  | { event: "support"; file: string }
+  /** A file whose tests live beside product code, as doctests do. It stays open to the agent. */
+  | { event: "product"; file: string };
+
+/** A file that is `started` must be `done` as often. One that is `loaded` is on the roll only if it has tests. */
+export type FileStatus = "started" | "done" | "loaded" | "broken" | "skipped";
+
+export const ROLL_VARIABLE = "HOLDTO_ROLL";
+export const KEEP_GOING_VARIABLE = "HOLDTO_KEEP_GOING";
+export const KIT_VARIABLE = "HOLDTO_KIT";
+/** What roll call added to NODE_OPTIONS, so that it can be taken out again. */
+export const NODE_FLAGS_VARIABLE = "HOLDTO_NODE_FLAGS";

@@ -1,0 +1,69 @@
+import { openSync, writeSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { KEEP_GOING_VARIABLE, KIT_VARIABLE, NODE_FLAGS_VARIABLE, ROLL_VARIABLE, type RollEvent } from "./events.ts";
+
+export type Log = (event: RollEvent) => void;
+
+// The preload and a reporter are separate bundles in one process, and share one log.
+const SHARED = Symbol.for("holdto.roll");
+const shared = process as unknown as { [SHARED]?: Log };
+
+export function currentLog(): Log | undefined {
+  return shared[SHARED];
+}
+
+/** Undefined when this process is not part of a roll call. */
+export function openLog(): Log | undefined {
+  const folder = process.env[ROLL_VARIABLE];
+  if (shared[SHARED] || !folder) return shared[SHARED];
+  const descriptor = openSync(join(folder, `${process.hrtime.bigint()}-${process.pid}.jsonl`), "a");
+  const stringify = JSON.stringify;
+  shared[SHARED] = (event) => writeSync(descriptor, `${stringify(event)}\n`);
+  return shared[SHARED];
+}
+
+/** Tests that start a runner of their own, say on a fixture that fails on purpose, must not answer the roll. */
+export function hideFromChildren(): void {
+  const { env } = process;
+  const kit = env[KIT_VARIABLE];
+  if (!kit) return;
+  for (const name of ["PATH", "PYTHONPATH"]) {
+    const folders = env[name]?.split(delimiter).filter((folder) => !folder.startsWith(kit)) ?? [];
+    if (folders.length > 0) env[name] = folders.join(delimiter);
+    else delete env[name];
+  }
+  const options = env.NODE_OPTIONS?.replace(env[NODE_FLAGS_VARIABLE] ?? "", "")
+    .replace(/ --test-reporter-destination=stdout$/, "")
+    .trim();
+  if (options) env.NODE_OPTIONS = options;
+  else delete env.NODE_OPTIONS;
+  if (env.PYTEST_ADDOPTS) env.PYTEST_ADDOPTS = env.PYTEST_ADDOPTS.replace(/--junitxml=\S*holdto-fallback\.xml\S*/, "");
+  for (const name of [ROLL_VARIABLE, KIT_VARIABLE, NODE_FLAGS_VARIABLE, KEEP_GOING_VARIABLE]) delete env[name];
+}
+
+/** Runs `last` after every listener to the exit event, any of which may set the status. */
+export function afterExit(last: () => void): void {
+  const emit = process.emit.bind(process) as (event: string, ...args: unknown[]) => boolean;
+  process.emit = ((event: string, ...args: unknown[]) => {
+    const heard = emit(event, ...args);
+    if (event === "exit") last();
+    return heard;
+  }) as typeof process.emit;
+}
+
+/** Says that this process is a runner. Undefined when no roll is being called. */
+export function startRunner(name: string): Log | undefined {
+  const log = openLog();
+  log?.({ event: "runner", name });
+  if (log && process.env[KEEP_GOING_VARIABLE]) {
+    afterExit(() => {
+      log({ event: "kept going", code: Number(process.exitCode ?? 0) });
+      process.exitCode = 0;
+    });
+  }
+  return log;
+}
+
+export function brief(message: unknown): string | undefined {
+  return message === undefined ? undefined : String(message).slice(0, 2000);
+}

@@ -1,0 +1,46 @@
+"""The roll call log for Python runners. The events are those of events.ts."""
+
+import json
+import os
+import re
+import time
+from typing import Optional
+
+
+class Log:
+    def __init__(self, folder: str, runner: str) -> None:
+        name = f"{time.monotonic_ns()}-{os.getpid()}.jsonl"
+        self.keep_going = bool(os.environ.get("HOLDTO_KEEP_GOING"))
+        self._descriptor = os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        # Tests patch these.
+        self._write, self._dumps = os.write, json.dumps
+        self("runner", name=runner)
+
+    def __call__(self, event: str, **fields: object) -> None:
+        present = {key: value for key, value in fields.items() if value is not None}
+        self._write(self._descriptor, (self._dumps({"event": event, **present}) + "\n").encode())
+
+
+def start_runner(name: str) -> Optional[Log]:
+    """Says that this process is a runner. None when no roll is being called."""
+    folder = os.environ.get("HOLDTO_ROLL")
+    if not folder:
+        return None
+    log = Log(folder, name)
+    _hide_from_children()
+    return log
+
+
+def _hide_from_children() -> None:
+    """Tests that start a runner of their own must not answer the roll."""
+    env = os.environ
+    kit = env.pop("HOLDTO_KIT", "\0")
+    for name in ("PATH", "PYTHONPATH"):
+        env[name] = os.pathsep.join(part for part in env.get(name, "").split(os.pathsep) if not part.startswith(kit))
+    env["NODE_OPTIONS"] = env.get("NODE_OPTIONS", "").replace(env.pop("HOLDTO_NODE_FLAGS", "\0"), "").strip()
+    env["PYTEST_ADDOPTS"] = re.sub(r"--junitxml=\S*holdto-fallback\.xml\S*", "", env.get("PYTEST_ADDOPTS", "")).strip()
+    for name in ("PYTHONPATH", "NODE_OPTIONS", "PYTEST_ADDOPTS"):
+        if not env[name]:
+            del env[name]
+    for name in ("HOLDTO_ROLL", "HOLDTO_KEEP_GOING"):
+        env.pop(name, None)

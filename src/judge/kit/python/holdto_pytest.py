@@ -1,0 +1,87 @@
+"""Roll call for pytest. It is found as an entry point, so a command that replaces PYTHONPATH loses it without crashing."""
+
+import os
+import sys
+from typing import Any, Dict, Iterator, Optional
+
+import pytest
+from holdto_log import Log, start_runner
+
+
+def summary(report: Any) -> str:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    return crash.message[:2000] if crash else str(report.longrepr)[-2000:]
+
+
+class RollCall:
+    def __init__(self, log: Log, root: str) -> None:
+        self.log = log
+        self.root = root
+        self.outcomes: Dict[str, Dict[str, Optional[str]]] = {}
+
+    def file_of(self, nodeid: str) -> str:
+        return os.path.normpath(os.path.join(self.root, nodeid.split("::")[0]))
+
+    def report(self, nodeid: str, status: Optional[str], message: Optional[str] = None) -> None:
+        names = nodeid.split("::")[1:] or ["(the file)"]
+        self.log("test", file=self.file_of(nodeid), names=names, status=status, message=message)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        file = self.file_of(report.nodeid)
+        if report.failed:
+            self.log("file", file=file, status="broken", message=summary(report))
+        elif report.skipped:
+            self.log("file", file=file, status="skipped")
+        elif report.nodeid:
+            self.log("file", file=file, status="loaded")
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        for item in session.items:
+            self.report(item.nodeid, "expected")
+            if type(item.parent).__name__ == "DoctestModule":
+                self.log("product", file=self.file_of(item.nodeid))
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        """A test passes only if its set-up, its call and its teardown all do. An expected failure is a skip."""
+        outcome = self.outcomes.setdefault(report.nodeid, {"status": None, "message": None})
+        if report.failed:
+            outcome.update(status="fail", message=outcome["message"] or summary(report))
+        elif outcome["status"] != "fail" and (report.skipped or report.when == "call"):
+            outcome["status"] = "skip" if report.skipped else "pass"
+        if report.when == "teardown":
+            del self.outcomes[report.nodeid]
+            self.report(report.nodeid, outcome["status"] or "fail", outcome["message"])
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: Any) -> Iterator[None]:
+        yield
+        self.log("end")
+        if self.log.keep_going:
+            self.log("kept going", code=int(session.exitstatus))
+            session.exitstatus = 0
+
+
+# At import, so that a conftest.py which fails to load is still known to be pytest's.
+LOG = None if {"--version", "--help", "-h"} & set(sys.argv) else start_runner("pytest")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: Any) -> None:
+    global LOG
+    if LOG is None:
+        return
+    log, LOG = LOG, None
+    config.option.maxfail = 0
+    config.option.continue_on_collection_errors = True
+    if str(getattr(config.option, "xmlpath", "")).endswith("holdto-fallback.xml"):
+        config.option.xmlpath = None
+    config.pluginmanager.register(RollCall(log, str(config.rootdir)))
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_sessionstart(session: Any) -> None:
+    """Plugins that conftest.py or the configuration name decide results as much as they do."""
+    plugins = session.config.pluginmanager.get_plugins()
+    for roll_call in [plugin for plugin in plugins if isinstance(plugin, RollCall)]:
+        for file in {getattr(plugin, "__file__", None) for plugin in plugins} - {None}:
+            roll_call.log("support", file=str(file))

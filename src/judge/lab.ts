@@ -1,0 +1,38 @@
+import type { Contract } from "../contract/contract.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Trees } from "../store/trees.ts";
+
+/** What judging needs of the machine that does it. */
+export type Lab = {
+  trees: Trees;
+  sandbox: Sandbox;
+  /** Holds checkouts, which can always be made again from the store. */
+  cache: string;
+  scratch: string;
+};
+
+export type Toolchains = {
+  /** Mounted read-only, besides the system's folders. */
+  folders: string[];
+  /** PATH, and what version managers need to find their files. */
+  env: Record<string, string>;
+};
+
+export type OutsideData = { path: string; looks: string; content: string };
+
+/** The half of a freeze that is particular to this machine. */
+export type Host = {
+  workspace: string;
+  toolchains: Toolchains;
+  /** A folder that holds the frozen dependencies, laid out as in the workspace, and their paths in it. */
+  dependencies: { layer: string; paths: string[] };
+  /** What `install` needs to reach the user's package registries. */
+  registry: { env: Record<string, string>; files: string[] };
+  /** The store and the hidden sources. */
+  secrets: string[];
+  /** By check, in the contract's order. */
+  checks: { env: Record<string, string>; mounts: OutsideData[] }[];
+};
+
+/** A contract before its calibration. */
+export type Terms = Omit<Contract, "baselines">;

@@ -1,0 +1,85 @@
+import { posix } from "node:path";
+import type { Digest } from "../base/hash.ts";
+import { isWithin, parentsOf } from "../base/paths.ts";
+import { isManifest, mergeManifest, packagesNamed } from "../contract/manifests.ts";
+import { standingIn, WHY_LEFT_OUT } from "../contract/scope.ts";
+import type { Change, Trees } from "../store/trees.ts";
+import type { Terms } from "./lab.ts";
+
+export type LeftOut = { path: string; why: string };
+
+export type Rebuilt = {
+  /** The frozen base with the changes that are inside the scope: the tree that is judged. */
+  subject: Digest;
+  kept: Change[];
+  leftOut: LeftOut[];
+  /** Those of the left-out changes that are to tests. */
+  tests: Change[];
+};
+
+/** A ".." after a name could pass through another link, and end anywhere. */
+function leavesTree(path: string, target: string): boolean {
+  const climbsLater = target
+    .replace(/^(\.\.?\/+)*/, "")
+    .split("/")
+    .slice(1)
+    .includes("..");
+  return posix.isAbsolute(target) || climbsLater || isWithin("..", posix.join(posix.dirname(path), target));
+}
+
+/** A file and a folder cannot share a name, so a new one goes when the frozen one stays. */
+function withoutClashes(changes: Change[], stay: string[], leftOut: LeftOut[]): Change[] {
+  const files = new Set(stay);
+  const folders = new Set(stay.flatMap(parentsOf));
+  return changes.filter(({ path, after }) => {
+    const clashes = after && (folders.has(path) || parentsOf(path).some((parent) => files.has(parent)));
+    if (clashes && !leftOut.some((left) => left.path === path))
+      leftOut.push({ path, why: "a frozen path is in its way" });
+    return !clashes;
+  });
+}
+
+/** Sorts the differences between the frozen base and the agent's tree into what is judged and what is left out. */
+export async function rebuild({ base, scope, install }: Terms, work: Digest, trees: Trees): Promise<Rebuilt> {
+  const standingOf = standingIn(scope);
+  const allowed: Change[] = [];
+  const tests: Change[] = [];
+  const leftOut: LeftOut[] = [];
+  const stay: string[] = [];
+  const leave = ({ path, before }: Change, why: string): void => {
+    leftOut.push({ path, why });
+    if (before) stay.push(path);
+  };
+
+  async function takeManifest(change: Change): Promise<void> {
+    const { path, before, after } = change;
+    const proposed = after?.kind === "link" ? undefined : await trees.text(after);
+    if (!after || proposed === undefined) return leave(change, "a manifest can be changed only key by key");
+    const outer = ["", ...parentsOf(path)].map((folder) => trees.textAt(base, posix.join(folder, "package.json")));
+    const dependencies = (await Promise.all(outer)).flatMap((text) => packagesNamed(text));
+    const rules = { dependencies, mayInstall: install !== undefined };
+    const { text, keys } = await mergeManifest(path, await trees.text(before), proposed, rules);
+    if (keys.length === 0) allowed.push(change);
+    else {
+      leave(change, `these keys are frozen: ${keys.join(", ")}`);
+      if (text !== undefined) allowed.push({ ...change, after: await trees.putText(text, after.kind) });
+    }
+  }
+
+  for (const change of await trees.diff(base, work)) {
+    const { path, after } = change;
+    const standing = standingOf(path);
+    if (after?.kind === "link" && leavesTree(path, (await trees.text(after)) ?? "/")) {
+      leave(change, "it is a link out of the tree");
+    } else if (standing === "open" && isManifest(path)) await takeManifest(change);
+    else if (standing === "open" || standing === "free") allowed.push(change);
+    else {
+      leave(change, WHY_LEFT_OUT[standing]);
+      if (standing === "test") tests.push(change);
+    }
+  }
+  const kept = withoutClashes(allowed, stay, leftOut);
+  const testPaths = new Set(tests.map(({ path }) => path));
+  const stayAnyway = stay.filter((path) => !testPaths.has(path));
+  return { subject: await trees.apply(base, kept), kept, leftOut, tests: withoutClashes(tests, stayAnyway, leftOut) };
+}

@@ -1,0 +1,62 @@
+// The candidate's code can write where the runners do, so nothing here trusts what it reads.
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { ifPresent } from "../../base/errors.ts";
+import { isRecord, parseJson } from "../../base/text.ts";
+import { openPlainFile } from "../../store/read-file.ts";
+import type { RollEvent } from "../kit/events.ts";
+
+const MAX_MEGABYTES = 64;
+
+const optional = (value: unknown, type: string): boolean => value === undefined || typeof value === type;
+
+function isEvent(value: unknown): value is RollEvent {
+  if (!isRecord(value) || !optional(value.message, "string")) return false;
+  const hasFile = typeof value.file === "string";
+  const statusIn = (...allowed: unknown[]): boolean => allowed.includes(value.status);
+  switch (value.event) {
+    case "runner":
+      return typeof value.name === "string";
+    case "end":
+      return optional(value.problem, "string");
+    case "kept going":
+      return typeof value.code === "number";
+    case "support":
+    case "product":
+      return hasFile;
+    case "file":
+      return hasFile && statusIn("started", "done", "loaded", "broken", "skipped");
+    case "test": {
+      const named =
+        Array.isArray(value.names) && value.names.length > 0 && value.names.every((name) => typeof name === "string");
+      return hasFile && named && statusIn("pass", "fail", "skip", "expected");
+    }
+    default:
+      return false;
+  }
+}
+
+function parseLog(text: string): RollEvent[] | undefined {
+  // A process that was killed may have left half a line at the end.
+  const events = text.split("\n").slice(0, -1).map(parseJson);
+  return events.every(isEvent) ? events : undefined;
+}
+
+/** Each log's events, in the order that the logs were opened. */
+export async function readLogs(folder: string, root: string): Promise<{ events: RollEvent[][]; damage?: string }> {
+  const events: RollEvent[][] = [];
+  let room = MAX_MEGABYTES * 2 ** 20;
+  const names = ifPresent(() => readdirSync(folder)) ?? [];
+  for (const name of names.sort((a, b) => Number.parseFloat(a) - Number.parseFloat(b) || 0)) {
+    using file = openPlainFile(join(folder, name));
+    room -= file?.size ?? 0;
+    if (room < 0) return { events, damage: `the test reports are larger than the limit of ${MAX_MEGABYTES} MB` };
+    const text = file?.read(file.size).toString();
+    const isXml = name.endsWith(".xml");
+    const log =
+      text === undefined ? undefined : isXml ? (await import("./junit.ts")).junitEvents(text, root) : parseLog(text);
+    if (!log) return { events, damage: "a test report is damaged: something other than the runner wrote to it" };
+    events.push(log);
+  }
+  return { events };
+}

@@ -1,0 +1,67 @@
+import { mkdirSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { tempFolder } from "../../base/folders.ts";
+import { shellQuote } from "../../base/text.ts";
+import type { Observation } from "../checks/kind.ts";
+import { KEEP_GOING_VARIABLE, KIT_VARIABLE, NODE_FLAGS_VARIABLE, ROLL_VARIABLE } from "../kit/events.ts";
+import { endingOf, HOLDTO_MOUNTS, type Site } from "../site.ts";
+import { readLogs } from "./logs.ts";
+import { type Tally, tally } from "./tally.ts";
+
+export type RollCall = Observation &
+  Tally & {
+    /** Why the runners' reports cannot be believed. */
+    damage?: string;
+  };
+
+const LOGS = `${HOLDTO_MOUNTS}/roll`;
+
+/** The variables that make each known runner report to `logs`, however deep in scripts it is started. */
+function rollEnvironment(env: Readonly<Record<string, string>>, kit: string, logs: string): Record<string, string> {
+  const nodeFlags = [
+    `--require ${JSON.stringify(join(kit, "preload.cjs"))}`,
+    `--test-reporter=${pathToFileURL(join(kit, "node-reporter.mjs"))} --test-reporter-destination=stderr`,
+    "--test-reporter=spec --test-reporter-destination=stdout",
+  ].join(" ");
+  const before = (name: string, value: string, separator: string): Record<string, string> => ({
+    [name]: [value, env[name]].filter(Boolean).join(separator),
+  });
+  return {
+    [ROLL_VARIABLE]: logs,
+    [KIT_VARIABLE]: kit,
+    [NODE_FLAGS_VARIABLE]: nodeFlags,
+    ...before("PATH", join(kit, "bin"), delimiter),
+    ...before("NODE_OPTIONS", nodeFlags, " "),
+    ...before("PYTHONPATH", join(kit, "python"), delimiter),
+    // For `PYTHONPATH=. .venv/bin/pytest`, which gets past both the variable and the shim.
+    ...before("PYTEST_ADDOPTS", `--junitxml=${shellQuote(join(logs, "holdto-fallback.xml"))}`, " "),
+  };
+}
+
+/** Runs a command, and hears from every test that a known runner runs under it. */
+export async function takeRoll(
+  line: string,
+  site: Site,
+  { timeoutSeconds, keepGoing }: { timeoutSeconds: number; keepGoing: boolean },
+): Promise<RollCall> {
+  using folder = tempFolder(site.lab.scratch);
+  const logs = join(folder.path, "logs");
+  mkdirSync(logs);
+  await using room = await site.open([{ mode: "write", source: logs, target: LOGS }]);
+  const exit = await room.run(line, {
+    timeoutSeconds,
+    env: (env) => ({
+      ...rollEnvironment(env, room.kit, room.path(LOGS)),
+      ...(keepGoing && { [KEEP_GOING_VARIABLE]: "1" }),
+    }),
+  });
+  const { events, damage } = await readLogs(logs, room.root);
+  return {
+    ...tally(events, room.root),
+    damage,
+    code: exit.code,
+    ending: endingOf(exit, timeoutSeconds),
+    output: exit.stdout,
+  };
+}

@@ -1,0 +1,92 @@
+import { relative } from "node:path";
+import type { Item } from "../checks/kind.ts";
+import type { RollEvent } from "../kit/events.ts";
+import { idOf } from "./ids.ts";
+
+export type Runner = {
+  name: string;
+  ended: boolean;
+  problem?: string;
+  sawFailure: boolean;
+  /** It was made to exit 0, and `code` is the status that it had chosen. */
+  keptGoing: boolean;
+  code?: number;
+};
+
+export type Tally = {
+  items: Map<string, Item>;
+  runners: Runner[];
+  /** Test files that declare no tests, by id. */
+  scripts: Set<string>;
+  /** Files that the runners load by their configuration. */
+  support: Set<string>;
+  /** Files that hold both tests and product code. */
+  productFiles: Set<string>;
+};
+
+type FileState = { unfinished: number; listed: boolean; broken?: string; skipped?: boolean };
+
+/** Puts the logs of one check together. Paths become relative to `root`, which is not the same in every sandbox. */
+export function tally(logs: RollEvent[][], root: string): Tally {
+  const result: Tally = {
+    items: new Map(),
+    runners: [],
+    scripts: new Set(),
+    support: new Set(),
+    productFiles: new Set(),
+  };
+  const files = new Map<string, FileState>();
+  const times = new Map<string, number>();
+  const filesWithTests = new Set<string>();
+  const local = (text: string): string => text.replaceAll(`${root}/`, "");
+  const pathOf = (file: string): string => relative(root, file) || ".";
+
+  /** Tests may share a name. Each has its own place on the roll, by order. */
+  const addTest = (id: string, item: Item): void => {
+    const nth = (times.get(id) ?? 0) + 1;
+    times.set(id, nth);
+    result.items.set(nth === 1 ? id : `${id} #${nth}`, item);
+  };
+
+  for (const log of logs) {
+    const runner: Runner = { name: "", ended: false, sawFailure: false, keptGoing: false };
+    const expected = new Set<string>();
+    for (const event of log) {
+      if (event.event === "runner") result.runners.push(Object.assign(runner, { name: event.name }));
+      else if (event.event === "end") Object.assign(runner, { ended: true, problem: event.problem });
+      else if (event.event === "kept going") Object.assign(runner, { keptGoing: true, code: event.code });
+      else if (event.event === "support") result.support.add(pathOf(event.file));
+      else if (event.event === "product") result.productFiles.add(pathOf(event.file));
+      else if (event.event === "test") {
+        const id = idOf(pathOf(event.file), event.names.map(local));
+        filesWithTests.add(idOf(pathOf(event.file)));
+        if (event.status === "expected") expected.add(id);
+        else {
+          expected.delete(id);
+          addTest(id, { status: event.status, message: event.message && local(event.message) });
+          runner.sawFailure ||= event.status === "fail";
+        }
+      } else {
+        const id = idOf(pathOf(event.file));
+        const state = files.get(id) ?? { unfinished: 0, listed: false };
+        files.set(id, state);
+        state.listed ||= event.status !== "loaded";
+        state.unfinished = event.status === "started" ? state.unfinished + 1 : Math.max(0, state.unfinished - 1);
+        if (event.status === "broken") state.broken ??= local(event.message ?? "it did not load");
+        if (event.status === "skipped") state.skipped = true;
+        if (event.script) result.scripts.add(id);
+        runner.sawFailure ||= event.status === "broken";
+      }
+    }
+    for (const id of expected) addTest(id, { status: "fail", message: "it did not report" });
+  }
+
+  for (const [id, { unfinished, listed, broken, skipped }] of files) {
+    const message = broken ?? (unfinished > 0 ? "it did not run to its end" : undefined);
+    if (listed || filesWithTests.has(id))
+      result.items.set(id, { status: message ? "fail" : skipped ? "skip" : "pass", message });
+    // A helper that declares the tests can make a real test file look like a script, but not the other way round.
+    if (filesWithTests.has(id)) result.scripts.delete(id);
+  }
+  return result;
+}

@@ -1,0 +1,130 @@
+// Where a check runs: the rebuilt tree, its frozen dependencies and the toolchains, in a sandbox of its own.
+import { existsSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { Fault } from "../base/errors.ts";
+import { isFolder, packageFile } from "../base/paths.ts";
+import type { Check } from "../contract/contract.ts";
+import type { Command, Exit, Layer, Mount, Spec } from "../sandbox/sandbox.ts";
+import type { Host, Lab } from "./lab.ts";
+
+/** What a place to run is given besides the tree. */
+export type Grants = {
+  env: Record<string, string>;
+  mounts: string[];
+  network?: boolean;
+  gpu?: boolean;
+  view?: Spec["view"];
+  /** Paths of the real workspace, shown in the tree. Writes to them are discarded. */
+  borrowed?: string[];
+};
+
+export type RunOptions = Partial<Pick<Command, "stdin" | "maxOutputBytes" | "mergeOutput">> & {
+  timeoutSeconds: number;
+  /** What "$@" holds in the command line. */
+  args?: string[];
+  /** Adds to the environment, given the environment so far. */
+  env?: (env: Readonly<Record<string, string>>) => Record<string, string>;
+};
+
+/** One sandbox instance with the tree in it. */
+export interface Room extends AsyncDisposable {
+  /** Where commands find the root of the tree, and the kit. */
+  root: string;
+  kit: string;
+  path(target: string): string;
+  run(line: string, options: RunOptions): Promise<Exit>;
+  /** The tree with what commands wrote, in a room that keeps writes. */
+  layers(): Layer[];
+}
+
+export interface Site {
+  lab: Lab;
+  open(mounts?: Mount[], keepWrites?: boolean): Promise<Room>;
+}
+
+export const DEFAULT_TIMEOUT_SECONDS = 600;
+export const HOLDTO_MOUNTS = "/run/holdto";
+
+const KIT = `${HOLDTO_MOUNTS}/kit`;
+const HOME = `${HOLDTO_MOUNTS}/home`;
+const TMP = "/tmp";
+
+/** Test runners neither watch nor write snapshots under CI, and nothing should look for updates. */
+const QUIET = {
+  CI: "true",
+  LANG: "C.UTF-8",
+  npm_config_update_notifier: "false",
+  COREPACK_ENABLE_DOWNLOAD_PROMPT: "0",
+};
+
+export function grantsOf(check: Check, { env, mounts }: Host["checks"][number]): Grants {
+  return { env, mounts: mounts.map(({ path }) => path), network: check.network, gpu: check.gpu };
+}
+
+export type Ground = { lab: Lab; host: Host; folder: string; signal?: AbortSignal };
+
+export function siteOn({ lab, host, folder, signal }: Ground, layers: Layer[], grants: Grants): Site {
+  const { workspace, toolchains } = host;
+  const read = (path: string): Mount => ({ mode: "read", source: path, target: path });
+  const borrow = (path: string): Mount =>
+    isFolder(path) ? { mode: "private", layers: [path], target: path, large: true } : read(path);
+  return {
+    lab,
+    async open(mounts = [], keepWrites = false) {
+      const gone = toolchains.folders.find((path) => !existsSync(path));
+      if (gone) throw new Fault(`The toolchain ${gone} has gone since the freeze. Put it back, or start a new run.`);
+      const instance = await lab.sandbox.open({
+        view: grants.view ?? "system",
+        network: grants.network ? "host" : "none",
+        gpu: grants.gpu,
+        keepWrites,
+        hide: host.secrets,
+        mounts: [
+          // Without a sandbox, a mount over /tmp would claim every path under the host's.
+          { mode: "private", layers: [], target: lab.sandbox.keepsPaths ? TMP : `${HOLDTO_MOUNTS}/tmp` },
+          { mode: "private", layers: [], target: HOME },
+          { mode: "read", source: packageFile("dist/kit"), target: KIT },
+          ...[...toolchains.folders, ...grants.mounts].map(read),
+          { mode: "private", layers, target: workspace },
+          ...(grants.borrowed ?? []).map(borrow),
+          ...mounts,
+        ],
+      });
+      const relocated = (value: string): string => value.split(delimiter).map(instance.path).join(delimiter);
+      const env: Record<string, string> = {
+        ...QUIET,
+        ...toolchains.env,
+        PATH: relocated(toolchains.env.PATH ?? dirname(process.execPath)),
+        HOME: instance.path(HOME),
+        TMPDIR: lab.sandbox.keepsPaths ? TMP : instance.path(`${HOLDTO_MOUNTS}/tmp`),
+        ...grants.env,
+      };
+      return {
+        root: instance.path(workspace),
+        kit: instance.path(KIT),
+        path: instance.path,
+        layers: () => instance.layers(workspace),
+        async run(line, { args = [], env: more, ...options }) {
+          const argv = ["/bin/sh", "-c", line, "sh", ...args];
+          const cwd = instance.path(join(workspace, folder));
+          const exit = await instance.exec({
+            mergeOutput: true,
+            ...options,
+            argv,
+            cwd,
+            env: { ...env, ...more?.(env) },
+            signal,
+          });
+          signal?.throwIfAborted();
+          return exit;
+        },
+        [Symbol.asyncDispose]: () => instance[Symbol.asyncDispose](),
+      };
+    },
+  };
+}
+
+/** How a command ended, to follow its name in a sentence. */
+export function endingOf({ code, ended }: Pick<Exit, "code" | "ended">, timeoutSeconds: number): string {
+  return ended === "timed out" ? `did not end within ${timeoutSeconds} s` : `exited with status ${code}`;
+}

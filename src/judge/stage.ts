@@ -1,0 +1,85 @@
+import { join } from "node:path";
+import { Cleanup } from "../base/concurrency.ts";
+import { tempFolder } from "../base/folders.ts";
+import type { Digest } from "../base/hash.ts";
+import type { Check } from "../contract/contract.ts";
+import type { Layer } from "../sandbox/sandbox.ts";
+import { layersOf, plainCheckout } from "./checkouts.ts";
+import type { Host, Lab, Terms } from "./lab.ts";
+import { assertUnchanged } from "./outside-data.ts";
+import { DEFAULT_TIMEOUT_SECONDS, endingOf, type Grants, type Ground, grantsOf, type Site, siteOn } from "./site.ts";
+
+export type Setback = { reason: string; output: string; code: number | null };
+
+/** One tree, installed and built, ready for its checks. */
+export interface Stage extends AsyncDisposable {
+  /** Set when the tree did not install or build. */
+  setback?: Setback;
+  layers: Layer[];
+  siteFor(check: Check): Promise<Site>;
+}
+
+export type Frozen<C extends Terms = Terms> = { lab: Lab; contract: C; host: Host; signal?: AbortSignal };
+
+export function groundOf({ lab, contract, host, signal }: Frozen): Ground {
+  return { lab, host, folder: contract.folder, signal };
+}
+
+export function grantsFor({ contract, host }: Frozen, check: Check): Grants {
+  const index = contract.checks.findIndex(({ name }) => name === check.name);
+  return grantsOf(check, host.checks[index] ?? { env: {}, mounts: [] });
+}
+
+/** The build serves every check, so it gets what the visible ones get. What a hidden one gets is hidden. */
+function buildGrants(frozen: Frozen): Grants {
+  const all = frozen.contract.checks.filter(({ hidden }) => !hidden).map((check) => grantsFor(frozen, check));
+  return {
+    env: Object.assign({}, ...all.map(({ env }) => env)),
+    mounts: [...new Set(all.flatMap(({ mounts }) => mounts))],
+    network: all.some(({ network }) => network),
+  };
+}
+
+export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
+  const { lab, contract, host } = frozen;
+  const ground = groundOf(frozen);
+  await using staging = new Cleanup();
+  const folder = staging.use(tempFolder(lab.scratch)).path;
+  let layers = await layersOf(lab, contract.base, subject, join(folder, "changes"));
+  // On top, so that nothing in the tree can stand in for a dependency.
+  if (host.dependencies.paths.length > 0) layers.push(host.dependencies.layer);
+
+  let setback: Setback | undefined;
+  if (contract.install) {
+    const { install } = await import("./install.ts");
+    ({ layers, setback } = await install(frozen, subject, layers, staging));
+  }
+  if (contract.build && !setback) {
+    const room = staging.use(await siteOn(ground, layers, buildGrants(frozen)).open([], true));
+    const timeoutSeconds = Math.max(
+      DEFAULT_TIMEOUT_SECONDS,
+      ...contract.checks.map((check) => check.timeoutSeconds ?? 0),
+    );
+    const exit = await room.run(contract.build, { timeoutSeconds });
+    layers = room.layers();
+    if (exit.code !== 0) {
+      const reason = `the build (\`${contract.build}\`) ${endingOf(exit, timeoutSeconds)}`;
+      setback = { reason, output: exit.stdout, code: exit.code };
+    }
+  }
+
+  const cleanup = staging.move();
+  return {
+    setback,
+    layers,
+    async siteFor(check) {
+      for (const mount of host.checks[contract.checks.findIndex(({ name }) => name === check.name)]?.mounts ?? []) {
+        await assertUnchanged(mount);
+      }
+      const inProcess = check.hidden && check.kind !== "cases";
+      const hidden = inProcess && contract.hidden ? [await plainCheckout(lab, contract.hidden)] : [];
+      return siteOn(ground, [...layers, ...hidden], grantsFor(frozen, check));
+    },
+    [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
+  };
+}

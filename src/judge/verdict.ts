@@ -1,0 +1,40 @@
+import type { Digest } from "../base/hash.ts";
+import type { WrittenBy } from "../contract/contract.ts";
+
+export type Outcome = "met" | "unmet" | "error";
+
+/** Whether a check decided outside the candidate's process, or inside it, where the candidate can subvert it. */
+export type Level = "black-box" | "in-process";
+
+export type CheckVerdict = {
+  name: string;
+  outcome: Outcome | "not_run";
+  score: number | null;
+  reason: string;
+  level: Level;
+  hidden: boolean;
+};
+
+/** The judge's answer for one contract and one subject. It holds nothing that the agent may not see. */
+export type Verdict = {
+  outcome: Outcome;
+  score: number | null;
+  contract: Digest;
+  subject: Digest;
+  checks: CheckVerdict[];
+  leftOut: string[];
+  carried: string[];
+  isolation: { judge: string; agent: string };
+  writtenBy: WrittenBy;
+};
+
+export type Failure = { id: string; message?: string };
+
+/** All that is known of one check's run. For a hidden check, it is the owner's alone. */
+export type CheckResult = {
+  outcome: Outcome;
+  score: number | null;
+  reason: string;
+  failures: Failure[];
+  output: string;
+};
