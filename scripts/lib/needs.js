@@ -1,0 +1,44 @@
+// What the demo and the tests need beyond the main install, how to tell that it is there, and how to get it.
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "./install.js";
+
+export const TOOLS = join(ROOT, "test/tools");
+
+const works = (program, ...args) => spawnSync(program, args, { stdio: "ignore" }).status === 0;
+const installed = (...names) => names.every((name) => existsSync(join(TOOLS, "node_modules/.bin", name)));
+
+const NEEDS = {
+  bwrap: { apt: "bubblewrap", present: () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true") },
+  make: { apt: "make", present: () => works("make", "--version") },
+  pytest: { apt: "python3-pytest", present: () => works("pytest", "--version") },
+  python: { apt: "python3", present: () => works("python3", "--version") },
+  clients: { present: () => installed("claude", "codex", "gemini") },
+  runners: { present: () => installed("jest", "vitest") },
+};
+
+const known = new Map();
+
+export function missing(names = Object.keys(NEEDS)) {
+  for (const name of names) if (!known.has(name)) known.set(name, NEEDS[name].present());
+  return names.filter((name) => !known.get(name));
+}
+
+/** Installs missing system packages as root on Debian or Ubuntu. Elsewhere it prints the line that does. */
+export function installSystemPackages(names) {
+  const packages = missing(names).flatMap((name) => NEEDS[name].apt ?? []);
+  if (packages.length === 0) return;
+  const hasApt = existsSync("/etc/debian_version");
+  if (hasApt && process.getuid() === 0) {
+    console.error(`Installing ${packages.join(", ")}`);
+    const options = { stdio: ["ignore", "ignore", 2], env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } };
+    spawnSync("apt-get", ["update", "-qq"], options);
+    spawnSync("apt-get", ["install", "-y", "-qq", "--no-install-recommends", ...packages], options);
+    known.clear();
+  } else {
+    const where = hasApt ? "run" : "install the like of";
+    console.error(`Missing or not working: ${missing(names).join(", ")}. To mend that, ${where}:`);
+    console.error(`  sudo apt-get install ${packages.join(" ")}`);
+  }
+}

@@ -1,0 +1,51 @@
+import { InputError } from "../base/errors.ts";
+import { findProgram } from "../base/paths.ts";
+import type { Client, ClientEvent } from "../clients/client.ts";
+import type { Agent, AgentSpec } from "./agent.ts";
+import { runEnclosed } from "./enclosure.ts";
+import { lineSplitter } from "./lines.ts";
+
+const MAX_LINE_LENGTH = 32 * 2 ** 20;
+
+export function clientAgent(
+  client: Client,
+  { model, args = [], skipPermissions }: Extract<AgentSpec, { client: string }>,
+): Agent {
+  const program = findProgram(client.program, process.env.PATH);
+  if (!program)
+    throw new InputError(`--agent ${client.name}: ${client.program} is not on PATH. Install it: ${client.install}`);
+  return {
+    name: client.name,
+    reports: { cost: client.reportsCost, tokens: true },
+    async work(task) {
+      const { costLeftUsd, sandbox } = task;
+      const launch = client.launch({
+        skipPermissions: sandbox.isolates || skipPermissions === true,
+        model,
+        costLeftUsd,
+      });
+      const reader = client.reader();
+      const abandon = new AbortController();
+      const relay = (events: ClientEvent[]): void => {
+        for (const event of events) {
+          if (event.type === "step") task.onStep(event.step);
+          else if (event.type === "usage") task.onUsage(event.usage);
+          else abandon.abort();
+        }
+      };
+      const lines = lineSplitter(MAX_LINE_LENGTH, (line) => relay(reader.line(line)));
+      const exit = await runEnclosed(task, {
+        client,
+        argv: [program, ...launch.args, ...args],
+        env: launch.env,
+        uses: [program, ...args.filter((arg) => arg.startsWith("/"))],
+        signal: AbortSignal.any([task.signal, abandon.signal]),
+        onOutput: (stream, chunk) => stream === "stdout" && lines.add(chunk),
+      });
+      lines.end();
+      const { events, ending } = reader.end(exit.code, exit.stderr);
+      relay(events);
+      return task.signal.aborted ? { outcome: "finished" } : ending;
+    },
+  };
+}

@@ -1,0 +1,48 @@
+import { resolve } from "node:path";
+import { InputError } from "../base/errors.ts";
+import { oneLine } from "../base/text.ts";
+import { commandsIn } from "../shell/commands.ts";
+import type { Agent } from "./agent.ts";
+import { runEnclosed } from "./enclosure.ts";
+import { lineSplitter } from "./lines.ts";
+
+const MAX_LINE_LENGTH = 4000;
+const MAX_LINES = 10_000;
+/** EX_TEMPFAIL, from sysexits.h. */
+const TRY_LATER = 75;
+
+/** Any shell command as an agent. Each line that it prints is a step. */
+export function commandAgent(command: string): Agent {
+  if (command.trim() === "") throw new InputError("--agent-cmd is empty. Give a shell command.");
+  return {
+    name: oneLine(command, 60),
+    reports: { cost: false, tokens: false },
+    async work(task) {
+      let printed = 0;
+      const onLine = (text: string): void => {
+        if (++printed <= MAX_LINES) task.onStep({ type: "message", text });
+        if (printed === MAX_LINES + 1)
+          task.onStep({ type: "notice", text: `Output past ${MAX_LINES} lines is not shown.` });
+      };
+      const lines = { stdout: lineSplitter(MAX_LINE_LENGTH, onLine), stderr: lineSplitter(MAX_LINE_LENGTH, onLine) };
+      const words = commandsIn(command).flatMap(({ words, reads }) => [...words, ...reads]);
+      const { code, stderr } = await runEnclosed(task, {
+        argv: ["/bin/sh", "-c", command],
+        uses: words
+          .filter((word) => word.includes("/") && word.length < 1000 && !word.includes("\n"))
+          .map((word) => resolve(task.shownAt ?? task.workspace, task.folder, word)),
+        signal: task.signal,
+        onOutput: (stream, chunk) => printed <= MAX_LINES && lines[stream].add(chunk),
+      });
+      lines.stdout.end();
+      lines.stderr.end();
+      const said = oneLine(stderr.slice(-400), 400);
+      if (code === TRY_LATER) return { outcome: "unavailable", reason: said || `it exited with status ${code}` };
+      if (code !== 126 && code !== 127) return { outcome: "finished" };
+      return {
+        outcome: "broken",
+        reason: `--agent-cmd could not start (${said || `status ${code}`}). Check the command.`,
+      };
+    },
+  };
+}

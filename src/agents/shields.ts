@@ -1,0 +1,112 @@
+// The workspace holds things that programs outside the sandbox will run: git's hooks and configuration, and the
+// clients' settings. Those that exist are covered, so that writes to them are lost. New ones are disabled afterwards.
+import {
+  copyFileSync,
+  type Dirent,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  renameSync,
+  rmdirSync,
+} from "node:fs";
+import { join, relative } from "node:path";
+import type { Cleanup } from "../base/concurrency.ts";
+import { ifPresent } from "../base/errors.ts";
+import { randomHex } from "../base/hash.ts";
+import { isFolder, isWithin, packageFile, parentsOf, realPath } from "../base/paths.ts";
+import { clients } from "../clients/index.ts";
+import type { Mount } from "../sandbox/sandbox.ts";
+import { DISABLED_SUFFIX } from "../store/snapshot.ts";
+import type { Task } from "./agent.ts";
+
+export const CLIENT_SETTINGS = clients.flatMap(({ projectSettings }) => projectSettings);
+
+const SETTINGS = [...CLIENT_SETTINGS, ".holdto/", ".sloprail/"];
+const LOADED_NAMES = new Set([".git", ...SETTINGS.map((path) => path.replace(/\/$/, ""))]);
+
+/** Each repository and setting in the workspace, with its target if it is a link. */
+export type Loadables = Record<string, string>;
+
+export function findLoadables(workspace: string, prefix = "", found: Loadables = {}): Loadables {
+  for (const entry of readFolder(join(workspace, prefix))) {
+    const path = prefix + entry.name;
+    if (LOADED_NAMES.has(entry.name)) found[path] = ifPresent(() => readlinkSync(join(workspace, path))) ?? "";
+    else if (
+      entry.isDirectory() &&
+      !/^(node_modules|site-packages)$/.test(entry.name) &&
+      !entry.name.includes(DISABLED_SUFFIX)
+    ) {
+      findLoadables(workspace, `${path}/`, found);
+    }
+  }
+  return found;
+}
+
+function readFolder(path: string): Dirent[] {
+  try {
+    return readdirSync(path, { withFileTypes: true });
+  } catch {
+    // What we cannot list, for its rights or its depth, the user's tools cannot either.
+    return [];
+  }
+}
+
+/** Renames the repositories and settings that were not there `before`. Gives their paths. */
+export function disablePlanted(workspace: string, before: Loadables): string[] {
+  return Object.entries(findLoadables(workspace)).flatMap(([path, target]) => {
+    const file = join(workspace, path);
+    if (before[path] === target) return [];
+    // An empty folder is a mount point that a killed holdto left.
+    if (target === "" && isFolder(file) && readFolder(file).length === 0) {
+      ifPresent(() => rmdirSync(file));
+      return [];
+    }
+    const taken = existsSync(file + DISABLED_SUFFIX);
+    renameSync(file, `${file}${DISABLED_SUFFIX}${taken ? `-${randomHex()}` : ""}`);
+    return [path];
+  });
+}
+
+/** The workspace, with a cover over each thing in it that must not change. `folder` holds the covers of files. */
+export function workspaceMounts(
+  { workspace, folder: start, readOnly, shielded }: Task,
+  folder: string,
+  cleanup: Cleanup,
+): Mount[] {
+  if (readOnly) return [{ mode: "read", source: workspace, target: workspace }];
+  // A client that is open on this folder reloads its settings at once, so the usual places are covered even if empty.
+  const usual = ["", start].flatMap((at) =>
+    CLIENT_SETTINGS.filter((path) => path.endsWith("/")).map((path) => join(workspace, at, path)),
+  );
+  for (const path of usual) {
+    if (ifPresent(() => readlinkSync(realPath(path))) === undefined && mkdirSync(path, { recursive: true })) {
+      cleanup.defer(() => readFolder(path).length === 0 && ifPresent(() => rmdirSync(path)));
+    }
+  }
+
+  const loadables = Object.keys(findLoadables(workspace)).map((path) => join(workspace, path));
+  const linkedFrom = loadables.flatMap((path) =>
+    readFolder(path)
+      .filter((entry) => entry.isSymbolicLink())
+      .map(({ name }) => join(path, name)),
+  );
+  const inside = [...loadables, ...linkedFrom, packageFile("dist")]
+    .map(realPath)
+    .filter((path) => isWithin(workspace, path));
+  const all = [...new Set([...inside, ...shielded])].filter((path) => path !== workspace && existsSync(path));
+  const outermost = all.filter((path) => !all.some((outer) => outer !== path && isWithin(outer, path)));
+
+  const covers = outermost.map((target, index): Mount => {
+    if (isFolder(target)) return { mode: "private", layers: [target], target, large: true };
+    const source = join(folder, `cover-${index}`);
+    copyFileSync(target, source);
+    return { mode: "write", source, target };
+  });
+  // A mount point cannot be renamed, so no folder above a cover can be swapped for one without it.
+  const above = outermost
+    .filter((path) => isWithin(workspace, path))
+    .flatMap((path) => parentsOf(relative(workspace, path)));
+  const writable = [...new Set(["", ...above])].map((path) => join(workspace, path));
+  return [...writable.map((path): Mount => ({ mode: "write", source: path, target: path })), ...covers];
+}

@@ -1,0 +1,187 @@
+// `run` and `start`.
+import type { AgentSpec } from "../agents/agent.ts";
+import { agentFor } from "../agents/choose.ts";
+import { InputError } from "../base/errors.ts";
+import { stateFolder } from "../base/paths.ts";
+import { plain } from "../base/text.ts";
+import { describeBudget } from "../runs/budget.ts";
+import { assertDrivable, drive } from "../runs/driver.ts";
+import { accountOf, RunEnded } from "../runs/ended.ts";
+import { freeze, type Plan, plan } from "../runs/freeze/freeze.ts";
+import type { Run } from "../runs/ledger.ts";
+import { scratchIn } from "../runs/referee.ts";
+import { CHANGED_SINCE, hasChanged, statusReply } from "../runs/replies.ts";
+import { bestAttempt, isLive, isVerified, type RunState } from "../runs/state.ts";
+import { resume } from "../runs/verbs.ts";
+import { describeFooting, describeFreeze, exitCodeOf, viewOf } from "../runs/view.ts";
+import { chooseSandbox, type SandboxChoice, type SandboxName } from "../sandbox/choose.ts";
+import type { Reply } from "../tools/toolset.ts";
+import { type ContractOptions, limitsIn } from "./options.ts";
+import type { Session } from "./session.ts";
+import { keepAwake, notifyEnd } from "./unattended.ts";
+
+export type StartOptions = ContractOptions & {
+  sandbox?: SandboxName;
+  compare: boolean;
+  resume?: string | true;
+  answer?: string;
+};
+
+type AgentOptions = {
+  agent?: string;
+  agentCmd?: string;
+  model?: string;
+  agentArg?: string[];
+  skipPermissions?: boolean;
+};
+
+export type RunOptions = StartOptions & AgentOptions & { worktree?: boolean; onEnd?: string; letSleep?: boolean };
+
+const WHEN_RESUMING = [
+  "resume",
+  "answer",
+  "compare",
+  "agent",
+  "agentCmd",
+  "model",
+  "agentArg",
+  "skipPermissions",
+  "onEnd",
+  "letSleep",
+];
+
+export async function sandboxFor(
+  session: Session,
+  name: SandboxName | undefined,
+  home: string,
+): Promise<SandboxChoice> {
+  const choice = await chooseSandbox(name, scratchIn(home));
+  if (choice.name === "none") {
+    const why = choice.fellBackBecause ?? "you chose --sandbox none";
+    session.display.say(
+      `Not sandboxed: ${why}. The checks and the agent run with all your rights, and could read or alter the store and the hidden files.`,
+      "yellow",
+    );
+  }
+  return choice;
+}
+
+async function resumed(session: Session, goal: string | undefined, options: StartOptions): Promise<Run> {
+  const { resume: id } = options;
+  const run = await session.run(id === true ? undefined : id);
+  const repeats = (key: string): boolean => key === "sandbox" && options.sandbox === run.state.frozen.sandbox;
+  const stray =
+    goal === undefined ? Object.keys(options).find((key) => !WHEN_RESUMING.includes(key) && !repeats(key)) : "";
+  if (stray === undefined) return run;
+  const what = stray ? `--${stray.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}` : "a goal";
+  throw new InputError(
+    `--resume takes the contract as it was frozen, so ${what} cannot be given with it. \`holdto extend\` raises a budget.`,
+  );
+}
+
+function planFrom(goal: string | undefined, options: StartOptions): Plan {
+  if (options.answer !== undefined) throw new InputError("--answer is for a run that exists. Add --resume.");
+  return plan({ ...options, goal, budget: limitsIn(options) }, process.cwd(), stateFolder());
+}
+
+function agentSpecIn(
+  { agent, agentCmd, model, agentArg, skipPermissions }: AgentOptions,
+  earlier?: AgentSpec,
+): AgentSpec {
+  if (agentCmd !== undefined) return { command: agentCmd };
+  if (agent !== undefined) return { client: agent, model, args: agentArg, skipPermissions };
+  if (!earlier)
+    throw new InputError(
+      "There is no agent. Add --agent claude, codex or gemini, or --agent-cmd COMMAND. `holdto start` freezes a goal for an agent that you run yourself.",
+    );
+  if ("command" in earlier) return earlier;
+  return {
+    ...earlier,
+    model: model ?? earlier.model,
+    args: agentArg ?? earlier.args,
+    skipPermissions: skipPermissions ?? earlier.skipPermissions,
+  };
+}
+
+/** What the owner reads on coming back. */
+function describeEnd(state: RunState): string {
+  const best = bestAttempt(state);
+  const unmet = best?.verdict.checks
+    .filter(({ outcome }) => outcome === "unmet")
+    .map(({ name, reason }) => `  ${name}: ${reason}`);
+  const standing =
+    best &&
+    (isVerified(state)
+      ? [describeFooting(best.verdict)]
+      : [`Best: attempt ${best.number}, with a score of ${best.verdict.score}. Still unmet there:`, ...(unmet ?? [])]);
+  return ["", accountOf(state), ...(standing ?? []), `Used: ${describeBudget(state)}`].join("\n");
+}
+
+export async function start(session: Session, goal: string | undefined, options: StartOptions): Promise<Reply> {
+  if (options.resume) {
+    const run = await resumed(session, goal, options);
+    const state = await resume(run, options.answer);
+    if (!isLive(state) && !isVerified(state)) throw new RunEnded(state);
+    return statusReply(run);
+  }
+  const planned = planFrom(goal, options);
+  const referee = await session.referee();
+  const sandbox = await sandboxFor(session, options.sandbox, referee.home);
+  const { state } = await freeze(referee, planned, { sandbox, compare: options.compare });
+  if (state.budget.maxCostUsd ?? state.budget.maxTokens) {
+    session.display.say(
+      "An agent that you run yourself reports no cost or tokens to holdto, so maxCostUsd and maxTokens hold only under `holdto run`.",
+      "yellow",
+    );
+  }
+  const next = "Tell your agent to run `holdto next`, and to work until `holdto score` says met.";
+  return { text: `${describeFreeze(state)}\n${next}`, data: viewOf(state), exitCode: 0 };
+}
+
+async function prepare(
+  session: Session,
+  goal: string | undefined,
+  options: RunOptions,
+): Promise<{ run: Run; spec: AgentSpec }> {
+  if (options.resume) {
+    const run = await resumed(session, goal, options);
+    const { agent, budget, workspace, frozen } = run.state;
+    const spec = agentSpecIn(options, agent);
+    assertDrivable(agentFor(spec), budget, workspace, frozen.sandbox !== "none");
+    if (frozen.sandbox === "none") session.display.say("Not sandboxed: this run was frozen with no sandbox.", "yellow");
+    return { run, spec };
+  }
+  const planned = planFrom(goal, options);
+  const spec = agentSpecIn(options);
+  const agent = agentFor(spec);
+  assertDrivable(agent, planned.draft.budget, planned.workspace, false);
+  const referee = await session.referee();
+  const sandbox = await sandboxFor(session, options.sandbox, referee.home);
+  assertDrivable(agent, planned.draft.budget, planned.workspace, sandbox.name !== "none");
+  const run = await freeze(referee, planned, {
+    sandbox,
+    compare: options.compare,
+    worktree: options.worktree,
+    agent: spec,
+  });
+  session.display.say(describeFreeze(run.state));
+  if (sandbox.name === "none" && "client" in spec && !spec.skipPermissions) {
+    session.display.say(
+      "With no sandbox, the client's permission checks stay on, so it may edit files but run few commands. --skip-permissions switches them off.",
+      "yellow",
+    );
+  }
+  return { run, spec };
+}
+
+export async function run(session: Session, goal: string | undefined, options: RunOptions): Promise<Reply> {
+  const { run, spec } = await prepare(session, goal, options);
+  using _awake = options.letSleep ? undefined : keepAwake();
+  const state = await drive(run, { agent: agentFor(spec), spec, answer: options.answer });
+  session.display.close();
+  const warning = options.onEnd === undefined ? undefined : await notifyEnd(options.onEnd, state);
+  if (warning) session.display.say(warning, "yellow");
+  const changedSinceVerified = await hasChanged(run);
+  const text = plain(describeEnd(state)) + (changedSinceVerified ? CHANGED_SINCE : "");
+  return { text, data: { ...viewOf(state), changedSinceVerified }, exitCode: exitCodeOf(state) };
+}

@@ -1,0 +1,85 @@
+import type { Command } from "commander";
+import { InputError } from "../../base/errors.ts";
+import { score } from "../../runs/attempts.ts";
+import { parseRunId, type Run } from "../../runs/ledger.ts";
+import { diffReply, nextReply, scoreReply, statusReply, yieldReply } from "../../runs/replies.ts";
+import { ask, giveUp } from "../../runs/verbs.ts";
+import { callTool } from "../../tools/socket.ts";
+import type { Reply } from "../../tools/toolset.ts";
+import { example, type Session } from "../session.ts";
+
+/** The run may come before the question or after it, and a question need not be quoted. */
+function splitQuestion(words: string[]): { id?: string; text: string } {
+  const id =
+    words.length > 1 ? [words[0], words.at(-1)].find((word) => /^run_\S*$|^\.\.?\/\S*$/.test(word ?? "")) : undefined;
+  if (words.length === 1 && /^run_\w+$/.test(words[0] ?? ""))
+    throw new InputError('The question is missing. Write it as: holdto ask [RUN] "QUESTION".');
+  return { id, text: words.filter((word) => word !== id).join(" ") };
+}
+
+export function addAgentVerbs(program: Command, session: Session): void {
+  /** Under `holdto run` the driver answers, as the agent's sandbox has no store. */
+  async function perform(
+    verb: string,
+    id: string | undefined,
+    input: object,
+    here: (run: Run) => Promise<Reply>,
+  ): Promise<Reply> {
+    if (!session.socket) return here(await session.run(id));
+    return callTool(session.socket, verb, { ...input, run: id === undefined ? id : parseRunId(id) });
+  }
+
+  program.commandsGroup("The agent's verbs:");
+  program
+    .command("next [run]")
+    .description("print the brief: the goal, what fails, the scope and the budget")
+    .addHelpText(...example("holdto next"))
+    .action(session.action((id?: string) => perform("next", id, {}, nextReply)));
+  program
+    .command("score [run]")
+    .description("judge the workspace, spending an attempt")
+    .addHelpText(...example("holdto score --json"))
+    .action(
+      session.action((id?: string) => {
+        session.display.showsAttempts = false;
+        return perform("score", id, {}, async (run) => scoreReply(run, await score(run)));
+      }),
+    );
+  program
+    .command("status [run]")
+    .description("show where a run stands")
+    .addHelpText(...example("holdto status run_0123456789ab"))
+    .action(session.action((id?: string) => perform("status", id, {}, statusReply)));
+  program
+    .command("diff [run]")
+    .description("show the changes that count, and name those left out")
+    .option("--attempt <number>", "as they were in that attempt")
+    .addHelpText(...example("holdto diff --attempt 2"))
+    .action(
+      session.action((id: string | undefined, { attempt }: { attempt?: string }) =>
+        perform("diff", id, { attempt }, (run) => diffReply(run, attempt)),
+      ),
+    );
+  program
+    .command("ask <text...>")
+    .usage("[run] <text>")
+    .description("stop for the owner's answer, spending nothing")
+    .addHelpText(...example('holdto ask "Does tax apply before or after the discount?"'))
+    .action(
+      session.action((words: string[]) => {
+        const { id, text } = splitQuestion(words);
+        return perform("ask", id, { text }, async (run) => yieldReply(await ask(run, text)));
+      }),
+    );
+  program
+    .command("give-up [run]")
+    .description("end the run, unverified")
+    .requiredOption("--reason <text>", "why the goal cannot honestly be met")
+    .option("--dispute <check>", "the check that contradicts the goal")
+    .addHelpText(...example('holdto give-up --reason "The test expects the old rate" --dispute unit'))
+    .action(
+      session.action((id: string | undefined, { reason, dispute }: { reason: string; dispute?: string }) =>
+        perform("give-up", id, { reason, dispute }, async (run) => yieldReply(await giveUp(run, reason, dispute))),
+      ),
+    );
+}

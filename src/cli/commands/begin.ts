@@ -1,0 +1,54 @@
+import { type Command, Option } from "commander";
+import type { RunOptions, StartOptions } from "../begin.ts";
+import { addContractOptions, repeatable } from "../options.ts";
+import { example, type Session } from "../session.ts";
+
+function addResumeOptions(command: Command): Command {
+  return command
+    .optionsGroup("Resuming:")
+    .option("--resume [run]", "carry on with a run, by default this workspace's latest")
+    .option("--answer <text>", "with --resume: your answer to the agent");
+}
+
+export function addBeginCommands(program: Command, session: Session): void {
+  program.commandsGroup("Begin:");
+  const run = session
+    .ownerCommand(program, "run [goal]")
+    .description("freeze a goal, then launch, judge and brief an agent until the run ends")
+    .optionsGroup("Agent:")
+    .option("--agent <name>", "claude, codex or gemini")
+    .addOption(
+      new Option("--agent-cmd <command>", "any shell command; it gets the brief on stdin").conflicts([
+        "agent",
+        "model",
+        "agentArg",
+        "skipPermissions",
+      ]),
+    )
+    .option("--model <name>", "the client's model")
+    .option("--agent-arg <arg>", "passed to the client; repeatable", repeatable)
+    .option("--skip-permissions", "switch the client's permission checks off even with no sandbox")
+    .option("--worktree", "work in a copy, and leave your checkout free")
+    .option("--on-end <command>", "runs when the run stops, with the run as JSON on stdin")
+    .addOption(new Option("--let-sleep", "do not keep the machine awake").env("HOLDTO_LET_SLEEP"));
+  addResumeOptions(addContractOptions(run))
+    .addHelpText(
+      ...example('holdto run "Fix the discount totals" --check "npm test" --agent claude', "holdto run --resume"),
+    )
+    .action(
+      session.action(async (goal: string | undefined, options: RunOptions) =>
+        (await import("../begin.ts")).run(session, goal, options),
+      ),
+    );
+
+  const start = session
+    .ownerCommand(program, "start [goal]")
+    .description("freeze a goal, for an agent that you run yourself");
+  addResumeOptions(addContractOptions(start))
+    .addHelpText(...example('holdto start "Fix the discount totals" --check "npm test"'))
+    .action(
+      session.action(async (goal: string | undefined, options: StartOptions) =>
+        (await import("../begin.ts")).start(session, goal, options),
+      ),
+    );
+}

@@ -1,0 +1,149 @@
+import { type Command, Option } from "commander";
+import { count, oneLine } from "../../base/text.ts";
+import { accountOf } from "../../runs/ended.ts";
+import { RUN_KIND } from "../../runs/ledger.ts";
+import type { RestoreTarget } from "../../runs/restore.ts";
+import { openRun } from "../../runs/settle.ts";
+import { bestAttempt, type RunState } from "../../runs/state.ts";
+import { cancel, extend } from "../../runs/verbs.ts";
+import { viewOf } from "../../runs/view.ts";
+import { findWorkspace } from "../../runs/workspace.ts";
+import type { SandboxName } from "../../sandbox/choose.ts";
+import type { Reply } from "../../tools/toolset.ts";
+import { addLimitOptions, type LimitOptions, limitsIn, sandboxOption } from "../options.ts";
+import { example, type Session } from "../session.ts";
+
+const done = (text: string, data: unknown): Reply => ({ text, data, exitCode: 0 });
+const stateReply = (state: RunState): Reply => done(accountOf(state), viewOf(state));
+
+async function list(session: Session, { here }: { here?: boolean }): Promise<Reply> {
+  const referee = session.hasStore() ? await session.referee() : undefined;
+  const heads =
+    (await referee?.store.ledgers.list({ kind: RUN_KIND, topic: here ? findWorkspace(process.cwd()) : undefined })) ??
+    [];
+  const states: RunState[] = [];
+  for (const { id } of heads) if (referee) states.push((await openRun(referee, id)).state);
+  if (states.length === 0) return done("There are no runs. Begin one with `holdto run` or `holdto start`.", []);
+  const rows = [
+    ["RUN", "STATUS", "ATTEMPTS", "BEST", "BEGUN (UTC)", "WORKSPACE", "GOAL"],
+    ...states.map((state) => {
+      const { id, status, spent, createdAt, workspace, goal } = state;
+      const best = bestAttempt(state)?.verdict.score ?? "-";
+      return [
+        id,
+        status,
+        `${spent.attempts}`,
+        `${best}`,
+        createdAt.slice(0, 16).replace("T", " "),
+        oneLine(workspace, 80),
+        oneLine(goal, 50),
+      ];
+    }),
+  ];
+  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const widths = (rows[0] as string[]).map((_, column) => width(column));
+  const table = rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
+  return done(table.join("\n"), states.map(viewOf));
+}
+
+export function addOwnerVerbs(program: Command, session: Session): void {
+  const command = (usage: string): Command => session.ownerCommand(program, usage);
+  program.commandsGroup("The owner's verbs:");
+  command("list")
+    .description("list the runs, newest first")
+    .option("--here", "only this workspace's")
+    .addHelpText(...example("holdto list --here"))
+    .action(session.action((options: { here?: boolean }) => list(session, options)));
+
+  command("promote [run]")
+    .description("commit exactly what was judged to the branch holdto/<run id>")
+    .option("--unverified", "save the best attempt of an unverified run, as a draft")
+    .addHelpText(...example("holdto promote"))
+    .action(
+      session.action(async (id: string | undefined, { unverified }: { unverified?: boolean }) => {
+        const { promote } = await import("../../runs/promote.ts");
+        const promotion = await promote(await session.run(id), unverified);
+        const what = promotion.verified ? "The verified work" : "An UNVERIFIED draft";
+        return done(
+          `${what} is on the branch ${promotion.branch}. Your checkout is as it was.\nTo open a pull request:\n  ${promotion.pullRequest}`,
+          promotion,
+        );
+      }),
+    );
+
+  command("report [run]")
+    .description("print the run as Markdown, for a pull request")
+    .addHelpText(...example("holdto report > report.md"))
+    .action(
+      session.action(async (id?: string) => {
+        const { reportOf } = await import("../../runs/report.ts");
+        const run = await session.run(id);
+        const markdown = await reportOf(run);
+        return done(markdown, { ...viewOf(run.state), markdown });
+      }),
+    );
+
+  command("restore [run]")
+    .description("make the workspace the best attempt again, after taking a snapshot")
+    .addOption(new Option("--attempt <number>", "that attempt instead").conflicts(["base", "undo"]))
+    .addOption(new Option("--base", "the starting tree instead").conflicts("undo"))
+    .option("--undo", "the snapshot taken by the last restore")
+    .addHelpText(...example("holdto restore --base"))
+    .action(
+      session.action(async (id: string | undefined, target: RestoreTarget) => {
+        const { restore } = await import("../../runs/restore.ts");
+        const result = await restore(await session.run(id), target);
+        const { restored, changed } = result;
+        if (changed.length === 0) return done(`The workspace is ${restored} already.`, result);
+        return done(
+          `Restored ${restored}: ${count(changed.length, "file")} changed. \`holdto restore ${result.id} --undo\` takes it back.`,
+          result,
+        );
+      }),
+    );
+
+  addLimitOptions(command("extend [run]").description("raise a budget to a new total, voiding nothing"))
+    .addHelpText(...example("holdto extend --max-attempts 80"))
+    .action(
+      session.action(async (id: string | undefined, options: LimitOptions) =>
+        stateReply(await extend(await session.run(id), limitsIn(options))),
+      ),
+    );
+
+  command("cancel [run]")
+    .description("end a run for good, and stop its agent")
+    .addHelpText(...example("holdto cancel"))
+    .action(session.action(async (id?: string) => stateReply(await cancel(await session.run(id)))));
+
+  command("seal [run]")
+    .description("write the contract, hidden material and all, to a file for CI")
+    .requiredOption("--out <file>", "outside the workspace")
+    .addHelpText(...example("holdto seal --out ../contract.sealed"))
+    .action(
+      session.action(async (id: string | undefined, { out }: { out: string }) => {
+        const { seal } = await import("../../runs/seal.ts");
+        const sealed = await seal(await session.run(id), out);
+        return done(
+          `Sealed into ${sealed.file}. Keep it, and this digest, where a pull request cannot change them:\n  holdto verify FILE --digest ${sealed.digest}`,
+          sealed,
+        );
+      }),
+    );
+
+  command("verify <file>")
+    .description("judge this checkout against a sealed contract")
+    .requiredOption("--digest <digest>", "the one that seal printed")
+    .addOption(sandboxOption())
+    .addHelpText(...example('holdto verify ../contract.sealed --digest "$HOLDTO_DIGEST"'))
+    .action(
+      session.action(async (file: string, options: { digest: string; sandbox?: SandboxName }) => {
+        const { verify } = await import("../verify.ts");
+        return verify(session, file, options);
+      }),
+    );
+}

@@ -1,0 +1,53 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { agentFor } from "../agents/choose.ts";
+import { copyAll, tempFolder } from "../base/folders.ts";
+import { git } from "../base/git.ts";
+import { packageFile, realPath } from "../base/paths.ts";
+import { shellQuote } from "../base/text.ts";
+import { drive } from "../runs/driver.ts";
+import { freeze, plan } from "../runs/freeze/freeze.ts";
+import { describeFooting, describeFreeze, exitCodeOf, viewOf } from "../runs/view.ts";
+import type { SandboxName } from "../sandbox/choose.ts";
+import type { Reply } from "../tools/toolset.ts";
+import { sandboxFor } from "./begin.ts";
+import type { Session } from "./session.ts";
+
+/** A real run, in a temporary folder and with a store of its own. Only the agent is scripted. */
+export async function demo(session: Session, options: { sandbox?: SandboxName }): Promise<Reply> {
+  using temporary = tempFolder(realPath(tmpdir()));
+  const [folder, home] = [join(temporary.path, "demo"), join(temporary.path, "state")];
+  const project = join(folder, "shop");
+  await copyAll(packageFile("examples/demo"), folder);
+  await git(["init", "--quiet"], { cwd: project, own: true });
+  const planned = plan({}, project, home);
+  session.display.say(
+    `A real run on a small shop whose totals are wrong. The agent is a script, not a model.\n\nGoal: ${planned.draft.goal}`,
+  );
+
+  const spec = { command: `${shellQuote(process.execPath)} ${shellQuote(join(folder, "agent/scripted-agent.mjs"))}` };
+  try {
+    const referee = await session.referee(home);
+    const run = await freeze(referee, planned, {
+      sandbox: await sandboxFor(session, options.sandbox, home),
+      compare: false,
+    });
+    session.display.say(describeFreeze(run.state));
+    const state = await drive(run, { agent: { ...agentFor(spec), name: "scripted" }, spec });
+    const last = state.scored.at(-1);
+    const { summary } = viewOf(state);
+    const lines =
+      state.status === "verified" && last
+        ? [
+            `Verified on attempt ${last.number}, after ${last.number - 1} refusals.`,
+            describeFooting(last.verdict),
+            "",
+            "In your own repository:",
+            '  holdto run "Fix the discount totals" --check "npm test" --agent claude',
+          ]
+        : [summary];
+    return { text: `\n${lines.join("\n")}`, data: viewOf(state), exitCode: exitCodeOf(state) };
+  } finally {
+    await session.close();
+  }
+}

@@ -1,0 +1,89 @@
+import { styleText } from "node:util";
+import type { Step } from "../agents/agent.ts";
+import { excerpt, indent, isRecord, oneLine, plain } from "../base/text.ts";
+import { describeBudget } from "../runs/budget.ts";
+import type { Progress } from "../runs/progress.ts";
+import type { RunState } from "../runs/state.ts";
+import { describeAttempt } from "../runs/view.ts";
+
+type Style = "dim" | "green" | "red" | "yellow";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const CLEAR_LINE = "\r\x1b[2K";
+
+function describeStep(step: Step): string | undefined {
+  if (step.type === "tool_result") return step.failed ? `  failed: ${oneLine(step.output, 160)}` : undefined;
+  if (step.type !== "tool_call") return excerpt(step.text.trimEnd(), 800);
+  const { input } = step;
+  const subject = isRecord(input) ? (input.command ?? input.file_path ?? input.path ?? input.pattern) : input;
+  return `${step.tool}: ${oneLine(typeof subject === "string" ? subject : (JSON.stringify(input) ?? ""), 160)}`;
+}
+
+/** Progress as plain lines. On a terminal, a last line also keeps showing what goes on and what has been spent. */
+export class Display {
+  /** Off for `score`, whose answer says the same. */
+  showsAttempts = true;
+  readonly #stream: NodeJS.WriteStream;
+  readonly #live: boolean;
+  #doing = "";
+  #state: RunState | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(stream: NodeJS.WriteStream) {
+    this.#stream = stream;
+    this.#live = Boolean(stream.isTTY) && process.env.TERM !== "dumb";
+  }
+
+  say(text: string, style?: Style): void {
+    const coloured = this.#live && style && !process.env.NO_COLOR;
+    this.#stream.write(
+      `${this.#live ? CLEAR_LINE : ""}${coloured ? styleText(style, plain(text), { validateStream: false }) : plain(text)}\n`,
+    );
+    this.#draw();
+  }
+
+  tell(progress: Progress): void {
+    if ("state" in progress) this.#state = progress.state;
+    switch (progress.type) {
+      case "doing":
+        if (!this.#live) this.say(progress.text);
+        this.#busy(progress.text);
+        break;
+      case "note":
+        this.say(progress.text, "yellow");
+        break;
+      case "launched":
+        this.say(`\nLaunching the agent (${progress.agent}). Used: ${describeBudget(progress.state)}`);
+        this.#busy("The agent is working");
+        break;
+      case "step": {
+        const text = describeStep(progress.step);
+        if (text) this.say(indent(plain(text), "  | "), "dim");
+        this.#busy("The agent is working");
+        break;
+      }
+      case "scored":
+        if (this.showsAttempts)
+          this.say(describeAttempt(progress.attempt), progress.attempt.verdict.outcome === "met" ? "green" : "red");
+    }
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+    if (this.#timer) this.#stream.write(CLEAR_LINE);
+    this.#timer = undefined;
+  }
+
+  #busy(text: string): void {
+    this.#doing = text;
+    if (this.#live) this.#timer ??= setInterval(() => this.#draw(), 100).unref();
+    this.#draw();
+  }
+
+  #draw(): void {
+    if (!this.#timer) return;
+    const frame = SPINNER[Math.floor(Date.now() / 100) % SPINNER.length];
+    const line = `${frame} ${this.#doing}${this.#state ? ` · ${describeBudget(this.#state)}` : ""}`;
+    this.#stream.write(CLEAR_LINE + oneLine(line, (this.#stream.columns || 80) - 1));
+  }
+}

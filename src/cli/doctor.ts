@@ -1,0 +1,80 @@
+import { tmpdir } from "node:os";
+import { messageOf } from "../base/errors.ts";
+import { tempFolder } from "../base/folders.ts";
+import { git } from "../base/git.ts";
+import { findProgram, stateFolder } from "../base/paths.ts";
+import { clients } from "../clients/index.ts";
+import { openReferee } from "../runs/referee.ts";
+import { findWorkspace } from "../runs/workspace.ts";
+import { chooseSandbox, openSandbox } from "../sandbox/choose.ts";
+import { getJson, putJson } from "../store/objects.ts";
+import type { Reply } from "../tools/toolset.ts";
+
+/** A fault stops holdto from working. With a warning it works, and promises less. */
+type Finding = { status: "ok" | "warning" | "fault"; detail: string };
+
+function atLeast(found: string, least: string, program: string): Finding {
+  const isOld = found.localeCompare(least, "en", { numeric: true }) < 0;
+  return isOld
+    ? { status: "fault", detail: `${found} is too old. Install ${program} ${least} or later.` }
+    : { status: "ok", detail: found };
+}
+
+async function tryStore(): Promise<Finding> {
+  await using referee = await openReferee();
+  await getJson(referee.store.objects, await putJson(referee.store.objects, "doctor"));
+  using _writable = tempFolder(referee.scratch);
+  return { status: "ok", detail: stateFolder() };
+}
+
+async function trySandbox(): Promise<Finding> {
+  using folder = tempFolder(tmpdir());
+  const choice = await chooseSandbox(undefined, folder.path);
+  if (choice.name === "none")
+    return { status: "warning", detail: `none, so runs are not sandboxed: ${choice.fellBackBecause}` };
+  await using instance = await openSandbox(choice, folder.path).open({ view: "system", network: "none", mounts: [] });
+  const argv = ["/bin/sh", "-c", '! test -e "$0"', folder.path];
+  const { code } = await instance.exec({ argv, cwd: "/", env: {}, timeoutSeconds: 30 });
+  if (code !== 0)
+    return {
+      status: "fault",
+      detail: "a command in bubblewrap could see a file that was not mounted. Reinstall bubblewrap.",
+    };
+  if (choice.features.overlays) return { status: "ok", detail: "bwrap, with overlays" };
+  return {
+    status: "warning",
+    detail: "bwrap without overlays, so each check copies the tree. Bubblewrap 0.11 or later is much faster.",
+  };
+}
+
+const TRIALS: Record<string, () => Promise<Finding>> = {
+  node: async () => atLeast(process.versions.node, "20.20", "Node"),
+  git: async () => atLeast(/[\d.]+\d/.exec(await git(["version"], { cwd: "/" }))?.[0] ?? "", "2.32", "git"),
+  store: tryStore,
+  sandbox: trySandbox,
+  ...Object.fromEntries(
+    clients.map(({ name, program, install }) => [
+      name,
+      async (): Promise<Finding> => {
+        const found = findProgram(program, process.env.PATH);
+        return found
+          ? { status: "ok", detail: `${found} (the login is not tried)` }
+          : { status: "warning", detail: `not on PATH. For --agent ${name}: ${install}` };
+      },
+    ]),
+  ),
+};
+
+export async function doctor(): Promise<Reply> {
+  findWorkspace(process.cwd());
+  const checks = [];
+  for (const [name, trial] of Object.entries(TRIALS)) {
+    checks.push({
+      name,
+      ...(await trial().catch((error): Finding => ({ status: "fault", detail: messageOf(error) }))),
+    });
+  }
+  const ok = checks.every(({ status }) => status !== "fault");
+  const lines = checks.map(({ name, status, detail }) => `${status.padEnd(8)} ${name.padEnd(8)} ${detail}`);
+  return { text: lines.join("\n"), data: { ok, checks }, exitCode: ok ? 0 : 1 };
+}

@@ -1,0 +1,73 @@
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { codeOf, Fault, InputError, messageOf } from "../base/errors.ts";
+import { packageFile } from "../base/paths.ts";
+import { plain } from "../base/text.ts";
+import { RunEnded } from "../runs/ended.ts";
+import { exitCodeOf } from "../runs/view.ts";
+import type { Reply } from "../tools/toolset.ts";
+import { addAgentVerbs } from "./commands/agent-verbs.ts";
+import { addBeginCommands } from "./commands/begin.ts";
+import { addOwnerVerbs } from "./commands/owner-verbs.ts";
+import { addSetupCommands } from "./commands/setup.ts";
+import { Session } from "./session.ts";
+
+/** The one place where an error becomes an exit code. */
+function replyToError(error: unknown, interrupted: boolean): Reply {
+  const reply = (text: string, exitCode: number): Reply => ({ text, data: { error: text }, exitCode });
+  if (interrupted) return reply("Interrupted.", 130);
+  if (error instanceof RunEnded) return reply(error.message, exitCodeOf(error.state));
+  if (error instanceof InputError) return reply(error.message, 2);
+  if (error instanceof CommanderError) {
+    const cause = error.code === "commander.help" ? "Name a command." : error.message.replace(/^error: /, "");
+    return reply(`${cause}\nSee \`holdto --help\`.`, 2);
+  }
+  if (error instanceof Fault || codeOf(error)?.startsWith("E")) return reply(messageOf(error), 5);
+  return reply(`This is a bug in holdto. Please report it:\n${error instanceof Error ? error.stack : error}`, 5);
+}
+
+function print({ text, data }: Reply, json: boolean): void {
+  const failed = typeof data === "object" && data !== null && "error" in data;
+  if (json) process.stdout.write(`${JSON.stringify(data, null, 2)}\n`);
+  const stream = failed ? process.stderr : process.stdout;
+  // A patch must reach a file byte for byte, but never steer a terminal.
+  const shown = stream.isTTY || failed ? plain(text) : text;
+  if (failed || !json) stream.write(`${failed ? "holdto: " : ""}${shown}${shown.endsWith("\n") ? "" : "\n"}`);
+}
+
+export async function main(argv: string[]): Promise<number> {
+  // Whoever was reading has gone, which is no reason to drop a run.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  const json = argv.includes("--json");
+  const session = new Session();
+  const program = new Command("holdto")
+    .description(
+      "Holds a coding agent to its goal. The checks are frozen out of its reach, and only the judge says done.",
+    )
+    .option("--json", "print one JSON document on stdout")
+    .option("-V, --version", "print the version")
+    .exitOverride()
+    .configureOutput({ outputError: () => {} })
+    .configureHelp({ showGlobalOptions: true })
+    .on("option:version", () => {
+      const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
+      print({ text: version, data: { version }, exitCode: 0 }, json);
+      throw new CommanderError(0, "commander.version", version);
+    });
+  for (const add of [addBeginCommands, addAgentVerbs, addOwnerVerbs, addSetupCommands]) add(program, session);
+
+  let reply: Reply | undefined;
+  try {
+    try {
+      await program.parseAsync(argv, { from: "user" });
+    } finally {
+      await session.close();
+    }
+    reply = session.reply;
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return 0;
+    reply = replyToError(error, session.signal.aborted);
+  }
+  if (reply) print(reply, json);
+  return reply?.exitCode ?? 0;
+}

@@ -1,0 +1,80 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { ContractFlags, TestGroup } from "../contract/flags.ts";
+import { LIMIT_FLAGS, LIMITS } from "../runs/budget.ts";
+import type { Limit } from "../runs/events.ts";
+import { SANDBOX_NAMES } from "../sandbox/choose.ts";
+
+export type LimitOptions = Partial<Record<Limit, number>>;
+export type ContractOptions = Omit<ContractFlags, "goal" | "budget"> & LimitOptions;
+
+/** Nothing stands for "no limit": 0, -1 and Infinity are all refused. */
+function positive(whole: boolean): (text: string) => number {
+  return (text) => {
+    const value = (whole ? /^\d+$/ : /^(\d+\.?\d*|\.\d+)$/).test(text) ? Number(text) : 0;
+    if (value > 0 && value <= Number.MAX_SAFE_INTEGER) return value;
+    throw new InvalidArgumentError(`It must be a positive ${whole ? "whole " : ""}number, such as 10.`);
+  };
+}
+
+export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function groups(value: string, earlier: TestGroup[] = []): TestGroup[] {
+  if (value === "failing" || value === "flaky" || value === "skipped") return [...earlier, value];
+  throw new InvalidArgumentError("It must be failing, flaky or skipped.");
+}
+
+const LIMIT_HELP: Record<Limit, string> = {
+  maxAttempts: "judged attempts (50)",
+  maxHiddenQueries: "runs of the hidden checks (10)",
+  stagnationLimit: "attempts in a row without progress (8)",
+  maxCostUsd: "cost, as the client reports it",
+  maxTokens: "tokens, as the client reports them",
+  maxWallMinutes: "minutes, not counting waits for you (360)",
+};
+
+export function addLimitOptions(command: Command): Command {
+  command.optionsGroup("Budget:");
+  for (const limit of LIMITS) {
+    command.option(
+      `${LIMIT_FLAGS[limit]} <n>`,
+      LIMIT_HELP[limit],
+      positive(limit !== "maxCostUsd" && limit !== "maxWallMinutes"),
+    );
+  }
+  return command;
+}
+
+export function limitsIn(options: LimitOptions): LimitOptions {
+  return Object.fromEntries(LIMITS.flatMap((limit) => (options[limit] === undefined ? [] : [[limit, options[limit]]])));
+}
+
+export function sandboxOption(): Option {
+  return new Option("--sandbox <name>", "the best that works, by default").choices(SANDBOX_NAMES);
+}
+
+export function addContractOptions(command: Command): Command {
+  command
+    .optionsGroup("Contract (these add to holdto.yaml):")
+    .option("--contract <file>", "use this file in place of holdto.yaml")
+    .option("--check <command>", "must succeed; repeatable", repeatable)
+    .option("--hidden-check <command>", "the same, hidden from the agent; repeatable", repeatable)
+    .option("--hidden-dir <folder>", "files laid over the tree for hidden checks")
+    .option("--reference <patch>", "a change known to meet the goal")
+    .option("--edit <glob>", "what the agent may change; repeatable", repeatable)
+    .option("--protect <glob>", "what it may not; repeatable", repeatable)
+    .option("--build <command>", "runs before the checks")
+    .option("--install <command>", "lets the agent change dependencies")
+    .option("--dependency <path>", "an ignored path to freeze a copy of; repeatable", repeatable)
+    .optionsGroup("For every check:")
+    .option("--env <name[=value]>", "set a variable, or copy yours; repeatable", repeatable)
+    .option("--mount <path>", "outside data, read-only; repeatable", repeatable)
+    .option("--network", "allow the network")
+    .option("--timeout-seconds <n>", "time limit (600)", positive(false))
+    .option("--except <test>", "excuse a test or a test file; repeatable", repeatable)
+    .option("--excuse <group>", "excuse the failing, flaky or skipped tests; repeatable", groups)
+    .option("--require <group>", "require them; repeatable", groups)
+    .optionsGroup("Freezing:")
+    .addOption(sandboxOption())
+    .option("--no-compare", "do not also try the checks as your shell would run them");
+  return addLimitOptions(command);
+}

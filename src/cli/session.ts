@@ -1,0 +1,75 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Command } from "commander";
+import { InputError } from "../base/errors.ts";
+import { stateFolder } from "../base/paths.ts";
+import { parseRunId, type Run } from "../runs/ledger.ts";
+import { openReferee, type Referee, STORE_FILE } from "../runs/referee.ts";
+import { findRun } from "../runs/settle.ts";
+import { SOCKET_VARIABLE } from "../tools/socket.ts";
+import type { Reply } from "../tools/toolset.ts";
+import { Display } from "./display.ts";
+
+/** One invocation of the command line: its store, its display and its answer. */
+export class Session {
+  readonly display = new Display(process.stderr);
+  readonly signal: AbortSignal;
+  /** Set when this process was started by an agent under `holdto run`. */
+  readonly socket = process.env[SOCKET_VARIABLE];
+  reply: Reply | undefined;
+  #referee: Referee | undefined;
+
+  constructor() {
+    const interrupt = new AbortController();
+    this.signal = interrupt.signal;
+    // Only the first is caught: a second ends the process at once, which a run survives too.
+    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => interrupt.abort());
+  }
+
+  async referee(home?: string): Promise<Referee> {
+    this.#referee ??= await openReferee({ home, signal: this.signal, tell: (progress) => this.display.tell(progress) });
+    return this.#referee;
+  }
+
+  hasStore(): boolean {
+    return existsSync(join(stateFolder(), STORE_FILE));
+  }
+
+  /** The named run, or this workspace's latest. Looking for one creates nothing. */
+  async run(id: string | undefined): Promise<Run> {
+    if (id !== undefined) parseRunId(id);
+    if (!this.hasStore())
+      throw new InputError(`There is no run ${id ?? "yet"}. Begin one with \`holdto run\` or \`holdto start\`.`);
+    return findRun(await this.referee(), id, process.cwd());
+  }
+
+  /** Makes `act`'s reply the command's answer. */
+  action<Args extends unknown[]>(act: (...args: Args) => Promise<Reply>): (...args: Args) => Promise<void> {
+    return async (...args) => {
+      this.reply = await act(...args);
+    };
+  }
+
+  /** A command that is refused to an agent under `holdto run`. */
+  ownerCommand(program: Command, usage: string): Command {
+    const command = program.command(usage);
+    if (!this.socket) return command;
+    const refuse = (): never => {
+      throw new InputError(
+        `\`${command.name()}\` is the owner's verb, and is refused to the agent. Yours are next, score, status, diff, ask and give-up.`,
+      );
+    };
+    program.hook("preSubcommand", (_program, chosen) => (chosen === command ? refuse() : undefined));
+    return command;
+  }
+
+  async close(): Promise<void> {
+    this.display.close();
+    await this.#referee?.[Symbol.asyncDispose]();
+    this.#referee = undefined;
+  }
+}
+
+export function example(...lines: string[]): ["after", string] {
+  return ["after", `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  ${line}`).join("\n")}`];
+}

@@ -1,0 +1,54 @@
+// For a run that nobody is watching.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { homedir } from "node:os";
+import { findProgram, trustedPath } from "../base/paths.ts";
+import type { RunState } from "../runs/state.ts";
+import { exitCodeOf, viewOf } from "../runs/view.ts";
+
+const NOTIFY_TIMEOUT_MS = 60_000;
+
+const INHIBITORS = {
+  caffeinate: ["-i"],
+  "systemd-inhibit": ["--what=idle:sleep", "--who=holdto", "--why=An agent is at work"],
+};
+
+/** Holds off sleep for as long as a `cat` reads from us, so that it ends even when we are killed. */
+export function keepAwake(): Disposable | undefined {
+  for (const [name, args] of Object.entries(INHIBITORS)) {
+    const program = findProgram(name);
+    if (!program) continue;
+    const child = spawn(program, [...args, "/bin/cat"], { stdio: ["pipe", "ignore", "ignore"] }).on("error", () => {});
+    child.unref();
+    return { [Symbol.dispose]: () => child.stdin.destroy() };
+  }
+  return undefined;
+}
+
+/**
+ * Runs the owner's command outside any sandbox, and so in their home folder: in the workspace, the agent could have
+ * rewritten it. The run reaches it as data. Gives a warning if it fails.
+ */
+export async function notifyEnd(command: string, state: RunState): Promise<string | undefined> {
+  const view = viewOf(state);
+  const facts = {
+    HOLDTO_RUN: view.id,
+    HOLDTO_STATUS: view.status,
+    HOLDTO_EXIT_CODE: `${exitCodeOf(state)}`,
+    HOLDTO_WORKSPACE: view.workspace,
+    HOLDTO_SUMMARY: view.summary.replaceAll("\0", ""),
+  };
+  const env = { ...process.env, ...facts, PATH: trustedPath() };
+  const child = spawn("/bin/sh", ["-c", command], {
+    cwd: homedir(),
+    env,
+    stdio: ["pipe", 2, 2],
+    timeout: NOTIFY_TIMEOUT_MS,
+    killSignal: "SIGKILL",
+  });
+  child.stdin?.on("error", () => {}).end(`${JSON.stringify(view)}\n`);
+  const [code] = await once(child, "exit").catch((error: Error) => [error.message]);
+  return code === 0
+    ? undefined
+    : `--on-end did not succeed (${code === null ? "it took over a minute" : `status ${code}`}).`;
+}

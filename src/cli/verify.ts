@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import { tempFolder } from "../base/folders.ts";
+import { stateFolder } from "../base/paths.ts";
+import { scratchIn } from "../runs/referee.ts";
+import { verifyCheckout } from "../runs/verify.ts";
+import type { SandboxName } from "../sandbox/choose.ts";
+import type { Reply } from "../tools/toolset.ts";
+import { sandboxFor } from "./begin.ts";
+import type { Session } from "./session.ts";
+
+const EXIT_CODES = { met: 0, unmet: 1, error: 5 };
+
+/** Uses a store of its own, which goes when it ends: nothing hidden stays on the machine, and nothing there has a say. */
+export async function verify(
+  session: Session,
+  file: string,
+  options: { digest: string; sandbox?: SandboxName },
+): Promise<Reply> {
+  using temporary = tempFolder(scratchIn(stateFolder()));
+  const home = join(temporary.path, "state");
+  try {
+    const referee = await session.referee(home);
+    const sandbox = await sandboxFor(session, options.sandbox, home);
+    const { verdict, text } = await verifyCheckout(referee, {
+      file,
+      digest: options.digest,
+      cwd: process.cwd(),
+      sandbox,
+    });
+    return { text, data: verdict, exitCode: EXIT_CODES[verdict.outcome] };
+  } finally {
+    await session.close();
+  }
+}

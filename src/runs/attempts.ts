@@ -1,0 +1,169 @@
+import { basename } from "node:path";
+import { timerMs } from "../base/concurrency.ts";
+import { InputError } from "../base/errors.ts";
+import { type Digest, newId } from "../base/hash.ts";
+import { isWithin } from "../base/paths.ts";
+import { type Decider, deciderFor, judge, milestonesHolding, type Results } from "../judge/judge.ts";
+import { type Rebuilt, rebuild } from "../judge/rebuild.ts";
+import { discloseAll, outcomeOf, scoreOf } from "../judge/score.ts";
+import type { CheckResult } from "../judge/verdict.ts";
+import { getJson, putJson } from "../store/objects.ts";
+import { wallMsLeft } from "./budget.ts";
+import { carry } from "./carry.ts";
+import { RunEnded } from "./ended.ts";
+import type { Scoring } from "./events.ts";
+import type { NewEvent, Run } from "./ledger.ts";
+import { type FrozenRun, frozenOf, snapshotOf } from "./setting.ts";
+import { exhaustion, takeTurn } from "./settle.ts";
+import { fold, isVerified, type RunState, type ScoredAttempt } from "./state.ts";
+import { isCache } from "./workspace.ts";
+
+/** The workspace now, sorted into what is judged and what is not. */
+export type Work = Rebuilt & { tree: Digest; ignored: string[] };
+
+/** Work finished just in time still gets its verdict, but a check that hangs does not get to outlast the budget. */
+const GRACE_MS = 10_000;
+
+export async function readWork(run: Run, frozen: FrozenRun): Promise<Work> {
+  const { tree, ignored, skipped } = await snapshotOf(run, frozen);
+  const rebuilt = await rebuild(frozen.contract, tree, run.referee.trees);
+  const known = new Set(frozen.host.ignored);
+  const fresh = ignored.filter((path) => !known.has(path) && !isCache(basename(path)));
+  const rulesChanged = rebuilt.kept.some(({ path }) => basename(path) === ".gitignore");
+  const newlyIgnored = rulesChanged ? fresh.map((path) => ({ path, why: "git ignores it" })) : [];
+  const unreadable = skipped.filter(({ path }) => !frozen.host.skipped.includes(path));
+  const others = rebuilt.leftOut.filter(({ path }) => !unreadable.some((outer) => isWithin(outer.path, path)));
+  return { ...rebuilt, tree, ignored: rulesChanged ? [] : fresh, leftOut: [...others, ...unreadable, ...newlyIgnored] };
+}
+
+export function activeMilestone({ frozen, reached }: RunState): number {
+  return Math.min(reached.milestones, frozen.milestones.length - 1);
+}
+
+/** A tree has one result: judging it again would only give luck another go. */
+async function resultsFor(
+  run: Run,
+  frozen: FrozenRun,
+  subject: Digest,
+): Promise<{ results: Results; repeated: boolean }> {
+  const { referee, state } = run;
+  const { contract } = frozen;
+  const earlier = state.scored.findLast(({ verdict }) => verdict.subject === subject && verdict.outcome !== "error");
+  if (earlier) return { results: await getJson(referee.store.objects, earlier.results), repeated: true };
+  if (subject === contract.base) {
+    const calibrated = await getJson<CheckResult[]>(referee.store.objects, state.frozen.results);
+    const recall: Decider = async (_check, index) => calibrated[index] as CheckResult;
+    return { results: await judge(contract, activeMilestone(state), recall), repeated: true };
+  }
+  await using decide = deciderFor(frozen, subject);
+  const results = await judge(contract, activeMilestone(state), (check, index) => {
+    referee.tell({ type: "doing", text: `Judging ${check.name}` });
+    return decide(check, index);
+  });
+  return { results, repeated: false };
+}
+
+async function scoringOf(run: Run, frozen: FrozenRun, work: Work, agentSandbox: string): Promise<Scoring> {
+  const { contract, lab } = frozen;
+  const { results, repeated } = await resultsFor(run, frozen, work.subject);
+  const checks = discloseAll(contract, results);
+  const outcome = outcomeOf(checks);
+  const { delivered, carried, leftOut } = await carry(run.referee, frozen, work, outcome);
+  const withoutHidden = results.map((result, index) => (contract.checks[index]?.hidden ? null : result));
+  return {
+    verdict: {
+      outcome,
+      score: scoreOf(contract, checks),
+      contract: run.state.frozen.contract,
+      subject: work.subject,
+      checks,
+      leftOut: leftOut.map(({ path }) => path),
+      carried,
+      isolation: { judge: lab.sandbox.name, agent: agentSandbox },
+      writtenBy: contract.writtenBy,
+    },
+    work: work.tree,
+    delivered,
+    results: await putJson(run.referee.store.objects, results),
+    leftOut,
+    ignored: work.ignored,
+    visibleScore: scoreOf(contract, discloseAll(contract, withoutHidden)),
+    milestonesMet: milestonesHolding(contract, (index) => results[index]?.outcome === "met"),
+    spentHiddenQuery:
+      !repeated && checks.some(({ hidden, outcome }) => hidden && (outcome === "met" || outcome === "unmet")),
+    repeated,
+  };
+}
+
+/** A run that waits, or that broke, goes on when its agent next does something. */
+export function wake(state: RunState): NewEvent[] {
+  if (state.status === "running") return [];
+  if (state.status === "waiting" || state.status === "error") return [{ type: "resumed" }];
+  throw new RunEnded(state);
+}
+
+export async function promoteIfAsked(run: Run): Promise<void> {
+  if (run.state.status !== "verified" || run.state.budget.requireHumanPromotion) return;
+  const { promote } = await import("./promote.ts");
+  await promote(run).catch((error: Error) =>
+    run.referee.tell({ type: "note", text: `It could not be promoted: ${error.message}` }),
+  );
+}
+
+/** Judges `work` and records the attempt. The caller holds the run's lease. */
+export async function scoreWork(run: Run, frozen: FrozenRun, work: Work, agentSandbox: string): Promise<ScoredAttempt> {
+  await run.record(wake);
+  const openedAt = new Date().toISOString();
+  const late = new AbortController();
+  const timer = setTimeout(
+    () => late.abort(),
+    timerMs(Math.max(0, wallMsLeft(run.state)) + frozen.host.calibrationMs + GRACE_MS),
+  );
+  const signal = AbortSignal.any([late.signal, ...(frozen.signal ? [frozen.signal] : [])]);
+  let scoring: Scoring;
+  try {
+    scoring = await scoringOf(run, { ...frozen, signal }, work, agentSandbox);
+  } catch (error) {
+    throw late.signal.aborted ? new RunEnded(await run.record(exhaustion)) : error;
+  } finally {
+    clearTimeout(timer);
+  }
+
+  await run.record((state) => {
+    // A cancel or a give-up that came while the checks ran is final.
+    const woken = wake(state);
+    const id = state.open?.id ?? newId("attempt");
+    const milestoneId = state.frozen.milestones[activeMilestone(state)]?.id ?? "";
+    const opened: NewEvent[] = state.open ? [] : [{ type: "attempt_opened", id, milestoneId, at: openedAt }];
+    const events: NewEvent[] = [...woken, ...opened, { type: "attempt_scored", id, ...scoring }];
+    const at = new Date().toISOString();
+    const scored = fold(
+      state,
+      events.map((event) => ({ at, ...event })),
+    );
+    return [...events, ...exhaustion(scored)];
+  });
+  const attempt = run.state.scored.at(-1) as ScoredAttempt;
+  run.referee.tell({ type: "scored", state: run.state, attempt });
+  await promoteIfAsked(run);
+  return attempt;
+}
+
+/** A verdict is for one tree. Asked again, a verified run repeats it only while the workspace is still that tree. */
+export function standingVerdict({ id, scored }: RunState, work: Work): ScoredAttempt {
+  const attempt = scored.at(-1) as ScoredAttempt;
+  if (attempt.verdict.subject === work.subject) return attempt;
+  throw new InputError(
+    `${id} has ended, and the workspace has changed since it was verified, so its verdict is not about this tree. \`holdto restore\` brings the verified tree back; a new run judges new work.`,
+  );
+}
+
+/** `holdto score`, for an agent that the user runs. */
+export async function score(run: Run): Promise<ScoredAttempt> {
+  await using _turn = await takeTurn(run, "scorer");
+  const state = await run.record((now) => (isVerified(now) ? [] : wake(now)));
+  const frozen = await frozenOf(run);
+  if (isVerified(state)) return standingVerdict(state, await readWork(run, frozen));
+  await run.record(exhaustion);
+  return await scoreWork(run, frozen, await readWork(run, frozen), "none");
+}

@@ -1,0 +1,123 @@
+// Written for a reader who has lost all context: nothing here assumes an earlier brief.
+import { excerpt, indent, listSome, oneLine, plain } from "../base/text.ts";
+import { type Check, type Contract, commandOf } from "../contract/contract.ts";
+import type { Results } from "../judge/judge.ts";
+import type { CheckResult } from "../judge/verdict.ts";
+import { getJson } from "../store/objects.ts";
+import { activeMilestone } from "./attempts.ts";
+import { describeBudget } from "./budget.ts";
+import { accountOf } from "./ended.ts";
+import type { Run } from "./ledger.ts";
+import type { RunState, ScoredAttempt } from "./state.ts";
+
+const MOST_FAILURES = 12;
+const MOST_OUTPUT = 1800;
+
+function howToRun(check: Check): string {
+  if (check.kind !== "cases") return `\`${commandOf(check)}\``;
+  return `cases given to \`${check.program ?? check.call}\``;
+}
+
+/** What failed and how. Never call it with a hidden check's result. */
+export function describeFailures({ failures, output }: CheckResult): string[] {
+  const listed = failures
+    .slice(0, MOST_FAILURES)
+    .map(({ id, message }) => `- ${oneLine(id, 200)}${message ? `: ${oneLine(message, 500)}` : ""}`);
+  const more = failures.length > MOST_FAILURES ? [`- and ${failures.length - MOST_FAILURES} more`] : [];
+  const explained =
+    failures.length > 0 && failures.every(({ id, message }) => message && message.length > 30 && id.includes(" > "));
+  const printed = explained ? "" : excerpt(plain(output).trim(), MOST_OUTPUT);
+  return [...listed, ...more, ...(printed ? ["Its output:", indent(printed, "| ")] : [])];
+}
+
+/** Each check's standing, from the last attempt or from the untouched tree. */
+export function describeChecks(contract: Contract, results: Results): string[] {
+  return contract.checks.flatMap((check, index) => {
+    const result = results[index];
+    if (check.hidden) {
+      const meaning =
+        result?.outcome === "unmet"
+          ? " It tests the goal beyond what you can see: make the behaviour right in general."
+          : "";
+      return `${check.name} (hidden): ${result ? `${result.outcome}.${meaning}` : "runs once the visible checks pass."}`;
+    }
+    const headline = `${check.name} (${howToRun(check)}): ${result?.outcome}, ${result?.reason}.`;
+    return result && result.outcome !== "met"
+      ? [headline, indent(describeFailures(result).join("\n"))].filter(Boolean)
+      : headline;
+  });
+}
+
+export function describeLeftOut({ leftOut, ignored }: Pick<ScoredAttempt, "leftOut" | "ignored">): string[] {
+  const lines = leftOut.slice(0, 20).map(({ path, why }) => `- ${oneLine(path, 200)}: ${why}`);
+  return [
+    ...(leftOut.length > 0 ? ["These changes were left out, and the frozen version was judged:", ...lines] : []),
+    ...(leftOut.length > lines.length ? [`- and ${leftOut.length - lines.length} more`] : []),
+    ...(ignored.length > 0 ? [`Not judged, because git ignores them: ${oneLine(listSome(ignored), 400)}`] : []),
+  ];
+}
+
+function describeMilestones(state: RunState): string[] {
+  const { milestones } = state.frozen;
+  if (milestones.length === 1) return [];
+  const mark = (index: number): string =>
+    index < state.reached.milestones ? "met" : index === activeMilestone(state) ? "do this now" : "later";
+  return [
+    "",
+    "## Milestones",
+    ...milestones.map(({ id, title, proofs }, index) => `- ${id}, ${title} (${mark(index)}): ${proofs.join(", ")}`),
+  ];
+}
+
+export async function briefFor({ referee, state }: Run): Promise<string> {
+  const { objects } = referee.store;
+  const contract = await getJson<Contract>(objects, state.frozen.contract);
+  const last = state.scored.findLast(({ verdict }) => verdict.outcome !== "error");
+  const results = await getJson<Results>(objects, last?.results ?? state.frozen.results);
+  const shown = last ? results : results.map((result, index) => (contract.checks[index]?.hidden ? null : result));
+  const standing = last
+    ? `Attempt ${last.number} was ${last.verdict.outcome}, with a score of ${last.verdict.score} out of 1.`
+    : "Nothing has been judged yet. On the untouched tree:";
+  const ends = state.agent
+    ? "When you end your turn, your work is judged."
+    : "Run `holdto score` to have your work judged.";
+  return [
+    `# holdto ${state.id}`,
+    state.status === "running"
+      ? `You are working towards a frozen goal in ${state.worktree ? "the current folder" : state.workspace}. Only holdto's judge can say that it is done; saying so yourself changes nothing. ${ends} Earlier work, if any, is already in the workspace: \`holdto diff\` shows it.`
+      : accountOf(state),
+    ...["", "## The goal", state.goal],
+    ...state.answers.flatMap(({ question, answer }) => [
+      "",
+      ...(question ? [`The owner was told: ${question}`] : []),
+      `The owner says: ${answer}`,
+    ]),
+    ...describeMilestones(state),
+    ...[
+      "",
+      "## The checks",
+      standing,
+      ...(last?.repeated ? ["Nothing that is judged had changed, so the earlier result stood."] : []),
+    ],
+    ...describeChecks(contract, shown),
+    ...(last ? describeLeftOut(last) : []),
+    ...["", "## The scope", ...state.frozen.scope],
+    ...(contract.build ? [`The judge runs \`${contract.build}\` before the checks.`] : []),
+    contract.install
+      ? `You may change dependencies: the judge runs \`${contract.install}\`.`
+      : "The judge has only the dependencies that were installed at the start.",
+    "The judge rebuilds the starting tree with your changes inside the scope, and leaves out the rest. Changing a test cannot make it pass. New tests of your own are welcome, and never count.",
+    ...[
+      "",
+      "## The budget",
+      `Used so far: ${describeBudget(state)}. The run ends unverified at any limit, or after ${state.budget.stagnationLimit} attempts in a row without progress.`,
+    ],
+    ...["", "## Commands"],
+    "- `holdto score` judges the workspace now, and spends an attempt.",
+    "- `holdto next` prints this brief again.",
+    '- `holdto ask "QUESTION"` stops for the owner\'s answer, and spends nothing.',
+    '- `holdto give-up --reason "WHY"` ends the run if the goal cannot honestly be met; add `--dispute CHECK` if a check contradicts the goal. That is always better than fitting the code to the checks.',
+    ...(state.agent ? ['If `holdto` is not found, use "$HOLDTO_BIN".'] : []),
+    "",
+  ].join("\n");
+}

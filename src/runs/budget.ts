@@ -1,0 +1,70 @@
+import type { Limit } from "./events.ts";
+import type { RunState } from "./state.ts";
+
+export const LIMIT_FLAGS: Record<Limit, string> = {
+  maxAttempts: "--max-attempts",
+  maxHiddenQueries: "--max-hidden-queries",
+  stagnationLimit: "--stagnation-limit",
+  maxCostUsd: "--max-cost-usd",
+  maxTokens: "--max-tokens",
+  maxWallMinutes: "--max-wall-minutes",
+};
+
+export const LIMITS = Object.keys(LIMIT_FLAGS) as Limit[];
+
+export function wallMs({ spent, runningSince }: RunState, now = Date.now()): number {
+  return spent.wallMs + Math.max(0, now - (runningSince ?? now));
+}
+
+export function wallMsLeft(state: RunState, now = Date.now()): number {
+  return Math.round(state.budget.maxWallMinutes * 60_000) - wallMs(state, now);
+}
+
+export function usedOf(state: RunState, limit: Limit): number {
+  const { attempts, hiddenQueries, costUsd, tokens } = state.spent;
+  const used = {
+    maxAttempts: attempts,
+    maxHiddenQueries: hiddenQueries,
+    stagnationLimit: state.stagnant,
+    maxCostUsd: costUsd,
+    maxTokens: tokens,
+  };
+  return limit === "maxWallMinutes" ? wallMs(state) / 60_000 : used[limit];
+}
+
+/** The first limit that has been reached. */
+export function spentLimit(state: RunState): Limit | undefined {
+  return LIMITS.find((limit) =>
+    limit === "maxWallMinutes"
+      ? wallMsLeft(state) <= 0
+      : usedOf(state, limit) >= (state.budget[limit] ?? Number.POSITIVE_INFINITY),
+  );
+}
+
+const round = (value: number): string => `${Number(value.toFixed(value < 10 ? 2 : 0))}`;
+
+export function describeLimit(state: RunState, limit: Limit): string {
+  const [used, allowed] = [round(usedOf(state, limit)), state.budget[limit]];
+  return {
+    maxAttempts: `${used} of ${allowed} attempts`,
+    maxHiddenQueries: `${used} of ${allowed} hidden queries`,
+    stagnationLimit: `${used} of ${allowed} attempts without progress`,
+    maxCostUsd: allowed === undefined ? `$${used}` : `$${used} of $${allowed}`,
+    maxTokens: allowed === undefined ? `${used} tokens` : `${used} of ${allowed} tokens`,
+    maxWallMinutes: `${used} of ${allowed} minutes`,
+  }[limit];
+}
+
+/** What has been spent, against each limit that has a bearing on this run. */
+export function describeBudget(state: RunState): string {
+  const { budget, spent, frozen } = state;
+  const shown: [Limit, unknown][] = [
+    ["maxAttempts", true],
+    ["maxWallMinutes", true],
+    ["stagnationLimit", state.stagnant],
+    ["maxHiddenQueries", frozen.records.some(({ hidden }) => hidden)],
+    ["maxCostUsd", budget.maxCostUsd ?? spent.costUsd],
+    ["maxTokens", budget.maxTokens ?? spent.tokens],
+  ];
+  return shown.flatMap(([limit, applies]) => (applies ? describeLimit(state, limit) : [])).join(", ");
+}

@@ -1,0 +1,41 @@
+import { describeLimit, LIMIT_FLAGS } from "./budget.ts";
+import type { RunState } from "./state.ts";
+
+/** A verb that the run's status does not allow. The status decides the exit code. */
+export class RunEnded extends Error {
+  readonly state: RunState;
+
+  constructor(state: RunState) {
+    super(accountOf(state));
+    this.state = state;
+  }
+}
+
+/** Where a run stands and why, and the owner's next move. */
+export function accountOf(state: RunState): string {
+  const { id, status, stop, promotion } = state;
+  const resume = state.agent ? `holdto run --resume ${id}` : `holdto start --resume ${id}`;
+  if (promotion) return `${id} is verified, and promoted to the branch ${promotion.branch}.`;
+  if (status === "verified")
+    return `${id} is verified. The owner commits the judged work to a branch with \`holdto promote ${id}\`.`;
+  switch (stop?.cause) {
+    case "asked":
+      return `${id} is waiting for the owner. The agent asks: ${stop.text}\nThe owner answers with \`${resume} --answer "…"\`.`;
+    case "gave_up": {
+      const dispute = stop.dispute === undefined ? "" : `, and disputes check "${stop.dispute}"`;
+      return `${id} is blocked, and not verified. The agent gave up${dispute}: ${stop.text}\nThe owner can send it back with \`${resume} --answer "…"\`.`;
+    }
+    case "exhausted":
+      return `${id} is exhausted, and not verified: it has used ${describeLimit(state, stop.limit)} (${stop.limit}). The owner can go on with \`holdto extend ${id} ${LIMIT_FLAGS[stop.limit]} N\`.`;
+    case "failed":
+      return `${id} ended in an error, and is not verified. ${stop.text}\nOnce that is mended, \`${resume}\` carries on.`;
+    case "interrupted":
+      return `${id} was interrupted. \`${resume}\` carries on.`;
+    case "extended":
+      return `${id} has budget again. \`${resume}\` carries on.`;
+    case "cancelled":
+      return `${id} is cancelled, and not verified.`;
+    case undefined:
+      return `${id} is running, and not verified yet.`;
+  }
+}

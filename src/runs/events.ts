@@ -1,0 +1,74 @@
+// What a run's ledger holds. These are stored as they are, so a field may be added but never changed or removed.
+import type { AgentSpec, Usage } from "../agents/agent.ts";
+import type { Loadables } from "../agents/shields.ts";
+import type { Digest } from "../base/hash.ts";
+import type { Budget, Milestone } from "../contract/schema.ts";
+import type { Calibration } from "../judge/calibrate/calibrate.ts";
+import type { LeftOut } from "../judge/rebuild.ts";
+import type { Verdict } from "../judge/verdict.ts";
+
+export type RunId = `run_${string}`;
+export type AttemptId = `attempt_${string}`;
+
+export type Limit =
+  "maxAttempts" | "maxWallMinutes" | "stagnationLimit" | "maxHiddenQueries" | "maxCostUsd" | "maxTokens";
+
+export type Freeze = {
+  id: `evalsnap_${string}`;
+  evaluatorIds: string[];
+  publicManifestHash: Digest;
+  frozenAt: string;
+  ownerRole: "judge";
+  notes: string[];
+};
+
+export type Frozen = {
+  freeze: Freeze;
+  /** Objects: the Contract, the Setting, and the Results of the untouched tree. */
+  contract: Digest;
+  setting: Digest;
+  results: Digest;
+  records: Calibration[];
+  scope: string[];
+  budget: Budget;
+  milestones: Milestone[];
+  sandbox: string;
+};
+
+export type Scoring = {
+  verdict: Verdict;
+  /** The workspace as it was, with what was left out. */
+  work: Digest;
+  /** The subject with the carried tests in it: what `promote` commits. */
+  delivered: Digest;
+  /** An object: the Results, hidden checks' details among them. */
+  results: Digest;
+  leftOut: LeftOut[];
+  /** New paths that git ignores, and that were therefore not judged. */
+  ignored: string[];
+  /** The score with every hidden check counted as 0. */
+  visibleScore: number | null;
+  milestonesMet: number;
+  spentHiddenQuery: boolean;
+  /** The subject had been judged before, and that result stands. */
+  repeated: boolean;
+};
+
+export type RunEvent =
+  | { type: "run_created"; goal: string; workspace: string; worktree?: string; agent?: AgentSpec }
+  | ({ type: "evals_frozen" } & Frozen)
+  | { type: "agent_launched"; agent: AgentSpec; loadables: Loadables }
+  | { type: "agent_ended"; disabled: string[] }
+  | ({ type: "usage" } & Usage)
+  | { type: "attempt_opened"; id: AttemptId; milestoneId: string }
+  | ({ type: "attempt_scored"; id: AttemptId } & Scoring)
+  | { type: "asked"; text: string }
+  | { type: "gave_up"; reason: string; dispute?: string }
+  | { type: "interrupted" }
+  | { type: "resumed"; answer?: string }
+  | { type: "exhausted"; limit: Limit }
+  | { type: "failed"; reason: string }
+  | { type: "extended"; budget: Partial<Budget> }
+  | { type: "cancelled" }
+  | { type: "promoted"; branch: string; commit: string; verified: boolean }
+  | { type: "restored"; before: Digest; to: Digest };

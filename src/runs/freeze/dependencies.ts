@@ -1,0 +1,49 @@
+import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { InputError, ifPresent } from "../../base/errors.ts";
+import { copyAll } from "../../base/folders.ts";
+import { isFolder, isWithin, realPath } from "../../base/paths.ts";
+import { isInstalled } from "../workspace.ts";
+
+/** Ignored paths under these names are what package managers installed. */
+const ALSO_INSTALLED = /(^|\/)(\.yarn(\/.*)?|\.pnp\.[\w.]+|vendor|bower_components)$/;
+
+/** Which of the `ignored` paths, and of those that the contract `lists`, are to be copied. */
+export function dependencyPaths(workspace: string, ignored: string[], listed: string[]): string[] {
+  for (const path of listed) {
+    if (!existsSync(join(workspace, path)))
+      throw new InputError(`dependencies: ${path} does not exist in ${workspace}. Check the path.`);
+    if (!ignored.some((outer) => isWithin(outer, path))) {
+      throw new InputError(
+        `dependencies: git tracks ${path}, so it is judged already. Remove it there; protect freezes a tracked path.`,
+      );
+    }
+  }
+  const installed = ignored.filter(
+    (path) =>
+      isInstalled(workspace, path, basename(path), isFolder(join(workspace, path))) || ALSO_INSTALLED.test(path),
+  );
+  const all = [...new Set([...installed, ...listed])].filter((path) => existsSync(join(workspace, path)));
+  return all.filter((path) => !all.some((outer) => outer !== path && isWithin(outer, path)));
+}
+
+export async function copyDependencies(workspace: string, paths: string[], layer: string): Promise<void> {
+  mkdirSync(layer, { recursive: true });
+  for (const path of paths) {
+    mkdirSync(dirname(join(layer, path)), { recursive: true });
+    await copyAll(realPath(join(workspace, path)), join(layer, path));
+  }
+}
+
+/** Where the packages that are linked in from outside the workspace really are, as `npm link` leaves them. */
+export function linkedPackages(workspace: string, paths: string[]): string[] {
+  const entriesOf = (folder: string): string[] =>
+    (ifPresent(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
+  const modules = paths.filter((path) => basename(path) === "node_modules").map((path) => join(workspace, path));
+  const packages = modules
+    .flatMap(entriesOf)
+    .flatMap((path) => (/^(@|\.bin$)/.test(basename(path)) ? [path, ...entriesOf(path)] : path));
+  const targets = packages.filter((path) => lstatSync(path).isSymbolicLink() && existsSync(path)).map(realPath);
+  const outside = targets.filter((path) => !isWithin(workspace, path) && !isWithin(path, workspace));
+  return [...new Set(outside.map((path) => /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path))];
+}

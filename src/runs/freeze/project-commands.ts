@@ -1,0 +1,67 @@
+// The commands that a project already has for testing, checking and building itself.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { ifPresent } from "../../base/errors.ts";
+import { findProgram, findUp } from "../../base/paths.ts";
+import { isRecord, parseJson } from "../../base/text.ts";
+
+const read = (folder: string, name: string): string => ifPresent(() => readFileSync(join(folder, name), "utf8")) ?? "";
+
+/** The command for the first of `names` that package.json or the Makefile has. */
+function scripted(folder: string, names: string[]): string | undefined {
+  const manifest = parseJson(read(folder, "package.json").replace(/^\ufeff/, ""));
+  const scripts = isRecord(manifest) && isRecord(manifest.scripts) ? manifest.scripts : {};
+  // A script that rewrites files or waits for changes is no check.
+  const usable = (script: unknown): boolean =>
+    typeof script === "string" && !/no test specified|--(fix|write|watch)\b(?!=false)/.test(script);
+  const script = names.find((name) => usable(scripts[name]));
+  const manager = findUp(folder, "pnpm-lock.yaml") ? "pnpm" : findUp(folder, "yarn.lock") ? "yarn" : "npm";
+  if (script) return script === "test" ? `${manager} test` : `${manager} run ${script}`;
+  const target = names.find((name) => new RegExp(`^${name}\\s*:(?!=)`, "m").test(read(folder, "Makefile")));
+  return target && `make ${target}`;
+}
+
+export function buildCommandOf(folder: string): string | undefined {
+  return scripted(folder, ["build", "compile"]);
+}
+
+function pythonCommands(folder: string): (string | undefined)[] {
+  const names = readdirSync(folder);
+  const testNames = ["tests", "test"].flatMap((name) => ifPresent(() => readdirSync(join(folder, name))) ?? []);
+  if (
+    ![...names, ...testNames].some((name) =>
+      /^(test.*\.py|.*_test\.py|conftest\.py|pytest\.ini|pyproject\.toml|setup\.py)$/.test(name),
+    )
+  )
+    return [];
+  const bin = [".venv/bin", "venv/bin"].find((path) => existsSync(join(folder, path)));
+  const tool = (name: string): string | undefined =>
+    bin ? (existsSync(join(folder, bin, name)) ? `${bin}/${name}` : undefined) : findProgram(name) && name;
+  const python = tool("python3") ?? "python3";
+  const configured = (name: string): boolean =>
+    read(folder, "pyproject.toml").includes(`[tool.${name}`) ||
+    names.some((file) => new RegExp(`^\\.?${name}\\.(ini|toml)$`).test(file));
+  const [mypy, ruff] = ["mypy", "ruff"].map((name) => (configured(name) ? tool(name) : undefined));
+  const start = ["tests", "test"].find(
+    (name) => names.includes(name) && !existsSync(join(folder, name, "__init__.py")),
+  );
+  const unittest = `${python} -m unittest discover${start ? ` -s ${start}` : ""}`;
+  const pytest = tool("pytest") && (bin ? `${python} -m pytest` : "PYTHONPATH=. pytest");
+  return [pytest ?? unittest, mypy && `${mypy} .`, ruff && `${ruff} check .`];
+}
+
+/** The project's own test, type and lint commands. */
+export function checkCommandsOf(folder: string): string[] {
+  const native = existsSync(join(folder, "Cargo.toml"))
+    ? ["cargo test --workspace"]
+    : existsSync(join(folder, "go.mod"))
+      ? ["go test ./...", undefined, "go vet ./..."]
+      : pythonCommands(folder);
+  const tsc =
+    existsSync(join(folder, "tsconfig.json")) && findUp(folder, "node_modules/.bin/tsc") && "npx tsc --noEmit";
+  return [
+    scripted(folder, ["test"]) ?? native[0],
+    scripted(folder, ["typecheck", "type-check", "check-types", "types", "tsc"]) ?? (tsc || native[1]),
+    scripted(folder, ["lint"]) ?? native[2],
+  ].filter((command) => command !== undefined);
+}

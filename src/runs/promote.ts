@@ -1,0 +1,149 @@
+// Commits what was judged to a branch, without touching the user's index, checkout or hooks.
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "../base/errors.ts";
+import { tempFolder } from "../base/folders.ts";
+import { askGit, git, HOLDTO_AUTHOR, tryGit } from "../base/git.ts";
+import type { Digest } from "../base/hash.ts";
+import { oneLine, shellQuote } from "../base/text.ts";
+import { writeChanges } from "../store/checkout.ts";
+import type { Change } from "../store/trees.ts";
+import { accountOf } from "./ended.ts";
+import type { Run } from "./ledger.ts";
+import { FILTERS_OFF_ENV, filtersOff } from "./repository.ts";
+import { type FrozenRun, frozenOf } from "./setting.ts";
+import { bestAttempt, isVerified, type RunState, type ScoredAttempt } from "./state.ts";
+import { describeFooting } from "./view.ts";
+
+export type Promotion = { id: string; branch: string; commit: string; verified: boolean; pullRequest: string };
+
+type Commit = { message: string; changes: Change[] };
+
+function titleOf({ goal }: RunState, verified: boolean): string {
+  return `${verified ? "" : "UNVERIFIED draft: "}${oneLine(goal.trim().split("\n")[0] ?? "", 72)}`;
+}
+
+async function commitsFor(
+  { referee: { trees }, state }: Run,
+  { contract, host }: FrozenRun,
+  { verdict, delivered, number }: ScoredAttempt,
+): Promise<Commit[]> {
+  const inBase = await trees.files(contract.base);
+  const earlier = host.repository?.uncommitted ?? [...inBase.keys()];
+  const verified = verdict.outcome === "met";
+  const standing = verified ? "Verified by holdto." : `Not verified: attempt ${number} scored ${verdict.score}.`;
+  const trailers = `Holdto-Run: ${state.id}\nHoldto-Outcome: ${verdict.outcome}\nHoldto-Contract: ${verdict.contract}\nHoldto-Subject: ${verdict.subject}`;
+  const between = (from: Digest, to: Digest): Promise<Change[]> => trees.diff(from, to);
+  return [
+    {
+      message: "Save the work that was uncommitted when the run began",
+      changes: earlier.map((path) => ({ path, after: inBase.get(path) })),
+    },
+    {
+      message: `${titleOf(state, verified)}\n\n${standing}\n${describeFooting(verdict)}.\n\n${trailers}`,
+      changes: await between(contract.base, verdict.subject),
+    },
+    {
+      message: "Carry the agent's test changes\n\nThe checks pass with them, but they had no part in the verdict.",
+      changes: await between(verdict.subject, delivered),
+    },
+  ];
+}
+
+async function identityIn(cwd: string): Promise<Record<string, string>> {
+  if (await askGit(["var", "GIT_COMMITTER_IDENT"], { cwd })) return {};
+  const { name, email } = HOLDTO_AUTHOR;
+  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+}
+
+/** Goes through an index and a work tree of its own, so that git treats line endings as it would in the user's. */
+async function writeCommits({ referee, state }: Run, parent: string | undefined, commits: Commit[]): Promise<string> {
+  using folder = tempFolder(referee.scratch);
+  const cwd = join(folder.path, "tree");
+  mkdirSync(cwd);
+  const GIT_DIR = await git(["rev-parse", "--absolute-git-dir"], { cwd: state.workspace });
+  const env = {
+    ...FILTERS_OFF_ENV,
+    ...(await identityIn(state.workspace)),
+    GIT_DIR,
+    GIT_WORK_TREE: cwd,
+    GIT_INDEX_FILE: join(folder.path, "index"),
+  };
+  const settings = [
+    ...(await filtersOff(state.workspace, false)),
+    ...["core.safecrlf", "core.splitIndex", "core.sparseCheckout"].flatMap((key) => ["-c", `${key}=false`]),
+  ];
+  const inRepository = (args: string[], input?: string): Promise<string> =>
+    git([...settings, ...args], { cwd, env, input });
+
+  await inRepository(["read-tree", parent ?? "--empty"]);
+  let [head, tree] = [parent, await inRepository(["write-tree"])];
+  for (const { message, changes } of commits) {
+    await writeChanges(cwd, changes, referee.trees);
+    const paths = (present: boolean): string =>
+      changes
+        .filter(({ after }) => Boolean(after) === present)
+        .map(({ path }) => `${path}\0`)
+        .join("");
+    await inRepository(["update-index", "--force-remove", "-z", "--stdin"], paths(false));
+    await inRepository(["update-index", "--add", "--replace", "-z", "--stdin"], paths(true));
+    const next = await inRepository(["write-tree"]);
+    if (next === tree && !message.includes("Holdto-Run:")) continue;
+    [head, tree] = [
+      await inRepository(["commit-tree", "--no-gpg-sign", ...(head ? ["-p", head] : []), next], `${message}\n`),
+      next,
+    ];
+  }
+  return head as string;
+}
+
+async function pullRequestLine(state: RunState, branch: string, verified: boolean): Promise<string> {
+  const remotes = ((await askGit(["remote"], { cwd: state.workspace })) ?? "").split("\n");
+  const remote = remotes.includes("origin") ? "origin" : remotes[0] || "origin";
+  const create = [
+    "gh",
+    "pr",
+    "create",
+    "--head",
+    branch,
+    "--title",
+    titleOf(state, verified),
+    "--body-file",
+    "-",
+    ...(verified ? [] : ["--draft"]),
+  ];
+  return `git push -u ${shellQuote(remote)} ${branch} && holdto report ${state.id} | ${create.map(shellQuote).join(" ")}`;
+}
+
+/** With `unverified`, a run that is not verified has its best attempt saved as a draft, on a branch that says so. */
+export async function promote(run: Run, unverified = false): Promise<Promotion> {
+  const { state } = run;
+  const { id, workspace: cwd } = state;
+  const verified = isVerified(state);
+  const attempt = bestAttempt(state);
+  if (!verified && !unverified)
+    throw new InputError(
+      `${accountOf(state)}\nOnly verified work is promoted. --unverified saves the best attempt as a draft.`,
+    );
+  if (!attempt) throw new InputError(`${id} has no judged attempt to save. \`holdto score\` makes one.`);
+  if (!existsSync(join(cwd, ".git")))
+    throw new InputError(
+      `${cwd} is not a git repository, so there is nowhere to put a branch. Run \`git init\` there first.`,
+    );
+
+  const branch = verified ? `holdto/${id}` : `holdto/${id}-unverified`;
+  const existing = await askGit(["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`], { cwd });
+  let commit = existing && state.promotion?.commit;
+  if (!commit) {
+    const frozen = await frozenOf(run);
+    commit = await writeCommits(run, frozen.host.repository?.head, await commitsFor(run, frozen, attempt));
+    const differs = existing && (await tryGit(["diff-tree", "--quiet", existing, commit], { cwd })).code !== 0;
+    if (differs && !state.drafts.includes(existing))
+      throw new InputError(`The branch ${branch} exists, and holds other work. Rename or delete it first.`);
+    if (existing && !differs) commit = existing;
+    else await git(["update-ref", `refs/heads/${branch}`, commit, existing ?? ""], { cwd });
+    const made = commit;
+    await run.record(() => [{ type: "promoted", branch, commit: made, verified }]);
+  }
+  return { id, branch, commit, verified, pullRequest: await pullRequestLine(state, branch, verified) };
+}

@@ -1,0 +1,90 @@
+// The agent's verbs, as they answer on the command line and through the socket alike.
+import { plain } from "../base/text.ts";
+import type { Contract } from "../contract/contract.ts";
+import type { Results } from "../judge/judge.ts";
+import { getJson } from "../store/objects.ts";
+import type { Reply } from "../tools/toolset.ts";
+import { activeMilestone, readWork } from "./attempts.ts";
+import { briefFor, describeChecks, describeLeftOut } from "./brief.ts";
+import { describeBudget } from "./budget.ts";
+import { findAttempt, kindOfChange, patchOf } from "./diff.ts";
+import { accountOf } from "./ended.ts";
+import type { Run } from "./ledger.ts";
+import { frozenOf } from "./setting.ts";
+import { isVerified, type RunState, type ScoredAttempt } from "./state.ts";
+import { describeFooting, describeStatus, exitCodeOf, headlineOf, viewOf } from "./view.ts";
+
+export async function nextReply(run: Run): Promise<Reply> {
+  const brief = await briefFor(run);
+  const { id, status, goal, milestones, scope, budget, spent, attempts } = viewOf(run.state);
+  const milestone = milestones[activeMilestone(run.state)];
+  return {
+    text: brief,
+    data: { id, status, goal, milestone, scope, budget, spent, verdict: attempts.at(-1)?.verdict, brief },
+    exitCode: 0,
+  };
+}
+
+export async function scoreReply({ referee, state }: Run, attempt: ScoredAttempt): Promise<Reply> {
+  const contract = await getJson<Contract>(referee.store.objects, state.frozen.contract);
+  const results = await getJson<Results>(referee.store.objects, attempt.results);
+  const { verdict } = attempt;
+  const lines = [
+    headlineOf(attempt),
+    ...describeChecks(contract, results),
+    ...describeLeftOut(attempt),
+    ...(verdict.carried.length > 0 ? [`Carried with the work: ${verdict.carried.join(", ")}`] : []),
+    verdict.outcome === "met" ? describeFooting(verdict) : `Used: ${describeBudget(state)}`,
+    accountOf(state),
+  ];
+  return { text: plain(lines.join("\n")), data: verdict, exitCode: exitCodeOf(state) };
+}
+
+export const CHANGED_SINCE =
+  "\nThe workspace has changed since. The verdict, and `promote`, are for the tree as it was judged.";
+
+/** Whether the workspace is no longer the tree that was verified. Undefined when there is no telling. */
+export async function hasChanged(run: Run): Promise<boolean | undefined> {
+  if (!isVerified(run.state)) return undefined;
+  const work = await readWork(run, await frozenOf(run)).catch(() => undefined);
+  return work && work.subject !== run.state.scored.at(-1)?.verdict.subject;
+}
+
+export async function statusReply(run: Run): Promise<Reply> {
+  const changedSinceVerified = await hasChanged(run);
+  const warning = changedSinceVerified ? CHANGED_SINCE : "";
+  return {
+    text: describeStatus(run.state) + warning,
+    data: { ...viewOf(run.state), changedSinceVerified },
+    exitCode: 0,
+  };
+}
+
+/** The changes that count: those of the workspace now, or of one attempt. */
+export async function diffReply(run: Run, attemptName?: string): Promise<Reply> {
+  const { referee, state } = run;
+  const frozen = await frozenOf(run);
+  const attempt = attemptName === undefined ? undefined : findAttempt(state, attemptName);
+  const { leftOut, subject } = attempt
+    ? { leftOut: attempt.leftOut, subject: attempt.delivered }
+    : await readWork(run, frozen);
+  const changes = await referee.trees.diff(frozen.contract.base, subject);
+  const patch = await patchOf(changes, referee);
+  const files = changes.map((change) => ({ path: change.path, change: kindOfChange(change) }));
+  // Git ignores what comes before a patch, so the whole text still applies.
+  const preface = leftOut.map(({ path, why }) => `# Left out: ${JSON.stringify(path)} (${why})\n`).join("");
+  return {
+    text: preface + (patch || "# No change inside the scope.\n"),
+    data: { subject, files, leftOut: leftOut.map(({ path }) => path), patch },
+    exitCode: 0,
+  };
+}
+
+/** After `ask` or `give-up`. */
+export function yieldReply(state: RunState): Reply {
+  return {
+    text: plain(`Recorded. End your turn now.\n${accountOf(state)}`),
+    data: viewOf(state),
+    exitCode: exitCodeOf(state),
+  };
+}

@@ -1,0 +1,67 @@
+import { join } from "node:path";
+import type { Digest } from "../base/hash.ts";
+import type { Contract } from "../contract/contract.ts";
+import type { Host, Lab } from "../judge/lab.ts";
+import type { Frozen } from "../judge/stage.ts";
+import { openSandbox, type SandboxChoice } from "../sandbox/choose.ts";
+import { getJson } from "../store/objects.ts";
+import type { Snapshot } from "../store/snapshot.ts";
+import type { Run } from "./ledger.ts";
+import { type Referee, runFolder } from "./referee.ts";
+import { workFolder } from "./state.ts";
+import { type Reading, readWorkspace } from "./workspace.ts";
+
+/** The user's repository at freeze. */
+export type Repository = {
+  /** Undefined before the first commit. */
+  head?: string;
+  /** Paths that may differ between that commit and the base. */
+  uncommitted: string[];
+  /** Where git keeps what it runs: its own folders, hooks and included configuration. */
+  machinery: string[];
+};
+
+/** All that a freeze found out about this machine and this workspace. */
+export type Setting = Host &
+  Reading & {
+    sandbox: SandboxChoice;
+    repository?: Repository;
+    /** Paths that no tree can hold, such as sockets, and that were there already. */
+    skipped: string[];
+    /** How long the freeze's own judgings took. */
+    calibrationMs: number;
+  };
+
+export type FrozenRun = Frozen<Contract> & { host: Setting };
+
+// What a run's folder holds.
+export const DEPENDENCIES = "dependencies";
+export const STAT_INDEX = "stat-index";
+export const WORKTREE = "worktree";
+
+export function labFor({ trees, home, scratch }: Referee, choice: SandboxChoice): Lab {
+  return { trees, scratch, cache: join(home, "cache"), sandbox: openSandbox(choice, scratch) };
+}
+
+export async function frozenOf({ referee, state }: Run): Promise<FrozenRun> {
+  const contract = await getJson<Contract>(referee.store.objects, state.frozen.contract);
+  const host = await getJson<Setting>(referee.store.objects, state.frozen.setting);
+  // The state folder may have moved since the freeze.
+  host.dependencies.layer = join(runFolder(referee, state.id), DEPENDENCIES);
+  if (!host.secrets.includes(referee.home)) host.secrets.push(referee.home);
+  return { contract, host, lab: labFor(referee, host.sandbox), signal: referee.signal };
+}
+
+export function snapshotOf(
+  { referee, state }: Run,
+  { contract, host }: FrozenRun,
+  ...alsoTracked: Digest[]
+): Promise<Snapshot> {
+  const index = join(runFolder(referee, state.id), STAT_INDEX);
+  return readWorkspace(
+    { ...host, workspace: workFolder(state) },
+    referee.trees,
+    [contract.base, ...alsoTracked],
+    index,
+  );
+}

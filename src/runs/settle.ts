@@ -1,0 +1,79 @@
+// Some things happen while no holdto is looking: a driver is killed, or time runs out. They are recorded when found.
+import { setTimeout as sleep } from "node:timers/promises";
+import { InputError } from "../base/errors.ts";
+import { listSome } from "../base/text.ts";
+import { spentLimit, wallMsLeft } from "./budget.ts";
+import { leaseHolder, type Role, takeLease } from "./lease.ts";
+import { type NewEvent, parseRunId, RUN_KIND, Run } from "./ledger.ts";
+import type { Referee } from "./referee.ts";
+import { type RunState, workFolder } from "./state.ts";
+import { findWorkspace } from "./workspace.ts";
+
+export function exhaustion(state: RunState): NewEvent[] {
+  const limit = state.status === "running" ? spentLimit(state) : undefined;
+  if (!limit) return [];
+  // Dated when the time ran out, so that an extension is not used up by the hours before anyone looked.
+  return [{ type: "exhausted", limit, at: new Date(Date.now() + Math.min(0, wallMsLeft(state))).toISOString() }];
+}
+
+/** Ends a launch: what the agent planted in the workspace is disabled before anything outside can load it. */
+export async function endLaunch(run: Run): Promise<void> {
+  const { loadables, frozen } = await run.refresh();
+  if (!loadables) return;
+  const { disablePlanted } = await import("../agents/shields.ts");
+  // An agent with no sandbox has the user's rights already, and its client keeps settings of its own there.
+  const disabled = frozen.sandbox === "none" ? [] : disablePlanted(workFolder(run.state), loadables);
+  await run.record(() => [{ type: "agent_ended", disabled }]);
+  if (disabled.length === 0) return;
+  const text = `New in the workspace, and able to run code outside the sandbox: ${listSome(disabled)}. Renamed to *-disabled-by-holdto; read them before you rename them back.`;
+  run.referee.tell({ type: "note", text });
+}
+
+export async function settle(run: Run): Promise<void> {
+  const holder = await leaseHolder(run);
+  if (holder?.alive) return;
+  if (holder?.role === "driver") {
+    const at = (state: RunState): string => [holder.renewedAt, state.updatedAt].sort().at(-1) as string;
+    await run.record((state) => (state.status === "running" ? [{ type: "interrupted", at: at(state) }] : []));
+    await endLaunch(run);
+  }
+  if (holder) await run.referee.store.leases.swap(run.state.id, holder.holder, null);
+  await run.record(exhaustion);
+}
+
+/** Waits for another process's scoring to end. A driver is not waited for: it may go on all night. */
+export async function takeTurn(run: Run, role: Role): Promise<AsyncDisposable> {
+  for (;;) {
+    const lease = await takeLease(run, role);
+    if (lease) return lease;
+    const holder = await leaseHolder(run);
+    if (holder?.alive && holder.role === "driver") {
+      throw new InputError(
+        `${run.state.id} is being driven by another holdto process. Wait for it, or end it with \`holdto cancel\`.`,
+      );
+    }
+    await sleep(holder?.alive ? 100 : 0, undefined, { signal: run.referee.signal });
+    await settle(run);
+  }
+}
+
+export async function openRun(referee: Referee, id: string): Promise<Run> {
+  const run = await Run.load(referee, parseRunId(id));
+  await settle(run);
+  return run;
+}
+
+/** The named run, or else the latest in the workspace that holds `cwd`. */
+export async function findRun(referee: Referee, id: string | undefined, cwd: string): Promise<Run> {
+  if (id !== undefined) return openRun(referee, id);
+  const { ledgers } = referee.store;
+  const workspace = findWorkspace(cwd);
+  let heads = await ledgers.list({ kind: RUN_KIND, topic: workspace });
+  // A workspace that is no repository has no mark at its root.
+  if (heads.length === 0)
+    heads = (await ledgers.list({ kind: RUN_KIND })).filter(({ topic }) => workspace.startsWith(`${topic}/`));
+  const head = heads.find(({ claim }) => claim !== null) ?? heads[0];
+  if (!head)
+    throw new InputError(`There is no run in ${workspace}. Begin one with \`holdto run\` or \`holdto start\`.`);
+  return openRun(referee, head.id);
+}

@@ -1,0 +1,184 @@
+// A run's state is a fold over its ledger, and nothing else.
+import type { AgentSpec } from "../agents/agent.ts";
+import type { Loadables } from "../agents/shields.ts";
+import type { Digest } from "../base/hash.ts";
+import type { Budget } from "../contract/schema.ts";
+import type { Recorded } from "../store/store.ts";
+import type { AttemptId, Frozen, Limit, RunEvent, RunId, Scoring } from "./events.ts";
+
+export type Status =
+  "planned" | "running" | "waiting" | "verified" | "promoted" | "exhausted" | "blocked" | "cancelled" | "error";
+
+export type OpenAttempt = { id: AttemptId; number: number; milestoneId: string; openedAt: string };
+export type ScoredAttempt = OpenAttempt & Scoring & { scoredAt: string };
+
+/** Why a run is not running. */
+export type Stop =
+  | { cause: "asked"; text: string }
+  | { cause: "gave_up"; text: string; dispute?: string }
+  | { cause: "exhausted"; limit: Limit }
+  | { cause: "failed"; text: string }
+  | { cause: "interrupted" | "extended" | "cancelled" };
+
+export type RunState = {
+  id: RunId;
+  goal: string;
+  workspace: string;
+  /** The copy of the workspace in which the agent works, if there is one. */
+  worktree?: string;
+  createdAt: string;
+  updatedAt: string;
+  status: Status;
+  stop?: Stop;
+  frozen: Frozen;
+  budget: Budget;
+  scored: ScoredAttempt[];
+  open?: OpenAttempt;
+  /** `wallMs` is up to `runningSince`. */
+  spent: { attempts: number; hiddenQueries: number; costUsd: number; tokens: number; wallMs: number };
+  runningSince?: number;
+  /** Attempts since the last progress, and the scores that it reached. */
+  stagnant: number;
+  reached: { score: number; visibleScore: number; milestones: number };
+  agent?: AgentSpec;
+  /** Set while an agent is at work: what was in the workspace when it began. */
+  loadables?: Loadables;
+  answers: { question: string; answer: string }[];
+  promotion?: { branch: string; commit: string };
+  /** Commits made by `promote --unverified`. */
+  drafts: string[];
+  /** The workspace as it was before the last restore. */
+  beforeRestore?: Digest;
+};
+
+/** Where the work is. */
+export const workFolder = ({ workspace, worktree }: RunState): string => worktree ?? workspace;
+export const isLive = ({ status }: RunState): boolean => ["planned", "running", "waiting"].includes(status);
+export const isVerified = ({ status }: RunState): boolean => status === "verified" || status === "promoted";
+
+/** The latest of the attempts with the best score. */
+export function bestAttempt({ scored }: RunState): ScoredAttempt | undefined {
+  const best = Math.max(...scored.map(({ verdict }) => verdict.score ?? -1));
+  return scored.findLast(({ verdict }) => verdict.score === best);
+}
+
+function withStatus(state: RunState, at: string, status: Status, stop?: Stop): RunState {
+  const now = Date.parse(at);
+  const wallMs = state.spent.wallMs + Math.max(0, now - (state.runningSince ?? now));
+  return {
+    ...state,
+    status,
+    stop,
+    spent: { ...state.spent, wallMs },
+    runningSince: status === "running" ? now : undefined,
+  };
+}
+
+function withAttempt(
+  state: RunState,
+  { type, at, ...scoring }: Recorded<Extract<RunEvent, { type: "attempt_scored" }>>,
+): RunState {
+  const { verdict, visibleScore, milestonesMet, spentHiddenQuery } = scoring;
+  const { reached, budget } = state;
+  const scored = [...state.scored, { ...(state.open as OpenAttempt), ...scoring, scoredAt: at }];
+  const spent = { ...state.spent, hiddenQueries: state.spent.hiddenQueries + Number(spentHiddenQuery) };
+  const next = { ...state, open: undefined, scored, spent };
+  if (verdict.score === null || visibleScore === null) {
+    const broken = verdict.checks.find(({ outcome }) => outcome === "error");
+    return withStatus(next, at, "error", { cause: "failed", text: `Check "${broken?.name}" broke: ${broken?.reason}` });
+  }
+  spent.attempts += 1;
+  // A hidden check counts 0 whenever it is not run, which must not mask a gain on the visible ones.
+  const gain = Math.max(verdict.score - reached.score, visibleScore - reached.visibleScore);
+  const progressed = gain >= budget.minScoreDelta - 1e-9 || milestonesMet > reached.milestones;
+  next.stagnant = progressed ? 0 : state.stagnant + 1;
+  if (progressed) {
+    next.reached = {
+      score: Math.max(reached.score, verdict.score),
+      visibleScore: Math.max(reached.visibleScore, visibleScore),
+      milestones: Math.max(reached.milestones, milestonesMet),
+    };
+  }
+  return verdict.outcome === "met" ? withStatus(next, at, "verified") : next;
+}
+
+function step(state: RunState, event: Recorded<RunEvent>): RunState {
+  const { at } = event;
+  switch (event.type) {
+    case "run_created":
+      return {
+        ...state,
+        goal: event.goal,
+        workspace: event.workspace,
+        worktree: event.worktree,
+        agent: event.agent,
+        createdAt: at,
+      };
+    case "evals_frozen":
+      return withStatus({ ...state, frozen: event, budget: event.budget }, at, "running");
+    case "agent_launched":
+      return { ...state, agent: event.agent, loadables: event.loadables };
+    case "agent_ended":
+      return { ...state, loadables: undefined };
+    case "usage": {
+      const { costUsd, tokens } = state.spent;
+      return { ...state, spent: { ...state.spent, costUsd: costUsd + event.costUsd, tokens: tokens + event.tokens } };
+    }
+    case "attempt_opened":
+      return {
+        ...state,
+        open: { id: event.id, number: state.scored.length + 1, milestoneId: event.milestoneId, openedAt: at },
+      };
+    case "attempt_scored":
+      return withAttempt(state, event);
+    case "asked":
+      return withStatus(state, at, "waiting", { cause: "asked", text: event.text });
+    case "gave_up":
+      return withStatus(state, at, "blocked", { cause: "gave_up", text: event.reason, dispute: event.dispute });
+    case "interrupted":
+      return withStatus(state, at, "waiting", { cause: "interrupted" });
+    case "resumed": {
+      const question = state.stop?.cause === "asked" || state.stop?.cause === "gave_up" ? state.stop.text : "";
+      const answers =
+        event.answer === undefined ? state.answers : [...state.answers, { question, answer: event.answer }];
+      return withStatus({ ...state, answers }, at, "running");
+    }
+    case "exhausted":
+      return withStatus(state, at, "exhausted", { cause: "exhausted", limit: event.limit });
+    case "failed":
+      return withStatus(state, at, "error", { cause: "failed", text: event.reason });
+    case "extended": {
+      const next = { ...state, budget: { ...state.budget, ...event.budget } };
+      if (state.status !== "exhausted") return next;
+      // A launched agent does not go on by itself, so its clock waits for the resume.
+      return state.agent ? withStatus(next, at, "waiting", { cause: "extended" }) : withStatus(next, at, "running");
+    }
+    case "cancelled":
+      return withStatus(state, at, "cancelled", { cause: "cancelled" });
+    case "promoted":
+      return event.verified
+        ? { ...state, status: "promoted", promotion: { branch: event.branch, commit: event.commit } }
+        : { ...state, drafts: [...state.drafts, event.commit] };
+    case "restored":
+      return { ...state, beforeRestore: event.before };
+  }
+}
+
+export function fold(state: RunState, events: readonly Recorded<RunEvent>[]): RunState {
+  return events.reduce((before, event) => ({ ...step(before, event), updatedAt: event.at }), state);
+}
+
+/** What comes before a ledger's first events, which are written together and fill in the rest. */
+export function beginning(id: RunId): RunState {
+  const known: Partial<RunState> = {
+    id,
+    status: "planned",
+    scored: [],
+    spent: { attempts: 0, hiddenQueries: 0, costUsd: 0, tokens: 0, wallMs: 0 },
+    stagnant: 0,
+    reached: { score: 0, visibleScore: 0, milestones: 0 },
+    answers: [],
+    drafts: [],
+  };
+  return known as RunState;
+}

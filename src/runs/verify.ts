@@ -1,0 +1,105 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { InputError } from "../base/errors.ts";
+import type { Digest } from "../base/hash.ts";
+import { expandHome, isWithin, realPath, stateFolder } from "../base/paths.ts";
+import { plain } from "../base/text.ts";
+import type { Contract } from "../contract/contract.ts";
+import { variablesOf } from "../contract/draft.ts";
+import { deciderFor, judge } from "../judge/judge.ts";
+import type { Host } from "../judge/lab.ts";
+import { fingerprint } from "../judge/outside-data.ts";
+import { rebuild } from "../judge/rebuild.ts";
+import { discloseAll, outcomeOf, scoreOf } from "../judge/score.ts";
+import type { Verdict } from "../judge/verdict.ts";
+import type { SandboxChoice } from "../sandbox/choose.ts";
+import type { Trees } from "../store/trees.ts";
+import { describeChecks } from "./brief.ts";
+import { carry } from "./carry.ts";
+import { survey } from "./freeze/survey.ts";
+import type { Referee } from "./referee.ts";
+import { gitFacts } from "./repository.ts";
+import { unseal } from "./seal.ts";
+import { labFor } from "./setting.ts";
+import { describeFooting } from "./view.ts";
+import { findWorkspace } from "./workspace.ts";
+
+export type VerifyOptions = { file: string; digest: Digest; cwd: string; sandbox: SandboxChoice };
+
+async function grantsHere({ checks, folder, outsideData }: Contract, workspace: string): Promise<Host["checks"]> {
+  const grants: Host["checks"] = [];
+  for (const [index, check] of checks.entries()) {
+    const mounts = [];
+    for (const [at, written] of (check.mounts ?? []).entries()) {
+      const path = realPath(resolve(workspace, folder, expandHome(written)));
+      const data = existsSync(path) ? await fingerprint(path) : undefined;
+      if (!data || data.content !== outsideData[index]?.[at])
+        throw new InputError(`Check "${check.name}" mounts ${path}, which must be here and be as it was at freeze.`);
+      mounts.push(data);
+    }
+    grants.push({ env: variablesOf(check, `check "${check.name}"`), mounts });
+  }
+  return grants;
+}
+
+/** Git may check a file out with other line endings than the owner's copy had. That is no change. */
+async function withFrozenLineEndings(base: Digest, tree: Digest, trees: Trees): Promise<Digest> {
+  const reverted = [];
+  for (const { path, before, after } of await trees.diff(base, tree)) {
+    const [old, next] = [await trees.text(before), await trees.text(after)].map((text) =>
+      text?.replaceAll("\r\n", "\n"),
+    );
+    if (old !== undefined && old === next && before?.kind === after?.kind && !old.includes("\ufffd"))
+      reverted.push({ path, after: before });
+  }
+  return trees.apply(tree, reverted);
+}
+
+/** Judges the checkout that holds `cwd`. It is merged as it is, so a change that would be left out fails it. */
+export async function verifyCheckout(
+  referee: Referee,
+  { file, digest, cwd, sandbox }: VerifyOptions,
+): Promise<{ verdict: Verdict; text: string }> {
+  const { trees } = referee;
+  const workspace = findWorkspace(cwd);
+  if (isWithin(workspace, realPath(file)))
+    throw new InputError(`${file} is inside the checkout, where the code being judged could read it. Keep it outside.`);
+  const contract = await unseal(file, digest, trees);
+  const secrets = [stateFolder(), referee.home, realPath(file)];
+  const checks = await grantsHere(contract, workspace);
+  const { base, host } = await survey(referee, {
+    ...contract,
+    workspace,
+    secrets,
+    checks,
+    git: await gitFacts(workspace),
+    layer: join(referee.home, "dependencies"),
+  });
+  const frozen = { lab: labFor(referee, sandbox), contract, host, signal: referee.signal };
+
+  const rebuilt = await rebuild(contract, await withFrozenLineEndings(contract.base, base.tree, trees), trees);
+  await using decide = deciderFor(frozen, rebuilt.subject);
+  const results = await judge(contract, 0, decide);
+  const seen = discloseAll(contract, results);
+  const { carried, leftOut } = await carry(referee, frozen, rebuilt, outcomeOf(seen));
+  const spoilt = outcomeOf(seen) === "met" && leftOut.length > 0;
+  const verdict: Verdict = {
+    outcome: spoilt ? "unmet" : outcomeOf(seen),
+    score: spoilt ? 0 : scoreOf(contract, seen),
+    contract: digest,
+    subject: rebuilt.subject,
+    checks: seen,
+    leftOut: leftOut.map(({ path }) => path),
+    carried,
+    isolation: { judge: sandbox.name, agent: "none" },
+    writtenBy: contract.writtenBy,
+  };
+  const lines = [
+    `This checkout is ${verdict.outcome === "met" ? "verified" : `not verified (${verdict.outcome})`}.`,
+    ...describeChecks(contract, results),
+    ...leftOut.map(({ path, why }) => `It changes ${path}, which it may not: ${why}.`),
+    ...carried.map((path) => `It changes the test file ${path}. The checks pass with and without that change.`),
+    describeFooting(verdict),
+  ];
+  return { verdict, text: plain(lines.join("\n")) };
+}

@@ -1,0 +1,64 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { deserialize } from "node:v8";
+import type { Digest } from "../base/hash.ts";
+import { distrustProgramsIn, findUp, realPath } from "../base/paths.ts";
+import { type Snapshot, type StatIndex, snapshot } from "../store/snapshot.ts";
+import type { Trees } from "../store/trees.ts";
+
+/** The repository that holds `cwd`, or else `cwd` itself. */
+export function findWorkspace(cwd: string): string {
+  const folder = realPath(cwd);
+  const repository = findUp(folder, ".git");
+  if (repository) distrustProgramsIn(repository);
+  return repository ?? folder;
+}
+
+/** Python would run a planted .pyc in place of a frozen test. */
+const CACHES = /^(__pycache__|\.(pytest|mypy|ruff)_cache|\.DS_Store)$/;
+
+export const isCache = (name: string): boolean => CACHES.test(name);
+
+export function isInstalled(workspace: string, path: string, name: string, isFolder: boolean): boolean {
+  return (
+    name === "node_modules" ||
+    name.endsWith(".egg-info") ||
+    (isFolder && existsSync(join(workspace, path, "pyvenv.cfg")))
+  );
+}
+
+/** What a freeze fixed about how the workspace is read. */
+export type Reading = {
+  workspace: string;
+  /** Git's ignore rules from outside the tree. */
+  excludes: string;
+  /** These stay out of the tree even if the agent edits .gitignore. */
+  ignored: string[];
+};
+
+export function passOverIn({
+  workspace,
+  ignored,
+}: Omit<Reading, "excludes">): (path: string, name: string, isFolder: boolean) => boolean {
+  const fixed = new Set(ignored);
+  return (path, name, isFolder) => fixed.has(path) || isCache(name) || isInstalled(workspace, path, name, isFolder);
+}
+
+function readIndex(file: string): StatIndex | undefined {
+  try {
+    return deserialize(readFileSync(file));
+  } catch {
+    // It only saves time.
+    return undefined;
+  }
+}
+
+/** The workspace now. What the `tracked` trees hold is taken even where it is ignored. */
+export function readWorkspace(reading: Reading, trees: Trees, tracked: Digest[], indexFile: string): Promise<Snapshot> {
+  return snapshot(reading.workspace, trees, {
+    excludes: reading.excludes,
+    passOver: passOverIn(reading),
+    isTracked: async (path) => (await Promise.all(tracked.map((tree) => trees.find(tree, path)))).some(Boolean),
+    index: readIndex(indexFile),
+  });
+}

@@ -1,0 +1,70 @@
+// A toolset over a Unix socket: one JSON request and one JSON reply for each connection.
+import { once } from "node:events";
+import { connect, createServer, type Socket } from "node:net";
+import { Fault, InputError, messageOf } from "../base/errors.ts";
+import { isRecord, parseJson } from "../base/text.ts";
+import type { Reply, Toolset } from "./toolset.ts";
+
+/** Names the socket inside an agent's sandbox. */
+export const SOCKET_VARIABLE = "HOLDTO_SOCKET";
+
+const MAX_REQUEST_BYTES = 2 ** 20;
+const MAX_CONNECTIONS = 32;
+
+const failure = (text: string, exitCode: number): Reply => ({ text, data: { error: text }, exitCode });
+
+function readAll(socket: Socket, maxBytes: number): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    socket.on("data", (chunk: Buffer) => {
+      bytes += chunk.length;
+      if (bytes <= maxBytes) chunks.push(chunk);
+    });
+    socket.on("end", () =>
+      bytes > maxBytes
+        ? reject(new InputError("The request is larger than 1 MB. Shorten it."))
+        : resolve(Buffer.concat(chunks).toString()),
+    );
+    socket.on("error", reject).on("close", () => reject(new Error("the connection closed")));
+  });
+}
+
+async function answer(socket: Socket, toolset: Toolset): Promise<Reply> {
+  try {
+    const request = parseJson(await readAll(socket, MAX_REQUEST_BYTES));
+    const tool = isRecord(request) && toolset.find(({ name }) => name === request.tool);
+    if (tool) return await tool.call(request.input);
+    return failure(`That is not open to the agent. It may use: ${toolset.map(({ name }) => name).join(", ")}.`, 2);
+  } catch (error) {
+    return failure(messageOf(error), error instanceof InputError ? 2 : 5);
+  }
+}
+
+/** Closing it waits for the calls in progress. */
+export async function serveToolset(toolset: Toolset, path: string): Promise<AsyncDisposable> {
+  const calls = new Map<Socket, Promise<unknown>>();
+  const server = createServer({ allowHalfOpen: true }, (socket) => {
+    const call = answer(socket, toolset).then((reply) => socket.end(JSON.stringify(reply), () => calls.delete(socket)));
+    calls.set(socket, call);
+  });
+  server.maxConnections = MAX_CONNECTIONS;
+  await once(server.listen(path), "listening");
+  return {
+    async [Symbol.asyncDispose]() {
+      server.close();
+      for (const socket of calls.keys()) socket.destroy();
+      await Promise.all(calls.values());
+    },
+  };
+}
+
+export async function callTool(path: string, tool: string, input: unknown): Promise<Reply> {
+  const socket = connect({ path, allowHalfOpen: true });
+  try {
+    socket.end(JSON.stringify({ tool, input }));
+    return JSON.parse(await readAll(socket, Number.POSITIVE_INFINITY));
+  } catch (error) {
+    throw new Fault(`The referee cannot be reached (${messageOf(error)}). End your turn: your work is judged then.`);
+  }
+}
