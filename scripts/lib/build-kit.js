@@ -1,0 +1,32 @@
+// The kit is what runs inside the judge's sandbox.
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { ROOT } from "./install.js";
+
+const KIT = join(ROOT, "src/judge/kit");
+const SHIMMED = ["node", "python", "python3", "pytest", "py.test"];
+
+export const BUNDLE = { absWorkingDir: ROOT, bundle: true, platform: "node", target: "node20", logLevel: "warning" };
+
+// CommonJS starts faster than ES modules, and is all that --require takes on Node 20.
+export const COMMON_JS = {
+  ...BUNDLE,
+  format: "cjs",
+  define: { "import.meta.dirname": "__dirname", "import.meta.filename": "__filename" },
+};
+
+export async function buildKit(outdir) {
+  mkdirSync(join(outdir, "bin"), { recursive: true });
+  const entries = (...names) => names.map((name) => join(KIT, `${name}.ts`));
+  await Promise.all([
+    build({ ...COMMON_JS, entryPoints: entries("preload", "call"), outdir, outExtension: { ".js": ".cjs" } }),
+    build({ ...BUNDLE, format: "esm", entryPoints: entries("*-reporter"), outdir, outExtension: { ".js": ".mjs" } }),
+  ]);
+  for (const name of ["call.py", "python"]) {
+    cpSync(join(KIT, name), join(outdir, name), { recursive: true, filter: (path) => !path.endsWith("__pycache__") });
+  }
+  // Copies, because a package cannot hold links.
+  const shim = readFileSync(join(KIT, "bin/shim"));
+  for (const name of SHIMMED) writeFileSync(join(outdir, "bin", name), shim, { mode: 0o755 });
+}
