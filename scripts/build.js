@@ -20,12 +20,37 @@ function licencesOf(inputs) {
 
 rmSync(DIST, { recursive: true, force: true });
 mkdirSync(DIST);
-writeFileSync(join(DIST, "package.json"), '{ "type": "commonjs" }\n');
 
-const minified = { minifyWhitespace: true, minifySyntax: true };
-const [{ metafile }] = await Promise.all([
-  build({ ...COMMON_JS, ...minified, entryPoints: ["src/holdto.ts"], outdir: DIST, metafile: true }),
+// Large libraries that most commands do not need get a file each, so that `score` does not have to parse them.
+const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml"];
+const keepApart = {
+  name: "keep-apart",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: new RegExp(`^(${APART.join("|")})$`) }, ({ path }) => ({
+      path: `./libraries/${path}.js`,
+      external: true,
+    })),
+};
+
+const options = {
+  ...COMMON_JS,
+  metafile: true,
+  minifyWhitespace: true,
+  minifySyntax: true,
+  supported: { "dynamic-import": false },
+};
+const [own, libraries] = await Promise.all([
+  build({ ...options, entryPoints: ["src/holdto.ts"], outdir: DIST, plugins: [keepApart] }),
+  build({
+    ...options,
+    entryPoints: Object.fromEntries(APART.map((name) => [name, name])),
+    outdir: join(DIST, "libraries"),
+  }),
   buildKit(join(DIST, "kit")),
 ]);
+writeFileSync(join(DIST, "package.json"), '{ "type": "commonjs" }\n');
 chmodSync(join(DIST, "holdto.js"), 0o755);
-writeFileSync(join(DIST, "THIRD-PARTY-LICENSES.txt"), licencesOf(metafile.inputs).join("\n\n"));
+writeFileSync(
+  join(DIST, "THIRD-PARTY-LICENSES.txt"),
+  licencesOf({ ...own.metafile.inputs, ...libraries.metafile.inputs }).join("\n\n"),
+);

@@ -1,6 +1,14 @@
 #!/usr/bin/env node
-import { main } from "./cli/main.ts";
+import { headStart } from "./runs/head-start.ts";
 
-main(process.argv.slice(2)).then((code) => {
-  process.exitCode = code;
-});
+async function start(argv: string[]): Promise<void> {
+  try {
+    if (argv[0] === "score" && !process.env.HOLDTO_SOCKET) headStart(process.cwd());
+  } catch {
+    // It only saves time, and the command itself reports whatever is wrong.
+  }
+  const { main } = await import("./cli/main.ts");
+  process.exitCode = await main(argv);
+}
+
+start(process.argv.slice(2));

@@ -1,6 +1,17 @@
 // The tree that checks see is a one-commit git repository: a cached checkout of the base, under a thin layer of changes.
-import { copyFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  createReadStream,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
+import { mapLimited } from "../base/concurrency.ts";
 import { tempFolder } from "../base/folders.ts";
 import { type GitOptions, git, HOLDTO_AUTHOR } from "../base/git.ts";
 import type { Digest } from "../base/hash.ts";
@@ -14,6 +25,8 @@ const HEAD = "ref: refs/heads/main\n";
 // Seen through an overlay or copied, a file keeps its size and time but not its inode.
 const CONFIG =
   "[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n\tcheckStat = minimal\n\ttrustctime = false\n";
+const BASE_TREE = ".git/BASE_TREE";
+const MODES = { file: "100644", executable: "100755", link: "120000" };
 const RAW_BYTES = "* -text -ident -filter -working-tree-encoding\n";
 
 function makeRepository(root: string): void {
@@ -23,15 +36,31 @@ function makeRepository(root: string): void {
   writeFileSync(join(root, ".git/info/attributes"), RAW_BYTES);
 }
 
-/** Brings the index up to date for `paths`, and makes it the only commit. */
-async function commit(paths: string[], options: GitOptions, flags: string[] = []): Promise<void> {
+async function updateIndex(paths: string[], options: GitOptions, ...flags: string[]): Promise<void> {
   const input = paths.map((path) => `${path}\0`).join("");
   await git([...flags, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { ...options, input });
-  const tree = await git(["write-tree", "--missing-ok"], options);
-  const who = `${HOLDTO_AUTHOR.name} <${HOLDTO_AUTHOR.email}> 1000000000 +0000`;
-  const body = `tree ${tree}\nauthor ${who}\ncommitter ${who}\n\nThe judged tree\n`;
-  const id = await git(["hash-object", "-t", "commit", "-w", "--stdin"], { ...options, input: body });
-  writeFileSync(join(options.cwd, ".git/refs/heads/main"), `${id}\n`);
+}
+
+/** Makes the only commit: git's `tree`, with `changes` as they are in the work tree. It needs no index, which is slow. */
+async function commit(tree: string, changes: Change[], options: GitOptions): Promise<void> {
+  const quoted = (path: string): string => `"${path.replace(/["\\\n]/g, (sign) => JSON.stringify(sign).slice(1, -1))}"`;
+  async function* input(): AsyncGenerator<string | Buffer> {
+    yield `commit refs/heads/main\ncommitter ${HOLDTO_AUTHOR.name} <${HOLDTO_AUTHOR.email}> 1000000000 +0000\n`;
+    yield `data <<END\nThe judged tree\nEND\nM 040000 ${tree} ""\n`;
+    for (const { path, after } of changes) {
+      const file = join(options.cwd, path);
+      if (!after) yield `D ${quoted(path)}\n`;
+      else {
+        yield `M ${MODES[after.kind]} inline ${quoted(path)}\ndata ${lstatSync(file).size}\n`;
+        yield* after.kind === "link"
+          ? [readlinkSync(file, "buffer")]
+          : after.chunked
+            ? createReadStream(file)
+            : [readFileSync(file)];
+      }
+    }
+  }
+  await git(["-c", "fastimport.unpackLimit=0", "fast-import", "--quiet"], { ...options, input: input() });
 }
 
 async function cached(lab: Lab, name: string, fill: (folder: string) => Promise<void>): Promise<string> {
@@ -57,8 +86,12 @@ export function baseCheckout(lab: Lab, tree: Digest): Promise<string> {
   return cached(lab, `repository-${tree}`, async (cwd) => {
     await writeTree(cwd, tree, lab.trees);
     makeRepository(cwd);
+    const options = { cwd, own: true };
     // The threshold sends every file into one pack, in place of a loose object each.
-    await commit([...(await lab.trees.files(tree)).keys()], { cwd, own: true }, ["-c", "core.bigFileThreshold=1"]);
+    await updateIndex([...(await lab.trees.files(tree)).keys()], options, "-c", "core.bigFileThreshold=1");
+    const gitTree = await git(["write-tree"], options);
+    writeFileSync(join(cwd, BASE_TREE), gitTree);
+    await commit(gitTree, [], options);
   });
 }
 
@@ -84,9 +117,22 @@ export async function layersOf(lab: Lab, base: Digest, subject: Digest, folder: 
   makeRepository(folder);
   copyFileSync(join(checkout, ".git/index"), join(folder, ".git/index"));
   const deletionsFirst = [...changes.filter(({ after }) => !after), ...changes.filter(({ after }) => after)];
-  await commit(
-    deletionsFirst.map(({ path }) => path),
-    { cwd: folder, own: true },
+  const options = {
+    cwd: folder,
+    own: true,
+    env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(checkout, ".git/objects")) },
+  };
+  await mapLimited(
+    [
+      () =>
+        updateIndex(
+          deletionsFirst.map(({ path }) => path),
+          options,
+        ),
+      () => commit(readFileSync(join(checkout, BASE_TREE), "utf8"), deletionsFirst, options),
+    ],
+    2,
+    (step) => step(),
   );
   const remove = await removedPaths(lab, subject, changes);
   return [checkout, ...(remove.length > 0 ? [{ remove }] : []), folder];

@@ -25,7 +25,7 @@ export function scratchIn(home: string): string {
   return join(home, "tmp");
 }
 
-/** Holds what only this machine's judge needs for one run: the frozen dependencies, and a speed-up for snapshots. */
+/** Holds what only this machine's judge needs for one run: the frozen dependencies, and any copy of the workspace. */
 export function runFolder({ home }: Referee, id: string): string {
   return join(home, "runs", id);
 }

@@ -6,6 +6,7 @@ import type { Frozen } from "../judge/stage.ts";
 import { openSandbox, type SandboxChoice } from "../sandbox/choose.ts";
 import { getJson } from "../store/objects.ts";
 import type { Snapshot } from "../store/snapshot.ts";
+import { statIndexPath } from "./head-start.ts";
 import type { Run } from "./ledger.ts";
 import { type Referee, runFolder } from "./referee.ts";
 import { workFolder } from "./state.ts";
@@ -36,7 +37,6 @@ export type FrozenRun = Frozen<Contract> & { host: Setting };
 
 // What a run's folder holds.
 export const DEPENDENCIES = "dependencies";
-export const STAT_INDEX = "stat-index";
 export const WORKTREE = "worktree";
 
 export function labFor({ trees, home, scratch }: Referee, choice: SandboxChoice): Lab {
@@ -57,7 +57,7 @@ export function snapshotOf(
   { contract, host }: FrozenRun,
   ...alsoTracked: Digest[]
 ): Promise<Snapshot> {
-  const index = join(runFolder(referee, state.id), STAT_INDEX);
+  const index = { path: statIndexPath(referee.home, workFolder(state)), owner: state.id };
   return readWorkspace(
     { ...host, workspace: workFolder(state) },
     referee.trees,

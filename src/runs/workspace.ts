@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { deserialize } from "node:v8";
 import type { Digest } from "../base/hash.ts";
 import { distrustProgramsIn, findUp, realPath } from "../base/paths.ts";
-import { type Snapshot, type StatIndex, snapshot } from "../store/snapshot.ts";
+import { type Snapshot, snapshot } from "../store/snapshot.ts";
+import type { IndexFile } from "../store/stat-index.ts";
 import type { Trees } from "../store/trees.ts";
 
 /** The repository that holds `cwd`, or else `cwd` itself. */
@@ -44,21 +44,17 @@ export function passOverIn({
   return (path, name, isFolder) => fixed.has(path) || isCache(name) || isInstalled(workspace, path, name, isFolder);
 }
 
-function readIndex(file: string): StatIndex | undefined {
-  try {
-    return deserialize(readFileSync(file));
-  } catch {
-    // It only saves time.
-    return undefined;
-  }
-}
-
 /** The workspace now. What the `tracked` trees hold is taken even where it is ignored. */
-export function readWorkspace(reading: Reading, trees: Trees, tracked: Digest[], indexFile: string): Promise<Snapshot> {
+export function readWorkspace(
+  reading: Reading,
+  trees: Trees,
+  tracked: Digest[],
+  indexFile: IndexFile,
+): Promise<Snapshot> {
   return snapshot(reading.workspace, trees, {
     excludes: reading.excludes,
     passOver: passOverIn(reading),
     isTracked: async (path) => (await Promise.all(tracked.map((tree) => trees.find(tree, path)))).some(Boolean),
-    index: readIndex(indexFile),
+    indexFile,
   });
 }

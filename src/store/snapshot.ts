@@ -1,19 +1,24 @@
 // Reads a folder into a tree. Git is never run on it, because an agent that can write the folder can make git run code.
-import { lstatSync, readdirSync, type Stats } from "node:fs";
+import { readdirSync, type Stats } from "node:fs";
 import { Fault, ifPresent } from "../base/errors.ts";
-import type { Digest } from "../base/hash.ts";
+import { type Digest, sha256 } from "../base/hash.ts";
 import { isFolder, realPath } from "../base/paths.ts";
 import { IgnoreRules } from "./ignore-rules.ts";
 import { ObjectWriter } from "./objects.ts";
 import { readPlainFile, storeFile } from "./read-file.ts";
+import {
+  type FolderStats,
+  type IndexFile,
+  isBlank,
+  lstat,
+  matchesStamp,
+  namesIn,
+  STAMP_LENGTH,
+  type StatIndex,
+  setStamp,
+} from "./stat-index.ts";
+import { looksAt } from "./stat-looks.ts";
 import { EMPTY_TREE, type Entry, encodeFolder, type Folder, type Trees } from "./trees.ts";
-
-/**
- * What each folder's files looked like to `lstat` when it was read, so that those which look the same need not be
- * read again. It rests on ctime and inode, which no program can set.
- */
-export type StatIndex = Map<string, FolderStats>;
-type FolderStats = { tree: Digest; names: string; stamps: Float64Array };
 
 export type SnapshotOptions = {
   /** Honour .gitignore files, and these further patterns. Without it, nothing is ignored. */
@@ -22,7 +27,8 @@ export type SnapshotOptions = {
   isTracked?: (path: string) => boolean | Promise<boolean>;
   /** Whether to pass over an untracked entry as if it were ignored. */
   passOver?: (path: string, name: string, isFolder: boolean) => boolean;
-  index?: StatIndex;
+  /** Holds the `index` of an earlier snapshot of the same folder, with the same options. */
+  indexFile?: IndexFile;
 };
 
 export type Snapshot = {
@@ -41,12 +47,6 @@ export const DISABLED_SUFFIX = "-disabled-by-holdto";
 
 const MAX_FILE_BYTES = 2 * 2 ** 30;
 const MAX_DEPTH = 100;
-const STAMP = 3;
-
-/** A file written within the clock's resolution of being read could change again and keep its ctime. */
-function isSettled({ ctimeMs }: Stats, startedMs: number): boolean {
-  return ctimeMs < startedMs - (ctimeMs % 1000 === 0 ? 2000 : 20);
-}
 
 function whyNotStorable(stats: Stats | undefined, depth: number): string | undefined {
   if (!stats) return "it cannot be read, or its name is not UTF-8";
@@ -67,57 +67,52 @@ export async function snapshot(folder: string, trees: Trees, options: SnapshotOp
   const root = realPath(folder);
   assertPresent(root);
   const startedMs = Date.now();
+  const looks = await looksAt(root, options.indexFile);
   const writer = new ObjectWriter(trees.objects);
   const result: Snapshot = { tree: EMPTY_TREE, index: new Map(), ignored: [], skipped: [], repositories: [] };
 
   async function read(prefix: string, outerRules: IgnoreRules | undefined, depth: number): Promise<Digest> {
     const at = `${root}/${prefix}`;
-    const listed = ifPresent(() => readdirSync(at));
+    const known = looks.known(prefix);
+    const same = known && looks.same(prefix) ? known : undefined;
+    const own = same ? undefined : lstat(at);
+    const listed = same ? namesIn(same) : ifPresent(() => readdirSync(at));
     if (!listed) result.skipped.push({ path: prefix.slice(0, -1), why: "it cannot be read" });
     const names = listed ?? [];
     const rules =
       outerRules && names.includes(".gitignore")
         ? new IgnoreRules(outerRules, prefix, () => readPlainFile(`${at}.gitignore`, 2 ** 20)?.toString() ?? "")
         : outerRules;
-    const known = options.index?.get(prefix);
-    const joined = names.join("/");
-    const knownAt =
-      known && known.names !== joined ? new Map(known.names.split("/").map((name, i) => [name, i])) : undefined;
-    const stamps = new Float64Array(names.length * STAMP);
+    const stamps = same?.stamps ?? new Float64Array((names.length + 1) * STAMP_LENGTH);
+    const stats: FolderStats = { tree: known?.tree ?? EMPTY_TREE, names: same?.names ?? names.join("/"), stamps };
+    result.index.set(prefix, stats);
+    if (own && listed) setStamp(stamps, names.length, own, startedMs);
+    const knownAt = new Map(known && !same ? namesIn(known).map((name, position) => [name, position]) : []);
     // The entries that may differ from the known folder's. Undefined: not in the tree.
     const fresh = new Map<string, Entry | undefined>();
 
     for (let position = 0; position < names.length; position++) {
+      if (same && !isBlank(stamps, position)) continue;
       const name = names[position] as string;
-      const stats = lstat(at + name);
-      if (stats && !stats.isDirectory()) {
-        const [now, then] = [position * STAMP, (knownAt ? (knownAt.get(name) ?? -1) : position) * STAMP];
-        if (isSettled(stats, startedMs)) stamps[now] = stats.ctimeMs;
-        stamps[now + 1] = stats.ino;
-        stamps[now + 2] = stats.mtimeMs + stats.size;
-        const old = known?.stamps;
-        if (old && old[then] === stats.ctimeMs && old[then + 1] === stats.ino && old[then + 2] === stamps[now + 2])
-          continue;
-      }
-      const entry = await readEntry(prefix + name, name, stats, rules, depth);
-      if (!entry) stamps[position * STAMP] = 0;
-      fresh.set(name, entry);
+      const found = lstat(at + name);
+      const unchanged = known && matchesStamp(known.stamps, knownAt.get(name) ?? -1, found);
+      if (!unchanged) fresh.set(name, await readEntry(prefix + name, name, found, rules, depth));
+      // Only what is in the tree as a file gets a stamp: all else is looked at every time.
+      if (found && !found.isDirectory() && (unchanged || fresh.get(name))) setStamp(stamps, position, found, startedMs);
     }
 
-    let tree = known?.tree ?? EMPTY_TREE;
-    if (!known || knownAt || fresh.size > 0) {
-      const before = await trees.folder(tree);
-      const entries: Folder = new Map();
-      for (const name of names) {
-        const entry = fresh.has(name) ? fresh.get(name) : before.get(name);
-        if (entry) entries.set(name, entry);
-      }
-      const same =
-        entries.size === before.size && [...fresh].every(([name, entry]) => sameEntry(entry, before.get(name)));
-      if (!same) tree = await writer.add(encodeFolder(entries));
+    const asKnown = ([name, entry]: [string, Entry | undefined]): boolean =>
+      entry?.kind === "tree" && entry.digest === looks.known(`${prefix}${name}/`)?.tree;
+    if (same && [...fresh].every(asKnown)) return stats.tree;
+    const before = await trees.folder(stats.tree);
+    const entries: Folder = new Map();
+    for (const name of names) {
+      const entry = fresh.has(name) ? fresh.get(name) : before.get(name);
+      if (entry) entries.set(name, entry);
     }
-    result.index.set(prefix, { tree, names: joined, stamps });
-    return tree;
+    const encoded = encodeFolder(entries);
+    if (sha256(encoded) !== stats.tree) stats.tree = await writer.add(encoded);
+    return stats.tree;
   }
 
   async function readEntry(
@@ -132,7 +127,7 @@ export async function snapshot(folder: string, trees: Trees, options: SnapshotOp
       return undefined;
     }
     const isDirectory = stats?.isDirectory() ?? false;
-    const wasRead = isDirectory && options.index?.has(`${path}/`) && options.index.get(`${path}/`)?.tree !== EMPTY_TREE;
+    const wasRead = isDirectory && (looks.known(`${path}/`)?.tree ?? EMPTY_TREE) !== EMPTY_TREE;
     const unwanted = !wasRead && (options.passOver?.(path, name, isDirectory) || rules?.ignores(path, isDirectory));
     if (unwanted && !(await options.isTracked?.(path))) {
       result.ignored.push(path);
@@ -156,16 +151,4 @@ export async function snapshot(folder: string, trees: Trees, options: SnapshotOp
   result.tree = await read("", excludes === undefined ? undefined : new IgnoreRules(undefined, "", () => excludes), 0);
   await writer.flush();
   return result;
-}
-
-function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
-  return a?.digest === b?.digest && a?.kind === b?.kind && (!a || !b || "chunked" in a === "chunked" in b);
-}
-
-function lstat(path: string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
-  }
 }

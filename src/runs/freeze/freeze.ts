@@ -1,7 +1,6 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
-import { serialize } from "node:v8";
 import type { AgentSpec } from "../../agents/agent.ts";
 import { CLIENT_SETTINGS } from "../../agents/shields.ts";
 import { InputError } from "../../base/errors.ts";
@@ -18,13 +17,15 @@ import type { Host, Terms } from "../../judge/lab.ts";
 import { fingerprint } from "../../judge/outside-data.ts";
 import type { SandboxChoice } from "../../sandbox/choose.ts";
 import { putJson } from "../../store/objects.ts";
+import { writeStatIndex } from "../../store/stat-index.ts";
 import type { Frozen } from "../events.ts";
+import { statIndexPath } from "../head-start.ts";
 import { liveRunError, RUN_KIND, Run } from "../ledger.ts";
 import { type Referee, runFolder, sweep } from "../referee.ts";
 import { type GitFacts, gitFacts, whichIgnored } from "../repository.ts";
-import { DEPENDENCIES, labFor, type Repository, type Setting, STAT_INDEX, WORKTREE } from "../setting.ts";
+import { DEPENDENCIES, frozenOf, labFor, type Repository, type Setting, snapshotOf, WORKTREE } from "../setting.ts";
 import { openRun } from "../settle.ts";
-import { isLive } from "../state.ts";
+import { isLive, workFolder } from "../state.ts";
 import { findWorkspace, isCache } from "../workspace.ts";
 import { buildCommandOf, checkCommandsOf } from "./project-commands.ts";
 import { pathsToHide, refuseGiveaways, refuseSourcesInReach, sealHidden, sealReference } from "./sealed.ts";
@@ -208,7 +209,6 @@ export async function freeze(
     calibrationMs: Date.now() - startedMs,
   });
   if (how.worktree) await makeWorktree(workspace, join(folder, WORKTREE), base, git?.head, referee.trees);
-  else writeFileSync(join(folder, STAT_INDEX), serialize(base.index));
 
   const run = new Run(referee, newId("run"));
   const kept = runFolder(referee, run.state.id);
@@ -229,5 +229,7 @@ export async function freeze(
     removeAll(kept);
     throw error;
   }
+  const { index, ignored } = how.worktree ? await snapshotOf(run, await frozenOf(run)) : base;
+  writeStatIndex({ path: statIndexPath(referee.home, workFolder(run.state)), owner: run.state.id }, index, ignored);
   return run;
 }
