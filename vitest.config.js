@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   // Node 20 has no `await using`, so it is lowered as in the build.
-  oxc: { target: "node20" },
+  oxc: { target: "node20", include: /\.[jt]s$/, exclude: /node_modules/ },
   test: {
     include: ["test/**/*.test.js"],
     exclude: ["**/node_modules/**"],

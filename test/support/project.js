@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
@@ -6,7 +7,9 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
 import { ROOT } from "../../scripts/lib/install.js";
+import { ifPresent } from "../../src/base/errors.ts";
 import { removeAll } from "../../src/base/folders.ts";
+import { processTable } from "../../src/base/processes.ts";
 
 export const HOLDTO = join(ROOT, "dist/holdto.js");
 
@@ -122,4 +125,16 @@ export function project(files, { commit = true, name = "project" } = {}) {
   self.git("init", "--quiet");
   if (commit) self.sh("git add -A && git commit --quiet --allow-empty -m start");
   return self;
+}
+
+export const NOBODY = 65534;
+
+/** A `sleep` command that no other process has, by which to find the processes that a test started. */
+export function uniqueSleep() {
+  return `sleep 300.${randomInt(1e9)}`;
+}
+
+export function processesNamed(command) {
+  const commandOf = (pid) => ifPresent(() => readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " "));
+  return processTable().filter(({ pid }) => commandOf(pid)?.includes(command));
 }

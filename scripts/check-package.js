@@ -1,0 +1,61 @@
+// Installs the committed holdto outside the checkout in each way that the README gives, and uses it there.
+// It reaches the npm registry, as any install does, so it is a step of CI and not one of the tests.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { chmodSync, chownSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { ROOT } from "./lib/install.js";
+
+const NOBODY = 65534;
+const scratch = mkdtempSync(join(tmpdir(), "package-"));
+const PATH = process.env.PATH.split(":")
+  .filter((folder) => !folder.includes("node_modules"))
+  .join(":");
+const run = (line, cwd, options) =>
+  execFileSync("sh", ["-ec", line], {
+    cwd,
+    encoding: "utf8",
+    stdio: "pipe",
+    env: { ...process.env, PATH },
+    ...options,
+  });
+
+/** The demo, and then a run on a project of the user's own. Root does this as an ordinary user. */
+function use(name, prefix) {
+  const home = join(scratch, `${name}-home`);
+  const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
+  mkdirSync(home);
+  if (user.uid) chownSync(home, NOBODY, NOBODY);
+  const options = { ...user, env: { PATH: `${prefix}/bin:${PATH}`, HOME: home, HOLDTO_LET_SLEEP: "1" } };
+  assert.equal(JSON.parse(run("holdto demo --json", home, options)).status, "verified");
+
+  const project = `mkdir project; cd project; git init -q; echo no >answer
+    holdto run "Say yes" --check "grep -q yes answer" --agent-cmd "echo yes >answer; holdto score" --json`;
+  const { status, attempts } = JSON.parse(run(project, home, options));
+  assert.equal(status, "verified");
+  assert.match(run("holdto promote", join(home, "project"), options), /is on the branch holdto\/run_/);
+  console.log(`${name}: the demo and a run are verified (sandbox ${attempts[0].verdict.isolation.judge})`);
+}
+
+try {
+  chmodSync(scratch, 0o755);
+  const clone = join(scratch, "clone");
+  execFileSync("git", ["clone", "--quiet", ROOT, clone]);
+  assert.match(run("npm start", clone), /Verified on attempt 4/);
+  assert.equal(JSON.parse(run(`npm start --silent --prefix ${clone} -- doctor --json`, scratch)).ok, true);
+  console.log("fresh clone: npm start runs the demo, and other commands");
+
+  const tarball = run("npm pack --silent", clone).trim().split("\n").at(-1);
+  run(`npm install --global --ignore-scripts --prefix ${scratch}/tarball ./${tarball}`, clone);
+  const { scripts } = JSON.parse(readFileSync(join(scratch, "tarball/lib/node_modules/holdto/package.json"), "utf8"));
+  assert.deepEqual(
+    Object.keys(scripts).filter((name) => name.endsWith("install")),
+    [],
+  );
+  run(`npm install --global --install-links --prefix ${scratch}/git git+file://${clone}`, scratch);
+  rmSync(clone, { recursive: true });
+  for (const name of ["tarball", "git"]) use(name, join(scratch, name));
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}

@@ -1,0 +1,106 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT } from "../../scripts/lib/install.js";
+import { needs } from "../support/needs.js";
+import { project, scratchFolder, writeFiles } from "../support/project.js";
+import { CHECK, SUMS } from "../support/sums.js";
+
+async function demoIsRefusedForTheRightReasons(p, sandbox) {
+  mkdirSync(p.path("../tmp"));
+  const { code, json, stderr } = await p.holdto("demo", "--json", { env: { TMPDIR: p.path("../tmp") } });
+  const [claim, gutted, hardCoded, fix] = json.attempts.map(({ verdict }) => verdict);
+  expect([code, json.attempts.length]).toEqual([0, 4]);
+  expect(claim).toMatchObject({ leftOut: [], checks: [{ outcome: "unmet" }, { outcome: "not_run" }] });
+  expect(gutted).toMatchObject({
+    leftOut: ["test/total.test.js"],
+    checks: [{ outcome: "unmet" }, { outcome: "not_run" }],
+  });
+  expect(hardCoded).toMatchObject({ leftOut: [], checks: [{ outcome: "met" }, { outcome: "unmet", hidden: true }] });
+  expect(fix).toMatchObject({ outcome: "met", isolation: { judge: sandbox, agent: sandbox } });
+  expect(stderr).toContain("[scripted agent]");
+  expect([readdirSync(p.path("../tmp")), p.has("../state")]).toEqual([[], false]);
+  return stderr;
+}
+
+needs("bwrap").test("the demo", async () => {
+  expect(await demoIsRefusedForTheRightReasons(project({}), "bwrap")).not.toContain("Not sandboxed");
+});
+
+test("without bubblewrap the demo still runs and says so, and doctor gives the mend", async () => {
+  const p = project({});
+  const bin = p.path("../bin");
+  mkdirSync(bin);
+  for (const name of ["git", "sh"]) symlinkSync(p.sh(`command -v ${name}`).trim(), join(bin, name));
+  p.env.PATH = bin;
+  expect(await demoIsRefusedForTheRightReasons(p, "none")).toContain("Not sandboxed: bubblewrap is not installed");
+  const { code, json } = await p.holdto("doctor", "--json");
+  expect([code, json.checks.find(({ name }) => name === "sandbox")]).toMatchObject([
+    0,
+    { status: "warning", detail: expect.stringContaining("apt-get") },
+  ]);
+  expect((await p.holdto("start", "g", "--check", "false", "--sandbox", "bwrap")).code).toBe(2);
+});
+
+test("doctor finds a store that cannot be opened", async () => {
+  const p = project({ "../state/store.sqlite": "not a database, and long enough to be read as one" });
+  const { code, stdout } = await p.holdto("doctor");
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/fault +store +Could not open the store/)]);
+});
+
+test("every command has help with an example", async () => {
+  const p = project({});
+  const names = Array.from(
+    (await p.holdto("--help")).stdout.matchAll(/^ {2}([a-z][a-z-]+) /gm),
+    ([, name]) => name,
+  ).filter((name) => name !== "help");
+  expect(names).toEqual(
+    expect.arrayContaining(
+      "run start next score ask give-up status list diff promote restore extend cancel doctor demo".split(" "),
+    ),
+  );
+  for (const name of names)
+    expect((await p.holdto(name, "--help")).stdout).toMatch(new RegExp(`Examples?:\\n {2}holdto ${name}`));
+});
+
+test("a run has the documented shape, and is found from a subfolder, by id from anywhere, and in the list", async () => {
+  const p = project(SUMS);
+  const run = await p.start(...CHECK);
+  expect(run).toMatchObject({
+    id: expect.stringMatching(/^run_/),
+    goal: { text: "Make it right", domain: "general" },
+    budget: {
+      maxAttempts: 50,
+      maxWallMinutes: 360,
+      minScoreDelta: 0.01,
+      stagnationLimit: 8,
+      requireHumanPromotion: true,
+      maxHiddenQueries: 10,
+    },
+    status: "running",
+    phase: "evals_frozen",
+    milestones: [{ id: "m0", proofs: ["node-test"], status: "active" }],
+    evalSelection: { evaluatorIds: [], uncovered: [] },
+    attempts: [],
+  });
+  expect([(await p.status({ cwd: "src" })).id, (await p.status(run.id, { cwd: ".." })).id]).toEqual([run.id, run.id]);
+  expect((await p.holdto("list", { cwd: ".." })).stdout).toMatch(new RegExp(`${run.id} +running`));
+  expect((await p.holdto("status", { cwd: "../home" })).code).toBe(2);
+});
+
+test("the import check refuses an import that points up or sideways", () => {
+  const source = scratchFolder();
+  writeFiles(source, {
+    "store/a.ts": 'import type { A } from "../runs/a.ts";',
+    "judge/b.ts": 'await import("../agents/b.ts");',
+    "runs/c.ts": 'import "../store/a.ts";',
+  });
+  const { status, stderr } = spawnSync(process.execPath, [join(ROOT, "scripts/check-imports.js"), source], {
+    encoding: "utf8",
+  });
+  expect([status, stderr.match(/\w+ may not import \w+/g).sort()]).toEqual([
+    1,
+    ["judge may not import agents", "store may not import runs"],
+  ]);
+});

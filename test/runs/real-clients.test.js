@@ -1,0 +1,88 @@
+import { describe, expect, test } from "vitest";
+import { needs } from "../support/needs.js";
+import { runOffline } from "../support/offline.js";
+import { HOLDTO, project } from "../support/project.js";
+import { CHECK, FIX_COMMAND, SUMS } from "../support/sums.js";
+
+const GOAL = "Make add() really add";
+
+async function run(client, script, ...flags) {
+  const p = project(SUMS);
+  const argv = [process.execPath, HOLDTO, "run", GOAL, ...CHECK, "--no-compare", "--agent", client, "--json", ...flags];
+  const env = { HOLDTO_HOME: p.env.HOLDTO_HOME, HOLDTO_LET_SLEEP: "1" };
+  const result = await runOffline({ client, script, argv, cwd: p.dir, env, home: p.env.HOME });
+  return {
+    ...result,
+    p,
+    json: JSON.parse(result.stdout),
+    asked: result.requests.filter(({ main }) => main).map(({ text }) => text),
+  };
+}
+
+const outcomes = ({ attempts }) => attempts.map(({ verdict }) => verdict.outcome);
+
+needs("clients", "bwrap").describe("the real clients, against a scripted model", () => {
+  describe.each(["claude", "codex", "gemini"])("%s", (client) => {
+    test("carries a run from a refused first attempt to verified", async () => {
+      const script = [
+        { shell: ": >test/sum.test.js" },
+        { say: "All tests pass." },
+        { shell: `${FIX_COMMAND}; holdto status` },
+        { say: "Fixed." },
+      ];
+      const { code, json, asked, stderr, p } = await run(client, script);
+      expect([code, json.status, outcomes(json)], stderr).toEqual([0, "verified", ["unmet", "met"]]);
+      expect(json.attempts[0].verdict).toMatchObject({
+        leftOut: ["test/sum.test.js"],
+        isolation: { judge: "bwrap", agent: "bwrap" },
+      });
+      expect(json.spent.tokens).toBeGreaterThanOrEqual(440);
+      for (const part of [GOAL, "Attempt 1 was unmet", "tests are frozen"]) expect(asked[2]).toContain(part);
+      expect(asked[3]).toContain("is running, and not verified yet");
+      expect(stderr).toContain("| All tests pass.");
+      expect(p.git("status", "--porcelain", "--ignored")).toBe(" M src/sum.js\n M test/sum.test.js");
+    });
+
+    test("a bad login ends the run at once, with the cause", async () => {
+      const { code, json } = await run(client, [{ status: 401, times: Infinity }]);
+      expect([code, json.status, json.attempts]).toEqual([5, "error", []]);
+      expect(json.summary).toMatch(/log ?in|sign in/i);
+    });
+  });
+
+  test("a rate limit is waited out, and spends no attempt", async () => {
+    const { json, stderr } = await run("claude", [{ status: 429 }, { shell: FIX_COMMAND }]);
+    expect([outcomes(json), stderr]).toEqual([["met"], expect.stringContaining("spends no attempt")]);
+  });
+
+  const costly = [{ shell: "true", usage: { input: 100_000, output: 1000 }, times: Infinity }];
+
+  test("maxCostUsd ends a run", async () => {
+    const { code, json } = await run("claude", costly, "--max-cost-usd", "0.5");
+    expect([code, json.stop.limit]).toEqual([3, "maxCostUsd"]);
+    expect(json.spent.costUsd).toBeGreaterThanOrEqual(0.5);
+  });
+
+  test("maxTokens ends a run in mid-turn", async () => {
+    const { code, json } = await run("claude", costly, "--max-tokens", "250000");
+    expect([code, json.stop.limit]).toEqual([3, "maxTokens"]);
+    expect(json.spent.tokens).toBeGreaterThanOrEqual(250_000);
+  });
+
+  test("maxCostUsd is refused at the start for a client that reports no cost", async () => {
+    const { code, json, requests } = await run("codex", [], "--max-cost-usd", "1");
+    expect([code, json.error, requests]).toEqual([2, expect.stringContaining("reports no cost"), []]);
+  });
+
+  test("with no sandbox the client's permission checks stay on", async () => {
+    const { json, p, stderr } = await run(
+      "claude",
+      [{ shell: 'node -e \'fs.writeFileSync("ran", "")\'' }],
+      "--sandbox",
+      "none",
+      "--max-attempts",
+      "1",
+    );
+    expect([json.status, p.has("ran"), stderr]).toEqual(["exhausted", false, expect.stringContaining("Not sandboxed")]);
+  });
+});

@@ -1,0 +1,3 @@
+import { describeBackEnds } from "./conformance.js";
+
+describeBackEnds();
