@@ -1,6 +1,6 @@
 // Builds dist/: the command line, and the kit.
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { build } from "esbuild";
 import { buildKit, COMMON_JS } from "./lib/build-kit.js";
 import { ROOT } from "./lib/install.js";
@@ -23,13 +23,22 @@ mkdirSync(DIST);
 
 // Large libraries that most commands do not need get a file each, so that `score` does not have to parse them.
 const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml"];
+// So do these modules. Each has its own copy of what it imports, so only plain data may pass between them.
+const BUNDLES = {
+  cli: "src/cli/entry.ts",
+};
 const keepApart = {
   name: "keep-apart",
-  setup: ({ onResolve }) =>
+  setup({ onResolve }) {
     onResolve({ filter: new RegExp(`^(${APART.join("|")})$`) }, ({ path }) => ({
       path: `./libraries/${path}.js`,
       external: true,
-    })),
+    }));
+    onResolve({ filter: /^\..*\.ts$/ }, ({ path, resolveDir, kind }) => {
+      const name = Object.keys(BUNDLES).find((key) => BUNDLES[key] === relative(ROOT, resolve(resolveDir, path)));
+      return name && kind === "dynamic-import" ? { path: `./${name}.js`, external: true } : undefined;
+    });
+  },
 };
 
 const options = {
@@ -40,7 +49,7 @@ const options = {
   supported: { "dynamic-import": false },
 };
 const [own, libraries] = await Promise.all([
-  build({ ...options, entryPoints: ["src/holdto.ts"], outdir: DIST, plugins: [keepApart] }),
+  build({ ...options, entryPoints: { holdto: "src/holdto.ts", ...BUNDLES }, outdir: DIST, plugins: [keepApart] }),
   build({
     ...options,
     entryPoints: Object.fromEntries(APART.map((name) => [name, name])),
