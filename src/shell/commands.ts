@@ -1,4 +1,5 @@
 import { forEachChild, parse, type SyntaxNode } from "unbash";
+import { wrappedIn } from "./wrappers.ts";
 
 export type SimpleCommand = {
   /** The program and its arguments, unquoted and not expanded, with wrappers such as `env` and `npx` taken off. */
@@ -9,32 +10,9 @@ export type SimpleCommand = {
   captured: boolean;
 };
 
-/** Programs that run the rest of their arguments, each with the flags that take a value. */
-const WRAPPERS = new Map<string, string[]>([
-  ...["exec", "command", "time", "nohup", "cross-env", "bunx", "xvfb-run"].map((name): [string, string[]] => [
-    name,
-    [],
-  ]),
-  ["env", ["-u"]],
-  ["nice", ["-n"]],
-  ["timeout", ["-k", "-s"]],
-  ["npx", ["-p", "--package"]],
-  ["c8", ["-r", "--reporter"]],
-  ["nyc", ["-r", "--reporter"]],
-  ...["npm exec", "pnpm exec", "yarn exec", "uv run", "poetry run", "pipenv run", "pdm run"].map(
-    (name): [string, string[]] => [name, []],
-  ),
-]);
-
 function unwrap(words: string[]): string[] {
-  const length = WRAPPERS.has(words[0] ?? "") ? 1 : 2;
-  const valued = WRAPPERS.get(words.slice(0, length).join(" "));
-  if (!valued) return words;
-  let at = length;
-  for (let word = words[at]; word !== undefined && /^(-|\w+=|[\d.]+[smh]?$)/.test(word); word = words[at]) {
-    at += valued.includes(word) ? 2 : 1;
-  }
-  return unwrap(words.slice(at));
+  const wrapped = wrappedIn(words);
+  return wrapped ? unwrap(words.slice(wrapped.start)) : words;
 }
 
 /** Every simple command in a shell script, in the order written. Text that does not parse gives those that do. */

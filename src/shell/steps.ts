@@ -1,0 +1,144 @@
+// What a command line does, one program at a time: the part of reading it that needs no parser.
+import { isAbsolute, resolve } from "node:path";
+import { programName, wrappedIn } from "./wrappers.ts";
+
+export type Arg = {
+  /** Unquoted. What cannot be expanded stays as written. */
+  text: string;
+  /** False when only running the line would tell its value. */
+  known: boolean;
+  /** Set when the shell will match it against file names. Characters that were quoted have a backslash. */
+  glob?: string;
+};
+
+export type Input = { text: string } | { file: Arg } | { pipe: Step };
+
+/** A file opened for writing. `fromStdout` is true when it gets what the program prints. */
+export type Output = { file: Arg; append: boolean; fromStdout: boolean };
+
+export type Step = {
+  /** Empty for a redirection with no program. */
+  args: Arg[];
+  /** Absolute. Undefined: it cannot be told. */
+  cwd: string | undefined;
+  /** Variables set for this program alone. */
+  env: Record<string, string>;
+  stdin: Input | undefined;
+  outputs: Output[];
+};
+
+/** The state of one shell. A variable that is not listed has an unknown value. */
+export type Shell = { cwd: string | undefined; variables: Map<string, Arg> };
+
+export type Reading = {
+  steps: Step[];
+  /** Why part of the line was left unread, if it was. */
+  gap?: string;
+  /** Reads a script that a program on the line is given. */
+  readScript(script: string, shell: Shell, depth: number): void;
+};
+
+export const MAX_STEPS = 2000;
+const MAX_DEPTH = 32;
+const SHELLS = ["sh", "bash", "dash", "zsh", "ksh", "ash", "su"];
+
+export const literal = (text: string): Arg => ({ text, known: true });
+export const subshell = ({ cwd, variables }: Shell): Shell => ({ cwd, variables: new Map(variables) });
+
+export function newShell(cwd: string | undefined): Shell {
+  const { HOME } = process.env;
+  return { cwd, variables: new Map(HOME ? [["HOME", literal(HOME)]] : []) };
+}
+
+/** The absolute path that `arg` names, if that can be told. */
+export function pathOf(arg: Arg | undefined, cwd: string | undefined): string | undefined {
+  if (!arg?.known || arg.text === "") return undefined;
+  return isAbsolute(arg.text) ? resolve(arg.text) : cwd && resolve(cwd, arg.text);
+}
+
+function changeFolder([program, ...args]: Arg[], shell: Shell): void {
+  const [target = shell.variables.get("HOME")] = args.filter(({ text }) => !/^-[-LPe]$/.test(text));
+  const back = program?.text === "popd" || (program?.text === "pushd" && args.length === 0);
+  const previous = shell.cwd;
+  const next = target?.text === "-" ? shell.variables.get("OLDPWD") : target;
+  shell.cwd = back || next?.glob ? undefined : pathOf(next, previous);
+  shell.variables.set("OLDPWD", { text: previous ?? "$OLDPWD", known: previous !== undefined });
+}
+
+/** The script of `sh -c SCRIPT`, or of a shell that is given one on its input. */
+function scriptOf({ args, stdin }: Step): string | undefined {
+  const words = args.slice(1).map(({ text }) => text);
+  const isOperand = (word: string, at: number): boolean =>
+    !/^[-+]/.test(word) && !/^[-+]\w*[oO]$/.test(words[at - 1] ?? "");
+  const flagAt = words.findIndex((word) => /^-[a-zA-Z]+$/.test(word) && word.includes("c"));
+  if (flagAt >= 0) return words.find((word, at) => at > flagAt && isOperand(word, at));
+  if (!stdin || (words.some(isOperand) && !words.includes("-s"))) return undefined;
+  if ("text" in stdin) return stdin.text;
+  const [source, ...printed] = "pipe" in stdin ? stdin.pipe.args.map(({ text }) => text) : [];
+  return source === "echo" ? printed.join(" ") : undefined;
+}
+
+/** The commands of `find -exec`. */
+function commandsOfFind(args: Arg[]): Arg[][] {
+  const commands: Arg[][] = [];
+  let current: Arg[] | undefined;
+  for (const arg of args) {
+    if (current && (arg.text === ";" || arg.text === "+")) current = undefined;
+    else if (current) current.push({ ...arg, known: arg.known && !arg.text.includes("{}") });
+    else if (/^-(exec|ok)(dir)?$/.test(arg.text)) {
+      current = [];
+      commands.push(current);
+    }
+  }
+  return commands;
+}
+
+function wrappedStep(step: Step): Step | undefined {
+  const words = step.args.map(({ text }) => text);
+  const wrapped = wrappedIn(words);
+  if (!wrapped || wrapped.start >= words.length) return undefined;
+  const settings = words.slice(1, wrapped.start).flatMap((word) => {
+    const [, name, value] = /^(\w+)=(.*)$/s.exec(word) ?? [];
+    return name ? [[name, value]] : [];
+  });
+  const cwd = wrapped.folderAt === undefined ? step.cwd : pathOf(step.args[wrapped.folderAt], step.cwd);
+  const inner = {
+    ...step,
+    args: step.args.slice(wrapped.start),
+    cwd,
+    env: { ...step.env, ...Object.fromEntries(settings) },
+  };
+  if (programName(words[0] ?? "") !== "xargs") return inner;
+  const flagAt = words.slice(0, wrapped.start).findIndex((word) => word.startsWith("-I"));
+  const mark = flagAt < 0 ? undefined : words[flagAt]?.slice(2) || words[flagAt + 1];
+  const args = inner.args.map((arg) => (mark && arg.text.includes(mark) ? { ...arg, known: false } : arg));
+  return { ...inner, args, stdin: undefined };
+}
+
+/** Records `step`, and then whatever it runs in its turn. */
+export function takeStep(reading: Reading, step: Step, shell: Shell, depth: number): void {
+  if (reading.steps.length >= MAX_STEPS) reading.gap = `it runs more than ${MAX_STEPS} commands`;
+  else if (depth > MAX_DEPTH) reading.gap = `its commands are nested more than ${MAX_DEPTH} deep`;
+  if (reading.gap) return;
+
+  const inner = wrappedStep(step);
+  // The files get what the innermost program prints.
+  reading.steps.push(inner ? { ...step, outputs: [] } : step);
+  const [program = "", ...words] = step.args.map(({ text }) => text);
+  const name = programName(program);
+  if (inner) {
+    const sameShell = name === "builtin" || name === "command";
+    takeStep(reading, inner, sameShell ? shell : newShell(inner.cwd), depth + 1);
+  } else if (["cd", "pushd", "popd"].includes(program)) changeFolder(step.args, shell);
+  else if (program === "eval") reading.readScript(words.join(" "), shell, depth + 1);
+  else if (SHELLS.includes(name)) {
+    const script = scriptOf(step);
+    if (script !== undefined) reading.readScript(script, newShell(step.cwd), depth + 1);
+  } else if (name === "find") {
+    for (const args of commandsOfFind(step.args)) {
+      takeStep(reading, { ...step, args, stdin: undefined, outputs: [] }, newShell(step.cwd), depth + 1);
+    }
+  } else if (["read", "unset", "mapfile", "getopts"].includes(program) || words[0] === "-v") {
+    for (const word of words) shell.variables.delete(word);
+  }
+}

@@ -1,0 +1,163 @@
+// Follows a parsed command line in the order in which it would run. Every branch is taken.
+import {
+  type Assignment,
+  type Command,
+  type For,
+  forEachChild,
+  parse,
+  type Redirection,
+  type SyntaxNode,
+} from "unbash";
+import { expandHereDoc, expandValue, expandWord } from "./expand.ts";
+import { type Arg, type Input, type Output, type Reading, type Shell, type Step, subshell, takeStep } from "./steps.ts";
+
+type Place = { reading: Reading; shell: Shell; depth: number };
+
+const MAX_ROUNDS = 64;
+const MAX_SCRIPT_CHARACTERS = 8 * 2 ** 20;
+
+function streams(redirects: readonly Redirection[], shell: Shell, piped?: Input): Pick<Step, "stdin" | "outputs"> {
+  let stdin = piped;
+  const outputs: Output[] = [];
+  const given = ({ text, known }: Arg, end = ""): Input | undefined => (known ? { text: text + end } : undefined);
+  for (const redirect of redirects) {
+    const number = redirect.descriptor?.type === "FileDescriptor" ? redirect.descriptor.value : undefined;
+    if (redirect.type === "HereDoc") stdin = given(expandHereDoc(redirect, shell));
+    else if (!redirect.target) continue;
+    else if (redirect.type === "HereString") stdin = given(expandValue(redirect.target, shell), "\n");
+    else {
+      const { operator } = redirect;
+      const [file] = expandWord(redirect.target, shell);
+      if (!file || operator === "<&" || (operator === ">&" && /^(\d+-?|-)$/.test(file.text))) continue;
+      const fromStdout = operator !== "<>" && (number ?? 1) === 1;
+      if (operator === "<") stdin = { file };
+      else outputs.push({ file, append: operator.endsWith(">>"), fromStdout });
+    }
+  }
+  return { stdin, outputs };
+}
+
+function assigned({ value, append, index, text }: Assignment, shell: Shell): Arg {
+  return value.type === "Word" && !append && !index ? expandValue(value, shell) : { text, known: false };
+}
+
+function argsOf({ name, args }: Command, shell: Shell): Arg[] {
+  return [...(name ? [name] : []), ...args].flatMap((word) => {
+    if (word.type === "Word") return expandWord(word, shell);
+    // `export A=1` and its like.
+    const value = assigned(word, shell);
+    shell.variables.set(word.name, value);
+    return { text: value.known ? `${word.name}=${value.text}` : word.text, known: value.known };
+  });
+}
+
+function visitCommand(command: Command, place: Place, piped?: Input): Step {
+  const { reading, shell, depth } = place;
+  // Substitutions in its words run first.
+  forEachChild(command, (child) => void visit(child, place));
+  const settings = command.prefix.flatMap((item) => (item.type === "Assignment" ? [item] : []));
+  if (!command.name) for (const item of settings) shell.variables.set(item.name, assigned(item, shell));
+  const env = Object.fromEntries(settings.map((item) => [item.name, assigned(item, shell).text]));
+  const step = { args: argsOf(command, shell), cwd: shell.cwd, env, ...streams(command.redirects, shell, piped) };
+  if (step.args.length > 0 || step.outputs.length > 0) takeStep(reading, step, shell, depth);
+  return step;
+}
+
+/** After something that may or may not have run, only what it left alone is still known. */
+function perhaps(place: Place, run: (inner: Place) => void): void {
+  const { shell } = place;
+  const inner = subshell(shell);
+  run({ ...place, shell: inner });
+  if (inner.cwd !== shell.cwd) shell.cwd = undefined;
+  for (const [name, value] of shell.variables) if (inner.variables.get(name) !== value) shell.variables.delete(name);
+}
+
+function visitLoop({ name, wordlist = [], body }: For, place: Place): void {
+  for (const word of wordlist) visit(word, place);
+  const values = wordlist.flatMap((word) => expandWord(word, place.shell));
+  const listed = values.length > 0 && values.length <= MAX_ROUNDS && place.depth < 2;
+  perhaps(place, (inner) => {
+    for (const value of listed ? values : [{ text: "", known: false }]) {
+      inner.shell.variables.set(name.value, value);
+      visit(body, { ...inner, depth: inner.depth + 1 });
+    }
+  });
+}
+
+/** Gives the step of a simple command, whose output may be piped on. */
+function visit(node: SyntaxNode, place: Place, piped?: Input): Step | undefined {
+  const { reading, shell } = place;
+  const apart = (): Place => ({ ...place, shell: subshell(shell) });
+  const children = (at: Place): void => forEachChild(node, (child) => void visit(child, at));
+  if (reading.gap) return undefined;
+  switch (node.type) {
+    case "Command":
+      return visitCommand(node, place, piped);
+    case "Pipeline": {
+      let previous: Step | undefined;
+      for (const command of node.commands) {
+        previous = visit(command, node.commands.length > 1 ? apart() : place, previous && { pipe: previous });
+      }
+      break;
+    }
+    case "AndOr":
+      for (const [at, command] of node.commands.entries()) {
+        if (node.operators[at - 1] === "||") perhaps(place, (inner) => visit(command, inner));
+        else visit(command, place);
+      }
+      break;
+    case "Redirected": {
+      const outputs = streams(node.redirects, shell).outputs.map((output) => ({ ...output, fromStdout: false }));
+      const step = { args: [], cwd: shell.cwd, env: {}, stdin: undefined, outputs };
+      if (outputs.length > 0) takeStep(reading, step, shell, place.depth);
+      children(place);
+      break;
+    }
+    case "For":
+      visitLoop(node, place);
+      break;
+    case "If":
+    case "Case":
+      forEachChild(node, (child) => perhaps(place, (inner) => visit(child, inner)));
+      break;
+    case "While":
+    case "ArithmeticFor":
+    case "Select":
+      perhaps(place, children);
+      break;
+    case "Subshell":
+    case "CommandExpansion":
+    case "ProcessSubstitution":
+    case "Function":
+    case "Coproc":
+      children(apart());
+      break;
+    case "Script":
+      if (node.errors?.some(({ message }) => /nest/i.test(message))) reading.gap = "it is nested too deeply";
+      children(place);
+      break;
+    default:
+      children(node.type === "Statement" && node.background ? apart() : place);
+  }
+  return undefined;
+}
+
+/** Reads `line` with the parser. Text that does not parse gives the commands that do. */
+export function walk(line: string, shell: Shell): Pick<Reading, "steps" | "gap"> {
+  let characters = 0;
+  const reading: Reading = {
+    steps: [],
+    readScript(script, within, depth) {
+      characters += script.length;
+      if (characters > MAX_SCRIPT_CHARACTERS) reading.gap = "it is longer than 8 MB";
+      else visit(parse(script), { reading, shell: within, depth });
+    },
+  };
+  try {
+    reading.readScript(line, shell, 0);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    reading.gap = "it is nested too deeply";
+  }
+  return { steps: reading.steps, gap: reading.gap };
+}

@@ -1,0 +1,163 @@
+// The files that a command line will write or remove, as far as its redirections and well-known programs tell.
+import { basename, join } from "node:path";
+import { type Arg, pathOf, type Step } from "../steps.ts";
+import { programName } from "../wrappers.ts";
+import { concatenated, type Draft, type Text } from "./draft.ts";
+import { type Options, pathsOf, readOptions, settingIn } from "./operands.ts";
+import { fileText, inputOf, printedBy } from "./printed.ts";
+
+type Call = { args: Arg[]; cwd: string | undefined; step: Step; draft: Draft };
+
+const TARGET_FOLDER = ["-t", "--target-directory"];
+
+function put(draft: Draft, path: string, text: Text | undefined, append: boolean): void {
+  draft.write(path, append ? concatenated([draft.text(path), text]) : text);
+}
+
+function remove({ args, cwd, draft }: Call): void {
+  const { operands, has } = readOptions(args);
+  if (has("--cached", "-n", "--dry-run")) return;
+  for (const operand of operands) {
+    for (const path of pathsOf([operand], cwd)) {
+      if (!draft.isFolder(path, operand.text.endsWith("/"))) draft.remove(path);
+      else if (has("-r", "-R", "--recursive")) draft.removeFolder(path);
+    }
+  }
+}
+
+/** Where each source of `cp` and its like goes. A source that cannot be told still overwrites a named file. */
+function placements({ cwd, draft }: Call, { operands, has, value }: Options): { from?: string; to?: string }[] {
+  const folder = value(...TARGET_FOLDER);
+  const last = folder ?? operands.at(-1);
+  const sources = folder ? operands : operands.slice(0, -1);
+  const [target] = last ? pathsOf([last], cwd).slice(-1) : [];
+  const isFolder = folder || last?.text.endsWith("/") || sources.length > 1 || (target && draft.isFolder(target));
+  const into = isFolder && !has("-T", "--no-target-directory");
+  const keepsExisting = has("-n", "--no-clobber");
+  return sources.flatMap((source) => {
+    const paths = pathsOf([source], cwd);
+    if (paths.length === 0) return into ? [] : [{ to: target }];
+    const contentsOnly = /(^|\/)\.$/.test(source.text);
+    return paths
+      .map((from) => ({ from, to: target && into && !contentsOnly ? join(target, basename(from)) : target }))
+      .filter(({ to }) => !(keepsExisting && to && draft.isFile(to)));
+  });
+}
+
+function copyFolder(draft: Draft, from: string, to: string): void {
+  for (const file of draft.filesIn(from)) draft.replace(join(to, file), draft.text(join(from, file)));
+  draft.makeFolder(to);
+}
+
+function copy(call: Call, valued: string[]): void {
+  const { draft } = call;
+  const options = readOptions(call.args, [...TARGET_FOLDER, "-S", ...valued]);
+  for (const { from, to } of placements(call, options)) {
+    if (!to) continue;
+    if (!from || !draft.isFolder(from)) draft.write(to, fileText(from, draft));
+    else if (options.has("-r", "-R", "-a", "--recursive", "--archive")) copyFolder(draft, from, to);
+  }
+}
+
+function move(call: Call): void {
+  const { draft } = call;
+  for (const { from, to } of placements(call, readOptions(call.args, [...TARGET_FOLDER, "-S"]))) {
+    if (from === to) continue;
+    if (from && draft.isFolder(from, false)) {
+      if (to) copyFolder(draft, from, to);
+      draft.removeFolder(from);
+    } else {
+      if (to) draft.replace(to, fileText(from, draft));
+      if (from) draft.remove(from);
+    }
+  }
+}
+
+function link(call: Call): void {
+  const options = readOptions(call.args, [...TARGET_FOLDER, "-S"]);
+  const operands = options.operands.length === 1 ? [...options.operands, { text: ".", known: true }] : options.operands;
+  // For `ln`, -n is about links to folders, and not about keeping what exists.
+  const has = (...names: string[]): boolean => !names.includes("-n") && options.has(...names);
+  for (const { from, to } of placements(call, { ...options, operands, has })) {
+    if (to) call.draft.replace(to, options.has("-s", "--symbolic") ? undefined : fileText(from, call.draft));
+  }
+}
+
+/** `sed -i` and `perl -i`. The first operand is the script, unless a flag gave one. */
+function editInPlace({ cwd, draft }: Call, { operands, has }: Options, scriptFlags: string[]): void {
+  if (!has("-i", "--in-place")) return;
+  // BSD sed takes the suffix as an argument of its own, usually an empty one.
+  const files = operands.filter(({ text }) => text !== "").slice(has(...scriptFlags) ? 0 : 1);
+  for (const path of pathsOf(files, cwd)) if (draft.isFile(path)) draft.write(path, undefined);
+}
+
+function git(call: Call): void {
+  let { args, cwd } = call;
+  for (let flag = args[0]?.text; flag?.startsWith("-"); flag = args[0]?.text) {
+    if (flag === "-C") cwd = pathOf(args[1], cwd);
+    args = args.slice(["-C", "-c", "--git-dir", "--work-tree"].includes(flag) ? 2 : 1);
+  }
+  const verb = { ...call, args: args.slice(1), cwd };
+  if (args[0]?.text === "rm") remove(verb);
+  if (args[0]?.text === "mv") move(verb);
+}
+
+function sed(call: Call): void {
+  const scriptFlags = ["-e", "-f", "--expression", "--file"];
+  editInPlace(call, readOptions(call.args, [...scriptFlags, "-l"], ["-i"]), scriptFlags);
+}
+
+const PROGRAMS: Record<string, (call: Call) => void> = {
+  rm: remove,
+  unlink: remove,
+  mv: move,
+  ln: link,
+  git,
+  sed,
+  gsed: sed,
+  cp: (call) => copy(call, []),
+  install(call) {
+    if (!readOptions(call.args).has("-d", "--directory"))
+      copy(call, ["-m", "-o", "-g", "--mode", "--owner", "--group"]);
+  },
+  perl: (call) => editInPlace(call, readOptions(call.args, ["-e", "-E", "-I"], ["-i", "-M", "-m"]), ["-e", "-E"]),
+  mkdir({ args, cwd, draft }) {
+    for (const path of pathsOf(readOptions(args, ["-m"]).operands, cwd)) draft.makeFolder(path);
+  },
+  touch({ args, cwd, draft }) {
+    const { operands, has } = readOptions(args, ["-d", "-r", "-t", "--date", "--reference"]);
+    for (const path of pathsOf(operands, cwd)) {
+      if (draft.isFile(path) || !has("-c", "--no-create")) draft.write(path, draft.text(path));
+    }
+  },
+  truncate({ args, cwd, draft }) {
+    const { operands, value } = readOptions(args, ["-s", "-r", "--size", "--reference"]);
+    for (const path of pathsOf(operands, cwd))
+      draft.write(path, value("-s", "--size")?.text === "0" ? () => "" : undefined);
+  },
+  tee({ args, cwd, draft, step }) {
+    const { operands, has } = readOptions(args);
+    const text = inputOf(step, draft);
+    for (const path of pathsOf(operands, cwd)) put(draft, path, text, has("-a", "--append"));
+  },
+  dd({ args, cwd, draft, step }) {
+    const [source, target] = [settingIn(args, "if"), pathOf(settingIn(args, "of"), cwd)];
+    const whole = args.every(({ text }) => /^(if|of|bs|status)=/.test(text));
+    const text = source ? fileText(pathOf(source, cwd), draft) : inputOf(step, draft);
+    if (target) draft.write(target, whole ? text : undefined);
+  },
+};
+
+export function predictWrites(steps: Step[], draft: Draft): void {
+  for (const step of steps) {
+    const { args, cwd, outputs } = step;
+    const last = outputs.findLast(({ fromStdout }) => fromStdout);
+    const printed = last && printedBy(step, draft);
+    for (const output of outputs) {
+      const text = output === last ? printed : output.fromStdout ? () => "" : undefined;
+      for (const path of pathsOf([output.file], cwd)) put(draft, path, text, output.append);
+    }
+    const name = programName(args[0]?.text ?? "");
+    if (Object.hasOwn(PROGRAMS, name)) PROGRAMS[name]?.({ args: args.slice(1), cwd, step, draft });
+  }
+}
