@@ -22,10 +22,13 @@ rmSync(DIST, { recursive: true, force: true });
 mkdirSync(DIST);
 
 // Large libraries that most commands do not need get a file each, so that `score` does not have to parse them.
-const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml"];
+const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml", "re2js"];
 // So do these modules. Each has its own copy of what it imports, so only plain data may pass between them.
 const BUNDLES = {
   cli: "src/cli/entry.ts",
+  "rules-pin": "src/rules/pin.ts",
+  "rules-scripts": "src/rules/scripts/scripts.ts",
+  "rules-files": "src/rules/files/files.ts",
 };
 const keepApart = {
   name: "keep-apart",

@@ -1,10 +1,11 @@
 // What a tool call is about to do. It runs before every tool call, so it loads and reads as little as it can.
 import { bytesAt, entryAt, followLinks } from "../base/disk.ts";
+import { once } from "../base/once.ts";
 import type { Edit, ToolCall } from "../clients/tool-call.ts";
 import { readCommandLine } from "../shell/read.ts";
 import type { Step } from "../shell/steps.ts";
 import { programName } from "../shell/wrappers.ts";
-import { type Change, Draft, once, type Text } from "../shell/writes/draft.ts";
+import { type Change, Draft, type Text } from "../shell/writes/draft.ts";
 import { predictWrites } from "../shell/writes/predict.ts";
 import { type Invocation, MAX_OLD_BYTES, type PreFileEvent, type RuleEvent, UNUSED_FIELDS } from "./events.ts";
 

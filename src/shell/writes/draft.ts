@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { bytesAt, entryAt, filesUnder, followLinks, inRealFolder, targetAt } from "../../base/disk.ts";
+import { once } from "../../base/once.ts";
 
 /** A file's text, worked out only if it is asked for. Undefined: it cannot be told after all. */
 export type Text = () => string | undefined;
@@ -10,14 +11,6 @@ export type Change = { kind: "write"; text: Text | undefined } | { kind: "delete
 export const MAX_FILES_PER_FOLDER = 20_000;
 const MAX_CHANGES = 100_000;
 const MAX_TEXT_BYTES = 64 * 2 ** 20;
-
-export function once<T>(compute: () => T): () => T {
-  let kept: { value: T } | undefined;
-  return () => {
-    kept ??= { value: compute() };
-    return kept.value;
-  };
-}
 
 export function concatenated(texts: (Text | undefined)[]): Text | undefined {
   if (texts.includes(undefined)) return undefined;

@@ -1,0 +1,96 @@
+// Applies a session's pinned rules. `beforeTool` runs on every tool call, so all that is heavy is loaded on demand.
+import { messageOf } from "../base/errors.ts";
+import type { ToolCall } from "../clients/tool-call.ts";
+import { putToContext } from "./contexts.ts";
+import { type Effects, eventsOf } from "./effects.ts";
+import { putToGate } from "./gates.ts";
+import { Hearing } from "./hearing.ts";
+import { folderOf, listensTo, type Rule } from "./rule-set.ts";
+import type { RulesSession, Ruling } from "./session.ts";
+
+export type { RuleSet } from "./rule-set.ts";
+export type { RulesSession, Ruling };
+
+const MAX_FILES_NAMED = 10;
+
+/** Never rejects: when holdto itself fails, that is a refusal, and the user is told. */
+async function hear(session: RulesSession, work: (hearing: Hearing) => Promise<void>): Promise<Ruling> {
+  const hearing = new Hearing(session);
+  try {
+    await work(hearing).finally(() => hearing.close());
+  } catch (error) {
+    const reason = `holdto could not apply the project's rules: ${messageOf(error)}`;
+    hearing.refuse(reason);
+    hearing.notify(reason);
+  }
+  return hearing.ruling;
+}
+
+/** Whether the call does nothing but mend `rule`, which a broken rule must not prevent. */
+function repairs(rule: Rule, { touched, invocations }: Effects): boolean {
+  const folder = `${folderOf(rule)}/`;
+  if (invocations.length === 0) return touched.length > 0 && touched.every((path) => path.startsWith(folder));
+  const inFolder = (cwd: string, path: string): boolean =>
+    `/${cwd}/${path}`.includes(`/${folder}`) && !path.includes("..");
+  const changesModes = invocations.every(
+    ({ bin, argv, cwd }) => bin === "chmod" && argv.slice(2).every((path) => inFolder(cwd, path)),
+  );
+  return changesModes && touched.length === 0;
+}
+
+function reportLimits(hearing: Hearing, { unread, cutShort = [] }: Effects): void {
+  const { gates, contexts } = hearing.session.rules;
+  const watch = (kind: string): boolean => [...gates, ...contexts].some((rule) => listensTo(rule, kind));
+  if (unread && (watch("PreFile") || watch("PreCommand"))) {
+    hearing.refuse(
+      `The project's rules cannot read this command to its end, because ${unread}. Run it in smaller parts.`,
+    );
+  }
+  if (cutShort.length > 0 && watch("PreFile")) {
+    hearing.notify(`The rules saw only the first 20,000 files of ${cutShort.join(", ")} in this command.`);
+  }
+}
+
+async function putToGates(hearing: Hearing, events: ReturnType<typeof eventsOf>, effects: Effects): Promise<void> {
+  // The first refusal for each file, and under "" the first for the call as a whole.
+  const first = new Map<string, [string, Rule]>();
+  for (const gate of hearing.applying(hearing.session.rules.gates)) {
+    const refused = await putToGate(hearing, gate, events);
+    const unrunnable = async (): Promise<boolean> => (await hearing.scripts()).whyUnrunnable(gate) !== undefined;
+    if (refused.size > 0 && repairs(gate, effects) && (await unrunnable())) continue;
+    for (const [event, reason] of refused) {
+      const path = "path" in event ? event.path : "";
+      if (!first.has(path)) first.set(path, [path && !reason.includes(path) ? `${path}: ${reason}` : reason, gate]);
+    }
+  }
+  for (const [reason, gate] of [...first.values()].slice(0, MAX_FILES_NAMED)) hearing.refuse(reason, gate);
+  if (first.size > MAX_FILES_NAMED) hearing.refuse(`${first.size - MAX_FILES_NAMED} more files are refused too.`);
+}
+
+/** Contexts enter first, and then every gate that matches has its say. */
+export function beforeTool(session: RulesSession, call: ToolCall, effects: Effects): Promise<Ruling> {
+  return hear(session, async (hearing) => {
+    const events = eventsOf(call, effects);
+    reportLimits(hearing, effects);
+    for (const rule of hearing.applying(session.rules.contexts)) {
+      const broke = await putToContext(hearing, rule, events);
+      if (broke && !repairs(rule, effects)) hearing.refuse(broke, rule);
+    }
+    await putToGates(hearing, events, effects);
+  });
+}
+
+/** `retry`: the Stop before this one was refused, and the user has said nothing since. */
+export function atStop(session: RulesSession, { retry }: { retry: boolean }): Promise<Ruling> {
+  return hear(session, async (hearing) => {
+    if (session.rules.contexts.length + session.rules.gates.length === 0) return;
+    await (await import("./stop.ts")).hearStop(hearing, retry);
+  });
+}
+
+/** Records what Post file events are measured from. Only the first call for an agent counts. Never rejects. */
+export async function beginSession(session: RulesSession): Promise<void> {
+  if (!session.rules.contexts.some((rule) => listensTo(rule, "PostFile"))) return;
+  // The Stop tries again, and reports what is wrong.
+  await (await import("./files/files.ts")).baselineOf(session).catch(() => {});
+}

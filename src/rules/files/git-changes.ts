@@ -1,0 +1,80 @@
+// What differs from a commit. Git is asked in ways that run no hook, monitor or filter, and that write nothing.
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { entryAt } from "../../base/disk.ts";
+import { askGit, git, splitNul, tryGit } from "../../base/git.ts";
+import { FILTERS_OFF_ENV, filtersOff } from "../../base/git-filters.ts";
+import { distrustProgramsIn, findProgram } from "../../base/paths.ts";
+import { MAX_OLD_BYTES } from "../events.ts";
+import { contentAt } from "./contents.ts";
+
+/** `old` gives the text at the baseline. It is missing for a file that was not there. */
+export type Difference = { path: string; old?: () => string };
+
+const SUBMODULE_MODE = "160000";
+const MAX_FETCHED_BYTES = 256 * 2 ** 20;
+
+/** Undefined without git, a repository or a first commit. */
+export async function headOf(cwd: string): Promise<string | undefined> {
+  distrustProgramsIn(cwd);
+  if (!entryAt(join(cwd, ".git")) || !findProgram("git")) return undefined;
+  return askGit(["rev-parse", "--verify", "--quiet", "HEAD^{commit}"], { cwd });
+}
+
+/** Commits on top of `commit` leave it the baseline. Only leaving its line of history moves that, to HEAD. */
+export async function followHistory(cwd: string, commit: string): Promise<string> {
+  const head = await headOf(cwd);
+  if (!head || head === commit) return commit;
+  return (await askGit(["merge-base", "--is-ancestor", commit, head], { cwd })) === undefined ? head : commit;
+}
+
+async function blobTexts(cwd: string, ids: string[]): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  if (ids.length === 0) return texts;
+  const listing = await git(["cat-file", "--batch-check"], { cwd, input: `${ids.join("\n")}\n` });
+  let room = MAX_FETCHED_BYTES;
+  const wanted = listing.split("\n").flatMap((line) => {
+    const [id = "", , written] = line.split(" ");
+    const size = Number(written);
+    if (!(size <= Math.min(room, MAX_OLD_BYTES))) return [];
+    room -= size;
+    return { id, size };
+  });
+  const { stdout } = await tryGit(["cat-file", "--batch"], { cwd, input: wanted.map(({ id }) => `${id}\n`).join("") });
+  let at = 0;
+  for (const { id, size } of wanted) {
+    const start = stdout.indexOf("\n", at) + 1;
+    texts.set(id, stdout.toString("utf8", start, start + size));
+    at = start + size + 1;
+  }
+  return texts;
+}
+
+/** Git also lists a file whose times alone have changed. */
+function isBlob(file: string, id: string): boolean {
+  const bytes = contentAt(file)?.bytes;
+  const hash = createHash(id.length === 40 ? "sha1" : "sha256");
+  return bytes !== undefined && hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex") === id;
+}
+
+/** The working tree's differences from `commit`, with untracked files that are not ignored. */
+export async function differencesFromCommit(cwd: string, commit: string): Promise<Difference[]> {
+  const compare = ["diff-index", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=all", commit, "--"];
+  const [raw, others] = await Promise.all([
+    filtersOff(cwd, true).then((off) => git([...off, ...compare], { cwd, env: FILTERS_OFF_ENV })),
+    git(["ls-files", "-z", "--others", "--exclude-standard"], { cwd }),
+  ]);
+  // A nested repository is listed as its folder.
+  const blobs = new Map<string, string | undefined>(
+    splitNul(others).flatMap((path) => (path.endsWith("/") ? [] : [[path, undefined]])),
+  );
+  for (const [, mode, id = "", path = ""] of raw.matchAll(/:(\d+) \d+ (\w+) [^\0]*\0([^\0]*)\0/g)) {
+    if (mode === SUBMODULE_MODE || isBlob(join(cwd, path), id)) blobs.delete(path);
+    else blobs.set(path, /^0+$/.test(id) ? undefined : id);
+  }
+  const texts = await blobTexts(
+    cwd,
+    [...new Set(blobs.values())].filter((id) => id !== undefined),
+  );
+  return [...blobs].map(([path, id]) => ({ path, old: id === undefined ? undefined : () => texts.get(id) ?? "" }));
+}

@@ -1,0 +1,118 @@
+import { join } from "node:path";
+import { messageOf } from "../base/errors.ts";
+import { lock } from "../base/lock.ts";
+import type { RuleEvent } from "./events.ts";
+import { evaluate } from "./match/evaluate.ts";
+import { type Rule, type Script, titleOf } from "./rule-set.ts";
+import type { Exit, Scripts } from "./scripts/scripts.ts";
+import { LAUNCHED_BY_VARIABLE, type RulesSession, type Ruling } from "./session.ts";
+import { type ContextState, readState, stateFolderOf } from "./state.ts";
+
+/** One tool call or Stop before the rules. Until a script is woken, it loads nothing and takes no lock. */
+export class Hearing {
+  readonly session: RulesSession;
+  /** The folder of this agent's state. */
+  readonly state: string;
+  readonly #refusals = new Set<string>();
+  readonly #notices = new Set<string>();
+  #scripts: Scripts | undefined;
+  #contexts: Record<string, ContextState> | undefined;
+  #held: Disposable | undefined;
+
+  constructor(session: RulesSession) {
+    this.session = session;
+    this.state = stateFolderOf(session);
+  }
+
+  get ruling(): Ruling {
+    return { refusals: [...this.#refusals], notices: [...this.#notices] };
+  }
+
+  refuse(reason: string, rule?: Rule): void {
+    this.#refusals.add(rule ? `${reason} (${titleOf(rule)})` : reason);
+  }
+
+  notify(notice: string): void {
+    this.#notices.add(notice);
+  }
+
+  note(rule: Rule, event: RuleEvent, outcome: string): void {
+    this.session.observe?.({ rule, event, outcome });
+  }
+
+  /** Those of `rules` that apply: an agent that a rule's script started is not held to that rule. */
+  applying<Kind extends Rule>(rules: Kind[]): Kind[] {
+    const launchers = process.env[LAUNCHED_BY_VARIABLE]?.split(":");
+    return launchers ? rules.filter(({ name }) => !launchers.includes(name)) : rules;
+  }
+
+  context(name: string): ContextState {
+    return readState(this.state, "context", name) ?? { active: false, payload: {} };
+  }
+
+  /** Every declared context, as matches and scripts see it. Each is read when it is first looked at. */
+  get contexts(): Record<string, ContextState> {
+    const { contexts, idleContexts } = this.session.rules;
+    if (this.#contexts) return this.#contexts;
+    this.#contexts = {};
+    for (const name of [...contexts.map((rule) => rule.name), ...idleContexts]) {
+      let known: ContextState | undefined;
+      const get = (): ContextState => {
+        known ??= this.context(name);
+        return { active: known.active, payload: known.payload };
+      };
+      Object.defineProperty(this.#contexts, name, { get, enumerable: true });
+    }
+    return this.#contexts;
+  }
+
+  /** Whether a trigger of `rule` matches, or else why that cannot be told. */
+  wakes(rule: Rule, event: RuleEvent): boolean | string {
+    let failure: string | undefined;
+    for (const { kinds, match } of rule.on) {
+      if (!kinds.includes(event.kind)) continue;
+      try {
+        if (!match || evaluate(match, { event, context: this.contexts }, this.session.deadline)) return true;
+        this.note(rule, event, "does not match");
+      } catch (error) {
+        failure = `The rule's match on ${event.kind} cannot be decided: ${messageOf(error)}.`;
+      }
+    }
+    return failure ?? false;
+  }
+
+  async scripts(): Promise<Scripts> {
+    this.#scripts ??= (await import("./scripts/scripts.ts")).openScripts(this.session, (notice) => this.notify(notice));
+    return this.#scripts;
+  }
+
+  /**
+   * Does one rule's `work`. From its first script to its end, no other hook runs that rule's scripts, so whatever
+   * they read and then write is not lost. A failure of holdto's own is given as a reason to refuse.
+   */
+  async turn(work: () => Promise<string | undefined>): Promise<string | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      const reason = `The rule could not be applied: ${messageOf(error).replace(/\.?$/, ".")}`;
+      this.notify(reason);
+      return reason;
+    } finally {
+      if (this.#held) this.#contexts = undefined;
+      this.#held?.[Symbol.dispose]();
+      this.#held = undefined;
+    }
+  }
+
+  /** Within a `turn`. `input` is asked for once the rule is locked, so it is up to date. */
+  async run(rule: Rule, script: Script, event: RuleEvent, input: () => object): Promise<Exit> {
+    const scripts = await this.scripts();
+    this.#held ??= await lock(join(this.state, `${rule.nature}.${rule.name}.lock`), this.session.deadline);
+    this.#contexts = undefined;
+    return scripts.run(rule, script, { event, transcriptPath: this.session.transcript, ...input() });
+  }
+
+  close(): void {
+    this.#scripts?.close();
+  }
+}

@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { oneLine } from "../../base/text.ts";
+import { suggest } from "../../contract/explain.ts";
+import { DEFAULT_REFUSAL_CAP } from "../rule-set.ts";
+import { YamlFile } from "./yaml-file.ts";
+
+/** Rules are named as in "gate/no-secrets". */
+export type Config = { disabled: string[]; enabled: string[]; refusalCap: number; problems: string[] };
+
+const CAP = "stop_hook_block_cap";
+
+/** A setting that cannot be read keeps its default, which switches no rule off. `names` are all the rules. */
+export function readConfig(root: string, labels: string[], names: string[]): Config {
+  const config: Config = { disabled: [], enabled: [], refusalCap: DEFAULT_REFUSAL_CAP, problems: [] };
+  for (const label of labels.toReversed()) {
+    const file = new YamlFile(join(root, label), label);
+    const data = file.data ?? {};
+    file.warnOfSlips(data, ["disabled", "enabled", CAP], []);
+    config.refusalCap = file.read(z.int().min(0), data[CAP] ?? config.refusalCap, [CAP]) ?? config.refusalCap;
+    for (const key of ["disabled", "enabled"] as const) {
+      const listed = file.read(z.array(z.string()), data[key] ?? [], [key]) ?? [];
+      config[key].push(...listed);
+      for (const [index, name] of listed.entries()) {
+        const ofPlugin = /^[^/]+\/(structure|(gate|context|file-guard)\/.+)$/.test(name) && !name.startsWith("gate/");
+        // To switch off a plugin's rule is to ask for what is already so.
+        if (names.includes(name) || (ofPlugin && key === "disabled")) continue;
+        const advice = ofPlugin
+          ? "holdto does not support plugins."
+          : names.length > 0
+            ? suggest(name, names)
+            : "Remove it.";
+        file.warnings.push(file.at([key, index], `there is no rule "${oneLine(name, 80)}". ${advice}`));
+      }
+    }
+    if (data.enable_subagent_stop_check === true) {
+      file.warnings.push(
+        file.at(["enable_subagent_stop_check"], "this is for file-guards, which holdto does not support. Remove it."),
+      );
+    }
+    config.problems.push(
+      ...file.faults.map((fault) => `A setting is ignored, and all rules still load: ${fault}`),
+      ...file.warnings,
+    );
+  }
+  return config;
+}

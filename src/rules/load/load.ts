@@ -1,0 +1,125 @@
+// Finds the rules among the files, and loads all that can be. Whatever is not enforced is said, by name.
+import { join } from "node:path";
+import * as z from "zod";
+import { bytesAt } from "../../base/disk.ts";
+import { byCodeUnit } from "../../base/hash.ts";
+import { isRecord, parseJson } from "../../base/text.ts";
+import type { RuleFiles } from "../copy.ts";
+import { folderOf, RULE_HOMES, type Rule, type RuleSet, titleOf } from "../rule-set.ts";
+import { type Config, readConfig } from "./config.ts";
+import { type Loaded, readRule } from "./rule.ts";
+import { YamlFile } from "./yaml-file.ts";
+
+type Found = Pick<Rule, "nature" | "name" | "home">;
+type Read = Found & Loaded & { file: YamlFile };
+
+const MAX_NAME_BYTES = 100;
+
+const qualified = ({ nature, name }: Found): string => `${nature}/${name}`;
+const fileOf = (found: Found): string => `${folderOf(found)}/${found.nature}.yaml`;
+
+function findRules({ files }: RuleFiles, problems: string[]): Found[] {
+  const found = new Map<string, Found>();
+  for (const path of files.keys()) {
+    const [, home = "", kind, name = "", base] =
+      /^([^/]+)\/(gate|context)s?\/(?:([^/]+)\/)?([^/]+)\.ya?ml$/.exec(path) ?? [];
+    if (!kind || (name && base !== "gate" && base !== "context")) continue;
+    const rule: Found = { nature: kind === "gate" ? "gate" : "context", name: name || (base ?? ""), home };
+    const first = found.get(qualified(rule));
+    const lost = (why: string): number => problems.push(`${titleOf(rule)} is not enforced: ${path}:1:1: ${why}`);
+    if (path !== fileOf(rule)) {
+      if (!files.has(fileOf(rule))) lost(`no rule is read from here. Move it to ${fileOf(rule)}.`);
+    } else if (Buffer.byteLength(name) > MAX_NAME_BYTES) lost("its name is too long. Rename the folder.");
+    else if (first) lost(`${fileOf(first)} has the same name and takes its place. Remove or rename one.`);
+    else found.set(qualified(rule), rule);
+  }
+  return [...found.values()].sort((a, b) => byCodeUnit(a.name, b.name));
+}
+
+/** File-guards and structure files, each with its name for `disabled`. */
+function unsupportedIn({ files }: RuleFiles): { name: string; problem: string }[] {
+  return [...files.keys()].flatMap((path) => {
+    const match = /^[^/]+\/file-guard\/(?:structure|([^/]+)\/file-guard)\.yaml$/.exec(path);
+    if (!match) return [];
+    const guard = match[1];
+    const [name, title, feature] = guard
+      ? [`file-guard/${guard}`, `file-guard "${guard}"`, "file-guards"]
+      : ["structure", "structure", "structure rules"];
+    const mend = `Write it as a gate, or list ${name} under disabled in config.yaml.`;
+    return { name, problem: `${title} is not enforced: ${path}:1:1: holdto does not support ${feature}. ${mend}` };
+  });
+}
+
+/** Only a plugin that is known by its name to carry rules. */
+function pluginProblems(workspace: string): string[] {
+  const enabled = ["settings.json", "settings.local.json"].flatMap((name) => {
+    const settings = parseJson(bytesAt(join(workspace, ".claude", name), 2 ** 20)?.toString() ?? "");
+    return Object.entries(isRecord(settings) && isRecord(settings.enabledPlugins) ? settings.enabledPlugins : {});
+  });
+  return [...new Map(enabled)].flatMap(([plugin, on]) =>
+    on && plugin.includes("sloprail")
+      ? `The rules of plugin "${plugin}" are not enforced: holdto does not support plugins. Copy those you want into .holdto/.`
+      : [],
+  );
+}
+
+function isSwitchedOn(found: Found, file: YamlFile, config: Config): boolean {
+  const shipped = found.nature === "context" || file.read(z.boolean(), file.data?.enabled ?? true, ["enabled"]);
+  return shipped !== false || config.enabled.includes(qualified(found));
+}
+
+/** A rule that requires a context which can never be active would refuse for ever, so it is left out as well. */
+function dropDependents(rules: Read[]): void {
+  const isLive = (name: string): boolean => rules.some((read) => read.rule?.nature === "context" && read.name === name);
+  const never = (name: string): string =>
+    `context "${name}" is broken or disabled, so it is never active. Mend or enable it.`;
+  for (let dropped = true; dropped; ) {
+    dropped = false;
+    for (const read of rules) {
+      const unmet = read.rule && read.uses.find(({ name, required }) => required && !isLive(name));
+      if (!unmet) continue;
+      read.rule = read.file.fault(unmet.path, never(unmet.name));
+      dropped = true;
+    }
+  }
+  for (const { rule, uses, file } of rules) {
+    const idle = rule && uses.find(({ name }) => !isLive(name));
+    if (idle) file.warnings.push(file.at(idle.path, never(idle.name)));
+  }
+}
+
+/** `copy` is a folder that holds `files`. */
+export function loadRules(files: RuleFiles, copy: string, workspace: string): Omit<RuleSet, "digest"> {
+  const problems = files.leftOut.map(({ path, why }) => `${path} is left out of the rules: ${why}.`);
+  const found = findRules(files, problems);
+  const unsupported = unsupportedIn(files);
+  const labels = RULE_HOMES.map((home) => `${home}/config.yaml`).filter((label) => files.files.has(label));
+  const config = readConfig(copy, labels, [...found.map(qualified), ...unsupported.map(({ name }) => name)]);
+  const contexts = found.filter(({ nature }) => nature === "context").map(({ name }) => name);
+
+  const read = found.flatMap((rule): Read[] => {
+    if (config.disabled.includes(qualified(rule))) return [];
+    const file = new YamlFile(join(copy, fileOf(rule)), fileOf(rule));
+    if (!isSwitchedOn(rule, file, config)) return [];
+    return [{ ...rule, file, ...readRule({ ...rule, file, folder: join(workspace, folderOf(rule)), contexts }) }];
+  });
+  dropDependents(read);
+  const rules = read.flatMap(({ rule }) => rule ?? []);
+  const live = rules.filter((rule) => rule.nature === "context");
+  return {
+    contexts: live,
+    gates: rules.filter((rule) => rule.nature === "gate"),
+    idleContexts: contexts.filter((name) => !live.some((rule) => rule.name === name)),
+    refusalCap: config.refusalCap,
+    problems: [
+      ...problems,
+      ...config.problems,
+      ...read.flatMap(({ file, ...rule }) => [
+        ...file.faults.map((fault) => `${titleOf(rule)} is not enforced: ${fault}`),
+        ...file.warnings.map((warning) => `${titleOf(rule)}: ${warning}`),
+      ]),
+      ...unsupported.filter(({ name }) => !config.disabled.includes(name)).map(({ problem }) => problem),
+      ...pluginProblems(workspace),
+    ],
+  };
+}

@@ -1,0 +1,78 @@
+import { spawn } from "node:child_process";
+import { timerMs } from "../../base/concurrency.ts";
+import { sendSignal } from "../../base/processes.ts";
+import { BoundedOutput } from "../../sandbox/output.ts";
+
+export type Launch = { argv: string[]; cwd: string; env: NodeJS.ProcessEnv; input: string; timeoutMs: number };
+
+export type Ending = {
+  /** Null when it did not exit by itself. */
+  code: number | null;
+  signal: string | null;
+  stdout: string;
+  stderr: string;
+  cutOff?: "timed out" | "flooded";
+  startError?: string;
+};
+
+const KEPT_BYTES = 2 ** 20;
+export const FLOOD_MEGABYTES = 64;
+/** How long something that left the process group may keep the pipes open. */
+const DRAIN_MS = 200;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** The group is out of the terminal's and the client's reach, so it is ended when this process is. */
+function endWithUs(endGroup: () => void): () => void {
+  const passOn = (signal: NodeJS.Signals): void => {
+    endGroup();
+    release();
+    if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+  };
+  const release = (): void => {
+    for (const signal of SIGNALS) process.off(signal, passOn);
+    process.off("exit", endGroup);
+  };
+  for (const signal of SIGNALS) process.on(signal, passOn);
+  process.on("exit", endGroup);
+  return release;
+}
+
+/** Runs a program in a process group of its own, with bounded time and output. Nothing in the group outlives it. */
+export function runProcess({ argv: [program = "", ...args], cwd, env, input, timeoutMs }: Launch): Promise<Ending> {
+  return new Promise((resolve) => {
+    const child = spawn(program, args, { cwd, env, detached: true });
+    const [stdout, stderr] = [new BoundedOutput(KEPT_BYTES), new BoundedOutput(KEPT_BYTES)];
+    const how: Pick<Ending, "cutOff" | "startError"> = {};
+    const endGroup = (): void => void (child.pid && sendSignal(-child.pid, "SIGKILL"));
+    const cutOff = (why: Ending["cutOff"]): void => {
+      how.cutOff ??= why;
+      endGroup();
+    };
+    const release = endWithUs(endGroup);
+    let timer = setTimeout(cutOff, timerMs(timeoutMs), "timed out");
+    const collect = (output: BoundedOutput) => (chunk: Buffer) => {
+      output.add(chunk);
+      if (output.cutBytes > FLOOD_MEGABYTES * 2 ** 20) cutOff("flooded");
+    };
+    child.stdout.on("data", collect(stdout));
+    child.stderr.on("data", collect(stderr));
+    // A script need not read its input.
+    child.stdin.on("error", () => {}).end(input);
+    child.on("error", ({ message }) => {
+      how.startError = message;
+    });
+    child.on("exit", () => {
+      endGroup();
+      clearTimeout(timer);
+      // On a busy machine the timer may be due before the pipes have been read, so they get one more turn.
+      const closePipes = (): void => [child.stdout, child.stderr].forEach((stream) => void stream.destroy());
+      timer = setTimeout(() => setImmediate(closePipes), DRAIN_MS);
+    });
+    child.on("close", (code, signal) => {
+      clearTimeout(timer);
+      release();
+      const exited = !how.cutOff && !how.startError;
+      resolve({ code: exited ? code : null, signal, stdout: stdout.toString(), stderr: stderr.toString(), ...how });
+    });
+  });
+}

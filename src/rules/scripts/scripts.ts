@@ -1,0 +1,115 @@
+// Runs rules' scripts as they were pinned. It is a bundle of its own, loaded when the first script is woken.
+import { join, resolve } from "node:path";
+import { Fault } from "../../base/errors.ts";
+import type { TempFolder } from "../../base/folders.ts";
+import { digestOf, pinnedCopy, readRuleFiles } from "../copy.ts";
+import { folderOf, type Rule, type Script, titleOf } from "../rule-set.ts";
+import type { RulesSession } from "../session.ts";
+import { environmentFor, installHelpers } from "./environment.ts";
+import { type Ending, FLOOD_MEGABYTES, runProcess } from "./process.ts";
+import { whyUnrunnable } from "./runnable.ts";
+import { makeShadow } from "./shadow.ts";
+
+/** `broken` says why the script gave no answer: it could not start, or had to be ended. `code` is null then. */
+export type Exit = Pick<Ending, "code" | "signal" | "stdout" | "stderr"> & { name: string; broken?: string };
+
+export type Scripts = {
+  run(rule: Rule, script: Script, input: object): Promise<Exit>;
+  /** For the first of the rule's scripts that cannot start. */
+  whyUnrunnable(rule: Rule): string | undefined;
+  close(): void;
+};
+
+const DEFAULT_TIMEOUT_MS = 600_000;
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** Seconds, or a duration such as 1m30s. */
+function timeoutMs(): number {
+  const parts = [...(process.env.SLOPRAIL_CHECK_TIMEOUT ?? "").matchAll(/([\d.]+)(ms|s|m|h)?/g)];
+  return (
+    parts.reduce((sum, [, amount, unit = "s"]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0) || DEFAULT_TIMEOUT_MS
+  );
+}
+
+function scriptsOf(rule: Rule): Script[] {
+  const own =
+    rule.nature === "context"
+      ? [rule.enter, rule.exit]
+      : rule.checks.flatMap(({ script, prepare }) => [script, prepare]);
+  return [...own, ...rule.require.map(({ when }) => when)].filter((script) => script !== undefined);
+}
+
+function brokenBy({ cutOff, startError }: Ending, limitMs: number): string | undefined {
+  if (cutOff === "timed out")
+    return `gave no answer in ${Math.ceil(limitMs / 1000)} s and was ended. Find what it waits for.`;
+  if (cutOff === "flooded") return `printed more than ${FLOOD_MEGABYTES} MB and was ended. Make it print less.`;
+  return startError && `could not be started: ${startError}.`;
+}
+
+export function openScripts(session: RulesSession, notify: (notice: string) => void): Scripts {
+  const { workspace, rules } = session;
+  let helpers: string | undefined;
+  let shadow: TempFolder | undefined;
+  let compared = false;
+
+  /** The workspace while its rules are as pinned, and its shadow once they are not. */
+  function root(): string {
+    if (!compared && digestOf(readRuleFiles(workspace)) !== rules.digest) {
+      const pinned = pinnedCopy(session.folder, rules.digest);
+      if (digestOf(readRuleFiles(pinned)) !== rules.digest) {
+        throw new Fault("the rules have changed, and this session's copy of them is damaged. Begin a new session");
+      }
+      shadow = makeShadow(workspace, pinned, session.folder);
+    }
+    compared = true;
+    return shadow?.path ?? workspace;
+  }
+
+  /** A script that could not start when it was pinned would refuse for the whole session, so its repair counts. */
+  function locate(rule: Rule, path: string): { folder: string; file: string; why?: string } {
+    const folder = join(root(), folderOf(rule));
+    const [file, present] = [resolve(folder, path), resolve(workspace, folderOf(rule), path)];
+    const why = whyUnrunnable(file);
+    if (!why || file === present || whyUnrunnable(present)) return { folder, file, why };
+    notify(
+      `${titleOf(rule)}: ${path} could not run when the session began, so it runs as it is now. Check the repair.`,
+    );
+    return { folder, file: present };
+  }
+
+  const nameOf = (rule: Rule, path: string): string => (path.startsWith("/") ? path : join(folderOf(rule), path));
+
+  return {
+    async run(rule, [path = "", ...args], input) {
+      const name = nameOf(rule, path);
+      const { folder, file, why } = locate(rule, path);
+      const limitMs = Math.min(timeoutMs(), session.deadline - Date.now());
+      let ending: Ending = { code: null, signal: null, stdout: "", stderr: "" };
+      if (!why && limitMs > 0) {
+        helpers ??= installHelpers(session);
+        const env = environmentFor(session, rule, folder, helpers);
+        ending = await runProcess({
+          argv: [file, ...args],
+          cwd: folder,
+          env,
+          input: `${JSON.stringify(input)}\n`,
+          timeoutMs: limitMs,
+        });
+      }
+      const cause =
+        why ?? (limitMs > 0 ? brokenBy(ending, limitMs) : "was not run, because the hook's time was used up.");
+      if (cause) notify(`${titleOf(rule)}: ${name} ${cause}`);
+      return { ...ending, name, broken: cause && `${name} ${cause}` };
+    },
+
+    whyUnrunnable(rule) {
+      for (const [path = ""] of scriptsOf(rule)) {
+        const { why } = locate(rule, path);
+        if (why) return `${nameOf(rule, path)} ${why}`;
+      }
+      return undefined;
+    },
+
+    close: () => shadow?.[Symbol.dispose](),
+  };
+}

@@ -1,0 +1,29 @@
+import type { RuleEvent } from "./events.ts";
+import type { Rule, RuleSet } from "./rule-set.ts";
+
+/** Something that a rule did, for `holdto rules try` to explain. */
+export type Happening = { rule: Rule; event: RuleEvent; outcome: string };
+
+export type RulesSession = {
+  rules: RuleSet;
+  /** Private to the session, outside the workspace: the one that the rules were pinned in. */
+  folder: string;
+  workspace: string;
+  client: string;
+  id: string;
+  /** Empty in the main session. A sub-agent has its own state and its own count of refusals. */
+  agentId: string;
+  transcript: string;
+  /** In milliseconds since the epoch. Every script is over by then, and one that has no time left refuses. */
+  deadline: number;
+  observe?: (happening: Happening) => void;
+};
+
+/** `refusals` are for the agent, and `notices` for the user. */
+export type Ruling = { refusals: string[]; notices: string[] };
+
+/** How scripts, and so `sr-session`, learn where the session's state is and whose transcript they read. */
+export const STATE_VARIABLE = "HOLDTO_RULES_STATE";
+export const CLIENT_VARIABLE = "HOLDTO_RULES_CLIENT";
+/** The rules whose scripts started this process, with colons between. They do not apply to it. */
+export const LAUNCHED_BY_VARIABLE = "SLOPRAIL_LAUNCHED_BY";
