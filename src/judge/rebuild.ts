@@ -5,6 +5,7 @@ import { isManifest, mergeManifest, packagesNamed } from "../contract/manifests.
 import { standingIn, WHY_LEFT_OUT } from "../contract/scope.ts";
 import type { Change, Trees } from "../store/trees.ts";
 import type { Terms } from "./lab.ts";
+import { wasIgnored } from "./was-ignored.ts";
 
 export type LeftOut = { path: string; why: string };
 
@@ -40,7 +41,7 @@ function withoutClashes(changes: Change[], stay: string[], leftOut: LeftOut[]): 
 }
 
 /** Sorts the differences between the frozen base and the agent's tree into what is judged and what is left out. */
-export async function rebuild({ base, scope, install }: Terms, work: Digest, trees: Trees): Promise<Rebuilt> {
+export async function rebuild({ base, scope, install, build }: Terms, work: Digest, trees: Trees): Promise<Rebuilt> {
   const standingOf = standingIn(scope);
   const allowed: Change[] = [];
   const tests: Change[] = [];
@@ -71,6 +72,8 @@ export async function rebuild({ base, scope, install }: Terms, work: Digest, tre
     const standing = standingOf(path);
     if (after?.kind === "link" && leavesTree(path, (await trees.text(after)) ?? "/")) {
       leave(change, "it is a link out of the tree");
+    } else if (build && standing === "open" && !change.before && (await wasIgnored(path, base, trees))) {
+      leave(change, "git ignored it at the start, so it is the build's to make");
     } else if (standing === "open" && isManifest(path)) await takeManifest(change);
     else if (standing === "open" || standing === "free") allowed.push(change);
     else {

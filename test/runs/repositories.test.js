@@ -78,9 +78,13 @@ test("a submodule, whose files are judged and frozen", async () => {
 test("symlinks, old and new, and a workspace reached through one", async () => {
   const p = project({ ...SUMS, "test/sum.test.js": TESTS.replace("src/", "current/") });
   p.sh("ln -s src current && ln -s /nowhere dangling && git add . && git commit -qm links && ln -s project ../way-in");
-  expect(await verifies(p, { cwd: "../way-in", fix: `${FIX_COMMAND}; ln -s sum.js src/alias.js` })).toBe(
-    `1\t0\tsrc/alias.js\n${ONE_LINE}`,
-  );
+  expect(
+    await verifies(p, {
+      cwd: "../way-in",
+      flags: ["--check", "node --test test/"],
+      fix: `${FIX_COMMAND}; ln -s sum.js src/alias.js`,
+    }),
+  ).toBe(`1\t0\tsrc/alias.js\n${ONE_LINE}`);
 });
 
 test("a git worktree", async () => {

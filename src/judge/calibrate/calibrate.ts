@@ -147,6 +147,12 @@ export async function calibrate(frozen: Frozen, { origins, surroundings, onProgr
 
     const { seen, baseline } = calibrated;
     if (!isRollCall(seen)) continue;
+    if (baseline.roll.length === 0 && !check.hidden && !setback) {
+      const printed = indent(excerpt(plain(seen.output).trim(), 600), "  | ");
+      notes.push(
+        `No test of ${check.name} ran on the untouched tree. Make sure that the goal is what stops it:\n${printed}`,
+      );
+    }
     for (const path of seen.support) if (inBase.has(path)) checkFiles.add(path);
     for (const path of new Set(baseline.roll.map(([id]) => fileOf(id)))) {
       if (inBase.has(path) && standingOf(path) !== "test" && !seen.productFiles.has(path)) testFiles.add(path);

@@ -92,6 +92,10 @@ export async function shellDifference(
   const shell: Record<string, string | undefined> = { CI: "", ...process.env };
   const variables = Object.keys(shell).filter((name) => !OWN_VARIABLES.test(name) && !(name in own.env));
   const ignored = around.ignored.filter((path) => !contract.build || !BUILT.test(path));
+  const outside = pathsMissed(seen, join(host.workspace, contract.folder)).find(
+    (path) =>
+      ![host.workspace, ...host.secrets].some((own) => isWithin(own, path) || isWithin(path, own)) && existsSync(path),
+  );
   const everything: Extra[] = [
     "network",
     "host files",
@@ -103,8 +107,11 @@ export async function shellDifference(
     const grants: Grants = { ...own, env: { ...own.env }, mounts: [...own.mounts] };
     for (const extra of extras) {
       if (extra === "network") grants.network = true;
-      else if (extra === "host files") Object.assign(grants, { view: "host", env: { ...grants.env, HOME: homedir() } });
-      else if ("variable" in extra) grants.env[extra.variable] = shell[extra.variable] ?? "";
+      else if (extra === "host files") {
+        Object.assign(grants, { view: "host", env: { ...grants.env, HOME: homedir() } });
+        // The host's view has an empty /tmp.
+        if (outside) grants.mounts.push(outside);
+      } else if ("variable" in extra) grants.env[extra.variable] = shell[extra.variable] ?? "";
       else grants.borrowed = [...(grants.borrowed ?? []), join(host.workspace, extra.ignored)];
     }
     return await kindOf(check).observe(check, siteOn(groundOf(frozen), layers, grants), baseline.keepGoing);
@@ -128,9 +135,6 @@ export async function shellDifference(
     if (extra === "network")
       return "It needs the network, or a service on this machine. Add network: true (--network).";
     if (extra === "host files") {
-      const outside = pathsMissed(seen, join(host.workspace, contract.folder)).find(
-        (path) => !isWithin(host.workspace, path) && existsSync(path),
-      );
       return `It reads files outside the project. Add mounts: [${outside ?? "PATH"}] (--mount ${shellQuote(outside ?? "PATH")}).`;
     }
     if ("ignored" in extra) return mendForIgnored(extra.ignored, around);

@@ -46,7 +46,9 @@ function pythonCommands(folder: string): (string | undefined)[] {
     (name) => names.includes(name) && !existsSync(join(folder, name, "__init__.py")),
   );
   const unittest = `${python} -m unittest discover${start ? ` -s ${start}` : ""}`;
-  const pytest = tool("pytest") && (bin ? `${python} -m pytest` : "PYTHONPATH=. pytest");
+  const seesSystem = bin && /^include-system-site-packages *= *true/m.test(read(folder, `${bin}/../pyvenv.cfg`));
+  const hasPytest = tool("pytest") ?? (seesSystem ? findProgram("pytest") : undefined);
+  const pytest = hasPytest && (bin ? `${python} -m pytest` : "PYTHONPATH=. pytest");
   return [pytest ?? unittest, mypy && `${mypy} .`, ruff && `${ruff} check .`];
 }
 
