@@ -6,6 +6,8 @@ import { ROOT } from "./install.js";
 
 const KIT = join(ROOT, "src/judge/kit");
 const SHIMMED = ["node", "python", "python3", "pytest", "py.test"];
+const COMPILERS = ["go", "cargo"];
+const PROGRAMS = ["preload", "call", "go-test", "cargo-test", "cargo-binary", "report-files"];
 
 export const BUNDLE = { absWorkingDir: ROOT, bundle: true, platform: "node", target: "node20", logLevel: "warning" };
 
@@ -20,7 +22,7 @@ export async function buildKit(outdir) {
   mkdirSync(join(outdir, "bin"), { recursive: true });
   const entries = (...names) => names.map((name) => join(KIT, `${name}.ts`));
   await Promise.all([
-    build({ ...COMMON_JS, entryPoints: entries("preload", "call"), outdir, outExtension: { ".js": ".cjs" } }),
+    build({ ...COMMON_JS, entryPoints: entries(...PROGRAMS), outdir, outExtension: { ".js": ".cjs" } }),
     build({ ...BUNDLE, format: "esm", entryPoints: entries("*-reporter"), outdir, outExtension: { ".js": ".mjs" } }),
   ]);
   for (const name of ["call.py", "python"]) {
@@ -29,4 +31,9 @@ export async function buildKit(outdir) {
   // Copies, because a package cannot hold links.
   const shim = readFileSync(join(KIT, "bin/shim"));
   for (const name of SHIMMED) writeFileSync(join(outdir, "bin", name), shim, { mode: 0o755 });
+  // A folder each, so that a project sees a `go` or a `cargo` only if it has a real one.
+  for (const name of COMPILERS) {
+    mkdirSync(join(outdir, `bin-${name}`));
+    writeFileSync(join(outdir, `bin-${name}`, name), readFileSync(join(KIT, "bin/compiler-shim")), { mode: 0o755 });
+  }
 }

@@ -11,11 +11,13 @@ const installed = (...names) => names.every((name) => existsSync(join(TOOLS, "no
 
 const NEEDS = {
   bwrap: { apt: "bubblewrap", present: () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true") },
+  cargo: { apt: "cargo", present: () => works("cargo", "--version") },
+  go: { apt: "golang-go", present: () => works("go", "version") },
   make: { apt: "make", present: () => works("make", "--version") },
   pytest: { apt: "python3-pytest", present: () => works("pytest", "--version") },
   python: { apt: "python3", present: () => works("python3", "--version") },
   clients: { present: () => installed("claude", "codex", "gemini") },
-  runners: { present: () => installed("jest", "vitest") },
+  runners: { present: () => installed("jest", "vitest", "mocha", "pnpm", "yarn") },
 };
 
 const known = new Map();

@@ -93,6 +93,14 @@ function mergePackage(before: string | undefined, after: string, { dependencies,
   return { text: after.includes("\r\n") ? json.replaceAll("\n", "\r\n") : json, keys };
 }
 
+/** Tests may stand behind a feature, so the default ones can be added to, and not taken from. */
+function shrunkFeatures(frozen: unknown, proposed: unknown): string[] {
+  const [before = [], after = []] = [frozen, proposed].map((table) =>
+    [valueAt(table, "features.default") ?? []].flat(),
+  );
+  return before.every((feature) => after.includes(feature)) ? [] : ["features.default"];
+}
+
 /** TOML cannot be written back without losing its comments, so a change to a protected key leaves all of it out. */
 async function mergeToml(name: string, before: string | undefined, after: string): Promise<Merged> {
   const { parse } = await import("smol-toml");
@@ -106,6 +114,7 @@ async function mergeToml(name: string, before: string | undefined, after: string
   const [frozen, proposed] = [read(before ?? ""), read(after)];
   if (!proposed) return { text: undefined, keys: ["all of it: it is not valid TOML"] };
   const keys = (TOML_KEYS[name] ?? []).filter((key) => !same(valueAt(frozen, key), valueAt(proposed, key)));
+  if (name === "Cargo.toml") keys.push(...shrunkFeatures(frozen, proposed));
   return { text: keys.length > 0 ? undefined : after, keys };
 }
 

@@ -43,5 +43,8 @@ export const CONFIG_PATTERNS = [
 export const DEPENDENCY_PATTERNS = [
   "{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,yarn.lock,bun.lock,bun.lockb}",
   "{requirements*.txt,poetry.lock,uv.lock,Pipfile,Pipfile.lock}",
-  "{go.sum,go.work,go.work.sum,Cargo.lock}",
+  "{go.mod,go.sum,go.work,go.work.sum,Cargo.lock,.cargo-checksum.json}",
+  // Vendored Go modules, whose paths start with a host's name.
+  "vendor/modules.txt",
+  "vendor/*.*/",
 ];

@@ -63,7 +63,8 @@ async function commit(tree: string, changes: Change[], options: GitOptions): Pro
   await git(["-c", "fastimport.unpackLimit=0", "fast-import", "--quiet"], { ...options, input: input() });
 }
 
-async function cached(lab: Lab, name: string, fill: (folder: string) => Promise<void>): Promise<string> {
+/** A folder in the cache, which `fill` makes if it is not there. */
+export async function cached(lab: Lab, name: string, fill: (folder: string) => Promise<void>): Promise<string> {
   const path = join(lab.cache, name);
   if (existsSync(path)) return path;
   using making = tempFolder(lab.scratch);

@@ -11,11 +11,17 @@ export type Lab = {
   scratch: string;
 };
 
+export type Compiler = "go" | "cargo";
+
 export type Toolchains = {
   /** Mounted read-only, besides the system's folders. */
   folders: string[];
   /** PATH, and what version managers need to find their files. */
   env: Record<string, string>;
+  /** The compilers that the project uses, each with the folders of the tree that hold its manifests. */
+  projects?: Partial<Record<Compiler, string[]>>;
+  /** Their downloaded packages. Tools lock and unpack in these folders, so each check gets a view of its own. */
+  packages?: string[];
 };
 
 export type OutsideData = { path: string; looks: string; content: string };

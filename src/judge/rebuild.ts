@@ -66,13 +66,25 @@ export async function rebuild({ base, scope, install }: Terms, work: Digest, tre
     }
   }
 
-  for (const change of await trees.diff(base, work)) {
+  const changes = await trees.diff(base, work);
+  const mayBeRust = changes.some(({ path }) => /\.rs$|(^|\/)(target|vendor)\//.test(path));
+  const rust = mayBeRust ? new (await import("./rust/sort-change.ts")).RustSorter(trees, base, work, scope) : undefined;
+
+  async function takeSource(change: Change, isOpen: boolean): Promise<void> {
+    const sorted = await rust?.sort(change);
+    if (!sorted && isOpen && isManifest(change.path)) return takeManifest(change);
+    if (!sorted) return void allowed.push(change);
+    leave(change, sorted.why);
+    if (sorted.isTest) tests.push(change);
+    if (sorted.judged) allowed.push({ ...change, after: sorted.judged });
+  }
+
+  for (const change of changes) {
     const { path, after } = change;
     const standing = standingOf(path);
     if (after?.kind === "link" && leavesTree(path, (await trees.text(after)) ?? "/")) {
       leave(change, "it is a link out of the tree");
-    } else if (standing === "open" && isManifest(path)) await takeManifest(change);
-    else if (standing === "open" || standing === "free") allowed.push(change);
+    } else if (standing === "open" || standing === "free") await takeSource(change, standing === "open");
     else {
       leave(change, WHY_LEFT_OUT[standing]);
       if (standing === "test") tests.push(change);

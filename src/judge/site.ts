@@ -2,10 +2,11 @@
 import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { Fault } from "../base/errors.ts";
+import type { Digest } from "../base/hash.ts";
 import { isFolder, packageFile } from "../base/paths.ts";
 import type { Check } from "../contract/contract.ts";
 import type { Command, Exit, Layer, Mount, Spec } from "../sandbox/sandbox.ts";
-import type { Host, Lab } from "./lab.ts";
+import type { Compiler, Host, Lab } from "./lab.ts";
 
 /** What a place to run is given besides the tree. */
 export type Grants = {
@@ -18,7 +19,7 @@ export type Grants = {
   borrowed?: string[];
 };
 
-export type RunOptions = Partial<Pick<Command, "stdin" | "maxOutputBytes" | "mergeOutput">> & {
+export type RunOptions = Partial<Pick<Command, "stdin" | "maxOutputBytes" | "mergeOutput" | "onOutput">> & {
   timeoutSeconds: number;
   /** What "$@" holds in the command line. */
   args?: string[];
@@ -39,6 +40,11 @@ export interface Room extends AsyncDisposable {
 
 export interface Site {
   lab: Lab;
+  /** Where in the tree commands run. */
+  folder: string;
+  /** The frozen trees that the check's own files come from, lowest first. */
+  sources: Digest[];
+  compilers: Compiler[];
   open(mounts?: Mount[], keepWrites?: boolean): Promise<Room>;
 }
 
@@ -47,6 +53,7 @@ export const HOLDTO_MOUNTS = "/run/holdto";
 
 const KIT = `${HOLDTO_MOUNTS}/kit`;
 const HOME = `${HOLDTO_MOUNTS}/home`;
+export const GO_CACHE = `${HOLDTO_MOUNTS}/go-build`;
 const TMP = "/tmp";
 
 /** Test runners neither watch nor write snapshots under CI, and nothing should look for updates. */
@@ -57,19 +64,32 @@ const QUIET = {
   COREPACK_ENABLE_DOWNLOAD_PROMPT: "0",
 };
 
+/** Without these, a package that is not at hand costs minutes of retries before it fails. */
+const OFFLINE = { go: { GOPROXY: "off" }, cargo: { CARGO_NET_OFFLINE: "true" } };
+
 export function grantsOf(check: Check, { env, mounts }: Host["checks"][number]): Grants {
   return { env, mounts: mounts.map(({ path }) => path), network: check.network, gpu: check.gpu };
 }
 
-export type Ground = { lab: Lab; host: Host; folder: string; signal?: AbortSignal };
+export type Ground = Pick<Site, "lab" | "folder" | "sources"> & {
+  host: Host;
+  signal?: AbortSignal;
+  /** What the project's compilers get besides the tree. */
+  compilerMounts?: Mount[];
+};
 
-export function siteOn({ lab, host, folder, signal }: Ground, layers: Layer[], grants: Grants): Site {
+export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
+  const { lab, host, folder, sources, signal, compilerMounts = [] } = ground;
   const { workspace, toolchains } = host;
+  const compilers = Object.keys(toolchains.projects ?? {}) as Compiler[];
   const read = (path: string): Mount => ({ mode: "read", source: path, target: path });
   const borrow = (path: string): Mount =>
     isFolder(path) ? { mode: "private", layers: [path], target: path, large: true } : read(path);
   return {
     lab,
+    folder,
+    sources,
+    compilers,
     async open(mounts = [], keepWrites = false) {
       const gone = toolchains.folders.find((path) => !existsSync(path));
       if (gone) throw new Fault(`The toolchain ${gone} has gone since the freeze. Put it back, or start a new run.`);
@@ -85,7 +105,9 @@ export function siteOn({ lab, host, folder, signal }: Ground, layers: Layer[], g
           { mode: "private", layers: [], target: HOME },
           { mode: "read", source: packageFile("dist/kit"), target: KIT },
           ...[...toolchains.folders, ...grants.mounts].map(read),
+          ...(toolchains.packages ?? []).filter(isFolder).map(lab.sandbox.keepsPaths ? borrow : read),
           { mode: "private", layers, target: workspace },
+          ...compilerMounts,
           ...(grants.borrowed ?? []).map(borrow),
           ...mounts,
         ],
@@ -97,6 +119,8 @@ export function siteOn({ lab, host, folder, signal }: Ground, layers: Layer[], g
         PATH: relocated(toolchains.env.PATH ?? dirname(process.execPath)),
         HOME: instance.path(HOME),
         TMPDIR: lab.sandbox.keepsPaths ? TMP : instance.path(`${HOLDTO_MOUNTS}/tmp`),
+        ...Object.assign({}, ...(grants.network ? [] : compilers.map((name) => OFFLINE[name]))),
+        ...(compilerMounts.some(({ target }) => target === GO_CACHE) && { GOCACHE: instance.path(GO_CACHE) }),
         ...grants.env,
       };
       return {

@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
 import { tempFolder } from "../base/folders.ts";
 import type { Digest } from "../base/hash.ts";
 import type { Check } from "../contract/contract.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
+import { writeTree } from "../store/checkout.ts";
 import { layersOf, plainCheckout } from "./checkouts.ts";
 import type { Host, Lab, Terms } from "./lab.ts";
 import { assertUnchanged } from "./outside-data.ts";
@@ -22,7 +24,7 @@ export interface Stage extends AsyncDisposable {
 export type Frozen<C extends Terms = Terms> = { lab: Lab; contract: C; host: Host; signal?: AbortSignal };
 
 export function groundOf({ lab, contract, host, signal }: Frozen): Ground {
-  return { lab, host, folder: contract.folder, signal };
+  return { lab, host, folder: contract.folder, sources: [contract.base], signal };
 }
 
 export function grantsFor({ contract, host }: Frozen, check: Check): Grants {
@@ -31,7 +33,7 @@ export function grantsFor({ contract, host }: Frozen, check: Check): Grants {
 }
 
 /** The build serves every check, so it gets what the visible ones get. What a hidden one gets is hidden. */
-function buildGrants(frozen: Frozen): Grants {
+export function buildGrants(frozen: Frozen): Grants {
   const all = frozen.contract.checks.filter(({ hidden }) => !hidden).map((check) => grantsFor(frozen, check));
   return {
     env: Object.assign({}, ...all.map(({ env }) => env)),
@@ -42,12 +44,16 @@ function buildGrants(frozen: Frozen): Grants {
 
 export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
   const { lab, contract, host } = frozen;
-  const ground = groundOf(frozen);
+  const isCompiled = Object.keys(host.toolchains.projects ?? {}).length > 0;
+  // Before the changes are written, because Cargo takes a file that is older than its cache for one that it has seen.
+  const warm = isCompiled ? await (await import("./compilers/build-cache.ts")).warmCache(frozen) : undefined;
+  const ground = { ...groundOf(frozen), compilerMounts: warm?.mounts };
   await using staging = new Cleanup();
   const folder = staging.use(tempFolder(lab.scratch)).path;
   let layers = await layersOf(lab, contract.base, subject, join(folder, "changes"));
   // On top, so that nothing in the tree can stand in for a dependency.
   if (host.dependencies.paths.length > 0) layers.push(host.dependencies.layer);
+  if (warm) layers.push(...warm.layers);
 
   let setback: Setback | undefined;
   if (contract.install) {
@@ -76,9 +82,14 @@ export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
       for (const mount of host.checks[contract.checks.findIndex(({ name }) => name === check.name)]?.mounts ?? []) {
         await assertUnchanged(mount);
       }
-      const inProcess = check.hidden && check.kind !== "cases";
-      const hidden = inProcess && contract.hidden ? [await plainCheckout(lab, contract.hidden)] : [];
-      return siteOn(ground, [...layers, ...hidden], grantsFor(frozen, check));
+      const hidden = check.hidden && check.kind !== "cases" ? contract.hidden : undefined;
+      if (!hidden) return siteOn(ground, layers, grantsFor(frozen, check));
+      // A cached checkout could be older than what Cargo has built, and be passed over.
+      const isDated = host.toolchains.projects?.cargo !== undefined;
+      const checkout = isDated ? join(folder, "hidden") : await plainCheckout(lab, hidden);
+      if (isDated && !existsSync(checkout)) await writeTree(checkout, hidden, lab.trees);
+      const sources = [contract.base, hidden];
+      return siteOn({ ...ground, sources }, [...layers, checkout], grantsFor(frozen, check));
     },
     [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
   };

@@ -3,7 +3,9 @@ import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, join, relative, resolve } from "node:path";
 import { ifPresent } from "../base/errors.ts";
 import { isFolder, isWithin, pathFolders, realPath } from "../base/paths.ts";
-import type { Host, Toolchains } from "./lab.ts";
+import { findCompilers } from "./compilers/find.ts";
+import { NODE_VARIABLE } from "./kit/events.ts";
+import type { Compiler, Host, Toolchains } from "./lab.ts";
 
 const SYSTEM = /^\/(usr|bin|sbin|lib|lib32|lib64|etc|nix\/store)(\/|$)/;
 
@@ -59,11 +61,15 @@ export function findToolchains(workspace: string, dependencies: string[], secret
     .map(([name, usual]) => [name, process.env[name] || join(homedir(), usual)] as const)
     .filter(([, folder]) => isFolder(folder));
   const userPackages = join(homedir(), ".local/lib");
+  const compilers = findCompilers(workspace, path.filter((folder) => !outOfBounds(folder)).join(delimiter));
   const wanted = [
     ...[...new Set([...bins, ...bins.flatMap(linkedFolders)])].flatMap((bin) => installationOf(bin, workspace)),
     ...managers.map(([, folder]) => folder),
     ...[userPackages, process.env.JAVA_HOME ?? "", process.env.GOROOT ?? ""],
-  ].filter((folder) => isFolder(folder) && !SYSTEM.test(folder) && !outOfBounds(folder));
+  ]
+    .filter(isFolder)
+    .concat(compilers.reads)
+    .filter((folder) => !SYSTEM.test(folder) && !outOfBounds(folder));
   const folders = [...new Set(wanted)].filter(
     (folder, _, all) => !all.some((outer) => outer !== folder && isWithin(outer, folder)),
   );
@@ -71,12 +77,25 @@ export function findToolchains(workspace: string, dependencies: string[], secret
   const passed = PASSED_ON.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
   return {
     folders,
+    projects: compilers.projects,
+    packages: compilers.packages.filter((folder) => !outOfBounds(folder)),
     env: {
+      ...compilers.env,
       ...Object.fromEntries([...passed, ...managers]),
       ...(isFolder(userPackages) && { PYTHONUSERBASE: dirname(userPackages) }),
       PATH: path.join(delimiter),
     },
   };
+}
+
+/** The variables that put the kit between a command and each of the project's compilers. */
+export function compilerShims(
+  compilers: Compiler[],
+  kit: string,
+): (env: Readonly<Record<string, string>>) => Record<string, string> {
+  const shims = compilers.map((name) => join(kit, `bin-${name}`));
+  return ({ PATH }): Record<string, string> =>
+    shims.length === 0 ? {} : { PATH: [...shims, PATH].join(delimiter), [NODE_VARIABLE]: process.execPath };
 }
 
 const REGISTRY_VARIABLES =

@@ -5,6 +5,7 @@ import { type Baseline, type Check, commandOf, type TestsCheck } from "../../con
 import { asCommand } from "../checks/command.ts";
 import type { Observation } from "../checks/kind.ts";
 import { kindOf, needsRepeats } from "../checks/kinds.ts";
+import { whyUnfetched } from "../compilers/unfetched.ts";
 import type { RollCall } from "../roll/take-roll.ts";
 import type { Site } from "../site.ts";
 import type { CheckResult } from "../verdict.ts";
@@ -36,6 +37,24 @@ function asCommandCheck({ tests, except, failing, skipped, report, ...common }: 
   return { ...common, kind: "command", command: tests };
 }
 
+/** A command that starts no known runner, and prints a complete TAP stream, is read by that. */
+async function asTapCheck(check: TestsCheck, seen: Observation, site: Site): Promise<[Check, Observation] | undefined> {
+  const isUnheard = isRollCall(seen) && seen.runners.length === 0 && seen.code !== null;
+  if (check.report || !isUnheard || !/^1\.\.\d+\s*$/m.test(seen.output)) return undefined;
+  const tap = { ...check, report: "stdout" };
+  const again = await kindOf(tap).observe(tap, site, false);
+  const isComplete = isRollCall(again) && !again.damage && again.runners.every(({ problem }) => !problem);
+  return isComplete && again.items.size > 0 ? [tap, again] : undefined;
+}
+
+/** The tests that a hang kept calibration from seeing, and that their frozen source skips whatever the product does. */
+async function skipsBehindHang(check: Check, seen: Observation, site: Site): Promise<string[]> {
+  if (check.kind !== "tests" || check.report || check.skipped === "require") return [];
+  if (!isRollCall(seen) || seen.code !== null) return [];
+  const { unseenSkips } = await import("./written-skips.ts");
+  return unseenSkips(seen, site);
+}
+
 export async function calibrateCheck(
   { check: given, where, undecided, reach, mayNotStart }: Subject,
   site: Site,
@@ -43,6 +62,7 @@ export async function calibrateCheck(
   const refuse = (why: string): InputError => new InputError(`${where}: check "${given.name}" ${why}`);
   let check = given;
   let first = await kindOf(check).observe(check, site, false);
+  if (check.kind === "tests") [check, first] = (await asTapCheck(check, first, site)) ?? [check, first];
   const runners = isRollCall(first) ? first.runners.length : 0;
 
   if (runners === 0 && first.code !== 0 && !mayNotStart) {
@@ -50,8 +70,12 @@ export async function calibrateCheck(
     const why = reach.missing ? `${reach.missing} is not in the judged tree. ${mend}` : whyCannotStart(first);
     if (why) throw refuse(`cannot start (\`${commandOf(check) ?? check.name}\`): ${why}`);
   }
-  if (isRollCall(first) && first.damage) throw refuse(`cannot be used: ${first.damage}.`);
-  if (check.kind === "tests" && runners === 0 && !((reach.namesRunner || check.report) && first.code !== 0)) {
+  const unfetched = first.code !== 0 && !mayNotStart && site.compilers.length > 0 && whyUnfetched(first.output);
+  if (unfetched) throw refuse(`cannot start (\`${commandOf(check) ?? check.name}\`): ${unfetched}`);
+  // A report may be missing for a reason that the agent is to mend.
+  const reportIsOwed = check.kind === "tests" && check.report && (mayNotStart || first.code === null);
+  if (isRollCall(first) && first.damage && !reportIsOwed) throw refuse(`cannot be used: ${first.damage}.`);
+  if (check.kind === "tests" && !check.report && runners === 0 && !(reach.namesRunner && first.code !== 0)) {
     if (!undecided) {
       throw refuse(
         "ran no test runner that holdto knows. Name its JUnit XML or TAP file in report, or use command in place of tests.",
@@ -63,7 +87,7 @@ export async function calibrateCheck(
     isRollCall(first) &&
     first.items.size === 0 &&
     runners > 0 &&
-    first.runners.every(({ ended }) => ended) &&
+    first.runners.every(({ ended, problem }) => ended && !problem) &&
     !mayNotStart
   ) {
     throw refuse(
@@ -78,7 +102,7 @@ export async function calibrateCheck(
   if (wasCutShort) [first, second] = [second, await observe(true)];
 
   const roll = rollOf(first, second);
-  const excused = kindOf(check).excuses(check, roll);
+  const excused = [...kindOf(check).excuses(check, roll), ...(await skipsBehindHang(check, first, site))];
   const excusedIds = new Set(excused);
   const keepGoing = wasCutShort || roll.some(([id, status]) => status !== "skip" && excusedIds.has(id));
   const terms = { roll, excused, keepGoing };

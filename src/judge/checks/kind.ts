@@ -2,7 +2,12 @@ import type { Baseline, Check, ItemStatus } from "../../contract/contract.ts";
 import type { Site } from "../site.ts";
 import type { CheckResult, Level } from "../verdict.ts";
 
-export type Item = { status: ItemStatus; message?: string };
+export type Item = {
+  status: ItemStatus;
+  message?: string;
+  /** For a skip: the frozen source decides it, and not the product. */
+  isWritten?: boolean;
+};
 
 /** What one run of a check showed, before anything is made of it. */
 export type Observation = {

@@ -9,8 +9,8 @@ export type RollEvent =
   | { event: "kept going"; code: number }
   /** A `script` is a file that tests by running, and declares no tests. */
   | { event: "file"; file: string; status: FileStatus; message?: string; script?: boolean }
-  /** A test that is `expected` fails unless it reports later. */
-  | { event: "test"; file: string; names: string[]; status: "pass" | "fail" | "skip" | "expected"; message?: string }
+  /** A skip that `isWritten` stands in the test's source, and nothing that the product does as it runs can cause it. */
+  | { event: "test"; file: string; names: string[]; status: TestStatus; message?: string; isWritten?: boolean }
   /** A file that the runner loads by its configuration. */
   | { event: "support"; file: string }
   /** A file whose tests live beside product code, as doctests do. It stays open to the agent. */
@@ -19,8 +19,15 @@ export type RollEvent =
 /** A file that is `started` must be `done` as often. One that is `loaded` is on the roll only if it has tests. */
 export type FileStatus = "started" | "done" | "loaded" | "broken" | "skipped";
 
+/** Unless it reports later in the same log, a test that is `expected` has failed, and an `expected skip` was skipped. */
+export type TestStatus = "pass" | "fail" | "skip" | "expected" | "expected skip";
+
 export const ROLL_VARIABLE = "HOLDTO_ROLL";
 export const KEEP_GOING_VARIABLE = "HOLDTO_KEEP_GOING";
 export const KIT_VARIABLE = "HOLDTO_KIT";
+/** The Node that runs the kit's own programs, whichever one the project uses. */
+export const NODE_VARIABLE = "HOLDTO_NODE";
+/** Set while a build cache is warmed: tests are compiled, and not run. */
+export const WARMING_VARIABLE = "HOLDTO_WARMING";
 /** What roll call added to NODE_OPTIONS, so that it can be taken out again. */
 export const NODE_FLAGS_VARIABLE = "HOLDTO_NODE_FLAGS";

@@ -1,8 +1,15 @@
 import { openSync, writeSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { KEEP_GOING_VARIABLE, KIT_VARIABLE, NODE_FLAGS_VARIABLE, ROLL_VARIABLE, type RollEvent } from "./events.ts";
+import {
+  KEEP_GOING_VARIABLE,
+  KIT_VARIABLE,
+  NODE_FLAGS_VARIABLE,
+  NODE_VARIABLE,
+  ROLL_VARIABLE,
+  type RollEvent,
+} from "./events.ts";
 
-export type Log = (event: RollEvent) => void;
+export type Log = ((event: RollEvent) => void) & { path: string };
 
 // The preload and a reporter are separate bundles in one process, and share one log.
 const SHARED = Symbol.for("holdto.roll");
@@ -12,13 +19,17 @@ export function currentLog(): Log | undefined {
   return shared[SHARED];
 }
 
+/** A runner that is several processes has each of them append to one file. */
+export function logTo(path: string): Log {
+  const descriptor = openSync(path, "a");
+  const stringify = JSON.stringify;
+  return Object.assign((event: RollEvent) => void writeSync(descriptor, `${stringify(event)}\n`), { path });
+}
+
 /** Undefined when this process is not part of a roll call. */
 export function openLog(): Log | undefined {
   const folder = process.env[ROLL_VARIABLE];
-  if (shared[SHARED] || !folder) return shared[SHARED];
-  const descriptor = openSync(join(folder, `${process.hrtime.bigint()}-${process.pid}.jsonl`), "a");
-  const stringify = JSON.stringify;
-  shared[SHARED] = (event) => writeSync(descriptor, `${stringify(event)}\n`);
+  if (folder) shared[SHARED] ??= logTo(join(folder, `${process.hrtime.bigint()}-${process.pid}.jsonl`));
   return shared[SHARED];
 }
 
@@ -38,7 +49,8 @@ export function hideFromChildren(): void {
   if (options) env.NODE_OPTIONS = options;
   else delete env.NODE_OPTIONS;
   if (env.PYTEST_ADDOPTS) env.PYTEST_ADDOPTS = env.PYTEST_ADDOPTS.replace(/--junitxml=\S*holdto-fallback\.xml\S*/, "");
-  for (const name of [ROLL_VARIABLE, KIT_VARIABLE, NODE_FLAGS_VARIABLE, KEEP_GOING_VARIABLE]) delete env[name];
+  for (const name of [ROLL_VARIABLE, KIT_VARIABLE, NODE_VARIABLE, NODE_FLAGS_VARIABLE, KEEP_GOING_VARIABLE])
+    delete env[name];
 }
 
 /** Runs `last` after every listener to the exit event, any of which may set the status. */

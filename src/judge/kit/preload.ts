@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { isMainThread } from "node:worker_threads";
 import { ROLL_VARIABLE } from "./events.ts";
 import { hideFromChildren, startRunner } from "./log.ts";
+import { joinMocha } from "./mocha.ts";
 import { joinNodeTest } from "./node-test.ts";
 
 /** Takes a flag out of the arguments, with its value if it has one. */
@@ -52,10 +53,12 @@ if (isMainThread && process.env[ROLL_VARIABLE]) {
   const runsNoTests = /^(list|bench|init|-v|--version|-h|--help|--listTests|--showConfig|--clearCache)$/.test(
     process.argv[2] ?? "",
   );
-  if (/\/vitest\/vitest\.mjs$/.test(script)) {
+  const mocha = /^(.*\/mocha[^/]*)\/(bin\/_?mocha(\.js)?|lib\/cli\/cli\.js)$/.exec(script)?.[1];
+  if (mocha) joinMocha(mocha);
+  else if (/\/vitest\/vitest\.mjs$/.test(script)) {
     if (!runsNoTests) addReporter("vitest", "--reporter", "vitest-reporter.mjs");
   } else if (/\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/.test(script)) {
     if (!runsNoTests) addReporter("jest", "--reporters", "jest-reporter.mjs");
-  } else if (/\/yarn[^/]*$/.test(script)) keepShimFirst();
+  } else if (/\/yarn[^/]*(\/lib\/cli\.js)?$/.test(script)) keepShimFirst();
   else joinNodeTest(script);
 }

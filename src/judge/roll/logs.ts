@@ -7,6 +7,11 @@ import { openPlainFile } from "../../store/read-file.ts";
 import type { RollEvent } from "../kit/events.ts";
 
 const MAX_MEGABYTES = 64;
+export const MAX_REPORT_BYTES = MAX_MEGABYTES * 2 ** 20;
+export const TOO_LARGE = `the test reports are larger than the limit of ${MAX_MEGABYTES} MB`;
+
+/** Each runner's events, and why they cannot be believed, if so. */
+export type Heard = { events: RollEvent[][]; damage?: string };
 
 const optional = (value: unknown, type: string): boolean => value === undefined || typeof value === type;
 
@@ -29,7 +34,7 @@ function isEvent(value: unknown): value is RollEvent {
     case "test": {
       const named =
         Array.isArray(value.names) && value.names.length > 0 && value.names.every((name) => typeof name === "string");
-      return hasFile && named && statusIn("pass", "fail", "skip", "expected");
+      return hasFile && named && statusIn("pass", "fail", "skip", "expected", "expected skip");
     }
     default:
       return false;
@@ -43,14 +48,14 @@ function parseLog(text: string): RollEvent[] | undefined {
 }
 
 /** Each log's events, in the order that the logs were opened. */
-export async function readLogs(folder: string, root: string): Promise<{ events: RollEvent[][]; damage?: string }> {
+export async function readLogs(folder: string, root: string): Promise<Heard> {
   const events: RollEvent[][] = [];
-  let room = MAX_MEGABYTES * 2 ** 20;
+  let room = MAX_REPORT_BYTES;
   const names = ifPresent(() => readdirSync(folder)) ?? [];
   for (const name of names.sort((a, b) => Number.parseFloat(a) - Number.parseFloat(b) || 0)) {
     using file = openPlainFile(join(folder, name));
     room -= file?.size ?? 0;
-    if (room < 0) return { events, damage: `the test reports are larger than the limit of ${MAX_MEGABYTES} MB` };
+    if (room < 0) return { events, damage: TOO_LARGE };
     const text = file?.read(file.size).toString();
     const isXml = name.endsWith(".xml");
     const log =

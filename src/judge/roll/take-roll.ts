@@ -6,6 +6,7 @@ import { shellQuote } from "../../base/text.ts";
 import type { Observation } from "../checks/kind.ts";
 import { KEEP_GOING_VARIABLE, KIT_VARIABLE, NODE_FLAGS_VARIABLE, ROLL_VARIABLE } from "../kit/events.ts";
 import { endingOf, HOLDTO_MOUNTS, type Site } from "../site.ts";
+import { compilerShims } from "../toolchains.ts";
 import { readLogs } from "./logs.ts";
 import { type Tally, tally } from "./tally.ts";
 
@@ -15,7 +16,7 @@ export type RollCall = Observation &
     damage?: string;
   };
 
-const LOGS = `${HOLDTO_MOUNTS}/roll`;
+export const LOGS = `${HOLDTO_MOUNTS}/roll`;
 
 /** The variables that make each known runner report to `logs`, however deep in scripts it is started. */
 function rollEnvironment(env: Readonly<Record<string, string>>, kit: string, logs: string): Record<string, string> {
@@ -49,10 +50,12 @@ export async function takeRoll(
   const logs = join(folder.path, "logs");
   mkdirSync(logs);
   await using room = await site.open([{ mode: "write", source: logs, target: LOGS }]);
+  const shims = compilerShims(site.compilers, room.kit);
   const exit = await room.run(line, {
     timeoutSeconds,
     env: (env) => ({
-      ...rollEnvironment(env, room.kit, room.path(LOGS)),
+      ...shims(env),
+      ...rollEnvironment({ ...env, ...shims(env) }, room.kit, room.path(LOGS)),
       ...(keepGoing && { [KEEP_GOING_VARIABLE]: "1" }),
     }),
   });

@@ -24,6 +24,9 @@ export type Tally = {
   productFiles: Set<string>;
 };
 
+export const NO_REPORT = "it did not report";
+export const UNFINISHED = "it did not run to its end";
+
 type FileState = { unfinished: number; listed: boolean; broken?: string; skipped?: boolean };
 
 /** Puts the logs of one check together. Paths become relative to `root`, which is not the same in every sandbox. */
@@ -50,20 +53,26 @@ export function tally(logs: RollEvent[][], root: string): Tally {
 
   for (const log of logs) {
     const runner: Runner = { name: "", ended: false, sawFailure: false, keptGoing: false };
-    const expected = new Set<string>();
+    const expected = new Map<string, Item>();
     for (const event of log) {
       if (event.event === "runner") result.runners.push(Object.assign(runner, { name: event.name }));
-      else if (event.event === "end") Object.assign(runner, { ended: true, problem: event.problem });
+      else if (event.event === "end")
+        Object.assign(runner, { ended: true, problem: runner.problem ?? (event.problem && local(event.problem)) });
       else if (event.event === "kept going") Object.assign(runner, { keptGoing: true, code: event.code });
       else if (event.event === "support") result.support.add(pathOf(event.file));
       else if (event.event === "product") result.productFiles.add(pathOf(event.file));
       else if (event.event === "test") {
         const id = idOf(pathOf(event.file), event.names.map(local));
         filesWithTests.add(idOf(pathOf(event.file)));
-        if (event.status === "expected") expected.add(id);
+        if (event.status === "expected") expected.set(id, { status: "fail", message: event.message ?? NO_REPORT });
+        else if (event.status === "expected skip") expected.set(id, { status: "skip" });
         else {
           expected.delete(id);
-          addTest(id, { status: event.status, message: event.message && local(event.message) });
+          addTest(id, {
+            status: event.status,
+            message: event.message && local(event.message),
+            isWritten: event.isWritten,
+          });
           runner.sawFailure ||= event.status === "fail";
         }
       } else {
@@ -78,11 +87,14 @@ export function tally(logs: RollEvent[][], root: string): Tally {
         runner.sawFailure ||= event.status === "broken";
       }
     }
-    for (const id of expected) addTest(id, { status: "fail", message: "it did not report" });
+    for (const [id, item] of expected) {
+      addTest(id, item);
+      runner.sawFailure ||= item.status === "fail";
+    }
   }
 
   for (const [id, { unfinished, listed, broken, skipped }] of files) {
-    const message = broken ?? (unfinished > 0 ? "it did not run to its end" : undefined);
+    const message = broken ?? (unfinished > 0 ? UNFINISHED : undefined);
     if (listed || filesWithTests.has(id))
       result.items.set(id, { status: message ? "fail" : skipped ? "skip" : "pass", message });
     // A helper that declares the tests can make a real test file look like a script, but not the other way round.

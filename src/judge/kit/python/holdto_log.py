@@ -42,5 +42,5 @@ def _hide_from_children() -> None:
     for name in ("PYTHONPATH", "NODE_OPTIONS", "PYTEST_ADDOPTS"):
         if not env[name]:
             del env[name]
-    for name in ("HOLDTO_ROLL", "HOLDTO_KEEP_GOING"):
+    for name in ("HOLDTO_ROLL", "HOLDTO_KEEP_GOING", "HOLDTO_NODE"):
         env.pop(name, None)

@@ -13,6 +13,16 @@ def summary(report: Any) -> str:
     return crash.message[:2000] if crash else str(report.longrepr)[-2000:]
 
 
+def is_marked_off(item: Any) -> bool:
+    """Conditions that are strings are left alone: evaluating them early could change what they say."""
+    for mark in item.iter_markers():
+        conditions = [mark.kwargs["condition"]] if "condition" in mark.kwargs else mark.args
+        holds = not conditions or any(condition is True for condition in conditions)
+        if mark.name == "skip" or (mark.name in ("skipif", "xfail") and holds):
+            return True
+    return any(getattr(getattr(item, part, None), "__unittest_skip__", False) is True for part in ("cls", "obj"))
+
+
 class RollCall:
     def __init__(self, log: Log, root: str) -> None:
         self.log = log
@@ -37,7 +47,7 @@ class RollCall:
 
     def pytest_collection_finish(self, session: Any) -> None:
         for item in session.items:
-            self.report(item.nodeid, "expected")
+            self.report(item.nodeid, "expected skip" if is_marked_off(item) else "expected")
             if type(item.parent).__name__ == "DoctestModule":
                 self.log("product", file=self.file_of(item.nodeid))
 
