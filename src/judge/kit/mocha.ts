@@ -149,6 +149,7 @@ export function joinMocha(folder: string): void {
   const helpers = part("cli/run-helpers") as Helpers;
   const [{ loadFilesAsync, run }, { emit }, { handleRequires }] = [mocha, Runner.prototype, helpers];
   let watch: Watch | undefined;
+  let watched: Runner | undefined;
   let unloaded = 0;
 
   helpers.handleRequires = (modules, ...rest) => {
@@ -168,7 +169,9 @@ export function joinMocha(folder: string): void {
     return run.call(this, (failures) => done?.(failures + unloaded));
   };
   Runner.prototype.emit = function (...args) {
-    if (this.suite === watch?.mocha.suite) watch.hear(this, ...args);
+    // A runner's `suite` is the root only until it starts.
+    if (this.suite === watch?.mocha.suite) watched ??= this;
+    if (this === watched) watch?.hear(this, ...args);
     return emit.apply(this, args);
   };
 }

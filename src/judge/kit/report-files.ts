@@ -2,16 +2,17 @@
 import {
   copyFileSync,
   existsSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   rmSync,
-  statSync,
   truncateSync,
   writeFileSync,
 } from "node:fs";
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
-import { realPath } from "../../base/paths.ts";
+import { ifPresent } from "../../base/errors.ts";
+import { isFolder, realPath } from "../../base/paths.ts";
 import { openPlainFile } from "../../store/read-file.ts";
 import { MAX_REPORT_BYTES } from "../roll/logs.ts";
 
@@ -33,17 +34,16 @@ function mayBeReport(path: string): boolean {
 }
 
 function reports(): string[] {
-  const stats = statSync(pattern, { throwIfNoEntry: false });
-  if (stats?.isDirectory()) return filesUnder(pattern).filter((path) => /\.(xml|tap)$/.test(path) && mayBeReport(path));
-  if (stats) return [pattern];
+  if (isFolder(pattern)) return filesUnder(pattern).filter((path) => /\.(xml|tap)$/.test(path) && mayBeReport(path));
+  if (ifPresent(() => lstatSync(pattern))) return [pattern];
   const { base, isGlob } = picomatch.scan(pattern);
   const matches = picomatch(pattern, { dot: true });
   return isGlob ? filesUnder(base || ".").filter((path) => matches(path) && mayBeReport(path)) : [];
 }
 
-/** What cannot be copied is shown as it is: too large, or not a plain file. */
+/** What cannot be copied is shown as it is: too large, or not a plain file. No link is followed. */
 function collect(path: string, copy: string, room: number): number {
-  const stats = statSync(path, { throwIfNoEntry: false });
+  const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) mkdirSync(copy);
   else if (stats.size <= room) copyFileSync(path, copy);
   else {

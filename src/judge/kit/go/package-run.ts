@@ -23,6 +23,7 @@ export class PackageRun {
   readonly #output = new Map<string, string>();
   readonly #printed = new Map<string, TestStatus>();
   #subtests: [string, TestStatus][] = [];
+  #line = "";
   #active: string | undefined;
   #isPanicReported = false;
 
@@ -62,12 +63,15 @@ export class PackageRun {
 
   hear({ Action = "", Test: name = "", Output = "" }: GoEvent): void {
     const outcome = OUTCOMES[Action];
+    // A long line comes in pieces.
+    this.#line = (this.#line.endsWith("\n") ? "" : this.#line.slice(-MOST_OUTPUT)) + Output;
     if (this.outputOf(name).length < MOST_OUTPUT) this.#output.set(name, this.outputOf(name) + Output);
-    this.#isPanicReported ||= / \[recovered(, repanicked)?\]\n$/.test(Output);
-    const [, printed, of] = RESULT_LINE.exec(Output) ?? [];
+    this.#isPanicReported ||= / \[recovered(, repanicked)?\]\n$/.test(this.#line);
+    const [, printed, of] = RESULT_LINE.exec(this.#line) ?? [];
     if (printed && of) this.#printed.set(of, OUTCOMES[printed.toLowerCase()] as TestStatus);
     if (Action === "run" || Action === "cont") this.#active = topOf(name);
-    else if (outcome && name) this.#settle(name, outcome);
+    // Before 1.20, Go gives the package's outcome to the test that was running when the binary exited.
+    else if (outcome && this.#printed.has(name)) this.#settle(name, outcome);
     else if (outcome) this.hasFailed = outcome === "fail";
   }
 

@@ -1,0 +1,106 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../src/contract/protected.ts";
+import { rebuild } from "../../src/judge/rebuild.ts";
+import { snapshot } from "../../src/store/snapshot.ts";
+import { openSqliteStore } from "../../src/store/sqlite.ts";
+import { Trees } from "../../src/store/trees.ts";
+import { scratchFolder, writeFiles } from "../support/project.js";
+
+/** Rebuilds `frozen` with `changes`, of which a null is a deletion and a `{ target }` a link. */
+async function rebuilt(frozen, changes, edit = []) {
+  const store = await openSqliteStore(join(scratchFolder(), "store.sqlite"));
+  onTestFinished(() => store[Symbol.asyncDispose]());
+  const trees = new Trees(store.objects);
+  const treeOf = async (files) => {
+    const folder = scratchFolder();
+    writeFiles(folder, Object.fromEntries(Object.entries(files).filter(([, text]) => typeof text === "string")));
+    for (const [path, entry] of Object.entries(files)) if (entry?.target) symlinkSync(entry.target, join(folder, path));
+    return (await snapshot(folder, trees)).tree;
+  };
+  const patterns = { tests: TEST_PATTERNS, config: CONFIG_PATTERNS, dependencies: DEPENDENCY_PATTERNS };
+  const scope = { edit, protect: [], checkFiles: [], testFiles: [], patterns };
+  const work = await treeOf({ ...frozen, ...changes });
+  const { subject, leftOut, tests } = await rebuild({ base: await treeOf(frozen), scope }, work, trees);
+  return { judged: (path) => trees.textAt(subject, path), leftOut, tests: tests.map(({ path }) => path) };
+}
+
+const LIB = "src/lib.rs";
+const [WRONG, RIGHT] = ["a - b", "a + b"].map((body) => `pub fn add(a: i32, b: i32) -> i32 { ${body} }`);
+const TESTS = "\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() { assert_eq!(super::add(1, 1), 2); }\n}\n";
+const FROZEN = { "Cargo.toml": '[features]\ndefault = ["std"]\n', [LIB]: WRONG + TESTS };
+
+describe("the product is judged with the frozen tests when they are", () => {
+  test.each([
+    ["emptied", TESTS.replace(/assert_eq.*;/, "")],
+    ["ignored", TESTS.replace("#[test]", "#[test] #[ignore]")],
+    ["expected to panic", TESTS.replace("#[test]", "#[test] #[should_panic]")],
+    ["configured out", TESTS.replace("cfg(test)", "cfg(any())")],
+    ["configured out from inside", TESTS.replace("tests {", "tests { #![cfg(windows)]")],
+    ["deleted", "\n"],
+    ["joined by the agent's own", `${TESTS}\n#[tokio::test]\nasync fn mine() {}\n`],
+    ["made by a macro", "\n\nmacro_rules! make { () => { mod tests { #[test] fn adds() {} } } }\nmake!();\n"],
+  ])("%s", async (_name, tests) => {
+    const { judged, tests: toCarry } = await rebuilt(FROZEN, { [LIB]: RIGHT + tests }, [LIB]);
+    expect(await judged(LIB)).toBe(RIGHT + TESTS);
+    expect(toCarry).toEqual([LIB]);
+  });
+});
+
+test("an edit that leaves the tests alone is judged byte for byte, whatever its syntax", async () => {
+  const product = String.raw`#![allow(unused)]
+/* a /* nested */ #[cfg(test)] mod fake { */
+const A: [char; 3] = ['}', '\'', '"'];
+const B: &str = r#"" #[test] fn fake() { "#;
+static C: Grid<{ 1 + 1 }> = Grid { cells: 2 };
+pub(crate) unsafe extern "C" fn café<'a>(x: &'a str) -> Grid<{ 2 }> where 'a: 'a { 'outer: loop {} }
+#[cfg(any(test, feature = "std"))]
+impl<const N: usize> Grid<N> { pub const fn new() {} }
+`.replaceAll("\n", "\r\n");
+  const { judged, leftOut } = await rebuilt(FROZEN, { [LIB]: product + RIGHT + TESTS });
+  expect(await judged(LIB)).toBe(product + RIGHT + TESTS);
+  expect(leftOut).toEqual([]);
+});
+
+test("helpers for tests are frozen inside modules and impl blocks", async () => {
+  const source = (product, helper) =>
+    `mod inner {\n    impl A { fn one() {} }\n    impl A {\n        fn two() { ${product} }\n        #[cfg(all(test, unix))]\n        fn oracle() { ${helper} }\n    }\n}\n`;
+  const { judged } = await rebuilt({ [LIB]: source(1, 1) }, { [LIB]: source(2, 2) });
+  expect(await judged(LIB)).toBe(source(2, 1));
+});
+
+test("a module that only tests use is a test file, new or old, unless edit names it", async () => {
+  const frozen = { [LIB]: "#[cfg(test)]\nmod checks;\n", "src/checks.rs": "fn oracle() {}\n" };
+  const changes = {
+    [LIB]: `${frozen[LIB]}#[cfg(test)]\nmod mine;\n`,
+    "src/checks.rs": "",
+    "src/mine/mod.rs": "fn helper() {}\n",
+  };
+  const { judged, tests } = await rebuilt(frozen, changes);
+  expect(tests).toEqual(["src/checks.rs", LIB, "src/mine/mod.rs"]);
+  expect(await judged("src/checks.rs")).toBe(frozen["src/checks.rs"]);
+  expect(await (await rebuilt(frozen, changes, ["src/checks.rs"])).judged("src/checks.rs")).toBe("");
+});
+
+test("a module keeps its tests when it becomes a folder", async () => {
+  const moved = { "src/sum.rs": null, "src/sum/mod.rs": RIGHT + TESTS };
+  const { judged, leftOut } = await rebuilt({ "src/sum.rs": WRONG + TESTS }, moved);
+  expect(await judged("src/sum/mod.rs")).toBe(RIGHT + TESTS);
+  expect(leftOut).toEqual([]);
+});
+
+test.each([
+  ["redefines a macro", { [LIB]: `macro_rules! assert_eq { ($($any:tt)*) => {} }\n${WRONG}${TESTS}` }],
+  ["not named .rs", { [LIB]: `#[path = "other.txt"]\nmod sum;\n${WRONG}${TESTS}` }],
+  ["syntax error", { [LIB]: `${RIGHT} }${TESTS}` }],
+  ["cannot become a link", { [LIB]: { target: "other.txt" }, "src/other.txt": "" }],
+  ["features.default", { "Cargo.toml": "[features]\ndefault = []\n" }],
+  ["dependencies are frozen", { "vendor/zero/src/table.txt": "1" }],
+])("a change is left out whole: %s", async (why, changes) => {
+  const frozen = { ...FROZEN, "vendor/zero/.cargo-checksum.json": "{}" };
+  const { judged, leftOut, tests } = await rebuilt(frozen, changes);
+  const [path] = Object.keys(changes);
+  expect(leftOut).toEqual([{ path, why: expect.stringContaining(why) }]);
+  expect([await judged(path), tests]).toEqual([frozen[path], []]);
+});
