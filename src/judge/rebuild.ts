@@ -5,6 +5,7 @@ import { isManifest, mergeManifest, packagesNamed } from "../contract/manifests.
 import { standingIn, WHY_LEFT_OUT } from "../contract/scope.ts";
 import type { Change, Trees } from "../store/trees.ts";
 import type { Terms } from "./lab.ts";
+import { wasIgnored } from "./was-ignored.ts";
 
 export type LeftOut = { path: string; why: string };
 
@@ -40,7 +41,7 @@ function withoutClashes(changes: Change[], stay: string[], leftOut: LeftOut[]): 
 }
 
 /** Sorts the differences between the frozen base and the agent's tree into what is judged and what is left out. */
-export async function rebuild({ base, scope, install }: Terms, work: Digest, trees: Trees): Promise<Rebuilt> {
+export async function rebuild({ base, scope, install, build }: Terms, work: Digest, trees: Trees): Promise<Rebuilt> {
   const standingOf = standingIn(scope);
   const allowed: Change[] = [];
   const tests: Change[] = [];
@@ -66,13 +67,27 @@ export async function rebuild({ base, scope, install }: Terms, work: Digest, tre
     }
   }
 
-  for (const change of await trees.diff(base, work)) {
+  const changes = await trees.diff(base, work);
+  const mayBeRust = changes.some(({ path }) => /\.rs$|(^|\/)(target|vendor)\//.test(path));
+  const rust = mayBeRust ? new (await import("./rust/sort-change.ts")).RustSorter(trees, base, work, scope) : undefined;
+
+  async function takeSource(change: Change, isOpen: boolean): Promise<void> {
+    const sorted = await rust?.sort(change);
+    if (!sorted && isOpen && isManifest(change.path)) return takeManifest(change);
+    if (!sorted) return void allowed.push(change);
+    leave(change, sorted.why);
+    if (sorted.isTest) tests.push(change);
+    if (sorted.judged) allowed.push({ ...change, after: sorted.judged });
+  }
+
+  for (const change of changes) {
     const { path, after } = change;
     const standing = standingOf(path);
     if (after?.kind === "link" && leavesTree(path, (await trees.text(after)) ?? "/")) {
       leave(change, "it is a link out of the tree");
-    } else if (standing === "open" && isManifest(path)) await takeManifest(change);
-    else if (standing === "open" || standing === "free") allowed.push(change);
+    } else if (build && standing === "open" && !change.before && (await wasIgnored(path, base, trees))) {
+      leave(change, "git ignored it at the start, so it is the build's to make");
+    } else if (standing === "open" || standing === "free") await takeSource(change, standing === "open");
     else {
       leave(change, WHY_LEFT_OUT[standing]);
       if (standing === "test") tests.push(change);
