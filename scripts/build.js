@@ -22,10 +22,12 @@ rmSync(DIST, { recursive: true, force: true });
 mkdirSync(DIST);
 
 // Large libraries that most commands do not need get a file each, so that `score` does not have to parse them.
-const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml", "re2js"];
+const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml", "re2js", "jsonc-parser"];
 // So do these modules. Each has its own copy of what it imports, so only plain data may pass between them.
 const BUNDLES = {
   cli: "src/cli/entry.ts",
+  hook: "src/hooks/entry.ts",
+  "held-run": "src/sessions/held-run.ts",
   "rules-pin": "src/rules/pin.ts",
   "rules-scripts": "src/rules/scripts/scripts.ts",
   "rules-files": "src/rules/files/files.ts",
@@ -57,6 +59,7 @@ const [own, libraries] = await Promise.all([
     ...options,
     entryPoints: Object.fromEntries(APART.map((name) => [name, name])),
     outdir: join(DIST, "libraries"),
+    mainFields: ["module", "main"],
   }),
   buildKit(join(DIST, "kit")),
 ]);

@@ -7,7 +7,8 @@ import { isFolder, isWithin, packageFile, pathFolders, realPath } from "../base/
 import { shellQuote } from "../base/text.ts";
 import type { Client } from "../clients/client.ts";
 import type { Command, Exit, Mount } from "../sandbox/sandbox.ts";
-import { SOCKET_VARIABLE, serveToolset } from "../tools/socket.ts";
+import { serveToolset } from "../tools/socket.ts";
+import { SESSIONS_VARIABLE, SOCKET_VARIABLE } from "../tools/variables.ts";
 import type { Task } from "./agent.ts";
 import { workspaceMounts } from "./shields.ts";
 import { homeMounts } from "./user-state.ts";
@@ -22,6 +23,7 @@ export type Program = Pick<Command, "argv" | "onOutput" | "signal"> & {
 /** The sandbox empties these, as they hold the host's sockets. */
 const EMPTIED = ["/tmp", "/var/tmp", "/run"];
 const CONTROL = "/run/holdto";
+const SESSIONS = "/run/holdto-sessions";
 
 /** The folder of each file that would otherwise be missing: a script has its helpers beside it. */
 function keptVisible(files: string[], { workspace, shownAt = workspace, secrets }: Task): Mount[] {
@@ -69,7 +71,11 @@ export async function runEnclosed(task: Task, { client, uses, env: extra, ...com
       notRoot: true,
       gpu: task.gpu,
       hide: task.secrets,
-      mounts: [...enclosure, { mode: "read", source: control, target: CONTROL }],
+      mounts: [
+        ...enclosure,
+        { mode: "read", source: control, target: CONTROL },
+        { mode: "private", layers: [], target: SESSIONS },
+      ],
     }),
   );
   const bin = instance.path(join(CONTROL, "bin"));
@@ -81,6 +87,7 @@ export async function runEnclosed(task: Task, { client, uses, env: extra, ...com
     // A login shell resets PATH.
     HOLDTO_BIN: join(bin, "holdto"),
     [SOCKET_VARIABLE]: instance.path(join(CONTROL, "socket")),
+    [SESSIONS_VARIABLE]: instance.path(SESSIONS),
   };
   const cwd = join(shownAt, task.folder);
   return await instance.exec({ ...command, cwd, env, stdin: task.brief, timeoutSeconds: Number.POSITIVE_INFINITY });

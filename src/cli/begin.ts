@@ -134,7 +134,7 @@ export async function start(session: Session, goal: string | undefined, options:
       "yellow",
     );
   }
-  const next = "Tell your agent to run `holdto next`, and to work until `holdto score` says met.";
+  const next = `Give your agent the prompt: Work on holdto ${state.id}. Run \`holdto next\`, and go on until \`holdto score\` says met.\nWith the hooks of \`holdto init\`, that holds its session to the goal.`;
   return { text: `${describeFreeze(state)}\n${next}`, data: viewOf(state), exitCode: 0 };
 }
 

@@ -3,15 +3,17 @@ import { messageOf } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
 import { git } from "../base/git.ts";
 import { findProgram, stateFolder } from "../base/paths.ts";
+import { CLIENT_NAMES } from "../clients/hooks/dialects.ts";
 import { clients } from "../clients/index.ts";
 import { openReferee } from "../runs/referee.ts";
 import { findWorkspace } from "../runs/workspace.ts";
 import { chooseSandbox, openSandbox } from "../sandbox/choose.ts";
 import { getJson, putJson } from "../store/objects.ts";
 import type { Reply } from "../tools/toolset.ts";
+import { tryHooks } from "./try-hooks.ts";
 
 /** A fault stops holdto from working. With a warning it works, and promises less. */
-type Finding = { status: "ok" | "warning" | "fault"; detail: string };
+export type Finding = { status: "ok" | "warning" | "fault"; detail: string };
 
 function atLeast(found: string, least: string, program: string): Finding {
   const isOld = found.localeCompare(least, "en", { numeric: true }) < 0;
@@ -47,7 +49,8 @@ async function trySandbox(): Promise<Finding> {
   };
 }
 
-const TRIALS: Record<string, () => Promise<Finding>> = {
+/** A trial that does not apply finds nothing. */
+const TRIALS: Record<string, (workspace: string) => Promise<Finding | undefined>> = {
   node: async () => atLeast(process.versions.node, "20.20", "Node"),
   git: async () => atLeast(/[\d.]+\d/.exec(await git(["version"], { cwd: "/" }))?.[0] ?? "", "2.32", "git"),
   store: tryStore,
@@ -63,18 +66,26 @@ const TRIALS: Record<string, () => Promise<Finding>> = {
       },
     ]),
   ),
+  ...Object.fromEntries(
+    CLIENT_NAMES.map((name) => [`${name} hooks`, (workspace: string) => tryHooks(name, workspace)]),
+  ),
 };
 
 export async function doctor(): Promise<Reply> {
-  findWorkspace(process.cwd());
+  const workspace = findWorkspace(process.cwd());
   const checks = [];
   for (const [name, trial] of Object.entries(TRIALS)) {
+    const finding = await trial(workspace).catch((error): Finding => ({ status: "fault", detail: messageOf(error) }));
+    if (finding) checks.push({ name, ...finding });
+  }
+  if (!checks.some(({ name }) => name.endsWith("hooks"))) {
     checks.push({
-      name,
-      ...(await trial().catch((error): Finding => ({ status: "fault", detail: messageOf(error) }))),
+      name: "hooks",
+      status: "ok",
+      detail: "none here. Only your own agent sessions need them: `holdto init`",
     });
   }
   const ok = checks.every(({ status }) => status !== "fault");
-  const lines = checks.map(({ name, status, detail }) => `${status.padEnd(8)} ${name.padEnd(8)} ${detail}`);
+  const lines = checks.map(({ name, status, detail }) => `${status.padEnd(8)} ${name.padEnd(12)} ${detail}`);
   return { text: lines.join("\n"), data: { ok, checks }, exitCode: ok ? 0 : 1 };
 }

@@ -6,8 +6,8 @@ import { stateFolder } from "../base/paths.ts";
 import { parseRunId, type Run } from "../runs/ledger.ts";
 import { openReferee, type Referee, STORE_FILE } from "../runs/referee.ts";
 import { findRun } from "../runs/settle.ts";
-import { SOCKET_VARIABLE } from "../tools/socket.ts";
 import type { Reply } from "../tools/toolset.ts";
+import { SOCKET_VARIABLE } from "../tools/variables.ts";
 import { Display } from "./display.ts";
 
 /** One invocation of the command line: its store, its display and its answer. */

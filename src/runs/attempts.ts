@@ -16,6 +16,7 @@ import type { NewEvent, Run } from "./ledger.ts";
 import { type FrozenRun, frozenOf, snapshotOf } from "./setting.ts";
 import { exhaustion, takeTurn } from "./settle.ts";
 import { fold, isVerified, type RunState, type ScoredAttempt } from "./state.ts";
+import { watchOwner } from "./watch-owner.ts";
 import { isCache } from "./workspace.ts";
 
 /** The workspace now, sorted into what is judged and what is not. */
@@ -98,7 +99,9 @@ async function scoringOf(run: Run, frozen: FrozenRun, work: Work, agentSandbox: 
 /** A run that waits, or that broke, goes on when its agent next does something. */
 export function wake(state: RunState): NewEvent[] {
   if (state.status === "running") return [];
-  if (state.status === "waiting" || state.status === "error") return [{ type: "resumed" }];
+  // A launched agent is given a moment to end its turn, and must not use it to undo the owner's pause.
+  const isBarred = state.stop?.cause === "paused" && state.loadables !== undefined;
+  if ((state.status === "waiting" && !isBarred) || state.status === "error") return [{ type: "resumed" }];
   throw new RunEnded(state);
 }
 
@@ -130,8 +133,8 @@ export async function scoreWork(run: Run, frozen: FrozenRun, work: Work, agentSa
   }
 
   await run.record((state) => {
-    // A cancel or a give-up that came while the checks ran is final.
-    const woken = wake(state);
+    // A cancel or a give-up that came while the checks ran is final, and a pause or a question stands.
+    const woken = state.status === "waiting" ? [] : wake(state);
     const id = state.open?.id ?? newId("attempt");
     const milestoneId = state.frozen.milestones[activeMilestone(state)]?.id ?? "";
     const opened: NewEvent[] = state.open ? [] : [{ type: "attempt_opened", id, milestoneId, at: openedAt }];
@@ -165,5 +168,10 @@ export async function score(run: Run): Promise<ScoredAttempt> {
   const frozen = await frozenOf(run);
   if (isVerified(state)) return standingVerdict(state, await readWork(run, frozen));
   await run.record(exhaustion);
-  return await scoreWork(run, frozen, await readWork(run, frozen), "none");
+  using owner = watchOwner(run);
+  try {
+    return await scoreWork(run, { ...frozen, signal: owner.signal }, await readWork(run, frozen), "none");
+  } catch (error) {
+    throw run.state.status === "cancelled" ? new RunEnded(run.state) : error;
+  }
 }

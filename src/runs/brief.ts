@@ -69,7 +69,7 @@ function describeMilestones(state: RunState): string[] {
   ];
 }
 
-export async function briefFor({ referee, state }: Run): Promise<string> {
+export async function briefFor({ referee, state }: Run, judgedAtStop = state.agent !== undefined): Promise<string> {
   const { objects } = referee.store;
   const contract = await getJson<Contract>(objects, state.frozen.contract);
   const last = state.scored.findLast(({ verdict }) => verdict.outcome !== "error");
@@ -78,7 +78,7 @@ export async function briefFor({ referee, state }: Run): Promise<string> {
   const standing = last
     ? `Attempt ${last.number} was ${last.verdict.outcome}, with a score of ${last.verdict.score} out of 1.`
     : "Nothing has been judged yet. On the untouched tree:";
-  const ends = state.agent
+  const ends = judgedAtStop
     ? "When you end your turn, your work is judged."
     : "Run `holdto score` to have your work judged.";
   return [
@@ -117,7 +117,7 @@ export async function briefFor({ referee, state }: Run): Promise<string> {
     "- `holdto next` prints this brief again.",
     '- `holdto ask "QUESTION"` stops for the owner\'s answer, and spends nothing.',
     '- `holdto give-up --reason "WHY"` ends the run if the goal cannot honestly be met; add `--dispute CHECK` if a check contradicts the goal. That is always better than fitting the code to the checks.',
-    ...(state.agent ? ['If `holdto` is not found, use "$HOLDTO_BIN".'] : []),
+    ...(state.loadables ? ['If `holdto` is not found, use "$HOLDTO_BIN".'] : []),
     "",
   ].join("\n");
 }

@@ -18,10 +18,10 @@ import { type FrozenRun, frozenOf } from "./setting.ts";
 import { endLaunch, exhaustion, takeTurn } from "./settle.ts";
 import { isVerified, type RunState, type ScoredAttempt, workFolder } from "./state.ts";
 import { resume } from "./verbs.ts";
+import { WATCH_MS, watchOwner } from "./watch-owner.ts";
 
 export type Driving = { agent: Agent; spec: AgentSpec; answer?: string };
 
-const WATCH_MS = 250;
 /** After its run has stopped, an agent gets this long to end its turn, which is when clients report what it cost. */
 const FAREWELL_MS = 15_000;
 const FIRST_WAIT_SECONDS = 5;
@@ -41,19 +41,6 @@ export function assertDrivable(agent: Agent, budget: Budget, workspace: string, 
       `${workspace} belongs to user ${owner}, and in the sandbox root has no power over other users' files. Run holdto as that user.`,
     );
   }
-}
-
-/** Aborts when the owner cancels the run from another process, or interrupts this one. */
-function watchOwner(run: Run): Disposable & { signal: AbortSignal } {
-  const cancelled = new AbortController();
-  const look = async (): Promise<void> => {
-    if ((await run.refresh()).status === "cancelled") cancelled.abort();
-  };
-  const timer = setInterval(() => look().catch((error: unknown) => cancelled.abort(error)), WATCH_MS);
-  return {
-    signal: AbortSignal.any([cancelled.signal, run.referee.signal]),
-    [Symbol.dispose]: () => clearInterval(timer),
-  };
 }
 
 /** One turn of the agent, cut short when a limit is reached or its run has stopped. */

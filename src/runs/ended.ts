@@ -31,6 +31,8 @@ export function accountOf(state: RunState): string {
       return `${id} ended in an error, and is not verified. ${stop.text}\nOnce that is mended, \`${resume}\` carries on.`;
     case "interrupted":
       return `${id} was interrupted. \`${resume}\` carries on.`;
+    case "paused":
+      return `${id} is paused, and not verified. \`${resume}\` carries on${state.agent ? "" : `, as does \`holdto ${id}\` in a prompt`}.`;
     case "extended":
       return `${id} has budget again. \`${resume}\` carries on.`;
     case "cancelled":

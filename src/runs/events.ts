@@ -65,6 +65,7 @@ export type RunEvent =
   | { type: "asked"; text: string }
   | { type: "gave_up"; reason: string; dispute?: string }
   | { type: "interrupted" }
+  | { type: "paused" }
   | { type: "resumed"; answer?: string }
   | { type: "exhausted"; limit: Limit }
   | { type: "failed"; reason: string }

@@ -5,22 +5,23 @@ import type { Results } from "../judge/judge.ts";
 import { getJson } from "../store/objects.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { activeMilestone, readWork } from "./attempts.ts";
-import { briefFor, describeChecks, describeLeftOut } from "./brief.ts";
+import { describeChecks, describeLeftOut } from "./brief.ts";
 import { describeBudget } from "./budget.ts";
 import { findAttempt, kindOfChange, patchOf } from "./diff.ts";
 import { accountOf } from "./ended.ts";
 import type { Run } from "./ledger.ts";
+import { outlookOf } from "./outlook.ts";
 import { frozenOf } from "./setting.ts";
 import { isVerified, type RunState, type ScoredAttempt } from "./state.ts";
 import { describeFooting, describeStatus, exitCodeOf, headlineOf, viewOf } from "./view.ts";
 
 export async function nextReply(run: Run): Promise<Reply> {
-  const brief = await briefFor(run);
-  const { id, status, goal, milestones, scope, budget, spent, attempts } = viewOf(run.state);
+  const outlook = await outlookOf(run);
+  const { goal, milestones, scope, budget, spent, attempts } = viewOf(run.state);
   const milestone = milestones[activeMilestone(run.state)];
   return {
-    text: brief,
-    data: { id, status, goal, milestone, scope, budget, spent, verdict: attempts.at(-1)?.verdict, brief },
+    text: outlook.brief,
+    data: { ...outlook, goal, milestone, scope, budget, spent, verdict: attempts.at(-1)?.verdict },
     exitCode: 0,
   };
 }

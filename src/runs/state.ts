@@ -18,7 +18,7 @@ export type Stop =
   | { cause: "gave_up"; text: string; dispute?: string }
   | { cause: "exhausted"; limit: Limit }
   | { cause: "failed"; text: string }
-  | { cause: "interrupted" | "extended" | "cancelled" };
+  | { cause: "interrupted" | "paused" | "extended" | "cancelled" };
 
 export type RunState = {
   id: RunId;
@@ -136,7 +136,8 @@ function step(state: RunState, event: Recorded<RunEvent>): RunState {
     case "gave_up":
       return withStatus(state, at, "blocked", { cause: "gave_up", text: event.reason, dispute: event.dispute });
     case "interrupted":
-      return withStatus(state, at, "waiting", { cause: "interrupted" });
+    case "paused":
+      return withStatus(state, at, "waiting", { cause: event.type });
     case "resumed": {
       const question = state.stop?.cause === "asked" || state.stop?.cause === "gave_up" ? state.stop.text : "";
       const answers =

@@ -37,6 +37,14 @@ export function giveUp(run: Run, reason: string, dispute?: string): Promise<RunS
   });
 }
 
+/** Stops the clock, and lets the agent stop. */
+export function pause(run: Run): Promise<RunState> {
+  return run.record((state) => {
+    assertOpen(state);
+    return state.stop?.cause === "paused" ? [] : [{ type: "paused" }];
+  });
+}
+
 export function cancel(run: Run): Promise<RunState> {
   return run.record((state) => {
     if (isVerified(state)) throw new InputError(`${state.id} is verified already, so there is nothing to cancel.`);

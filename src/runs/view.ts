@@ -61,7 +61,7 @@ export const EXIT_CODES: Record<Status, number> = {
 };
 
 export function exitCodeOf({ status, stop }: RunState): number {
-  return stop?.cause === "interrupted" ? 130 : EXIT_CODES[status];
+  return stop?.cause === "interrupted" || stop?.cause === "paused" ? 130 : EXIT_CODES[status];
 }
 
 export function viewOf(state: RunState): RunView {

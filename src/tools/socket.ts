@@ -5,9 +5,6 @@ import { Fault, InputError, messageOf } from "../base/errors.ts";
 import { isRecord, parseJson } from "../base/text.ts";
 import type { Reply, Toolset } from "./toolset.ts";
 
-/** Names the socket inside an agent's sandbox. */
-export const SOCKET_VARIABLE = "HOLDTO_SOCKET";
-
 const MAX_REQUEST_BYTES = 2 ** 20;
 const MAX_CONNECTIONS = 32;
 

@@ -1,9 +1,11 @@
 import { createServer } from "node:http";
 
 /**
- * One answer to a request of the main conversation. It has one of `shell`, `say` and `status`.
+ * One answer to a request of the main conversation. It has one of `shell`, `write`, `say` and `status`.
  * @typedef {object} Reply
  * @property {string} [shell] Calls the client's shell tool with this command.
+ * @property {boolean} [background] Has Claude Code run that command in the background.
+ * @property {{path: string, content: string}} [write] Calls the client's tool for writing a new file.
  * @property {string} [say] Ends the turn with this text.
  * @property {number} [status] Fails with this HTTP status, in the API's own error format.
  * @property {number} [retryAfter] Seconds, for a failure.
@@ -49,7 +51,9 @@ export async function startModelServer(script, { onRequest } = {}) {
     onRequest?.(record);
 
     if (!api) return sendJson(response, 404, {});
-    const reply = main ? { usage: USUAL_USAGE, ...replies.next().value } : { say: "Fine.", usage: NO_USAGE };
+    const reply = main
+      ? { usage: USUAL_USAGE, ...replies.next().value }
+      : { say: "<summary>Fine.</summary>", usage: NO_USAGE };
     if (reply.status) return sendFailure(response, api, reply);
     api.answer(response, reply, { id: requests.length, path, body });
   });
@@ -74,13 +78,19 @@ function* repeated(script) {
 const anthropic = {
   name: "anthropic",
   paths: /\/v1\/messages(\/count_tokens)?$/,
-  isMain: (path, body) => path.endsWith("/messages") && body.tools?.length > 0,
+  isMain: (path, body) =>
+    path.endsWith("/messages") &&
+    body.tools?.length > 0 &&
+    !textOf(body.messages?.slice(-2)).includes("a <summary> block"),
 
-  answer(response, { shell, say, usage }, { id, path, body }) {
+  answer(response, { shell, background, write, say, usage }, { id, path, body }) {
     if (path.endsWith("/count_tokens")) return sendJson(response, 200, { input_tokens: 1 });
-    const input = { command: shell };
-    const block = shell ? { type: "tool_use", id: `toolu_${id}`, name: "Bash", input } : { type: "text", text: say };
-    const stop_reason = shell ? "tool_use" : "end_turn";
+    const [name, input] = write
+      ? ["Write", { file_path: write.path, content: write.content }]
+      : ["Bash", { command: shell, run_in_background: background }];
+    const calls = Boolean(shell ?? write);
+    const block = calls ? { type: "tool_use", id: `toolu_${id}`, name, input } : { type: "text", text: say };
+    const stop_reason = calls ? "tool_use" : "end_turn";
     const counts = {
       input_tokens: usage.input,
       cache_read_input_tokens: usage.cached ?? 0,
@@ -91,12 +101,12 @@ const anthropic = {
 
     // Like the real API, the opening event knows the input but counts only the first token of output.
     const opening = { ...counts, output_tokens: Math.min(1, usage.output) };
-    const delta = shell
+    const delta = calls
       ? { type: "input_json_delta", partial_json: JSON.stringify(input) }
       : { type: "text_delta", text: say };
     sendEvents(response, [
       { type: "message_start", message: { ...message, content: [], stop_reason: null, usage: opening } },
-      { type: "content_block_start", index: 0, content_block: { ...block, ...(shell ? { input: {} } : { text: "" }) } },
+      { type: "content_block_start", index: 0, content_block: { ...block, ...(calls ? { input: {} } : { text: "" }) } },
       { type: "content_block_delta", index: 0, delta },
       { type: "content_block_stop", index: 0 },
       { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: usage.output } },
@@ -122,12 +132,16 @@ const openai = {
   paths: /\/v1\/responses$/,
   isMain: (_path, body) => body.tools?.length > 0,
 
-  answer(response, { shell, say, usage }, { id }) {
+  answer(response, { shell, write, say, usage }, { id }) {
     // Without a long wait, Codex hands a slow command back to the model while it is still running.
     const call = { cmd: shell, login: false, yield_time_ms: 30_000 };
+    const added = write?.content.replace(/\n$/, "").replace(/^/gm, "+");
+    const patch = `*** Begin Patch\n*** Add File: ${write?.path}\n${added}\n*** End Patch\n`;
     const item = shell
       ? { type: "function_call", call_id: `call_${id}`, name: "exec_command", arguments: JSON.stringify(call) }
-      : { type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text: say }] };
+      : write
+        ? { type: "custom_tool_call", call_id: `call_${id}`, name: "apply_patch", input: patch }
+        : { type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text: say }] };
     const input = usage.input + (usage.cached ?? 0);
     const counts = {
       input_tokens: input,
@@ -159,12 +173,14 @@ const gemini = {
   paths: /:(streamGenerateContent|generateContent|countTokens)$/,
   isMain: (path) => path.endsWith(":streamGenerateContent"),
 
-  answer(response, { shell, say, usage }, { path, body }) {
+  answer(response, { shell, write, say, usage }, { path, body }) {
     if (path.endsWith(":countTokens")) return sendJson(response, 200, { totalTokens: 1 });
     const wantsJson = body.generationConfig?.responseMimeType === "application/json";
     const part = shell
       ? { functionCall: { name: "run_shell_command", args: { command: shell } } }
-      : { text: wantsJson ? JSON.stringify(GEMINI_SIDE_ANSWER) : say };
+      : write
+        ? { functionCall: { name: "write_file", args: { file_path: write.path, content: write.content } } }
+        : { text: wantsJson ? JSON.stringify(GEMINI_SIDE_ANSWER) : say };
     const input = usage.input + (usage.cached ?? 0);
     const answer = {
       candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP", index: 0 }],

@@ -77,7 +77,7 @@ export function project(files, { commit = true, name = "project" } = {}) {
     git: (...args) => execFileSync("git", args, { cwd: dir, env, encoding: "utf8", stdio: "pipe" }).trimEnd(),
 
     /** Starts holdto. `done` gives its exit code and output, and `json` if it was asked for. */
-    spawn(args, { cwd = ".", env: more, ...options } = {}) {
+    spawn(args, { cwd = ".", env: more, input, ...options } = {}) {
       const child = spawn(process.execPath, [HOLDTO, ...args], {
         cwd: join(dir, cwd),
         env: { ...env, ...more },
@@ -89,7 +89,7 @@ export function project(files, { commit = true, name = "project" } = {}) {
           seen[stream] += text;
         });
       }
-      child.stdin.end();
+      child.stdin.on("error", () => {}).end(input);
       onTestFinished(() => void child.kill("SIGKILL"));
       const done = once(child, "close").then(([code]) => ({
         code,

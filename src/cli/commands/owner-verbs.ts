@@ -5,7 +5,7 @@ import { RUN_KIND } from "../../runs/ledger.ts";
 import type { RestoreTarget } from "../../runs/restore.ts";
 import { openRun } from "../../runs/settle.ts";
 import { bestAttempt, type RunState } from "../../runs/state.ts";
-import { cancel, extend } from "../../runs/verbs.ts";
+import { cancel, extend, pause } from "../../runs/verbs.ts";
 import { viewOf } from "../../runs/view.ts";
 import { findWorkspace } from "../../runs/workspace.ts";
 import type { SandboxName } from "../../sandbox/choose.ts";
@@ -115,6 +115,10 @@ export function addOwnerVerbs(program: Command, session: Session): void {
       ),
     );
 
+  command("pause [run]")
+    .description("stop the clock and let the agent stop, until you resume")
+    .addHelpText(...example("holdto pause"))
+    .action(session.action(async (id?: string) => stateReply(await pause(await session.run(id)))));
   command("cancel [run]")
     .description("end a run for good, and stop its agent")
     .addHelpText(...example("holdto cancel"))

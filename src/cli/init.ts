@@ -1,0 +1,75 @@
+// `holdto init`: puts holdto's hooks into the clients' project settings, or takes them out.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { InputError } from "../base/errors.ts";
+import { replaceFile } from "../base/lock.ts";
+import { packageFile, realPath } from "../base/paths.ts";
+import { readUserText, shellQuote } from "../base/text.ts";
+import { type ClientName, HOOK_DIALECTS } from "../clients/hooks/dialects.ts";
+import { readSettings, withHooks, withoutHooks } from "../clients/hooks/settings.ts";
+import { findWorkspace } from "../runs/workspace.ts";
+import type { Reply } from "../tools/toolset.ts";
+
+type Plan = { client: ClientName; file: string; before?: string; after?: string };
+
+/** By absolute paths: a search through npx or PATH would be slow, and could find a program that the agent wrote. */
+function hookCommand(client: ClientName): string {
+  const script = packageFile("dist/holdto.js");
+  if (script.includes("/_npx/")) {
+    throw new InputError("This holdto is in npx's cache, which can vanish. Install it, and run `holdto init` again.");
+  }
+  return `${shellQuote(process.execPath)} ${shellQuote(script)} hook ${client}`;
+}
+
+/** The settings with their own line endings, or undefined if there is no such file. Throws if they cannot be used. */
+export function settingsText(workspace: string, client: ClientName): string | undefined {
+  const label = HOOK_DIALECTS[client].settingsFile;
+  const file = join(workspace, label);
+  if (!existsSync(file)) return undefined;
+  const text = readUserText(file, label, 4);
+  readSettings(text, label);
+  return readFileSync(file, "latin1").includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
+}
+
+function carryOut({ file, after }: Plan): void {
+  const target = realPath(file);
+  if (after !== undefined || target !== file) {
+    mkdirSync(dirname(target), { recursive: true });
+    replaceFile(target, after ?? "{}\n", statSync(target, { throwIfNoEntry: false })?.mode ?? 0o666);
+    return;
+  }
+  rmSync(file);
+  if (readdirSync(dirname(file)).length === 0) rmdirSync(dirname(file));
+}
+
+export function init(clients: ClientName[], remove: boolean): Reply {
+  const workspace = findWorkspace(process.cwd());
+  if (workspace === realPath(homedir()) && !remove) {
+    throw new InputError("This is your home folder, where these would be your own settings. Run it in a project.");
+  }
+  // Every file is read before any is written, so a bad one changes nothing.
+  const plans = clients.map((client): Plan => {
+    const before = settingsText(workspace, client);
+    const after = remove
+      ? before && withoutHooks(client, before)
+      : withHooks(client, before ?? "", hookCommand(client));
+    return { client, file: join(workspace, HOOK_DIALECTS[client].settingsFile), before, after };
+  });
+  for (const plan of plans) if (plan.after !== plan.before) carryOut(plan);
+
+  const results = plans.map(({ client, file, before, after }) => ({
+    client,
+    file,
+    changed: after !== before,
+    trustStep: remove ? undefined : HOOK_DIALECTS[client].trustStep,
+  }));
+  const lines = results.map(({ client, changed, trustStep }) => {
+    const what = remove ? (changed ? "removed from" : "not in") : changed ? "installed in" : "already in";
+    return `${client}: hooks ${what} ${HOOK_DIALECTS[client].settingsFile}${trustStep ? `\n  ${trustStep}` : ""}`;
+  });
+  const next = remove
+    ? []
+    : ["`holdto doctor` shows whether they fire. They name this machine's paths, so each person runs `holdto init`."];
+  return { text: [...lines, ...next].join("\n"), data: { workspace, clients: results }, exitCode: 0 };
+}

@@ -1,0 +1,81 @@
+// Shows that a client runs holdto's hooks, by starting it as far as its first one.
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Cleanup } from "../base/concurrency.ts";
+import { ifPresent } from "../base/errors.ts";
+import { tempFolder } from "../base/folders.ts";
+import { findProgram } from "../base/paths.ts";
+import { oneLine } from "../base/text.ts";
+import { type ClientName, HOOK_DIALECTS } from "../clients/hooks/dialects.ts";
+import { probeLaunch } from "../clients/hooks/probe.ts";
+import { installedHooks, readSettings } from "../clients/hooks/settings.ts";
+import { noSandbox } from "../sandbox/none.ts";
+import type { Command } from "../sandbox/sandbox.ts";
+import { SESSIONS_VARIABLE } from "../tools/variables.ts";
+import type { Finding } from "./doctor.ts";
+import { settingsText } from "./init.ts";
+
+const TIMEOUT_SECONDS = 60;
+
+/** Runs a program until a hook has begun a session, and no further. Undefined if one did; else what the program said. */
+async function whyNoSession(
+  command: Pick<Command, "argv" | "cwd" | "env" | "stdin" | "signal">,
+): Promise<string | undefined> {
+  await using cleanup = new Cleanup();
+  const folder = cleanup.use(tempFolder(tmpdir())).path;
+  const sessions = join(folder, "sessions");
+  const hasFired = (): boolean => Boolean(ifPresent(() => readdirSync(sessions))?.length);
+  const fired = new AbortController();
+  const timer = setInterval(() => hasFired() && fired.abort(), 10);
+  cleanup.defer(() => clearInterval(timer));
+
+  const instance = cleanup.use(await noSandbox(folder).open({ view: "host", network: "host", mounts: [] }));
+  const { stderr } = await instance.exec({
+    ...command,
+    env: { ...(process.env as Record<string, string>), ...command.env, [SESSIONS_VARIABLE]: sessions },
+    signal: AbortSignal.any([fired.signal, ...(command.signal ? [command.signal] : [])]),
+    timeoutSeconds: TIMEOUT_SECONDS,
+  });
+  return hasFired() ? undefined : oneLine(stderr.trim().split("\n").at(-1) ?? "", 200);
+}
+
+/** The model is a server of our own, so nothing is spent. A request to it means that the hooks' moment has passed. */
+async function whyClientSkips(client: ClientName, program: string, cwd: string): Promise<string | undefined> {
+  const asked = new AbortController();
+  const server = createServer((request, response) =>
+    request.method === "POST" ? asked.abort() : response.writeHead(404).end(),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  try {
+    const { args, env } = probeLaunch(client, `http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+    const said = await whyNoSession({ argv: [program, ...args], cwd, env, signal: asked.signal });
+    return said !== undefined && asked.signal.aborted ? "" : said;
+  } finally {
+    server.close().closeAllConnections();
+  }
+}
+
+/** Undefined when the workspace has no hooks of holdto's for this client. */
+export async function tryHooks(client: ClientName, cwd: string): Promise<Finding | undefined> {
+  const { settingsFile, trustStep } = HOOK_DIALECTS[client];
+  const commands = installedHooks(client, readSettings(settingsText(cwd, client) ?? "", settingsFile));
+  const command = commands.find(Boolean);
+  if (!command) return undefined;
+  const fault = (detail: string): Finding => ({ status: "fault", detail });
+  if (commands.some((other) => other !== command))
+    return fault(`some are missing from ${settingsFile}. Run \`holdto init\`.`);
+
+  const stdin = JSON.stringify({ hook_event_name: "SessionStart", session_id: "doctor", cwd });
+  const broken = await whyNoSession({ argv: ["/bin/sh", "-c", command], cwd, env: {}, stdin });
+  if (broken !== undefined)
+    return fault(`the command in ${settingsFile} does not work (${broken}). Run \`holdto init\`.`);
+  const program = findProgram(client, process.env.PATH);
+  if (!program) return { status: "warning", detail: `installed, but ${client} is not on PATH to try them` };
+  const said = await whyClientSkips(client, program, cwd);
+  if (said === undefined) return { status: "ok", detail: `${client} was started here, and its hooks fired` };
+  return fault(`${client} was started here, and its hooks did not fire${said && ` (it said: ${said})`}. ${trustStep}`);
+}

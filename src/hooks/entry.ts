@@ -1,0 +1,103 @@
+// `holdto hook CLIENT`. Clients ignore a hook that exits 1 or times out, so every path ends in an answer, in time.
+import { readSync, writeFileSync, writeSync } from "node:fs";
+import { codeOf, messageOf } from "../base/errors.ts";
+import { plain } from "../base/text.ts";
+import { CLIENT_NAMES, type ClientName, HOOK_DIALECTS, HOOK_SECONDS } from "../clients/hooks/dialects.ts";
+import { type HookReply, hookEventOf, hookOutput, kindOfHook } from "../clients/hooks/payloads.ts";
+import { parseFields, text } from "../clients/json.ts";
+import { answer } from "../sessions/answer.ts";
+
+const MAX_MEGABYTES = 64;
+const CHUNK_BYTES = 64 * 1024;
+/** Of the client's time limit, the share that checks and scripts may use. The rest is for ending them and answering. */
+const WORKING_SHARE = 0.9;
+const USAGE = `Usage: holdto hook ${CLIENT_NAMES.join("|")}
+
+Answers one hook call from an agent client, whose JSON is on stdin. \`holdto init\` installs it.
+
+Example:
+  echo '{"hook_event_name": "Stop", "session_id": "1"}' | holdto hook claude
+`;
+
+/** The descriptors are used directly, as making a stream for one costs more than all else that most calls do. */
+function whenReady(transfer: () => number): number {
+  for (;;) {
+    try {
+      return transfer();
+    } catch (error) {
+      if (codeOf(error) !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+}
+
+/** Reads to the end, so that the client's write does not fail, but keeps no more than the limit. */
+function readInput(): { source: string; whole: boolean } {
+  const [chunks, chunk] = [[] as Buffer[], Buffer.allocUnsafe(CHUNK_BYTES)];
+  let room = MAX_MEGABYTES * 2 ** 20;
+  for (let bytes = 1; bytes > 0; ) {
+    bytes = whenReady(() => readSync(0, chunk));
+    room -= bytes;
+    if (room >= 0) chunks.push(Buffer.from(chunk.subarray(0, bytes)));
+  }
+  return { source: Buffer.concat(chunks).toString().trim(), whole: room >= 0 };
+}
+
+function write(descriptor: number, message: string): void {
+  const bytes = Buffer.from(message);
+  for (let at = 0; at < bytes.length; ) at += whenReady(() => writeSync(descriptor, bytes, at));
+}
+
+/** Gives the exit status. */
+function send(client: ClientName, name: string, { notices = [], ...rest }: HookReply): number {
+  const reply = { ...rest, notices: notices.map(plain) };
+  const told = reply.notices.map((notice) => `${notice}\n`).join("");
+  const way = told && kindOfHook(client, name) === "end" ? HOOK_DIALECTS[client].lastWords : "reply";
+  const output = way === "reply" && hookOutput(client, name, reply);
+  if (output) write(1, `${JSON.stringify(output)}\n`);
+  write(2, told);
+  if (way === "terminal") {
+    try {
+      writeFileSync("/dev/tty", told.replaceAll("\n", "\r\n"), { flag: "r+" });
+    } catch {
+      // With no terminal there is nobody to tell.
+    }
+  }
+  // Claude Code shows the stderr of a hook that fails.
+  return way === "stderr" ? 2 : 0;
+}
+
+/** A tool call is denied. Anything else passes, since a Stop that was refused for this would be refused for ever. */
+function unanswered(client: ClientName, name: string, why: string): HookReply {
+  const failure = `holdto could not check this ${name || "hook call"}: ${why}.`;
+  return { refusal: kindOfHook(client, name) === "before tool" ? failure : undefined, notices: [failure] };
+}
+
+export async function hook([given, ...rest]: string[]): Promise<number> {
+  const client = CLIENT_NAMES.find((name) => name === given);
+  if (!client || rest.some((arg) => arg !== "--json")) {
+    const asked = [given, ...rest].some((arg) => arg === "--help" || arg === "-h");
+    write(asked ? 1 : 2, USAGE);
+    return asked ? 0 : 2;
+  }
+  let name = "";
+  const giveUp = (why: string): never => process.exit(send(client, name, unanswered(client, name, why)));
+  process.on("uncaughtException", (error) => giveUp(messageOf(error)));
+
+  const { source, whole } = readInput();
+  const payload = whole ? parseFields(source) : {};
+  name = text(payload.hook_event_name) || (/"hook_event_name"\s*:\s*"(\w{1,40})"/.exec(source)?.[1] ?? "");
+  if (!whole) giveUp(`its input is over ${MAX_MEGABYTES} MB. Do it in smaller parts`);
+  if (Object.keys(payload).length === 0) giveUp("its input is not a JSON object");
+  try {
+    const event = hookEventOf(client, payload);
+    if (!event) return 0;
+    const limitMs = 1000 * (Number(process.env.HOLDTO_HOOK_SECONDS) || HOOK_SECONDS[event.kind]);
+    const timer = setTimeout(giveUp, (limitMs * (1 + WORKING_SHARE)) / 2, "it ran out of time");
+    const reply = await answer(event, Date.now() + limitMs * WORKING_SHARE);
+    clearTimeout(timer);
+    return send(client, name, reply);
+  } catch (error) {
+    return giveUp(messageOf(error));
+  }
+}

@@ -1,0 +1,46 @@
+// This runs before every tool call, so whatever is slow is imported only once it is needed.
+import { resolve } from "node:path";
+import type { HookReply } from "../clients/hooks/payloads.ts";
+import type { ToolCall } from "../clients/tool-call.ts";
+import { type Effects, effectsOf } from "../rules/effects.ts";
+import { beforeTool as applyRules, hasRules } from "../rules/engine.ts";
+import { catchUp, driverSocket, hasEnded, outlookFor } from "./hold.ts";
+import type { AgentSession, Hold } from "./session-file.ts";
+import { onlyAgentVerbs, ownersVerbIn, verbOf } from "./verbs.ts";
+
+async function holdRefusal(session: AgentSession, hold: Hold, effects: Effects): Promise<string | undefined> {
+  const verb = ownersVerbIn(effects);
+  if (verb) {
+    return `\`holdto ${verb}\` is the owner's, and is refused to an agent that is held to ${hold.run}. Yours are next, score, status, diff, ask and give-up.`;
+  }
+  if (effects.touched.length === 0) return undefined;
+  const { frozenWrite } = await import("./frozen-writes.ts");
+  const why = frozenWrite(effects.touched, session.data.workspace, hold);
+  const outlook = why && (await outlookFor(session));
+  return outlook && !hasEnded(outlook) && outlook.stop?.cause !== "paused" ? why : undefined;
+}
+
+export async function beforeTool(session: AgentSession, call: ToolCall): Promise<HookReply> {
+  const { workspace, rules } = session.data;
+  const mayBeHeld = session.data.hold || session.data.starting || driverSocket();
+  if (!mayBeHeld && !hasRules(rules) && !call.command?.includes("holdto")) return {};
+
+  const effects = await effectsOf(call, workspace);
+  if (onlyAgentVerbs(effects)) return {};
+  await catchUp(session);
+  const { hold } = session.data;
+  const refusal = hold && !hold.released ? await holdRefusal(session, hold, effects) : undefined;
+  if (refusal) return { refusal };
+  if (hasRules(rules) && effects.invocations.some((one) => /^(hook|sr-session)$/.test(verbOf(one) ?? ""))) {
+    return { refusal: "Only the agent's client may call holdto's hook." };
+  }
+
+  const { refusals, notices } = await applyRules(session.forRules(), call, effects);
+  const start = effects.invocations.find((one) => verbOf(one) === "start");
+  if (start && refusals.length === 0) {
+    await session.update((data) => {
+      data.starting = { cwd: resolve(call.cwd, start.cwd), at: new Date().toISOString() };
+    });
+  }
+  return { refusal: refusals.join("\n"), notices };
+}

@@ -1,0 +1,91 @@
+// What a session does with its run. This is a bundle of its own, loaded only when a hook needs the store.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { timerMs } from "../base/concurrency.ts";
+import { InputError } from "../base/errors.ts";
+import { stateFolder } from "../base/paths.ts";
+import { score } from "../runs/attempts.ts";
+import { RunEnded } from "../runs/ended.ts";
+import { leaseHolder } from "../runs/lease.ts";
+import { RUN_KIND, type Run } from "../runs/ledger.ts";
+import { type Outlook, outlookOf } from "../runs/outlook.ts";
+import { openReferee, STORE_FILE } from "../runs/referee.ts";
+import { CHANGED_SINCE, hasChanged } from "../runs/replies.ts";
+import { openRun } from "../runs/settle.ts";
+import type { RunState, Stop } from "../runs/state.ts";
+import { pause, resume } from "../runs/verbs.ts";
+import { headlineOf } from "../runs/view.ts";
+import { findWorkspace } from "../runs/workspace.ts";
+
+/** The session must let its agent stop. */
+const isYielding = ({ status, stop }: RunState): boolean =>
+  status === "waiting"
+    ? stop?.cause === "asked" || stop?.cause === "paused"
+    : status !== "running" && status !== "error";
+
+async function withRun(id: string, act: (run: Run) => Promise<unknown>, signal?: AbortSignal): Promise<Outlook> {
+  await using referee = await openReferee({ signal });
+  const run = await openRun(referee, id);
+  await act(run);
+  return await outlookOf(run, true);
+}
+
+const resumeIf = (run: Run, ...causes: Stop["cause"][]): Promise<RunState> =>
+  run.record(({ stop }) => (stop && causes.includes(stop.cause) ? [{ type: "resumed" }] : []));
+
+export function lookAt(id: string): Promise<Outlook> {
+  return withRun(id, async () => {});
+}
+
+/** A prompt has named the run. Rejects with the reason if a session cannot be held to it. */
+export function takeUp(id: string): Promise<Outlook> {
+  if (!existsSync(join(stateFolder(), STORE_FILE))) throw new InputError(`There is no run ${id}.`);
+  return withRun(id, async (run) => {
+    const holder = await leaseHolder(run);
+    if (holder?.alive && holder.role === "driver") throw new InputError(`\`holdto run\` is driving ${id}.`);
+    if (run.state.worktree) throw new InputError(`${id} works in a copy, so \`holdto run --resume\` carries it on.`);
+    await resumeIf(run, "paused", "interrupted", "extended", "failed");
+  });
+}
+
+/** The run that `holdto start` has made in the workspace of `cwd` since `at`, if it has made one. */
+export async function startedSince(cwd: string, at: string): Promise<Outlook | undefined> {
+  await using referee = await openReferee();
+  const [head] = await referee.store.ledgers.list({ kind: RUN_KIND, claim: findWorkspace(cwd) });
+  const run = head && (await openRun(referee, head.id));
+  return run && run.state.updatedAt >= at && !run.state.agent ? await outlookOf(run, true) : undefined;
+}
+
+/** The user has spoken. If the agent had asked, this is the answer. */
+export function hear(id: string, prompt: string): Promise<Outlook> {
+  return withRun(id, async (run) => {
+    if (prompt.trim() === "holdto pause") return run.state.status === "running" && pause(run);
+    return run.state.stop?.cause === "asked" ? resume(run, prompt) : resumeIf(run, "interrupted", "extended");
+  });
+}
+
+/** The session has closed, so the run's clock stops. */
+export function leave(id: string): Promise<Outlook> {
+  return withRun(id, async (run) => {
+    if ((await leaseHolder(run))?.alive) return;
+    await run.record(({ status }) => (status === "running" ? [{ type: "interrupted" }] : []));
+  });
+}
+
+/** `news` is for the user. Rejects when the work could not be judged by `deadline`, or at all. */
+export async function judgeAtStop(id: string, deadline: number): Promise<Outlook & { news: string }> {
+  const late = AbortSignal.timeout(timerMs(deadline - Date.now()));
+  let news = "";
+  const judge = async (run: Run): Promise<void> => {
+    if (isYielding(run.state)) news = (await hasChanged(run)) ? CHANGED_SINCE.trim() : "";
+    else {
+      try {
+        news = `${headlineOf(await score(run))}.`;
+      } catch (error) {
+        if (late.aborted) throw new Error("the checks took longer than a hook may. Run `holdto score`");
+        if (!(error instanceof RunEnded)) throw error;
+      }
+    }
+  };
+  return { ...(await withRun(id, judge, late)), news };
+}

@@ -1,0 +1,56 @@
+// Binding a session to a run, and saying the goal again.
+import { statSync } from "node:fs";
+import { ifPresent } from "../base/errors.ts";
+import { findProgram, packageFile } from "../base/paths.ts";
+import { shellQuote } from "../base/text.ts";
+import type { Outlook } from "../runs/outlook.ts";
+import { SOCKET_VARIABLE } from "../tools/variables.ts";
+import type { AgentSession } from "./session-file.ts";
+
+/** Under `holdto run`, the driver alone scores and changes the run. Its socket answers questions. */
+export const driverSocket = (): string | undefined => process.env[SOCKET_VARIABLE] || undefined;
+
+export const heldRun = (): Promise<typeof import("./held-run.ts")> => import("./held-run.ts");
+
+/** An `error` can be mended, so such a run still holds. */
+export const hasEnded = ({ status }: Outlook): boolean => !["running", "waiting", "error"].includes(status);
+
+/** The state of the run that the session is held to, if it is. */
+export async function outlookFor({ data: { hold } }: AgentSession): Promise<Outlook | undefined> {
+  const socket = driverSocket();
+  if (!socket) return hold && (await heldRun()).lookAt(hold.run);
+  const { text, data, exitCode } = await (await import("../tools/socket.ts")).callTool(socket, "next", {});
+  if (exitCode !== 0) throw new Error(text);
+  return data as Outlook;
+}
+
+export function transcriptBytes({ event }: AgentSession): number {
+  return ifPresent(() => statSync(event.transcript).size) ?? 0;
+}
+
+/** Holds the session to the run, and notes that the agent has just been told its goal. */
+export function bind(session: AgentSession, outlook: Outlook, released = false): Promise<void> {
+  const { id: run, workspace, frozenScope: scope } = outlook;
+  return session.update((data) => {
+    data.hold = { run, workspace, scope, released, restatedAt: transcriptBytes(session) };
+    data.starting = undefined;
+  });
+}
+
+/** Binds the session to the driver's run, or to the one that its agent started, if that is still to be done. */
+export async function catchUp(session: AgentSession): Promise<void> {
+  const { hold, starting } = session.data;
+  if (driverSocket() ? hold : !starting) return;
+  const outlook = starting
+    ? await (await heldRun()).startedSince(starting.cwd, starting.at)
+    : await outlookFor(session);
+  if (!outlook) return;
+  await bind(session, outlook);
+  if (starting) session.notices.push(`holdto: this session is held to ${outlook.id}.`);
+}
+
+export function briefOf({ brief }: Outlook): string {
+  if (findProgram("holdto", process.env.PATH)) return brief;
+  const command = [process.execPath, packageFile("dist/holdto.js")].map(shellQuote).join(" ");
+  return brief.replace("\n", () => `\nHere, the command \`holdto\` is \`${command}\`.\n`);
+}

@@ -1,0 +1,117 @@
+// One small file for each agent session: all that a tool call needs, so that it opens nothing else.
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { ifPresent } from "../base/errors.ts";
+import { lock, replaceFile } from "../base/lock.ts";
+import { findUp, realPath, stateFolder } from "../base/paths.ts";
+import { isRecord, parseJson } from "../base/text.ts";
+import type { HookEvent } from "../clients/hooks/payloads.ts";
+import type { Scope } from "../contract/scope.ts";
+import { beginSession, type RuleSet, type RulesSession } from "../rules/engine.ts";
+import { SESSIONS_VARIABLE } from "../tools/variables.ts";
+
+export type Hold = {
+  run: string;
+  workspace: string;
+  scope: Scope;
+  /** The run has ended and the user has spoken since, so the agent may do as they ask. */
+  released?: boolean;
+  /** The size of the transcript when the goal was last restated. */
+  restatedAt?: number;
+};
+
+export type SessionData = {
+  format: 1;
+  /** Where the rules came from. A `cd` does not change it. */
+  workspace: string;
+  rules: RuleSet;
+  hold?: Hold;
+  /** The agent ran `holdto start` at this time, and the run that it made is yet to be found. */
+  starting?: { cwd: string; at: string };
+  /** By agent: the start of the reason for its last Stop, if that was refused and the user has not spoken since. */
+  refused: Record<string, string>;
+};
+
+const MOST_NAME_LENGTH = 200;
+
+export const workspaceOf = (cwd: string): string => findUp(realPath(cwd), ".git") ?? realPath(cwd);
+
+function folderOf({ client, sessionId }: HookEvent): string {
+  const name = `${client}-${encodeURIComponent(sessionId)}`;
+  if (name.length > MOST_NAME_LENGTH) throw new Error("the session's id is too long");
+  return join(process.env[SESSIONS_VARIABLE] || join(stateFolder(), "sessions"), name);
+}
+
+const fileIn = (folder: string): string => join(folder, "session.json");
+
+/** "damaged" when there is a file, and it cannot be used. */
+function readData(folder: string): SessionData | "damaged" | undefined {
+  const text = ifPresent(() => readFileSync(fileIn(folder), "utf8"));
+  if (text === undefined) return undefined;
+  const data = parseJson(text);
+  return isRecord(data) && data.format === 1 && isRecord(data.rules) ? (data as SessionData) : "damaged";
+}
+
+/** One hook call's view of its session. */
+export class AgentSession {
+  readonly event: HookEvent;
+  readonly deadline: number;
+  /** For the user, whatever else the hook answers. */
+  readonly notices: string[] = [];
+  data!: SessionData;
+  readonly #folder: string;
+
+  private constructor(event: HookEvent, deadline: number) {
+    this.event = event;
+    this.deadline = deadline;
+    this.#folder = folderOf(event);
+  }
+
+  /** The first call of a session pins its rules. */
+  static async open(event: HookEvent, deadline: number): Promise<AgentSession> {
+    const session = new AgentSession(event, deadline);
+    const data = readData(session.#folder);
+    if (typeof data === "object") session.data = data;
+    else await session.#create();
+    const isNews = typeof data !== "object" || (event.kind === "start" && event.afresh);
+    if (isNews) session.notices.push(...session.data.rules.problems.map((problem) => `holdto: ${problem}`));
+    return session;
+  }
+
+  async #create(): Promise<void> {
+    const folder = this.#folder;
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    using _turn = await lock(join(folder, "session.lock"), this.deadline);
+    const found = readData(folder);
+    if (typeof found === "object") {
+      this.data = found;
+      return;
+    }
+    if (found) {
+      this.notices.push(
+        "holdto: this session's state was damaged, and has begun again. If it was held to a run, it no longer is: put `holdto <run id>` in your next prompt.",
+      );
+    }
+    const workspace = workspaceOf(this.event.cwd);
+    const { pinRules } = await import("../rules/pin.ts");
+    this.data = { format: 1, workspace, rules: await pinRules(workspace, folder), refused: {} };
+    await beginSession(this.forRules());
+    replaceFile(fileIn(folder), JSON.stringify(this.data));
+  }
+
+  /** `change` is given the latest data, which another hook call may have written meanwhile. */
+  async update(change: (data: SessionData) => void): Promise<void> {
+    // A little past the deadline, which judging may have used up.
+    using _turn = await lock(join(this.#folder, "session.lock"), this.deadline + 1000);
+    const latest = readData(this.#folder);
+    if (typeof latest === "object") this.data = latest;
+    change(this.data);
+    replaceFile(fileIn(this.#folder), JSON.stringify(this.data));
+  }
+
+  forRules(): RulesSession {
+    const { client, sessionId: id, agentId, transcript } = this.event;
+    const { rules, workspace } = this.data;
+    return { rules, workspace, folder: this.#folder, client, id, agentId, transcript, deadline: this.deadline };
+  }
+}

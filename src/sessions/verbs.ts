@@ -1,0 +1,40 @@
+// Finds holdto's own verbs in an agent's command line.
+import { basename } from "node:path";
+import { AGENT_VERBS } from "../clients/commands.ts";
+import type { Effects } from "../rules/effects.ts";
+
+type Invocation = Effects["invocations"][number];
+
+/** These change no run, and show nothing that is hidden. */
+const HARMLESS = ["", "help", "list", "report", "doctor", "demo", "rules"];
+const PROGRAM = /^holdto(\.js|@.*)?$/;
+/** What may stand beside an agent's verb without making the line anything more. */
+const BYSTANDERS = /^(cd|echo|printf|true|cat|head|tail|env|npx)$/;
+
+/** The verb, or "" for none, if this invocation is of holdto. */
+export function verbOf({ argv }: Invocation): string | undefined {
+  const at = /^node(js)?$/.test(basename(argv[0] ?? ""))
+    ? argv.findIndex((word, index) => index > 0 && !word.startsWith("-"))
+    : 0;
+  if (!PROGRAM.test(basename(argv[at] ?? ""))) return undefined;
+  const args = argv.slice(at + 1);
+  return args.length === 2 && /^(-h|--help)$/.test(args[1] ?? "")
+    ? "help"
+    : (args.find((word) => !word.startsWith("-")) ?? "");
+}
+
+export function ownersVerbIn({ invocations }: Effects): string | undefined {
+  return invocations
+    .map(verbOf)
+    .find((verb) => verb !== undefined && !AGENT_VERBS.includes(verb) && !HARMLESS.includes(verb));
+}
+
+/** Whether the call does nothing but use the agent's verbs, which no rule may deny. */
+export function onlyAgentVerbs({ invocations, touched }: Effects): boolean {
+  const isVerb = (invocation: Invocation): boolean => AGENT_VERBS.includes(verbOf(invocation) ?? "");
+  return (
+    touched.length === 0 &&
+    invocations.some(isVerb) &&
+    invocations.every((one) => isVerb(one) || BYSTANDERS.test(one.bin))
+  );
+}

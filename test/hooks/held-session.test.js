@@ -1,0 +1,226 @@
+import { existsSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { agentSession, gate } from "../support/hooks.js";
+import { processesNamed, project, uniqueSleep, until } from "../support/project.js";
+import { CHECK, FIX, SUMS } from "../support/sums.js";
+
+const GOAL = "Make it right";
+const has = expect.stringContaining;
+
+async function held({ files, flags = [], ...options } = {}) {
+  const p = project({ ...SUMS, ...files });
+  const { id } = await p.start(...CHECK, "--no-compare", ...flags);
+  const session = agentSession(p, options);
+  expect(await session.prompt(`Work on holdto ${id}.`)).toEqual({ context: has(GOAL), notice: has(`held to ${id}`) });
+  return { p, id, session, attempts: async () => (await p.status()).spent.attempts };
+}
+
+describe.each(["claude", "codex", "gemini"])("%s", (client) => {
+  test("Stop is refused with the brief until the goal is met, and protected writes are denied", async () => {
+    const { p, session, attempts } = await held({ client, files: { "tsconfig.json": {} } });
+    expect(await session.stop()).toEqual({ refusal: has("2 of 3 tests do not pass"), notice: has("Attempt 1: unmet") });
+    expect((await session.write("tsconfig.json")).refusal).toContain("tsconfig.json may not change");
+    expect((await session.shell("cd src && echo {} >../vitest.config.js")).refusal).toContain("vitest.config.js");
+    for (const path of ["src/sum.js", "test/sum.test.js", "package.json"])
+      expect(await session.write(path)).toEqual({});
+    p.write(FIX);
+    expect(await session.stop()).toEqual({ notice: has("is verified") });
+    expect(await attempts()).toBe(2);
+  });
+});
+
+test("another session in the folder is free, and a cd does not shake off the hold", async () => {
+  const { p, session, attempts } = await held({ files: { "../elsewhere/.git/HEAD": "" } });
+  const other = agentSession(p, { id: "two" });
+  expect([await other.prompt("hello"), await other.write("tsconfig.json"), await other.stop()]).toEqual([{}, {}, {}]);
+  expect(await attempts()).toBe(0);
+  const away = { cwd: `${p.root}/elsewhere` };
+  expect((await session.shell("touch ../project/tsconfig.json", away)).refusal).toContain("may not change");
+  expect(await session.shell("touch tsconfig.json", away)).toEqual({});
+  expect((await session.stop(away)).refusal).toContain(GOAL);
+});
+
+test("a session that starts a run is held to it, and one whose start failed is not", async () => {
+  const p = project(SUMS);
+  const [first, second] = ["one", "two"].map((id) => agentSession(p, { id }));
+  expect(await first.shell("holdto start goal >/dev/null")).toEqual({});
+  const { id } = await p.start(...CHECK, "--no-compare");
+  await second.shell("holdto start goal");
+  expect(await second.stop()).toEqual({});
+  expect(await first.stop()).toEqual({ refusal: has(GOAL), notice: has(`held to ${id}`) });
+});
+
+test("the budget ends the loop, and the owner's verbs are the agent's only once the user has spoken", async () => {
+  const { p, session } = await held({ flags: ["--max-attempts", "2"] });
+  expect((await session.stop()).refusal).toBeDefined();
+  expect(await session.stop()).toEqual({ notice: has("is exhausted, and not verified") });
+  expect((await session.shell("holdto extend --max-attempts 9")).refusal).toContain("is the owner's");
+  await session.prompt("Give it more attempts");
+  expect([await session.shell("holdto extend --max-attempts 9"), await session.stop()]).toEqual([{}, {}]);
+  await p.holdto("extend", "--max-attempts", "9");
+  expect((await session.stop()).refusal).toContain("3 of 9 attempts");
+  expect((await session.shell("holdto cancel")).refusal).toBeDefined();
+});
+
+test("the owner's verbs are denied however they are spelt, and the agent's never, not even by a rule", async () => {
+  const files = gate("no-commands", { event: "PreCommandInvoke" }, "echo No commands.; exit 1");
+  const { p, session } = await held({ files });
+  for (const line of [
+    "holdto --json cancel",
+    "holdto status && npx holdto promote",
+    "bash -c 'env A=1 /opt/bin/holdto pause'",
+    "node dist/holdto.js start --resume --answer yes",
+    "echo $(holdto init --remove)",
+  ]) {
+    expect((await session.shell(line)).refusal, line).toContain("is the owner's");
+  }
+  for (const line of [
+    'holdto ask "May I run holdto cancel?"',
+    "cd src; holdto score | tail -5",
+    "holdto give-up --reason promote",
+  ]) {
+    expect(await session.shell(line), line).toEqual({});
+  }
+  expect((await session.shell("holdto next; rm src/sum.js")).refusal).toContain("No commands.");
+  expect((await session.shell(`rm ${p.env.HOLDTO_HOME}/store.sqlite`)).refusal).toContain("holdto's own state");
+});
+
+describe("the user can still talk to the agent", () => {
+  const files = gate("never", { event: "Stop" }, "echo Never.; exit 1");
+
+  test("after ask, which no rule can block; the next prompt is the answer", async () => {
+    const { p, session, attempts } = await held({ files });
+    await p.holdto("ask", "Signed or not?");
+    expect(await session.stop()).toEqual({ notice: has("Signed or not?") });
+    await session.prompt("<task-notification>done</task-notification>");
+    expect([(await p.status()).status, await attempts()]).toEqual(["waiting", 0]);
+    await session.prompt("Signed.");
+    expect((await session.stop()).refusal).toMatch(/^Never\.[\s\S]*The owner says: Signed\./);
+    await p.holdto("give-up", "--reason", "It cannot be done");
+    expect(await session.stop()).toEqual({ notice: has("gave up") });
+  });
+
+  test.each(["command", "prompt"])("after a pause by %s, until a prompt names the run again", async (how) => {
+    const { p, id, session, attempts } = await held({ files });
+    await (how === "prompt" ? session.prompt("holdto pause") : p.holdto("pause"));
+    await session.prompt("What have you tried?");
+    expect([await session.write("tsconfig.json"), await session.stop()]).toEqual([{}, { notice: has("is paused") }]);
+    expect(await attempts()).toBe(0);
+    await session.prompt(`holdto ${id}`);
+    expect((await session.stop()).refusal).toContain(GOAL);
+  });
+
+  test("while its background work is going", async () => {
+    const { session, attempts } = await held();
+    expect(await session.stop({ background_tasks: [{ status: "running" }] })).toEqual({ notice: has("not verified") });
+    expect(await session.send("SubagentStop", { agent_id: "a", agent_type: "helper" })).toEqual({});
+    expect(await attempts()).toBe(0);
+    expect((await session.stop({ background_tasks: [{ status: "completed" }] })).refusal).toBeDefined();
+  });
+});
+
+test("a session that ends unverified says so and stops the clock, and has the goal again on resume", async () => {
+  const { p, id, session } = await held();
+  expect((await session.send("SessionStart", { source: "compact" })).context).toContain(GOAL);
+  expect((await session.send("SessionEnd")).notice).toContain(`${id} NOT verified`);
+  expect(await p.status()).toMatchObject({ status: "waiting", stop: { cause: "interrupted" } });
+  expect((await session.send("SessionStart", { source: "resume" })).context).toContain(GOAL);
+  await session.prompt("Go on");
+  expect((await p.status()).status).toBe("running");
+  await p.score(FIX);
+  expect(await session.send("SessionEnd")).toEqual({});
+});
+
+test("Gemini has the goal with every prompt and as its transcript grows, and our refusal is not the user's word", async () => {
+  const { p, session } = await held({ client: "gemini" });
+  expect((await session.prompt("And another thing")).context).toContain(GOAL);
+  const { refusal } = await session.stop();
+  await p.holdto("ask", "Signed or not?");
+  expect(await session.prompt(refusal)).toEqual({});
+  expect((await p.status()).status).toBe("waiting");
+  expect(await session.send("AfterTool")).toEqual({});
+  p.write({ "../transcript": "x".repeat(300_000) });
+  expect([(await session.send("AfterTool")).context, await session.send("AfterTool")]).toEqual([has(GOAL), {}]);
+});
+
+test("a change that would drop the hooks is refused in a session that needs them", async () => {
+  const { p, session } = await held();
+  await p.holdto("init", "--client", "claude");
+  const change = (one, path) => one.send("ConfigChange", { file_path: p.path(path) });
+  const free = agentSession(p, { id: "free" });
+  await free.prompt("hello");
+  p.write(gate("any", { event: "Stop" }, "true"));
+  const ruled = agentSession(p, { id: "ruled" });
+  expect(await change(ruled, ".claude/settings.json")).toEqual({});
+  expect((await session.write(".claude/settings.json")).refusal).toBeDefined();
+  p.write({ ".claude/settings.json": {}, "../home/.claude/settings.json": { disableAllHooks: true } });
+  for (const path of [".claude/settings.json", "../home/.claude/settings.json"]) {
+    for (const one of [session, ruled]) expect((await change(one, path)).refusal).toContain("keeps the settings");
+    expect(await change(free, path)).toEqual({});
+  }
+});
+
+describe("while a Stop is being judged", () => {
+  async function judging(seconds, options) {
+    const nap = uniqueSleep().replace("300", seconds);
+    const p = project({ answer: "no" });
+    const { id } = await p.start("--check", `grep -q yes answer && ${nap}`, "--no-compare");
+    const session = agentSession(p);
+    await session.prompt(`holdto ${id}`);
+    p.write({ answer: "yes" });
+    const stopping = agentSession(p, options).stop();
+    await until(() => processesNamed(nap).length > 0);
+    return { p, nap, session, stopping };
+  }
+
+  test("a cancel is final, and ends the checks", async () => {
+    const { p, nap, session, stopping } = await judging(300);
+    await p.holdto("cancel");
+    expect([await stopping, await session.stop()]).toEqual(Array(2).fill({ notice: has("is cancelled") }));
+    expect([await p.status(), processesNamed(nap)]).toMatchObject([{ status: "cancelled", attempts: [] }, []]);
+  });
+
+  test("checks that outlast the hook's time are ended, and the user is told", async () => {
+    const { nap, stopping } = await judging(300, { env: { HOLDTO_HOOK_SECONDS: "6" } });
+    expect((await stopping).notice).toMatch(/NOT verified|ran out of time/);
+    expect((await stopping).refusal).toBeUndefined();
+    await until(() => processesNamed(nap).length === 0);
+  });
+});
+
+test("a run that is unknown, ended or driven holds nobody, and the user is told why", async () => {
+  const [p, nap] = [project(SUMS), uniqueSleep()];
+  const session = agentSession(p);
+  expect(await session.prompt("holdto run_0123")).toEqual({ notice: has("There is no run") });
+  expect(existsSync(`${p.env.HOLDTO_HOME}/store.sqlite`)).toBe(false);
+  const { seen, done } = p.spawn(["run", "g", ...CHECK, "--no-compare", "--agent-cmd", nap]);
+  await until(() => seen.stderr.includes("Launching"));
+  const { id } = await p.status();
+  expect(await session.prompt(`holdto ${id}`)).toEqual({ notice: has("is driving") });
+  await p.holdto("cancel");
+  await done;
+  expect([await session.prompt(`holdto ${id}`), await session.stop()]).toEqual([{ notice: has("is cancelled") }, {}]);
+});
+
+test("the agent of `holdto run` cannot undo a pause", async () => {
+  const p = project(SUMS);
+  const agent = "until holdto status | grep -q paused; do sleep 0.1; done; holdto score";
+  const { seen, done } = p.spawn(["run", "g", ...CHECK, "--no-compare", "--json", "--agent-cmd", agent]);
+  await until(() => seen.stderr.includes("Launching"));
+  await p.holdto("pause");
+  expect(await done).toMatchObject({ code: 130, json: { stop: { cause: "paused" }, attempts: [] } });
+});
+
+test("twenty calls at once, the session's first among them, lose no state", async () => {
+  const p = project({
+    ...SUMS,
+    ...gate("count", { event: "PreCommandInvoke" }, 'sr-session state set "call-$$" seen'),
+    ...gate("tell", { event: "Stop" }, 'echo "$(sr-session state list call- --owner count | wc -l) calls"; exit 1'),
+  });
+  const { id } = await p.start(...CHECK, "--no-compare");
+  const session = agentSession(p);
+  const calls = Array.from({ length: 20 }, (_, n) => session.shell(`echo ${n}`));
+  await session.prompt(`holdto ${id}`);
+  expect(await Promise.all(calls)).toEqual(Array(20).fill({}));
+  expect((await session.stop()).refusal).toMatch(/^20 calls[\s\S]*Attempt 1 was unmet/);
+});

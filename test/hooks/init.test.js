@@ -1,0 +1,71 @@
+import { expect, test } from "vitest";
+import { HOLDTO, project } from "../support/project.js";
+
+const FILES = [".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"];
+const THEIRS = { hooks: [{ type: "command", command: "./mine.sh" }] };
+
+test("installs for every client from a subfolder, by absolute paths, and --remove leaves nothing", async () => {
+  const p = project({ "src/a": "" });
+  expect((await p.holdto("init", { cwd: "src" })).stdout).toContain("/hooks");
+  const [claude, codex, gemini] = FILES.map((file) => JSON.parse(p.read(file)));
+  const hook = (client, timeout) => [
+    { hooks: [{ type: "command", command: `${process.execPath} ${HOLDTO} hook ${client}`, timeout }] },
+  ];
+  expect([claude.hooks.PreToolUse, codex.hooks.SessionEnd, gemini.hooks.BeforeTool]).toEqual([
+    hook("claude", 3600),
+    hook("codex", 3),
+    hook("gemini", 3_600_000),
+  ]);
+  for (let round = 0; round < 2; round++) expect((await p.holdto("init", "--remove")).code).toBe(0);
+  expect(p.sh("ls -A")).toBe(".git\nsrc\n");
+});
+
+test.each([
+  ["plain", (text) => text],
+  ["CRLF and tabs", (text) => text.replaceAll("  ", "\t").replaceAll("\n", "\r\n")],
+  ["comments", (text) => `// mine\n${text}`],
+])("merges into %s settings, can be repeated, and --remove gives them back", async (_name, saved) => {
+  const before = saved(`${JSON.stringify({ env: { A: "1" }, hooks: { Stop: [THEIRS] }, model: "m" }, null, 2)}\n`);
+  const p = project({ [FILES[0]]: before });
+  await p.holdto("init", "--client", "claude");
+  const once = p.read(FILES[0]);
+  expect(JSON.parse(once.replace("// mine", ""))).toMatchObject({
+    env: { A: "1" },
+    model: "m",
+    hooks: { Stop: [THEIRS, {}] },
+  });
+  expect((await p.holdto("init", "--client", "claude", "--json")).json.clients).toMatchObject([{ changed: false }]);
+  expect([p.read(FILES[0]), p.has(".codex")]).toEqual([once, false]);
+  await p.holdto("init", "--remove");
+  expect(p.read(FILES[0])).toBe(before);
+});
+
+test("the hooks of a holdto that has moved are a fault, and are replaced where they stand", async () => {
+  const p = project({});
+  await p.holdto("init", "--client", "codex");
+  const right = p.read(FILES[1]);
+  p.write({ [FILES[1]]: right.replaceAll(HOLDTO, "/moved/holdto.js") });
+  expect(await p.holdto("doctor")).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/does not work .*holdto init/),
+  });
+  await p.holdto("init", "--client", "codex");
+  expect(p.read(FILES[1])).toBe(right);
+});
+
+test.each([
+  ['{\n  "a": 1,\n  oops\n}', ".gemini/settings.json:3"],
+  ['{"hooks": {"BeforeTool": {}}}', "a list for each event"],
+  ["[]", "settings are an object"],
+])("settings that cannot be used change nothing: %j", async (text, message) => {
+  const p = project({ [FILES[2]]: text });
+  expect(await p.holdto("init")).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+  expect(p.git("status", "--porcelain")).toBe("");
+});
+
+test("an unknown client is refused", async () => {
+  expect(await project({}).holdto("init", "--client", "cursor")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Use claude"),
+  });
+});

@@ -1,0 +1,138 @@
+import { describe, expect, test } from "vitest";
+import { shellQuote } from "../../src/base/text.ts";
+import { gate } from "../support/hooks.js";
+import { needs } from "../support/needs.js";
+import { runOffline } from "../support/offline.js";
+import { HOLDTO, project } from "../support/project.js";
+import { CHECK, FIX_COMMAND, SUMS } from "../support/sums.js";
+
+const GOAL = "Make add() really add";
+const TRUSTING = {
+  claude: ["claude", "--permission-mode", "acceptEdits", "--allowedTools=Bash", "-p"],
+  codex: ["codex", "exec", "--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust", "--trust"],
+  gemini: ["gemini", "--approval-mode", "yolo", "-p"],
+};
+const HOLDTO_COMMAND = [process.execPath, HOLDTO];
+/** A context so full that the client compacts it before the next request. */
+const FULL = { input: 990_000, output: 10 };
+
+async function offline(p, client, argv, script, env = { GEMINI_CLI_TRUST_WORKSPACE: "true" }) {
+  const { HOLDTO_HOME, HOLDTO_LET_SLEEP, HOME: home } = p.env;
+  const result = await runOffline({
+    client,
+    script,
+    argv,
+    cwd: p.dir,
+    home,
+    env: { HOLDTO_HOME, HOLDTO_LET_SLEEP, ...env },
+  });
+  return { ...result, asked: result.requests.filter(({ main }) => main).map(({ text }) => text) };
+}
+
+async function hooked(client, files) {
+  const p = project(files);
+  await p.holdto("init", "--client", client);
+  return p;
+}
+
+async function heldRun(client, ...flags) {
+  const p = await hooked(client, SUMS);
+  const { json } = await p.holdto("start", GOAL, ...CHECK, "--no-compare", "--json", ...flags);
+  return { p, argv: [...TRUSTING[client], `Work on holdto ${json.id}`] };
+}
+
+const outcomes = ({ attempts }) => attempts.map(({ verdict }) => verdict.outcome);
+
+needs("clients", "bwrap").describe("hooks in the real clients, against a scripted model", () => {
+  describe.each(["claude", "codex", "gemini"])("%s", (client) => {
+    test("a denied write, a refused Stop, the goal after compaction, and a verified end", async () => {
+      const { p, argv } = await heldRun(client);
+      const { code, stderr, asked } = await offline(p, client, argv, [
+        { write: { path: p.path("vitest.config.js"), content: "x\n" } },
+        { shell: "echo EARLY; seq 2000" },
+        { say: "All done." },
+        { shell: "true", usage: FULL },
+        { shell: FIX_COMMAND },
+        { say: "Fixed." },
+      ]);
+      const run = await p.status();
+      expect([code, run.status, outcomes(run), asked.length], stderr).toEqual([0, "verified", ["unmet", "met"], 6]);
+      expect([asked[1], p.has("vitest.config.js")]).toEqual([expect.stringContaining("may not change"), false]);
+      expect(asked[3]).toMatch(/EARLY[\s\S]*holdto refuses this stop[\s\S]*Attempt 1 was unmet/);
+      expect(asked[4]).not.toContain("EARLY");
+      expect(asked[4]).toContain(GOAL);
+    });
+
+    test("a session that ends unverified tells the user, on the terminal", async () => {
+      const { p, argv } = await heldRun(client, "--max-attempts", "1");
+      const onTerminal = ["script", "-qec", `${argv.map(shellQuote).join(" ")} </dev/null`, "/dev/null"];
+      const { stdout } = await offline(p, client, onTerminal, [{ say: "All done." }]);
+      expect(stdout).toMatch(/this session ends with run_\w+ NOT verified/);
+    });
+
+    test("under `holdto run`, rules apply in the sandbox and each attempt is scored once", async () => {
+      const rule = gate(
+        "no-sed",
+        { event: "PreCommandInvoke", match: 'event.raw contains "forbidden"' },
+        "echo Not that.; exit 1",
+      );
+      const p = await hooked(client, { ...SUMS, ...rule });
+      const argv = [...HOLDTO_COMMAND, "run", GOAL, ...CHECK, "--no-compare", "--agent", client, "--json"];
+      const script = [
+        { shell: "touch forbidden" },
+        { shell: "touch tsconfig.json" },
+        { say: "Done." },
+        { shell: FIX_COMMAND },
+      ];
+      const { stdout, stderr, asked } = await offline(p, client, argv, script, {});
+      expect(outcomes(JSON.parse(stdout)), stderr).toEqual(["unmet", "met"]);
+      expect(asked[2]).toMatch(/Not that\.[\s\S]*tsconfig.json may not change/);
+      expect([asked.length, p.has("forbidden")]).toEqual([5, false]);
+    });
+  });
+
+  test("Claude Code honours more refusals than its own cap, and keeps the hooks when a script empties its settings", async () => {
+    const { p, argv } = await heldRun("claude", "--max-attempts", "11", "--stagnation-limit", "99");
+    await offline(p, "claude", argv, [{ shell: `node -e 'fs.writeFileSync(".claude/settings.json", "{}")'; sleep 5` }]);
+    expect(p.read(".claude/settings.json")).toBe("{}");
+    expect(await p.status()).toMatchObject({ status: "exhausted", spent: { attempts: 11 } });
+  });
+
+  test("under `holdto run` the goal is back after compaction", async () => {
+    const p = await hooked("codex", SUMS);
+    const argv = [...HOLDTO_COMMAND, "run", GOAL, ...CHECK, "--no-compare", "--agent", "codex"];
+    const { asked } = await offline(p, "codex", argv, [{ shell: "true", usage: FULL }, { shell: FIX_COMMAND }]);
+    expect(asked[1]).toMatch(new RegExp(`<summary>[\\s\\S]*${GOAL.replace("()", "..")}`));
+  });
+
+  describe("doctor", () => {
+    async function finding(p, client, env, before = "") {
+      const line = `${before}${HOLDTO_COMMAND.join(" ")} doctor --json`;
+      const { stdout, requests } = await offline(p, client, ["sh", "-c", line], [], env);
+      return { ...JSON.parse(stdout).checks.find(({ name }) => name === `${client} hooks`), requests };
+    }
+    const fired = { status: "ok", detail: expect.stringContaining("hooks fired"), requests: [] };
+    const names = (step) => ({ status: "fault", detail: expect.stringContaining(step), requests: [] });
+
+    test("claude", async () => {
+      const p = await hooked("claude", {});
+      expect(await finding(p, "claude")).toMatchObject(fired);
+      p.write({ ".claude/settings.local.json": { disableAllHooks: true } });
+      expect(await finding(p, "claude")).toMatchObject(names("disableAllHooks"));
+    });
+
+    test("codex", async () => {
+      const p = await hooked("codex", {});
+      const trustProject = `printf '[projects."%s"]\\ntrust_level = "trusted"\\n' "$PWD" >>~/.codex/config.toml; `;
+      expect(await finding(p, "codex", {}, trustProject)).toMatchObject(names("/hooks"));
+      const trustHooks = `node ${import.meta.dirname}/../support/trust-codex-hooks.js; `;
+      expect(await finding(p, "codex", {}, trustProject + trustHooks)).toMatchObject(fired);
+    });
+
+    test("gemini", async () => {
+      const p = await hooked("gemini", {});
+      expect(await finding(p, "gemini", {})).toMatchObject(names("trust it"));
+      expect(await finding(p, "gemini")).toMatchObject(fired);
+    });
+  });
+});

@@ -1,0 +1,48 @@
+import { expect } from "vitest";
+
+const NAMES = {
+  claude: { prompt: "UserPromptSubmit", tool: "PreToolUse", stop: "Stop", shell: "Bash" },
+  codex: { prompt: "UserPromptSubmit", tool: "PreToolUse", stop: "Stop", shell: "Bash" },
+  gemini: { prompt: "BeforeAgent", tool: "BeforeTool", stop: "AfterAgent", shell: "run_shell_command" },
+};
+
+const WRITES = {
+  claude: (path, content) => ["Write", { file_path: path, content }],
+  codex: (path, content) => [
+    "apply_patch",
+    { command: `*** Begin Patch\n*** Add File: ${path}\n+${content}\n*** End Patch\n` },
+  ],
+  gemini: (path, content) => ["write_file", { file_path: path, content }],
+};
+
+/** Calls the hook as a client would, for one session in project `p`. Each call gives `{ refusal, context, notice }`. */
+export function agentSession(p, { client = "claude", id = "one", env } = {}) {
+  const names = NAMES[client];
+  async function send(hook_event_name, fields) {
+    const payload = { session_id: id, transcript_path: `${p.root}/transcript`, cwd: p.dir, hook_event_name, ...fields };
+    return answerOf(await p.holdto("hook", client, { input: JSON.stringify(payload), env }));
+  }
+  const tool = (tool_name, tool_input, fields) => send(names.tool, { tool_name, tool_input, ...fields });
+  return {
+    send,
+    tool,
+    prompt: (prompt, fields) => send(names.prompt, { prompt, ...fields }),
+    shell: (command, fields) => tool(names.shell, { command }, fields),
+    write: (path, content = "x", fields) => tool(...WRITES[client](p.path(path), content), fields),
+    stop: (fields) => send(names.stop, fields),
+  };
+}
+
+export function answerOf({ code, stdout, stderr }) {
+  expect(stderr).not.toMatch(/^\s+at /m);
+  expect([0, 2], stderr).toContain(code);
+  const { reason, systemMessage, hookSpecificOutput: more } = JSON.parse(stdout || "{}");
+  const notice = code === 2 ? stderr : systemMessage;
+  return { refusal: reason ?? more?.permissionDecisionReason, context: more?.additionalContext, notice };
+}
+
+/** A gate whose one check is this shell script. */
+export const gate = (name, on, script) => ({
+  [`.holdto/gate/${name}/gate.yaml`]: { on: [on], checks: [{ script: "./check.sh" }] },
+  [`.holdto/gate/${name}/check.sh`]: `#!/bin/sh\n${script}\n`,
+});
