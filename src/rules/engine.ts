@@ -5,7 +5,7 @@ import { putToContext } from "./contexts.ts";
 import { type Effects, eventsOf } from "./effects.ts";
 import { putToGate } from "./gates.ts";
 import { Hearing } from "./hearing.ts";
-import { folderOf, listensTo, type Rule } from "./rule-set.ts";
+import { folderOf, hasRules, listensTo, type Rule } from "./rule-set.ts";
 import type { RulesSession, Ruling } from "./session.ts";
 
 export type { RuleSet } from "./rule-set.ts";
@@ -83,7 +83,7 @@ export function beforeTool(session: RulesSession, call: ToolCall, effects: Effec
 /** `retry`: the Stop before this one was refused, and the user has said nothing since. */
 export function atStop(session: RulesSession, { retry }: { retry: boolean }): Promise<Ruling> {
   return hear(session, async (hearing) => {
-    if (session.rules.contexts.length + session.rules.gates.length === 0) return;
+    if (!hasRules(session.rules)) return;
     await (await import("./stop.ts")).hearStop(hearing, retry);
   });
 }

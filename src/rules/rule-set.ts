@@ -45,6 +45,8 @@ export const NO_RULES: RuleSet = {
   problems: [],
 };
 
+export const hasRules = ({ contexts, gates }: RuleSet): boolean => contexts.length + gates.length > 0;
+
 type Named = Pick<Rule, "nature" | "name">;
 
 export const titleOf = ({ nature, name }: Named): string => `${nature} "${name}"`;

@@ -3,7 +3,7 @@ import { ifPresent } from "../base/errors.ts";
 import { HOOK_DIALECTS } from "../clients/hooks/dialects.ts";
 import type { HookReply } from "../clients/hooks/payloads.ts";
 import { installedHooks, readSettings } from "../clients/hooks/settings.ts";
-import { hasRules } from "../rules/engine.ts";
+import { hasRules } from "../rules/rule-set.ts";
 import type { AgentSession } from "./session-file.ts";
 
 function dropsHooks({ event: { client }, data }: AgentSession, file: string): boolean {

@@ -30,9 +30,10 @@ export function ownersVerbIn({ invocations }: Effects): string | undefined {
 }
 
 /** Whether the call does nothing but use the agent's verbs, which no rule may deny. */
-export function onlyAgentVerbs({ invocations, touched }: Effects): boolean {
+export function onlyAgentVerbs({ invocations, touched, unread }: Effects): boolean {
   const isVerb = (invocation: Invocation): boolean => AGENT_VERBS.includes(verbOf(invocation) ?? "");
   return (
+    !unread &&
     touched.length === 0 &&
     invocations.some(isVerb) &&
     invocations.every((one) => isVerb(one) || BYSTANDERS.test(one.bin))

@@ -58,7 +58,12 @@ function entries<T>({ file }: Reader, key: string, read: (entry: unknown, path: 
   return items.flatMap((entry, index) => read(entry, [key, index]) ?? []);
 }
 
-function readEntry<Schema extends z.ZodObject>({ file }: Reader, schema: Schema, entry: unknown, path: Path) {
+function readEntry<T>(
+  { file }: Reader,
+  schema: z.ZodType<T> & { shape: object },
+  entry: unknown,
+  path: Path,
+): T | undefined {
   const key = Object.keys(isRecord(entry) ? entry : {}).find((name) => FEATURE_KEYS.has(name));
   if (key) {
     return file.fault(
@@ -67,7 +72,7 @@ function readEntry<Schema extends z.ZodObject>({ file }: Reader, schema: Schema,
     );
   }
   file.warnOfSlips(entry, Object.keys(schema.shape), path);
-  return file.read(schema as z.ZodType<z.infer<Schema>>, entry, path);
+  return file.read(schema, entry, path);
 }
 
 /** Quotes group words, but no shell runs them. */
