@@ -27,6 +27,7 @@ const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml", "re2js",
 const BUNDLES = {
   cli: "src/cli/entry.ts",
   hook: "src/hooks/entry.ts",
+  "sr-session": "src/hooks/sr-session.ts",
   "held-run": "src/sessions/held-run.ts",
   "rules-pin": "src/rules/pin.ts",
   "rules-scripts": "src/rules/scripts/scripts.ts",

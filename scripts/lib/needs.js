@@ -13,6 +13,7 @@ const NEEDS = {
   bwrap: { apt: "bubblewrap", present: () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true") },
   cargo: { apt: "cargo", present: () => works("cargo", "--version") },
   go: { apt: "golang-go", present: () => works("go", "version") },
+  jq: { apt: "jq", present: () => works("jq", "--version") },
   make: { apt: "make", present: () => works("make", "--version") },
   pytest: { apt: "python3-pytest", present: () => works("pytest", "--version") },
   python: { apt: "python3", present: () => works("python3", "--version") },

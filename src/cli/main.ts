@@ -9,6 +9,7 @@ import type { Reply } from "../tools/toolset.ts";
 import { addAgentVerbs } from "./commands/agent-verbs.ts";
 import { addBeginCommands } from "./commands/begin.ts";
 import { addOwnerVerbs } from "./commands/owner-verbs.ts";
+import { addRulesCommands } from "./commands/rules.ts";
 import { addSetupCommands } from "./commands/setup.ts";
 import { Session } from "./session.ts";
 
@@ -54,7 +55,8 @@ export async function main(argv: string[]): Promise<number> {
       print({ text: version, data: { version }, exitCode: 0 }, json);
       throw new CommanderError(0, "commander.version", version);
     });
-  for (const add of [addBeginCommands, addAgentVerbs, addOwnerVerbs, addSetupCommands]) add(program, session);
+  for (const add of [addBeginCommands, addAgentVerbs, addOwnerVerbs, addSetupCommands, addRulesCommands])
+    add(program, session);
 
   let reply: Reply | undefined;
   try {

@@ -9,7 +9,6 @@ export type RulesSession = {
   /** Private to the session, outside the workspace: the one that the rules were pinned in. */
   folder: string;
   workspace: string;
-  client: string;
   id: string;
   /** Empty in the main session. A sub-agent has its own state and its own count of refusals. */
   agentId: string;
@@ -22,8 +21,7 @@ export type RulesSession = {
 /** `refusals` are for the agent, and `notices` for the user. */
 export type Ruling = { refusals: string[]; notices: string[] };
 
-/** How scripts, and so `sr-session`, learn where the session's state is and whose transcript they read. */
+/** How scripts, and so `sr-session`, learn where the session's state is. */
 export const STATE_VARIABLE = "HOLDTO_RULES_STATE";
-export const CLIENT_VARIABLE = "HOLDTO_RULES_CLIENT";
 /** The rules whose scripts started this process, with colons between. They do not apply to it. */
 export const LAUNCHED_BY_VARIABLE = "SLOPRAIL_LAUNCHED_BY";

@@ -110,8 +110,8 @@ export class AgentSession {
   }
 
   forRules(): RulesSession {
-    const { client, sessionId: id, agentId, transcript } = this.event;
+    const { sessionId: id, agentId, transcript } = this.event;
     const { rules, workspace } = this.data;
-    return { rules, workspace, folder: this.#folder, client, id, agentId, transcript, deadline: this.deadline };
+    return { rules, workspace, folder: this.#folder, id, agentId, transcript, deadline: this.deadline };
   }
 }

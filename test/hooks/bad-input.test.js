@@ -1,10 +1,9 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { agentSession, answerOf, gate } from "../support/hooks.js";
+import { agentSession, answerOf, gate, has } from "../support/hooks.js";
 import { project } from "../support/project.js";
 import { CHECK, SUMS } from "../support/sums.js";
 
-const has = expect.stringContaining;
 const raw = async (p, input) => answerOf(await p.holdto("hook", "claude", { input }));
 const TOOL = '{"session_id":"one","hook_event_name":"PreToolUse"';
 
@@ -63,7 +62,7 @@ test("a script that hangs is answered for in time, and a Stop gate's refusals en
   const session = agentSession(p, { client: "gemini" });
   await session.prompt("go");
   const hurried = agentSession(p, { client: "gemini", env: { HOLDTO_HOOK_SECONDS: "2" } });
-  expect((await hurried.shell("ls")).refusal).toMatch(/time|within/);
+  expect((await hurried.shell("ls")).refusal).toMatch(/gave no answer|time/);
   for (let round = 0; round < 2; round++) await session.prompt((await session.stop()).refusal);
   expect(await session.stop()).toEqual({ notice: expect.any(String) });
 });

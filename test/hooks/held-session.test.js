@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { agentSession, gate } from "../support/hooks.js";
+import { agentSession, gate, has } from "../support/hooks.js";
 import { processesNamed, project, uniqueSleep, until } from "../support/project.js";
 import { CHECK, FIX, SUMS } from "../support/sums.js";
 
 const GOAL = "Make it right";
-const has = expect.stringContaining;
 
 async function held({ files, flags = [], ...options } = {}) {
   const p = project({ ...SUMS, ...files });

@@ -46,3 +46,5 @@ export const gate = (name, on, script) => ({
   [`.holdto/gate/${name}/gate.yaml`]: { on: [on], checks: [{ script: "./check.sh" }] },
   [`.holdto/gate/${name}/check.sh`]: `#!/bin/sh\n${script}\n`,
 });
+
+export const has = (text) => expect.stringContaining(text);

@@ -1,11 +1,12 @@
 import { createServer } from "node:http";
 
 /**
- * One answer to a request of the main conversation. It has one of `shell`, `write`, `say` and `status`.
+ * One answer to a request of the main conversation. It has one of `shell`, `write`, `program`, `say` and `status`.
  * @typedef {object} Reply
  * @property {string} [shell] Calls the client's shell tool with this command.
  * @property {boolean} [background] Has Claude Code run that command in the background.
  * @property {{path: string, content: string}} [write] Calls the client's tool for writing a new file.
+ * @property {string} [program] JavaScript for the one tool that Codex gives its newer models, which calls the others.
  * @property {string} [say] Ends the turn with this text.
  * @property {number} [status] Fails with this HTTP status, in the API's own error format.
  * @property {number} [retryAfter] Seconds, for a failure.
@@ -130,17 +131,18 @@ const anthropic = {
 const openai = {
   name: "openai",
   paths: /\/v1\/responses$/,
-  isMain: (_path, body) => body.tools?.length > 0,
+  isMain: (_path, body) => (body.tools ?? body.input?.[0]?.tools)?.length > 0,
 
-  answer(response, { shell, write, say, usage }, { id }) {
+  answer(response, { shell, write, say, program, usage }, { id }) {
     // Without a long wait, Codex hands a slow command back to the model while it is still running.
     const call = { cmd: shell, login: false, yield_time_ms: 30_000 };
     const added = write?.content.replace(/\n$/, "").replace(/^/gm, "+");
     const patch = `*** Begin Patch\n*** Add File: ${write?.path}\n${added}\n*** End Patch\n`;
+    const custom = program ? { name: "exec", input: program } : write && { name: "apply_patch", input: patch };
     const item = shell
       ? { type: "function_call", call_id: `call_${id}`, name: "exec_command", arguments: JSON.stringify(call) }
-      : write
-        ? { type: "custom_tool_call", call_id: `call_${id}`, name: "apply_patch", input: patch }
+      : custom
+        ? { type: "custom_tool_call", call_id: `call_${id}`, ...custom }
         : { type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text: say }] };
     const input = usage.input + (usage.cached ?? 0);
     const counts = {

@@ -1,3 +1,3 @@
 // The part of the engine that reads the whole workspace, as one bundle: it is loaded only by rules that need it.
 export { changedPins, takePins } from "./pins.ts";
-export { baselineOf, postFileEvents } from "./post-events.ts";
+export { baselineOf, measureFromLastCommit, postFileEvents } from "./post-events.ts";

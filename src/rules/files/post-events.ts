@@ -24,6 +24,12 @@ export async function baselineOf(session: RulesSession): Promise<Baseline> {
   return baseline;
 }
 
+/** For a session that has no beginning of its own. Where there is no commit, every file counts as new. */
+export async function measureFromLastCommit(session: RulesSession): Promise<void> {
+  const commit = await headOf(session.workspace);
+  writeState(stateFolderOf(session), "baseline", "", commit ? { commit } : { files: {}, takenAtMs: 0, complete: true });
+}
+
 async function differences(session: RulesSession, notify: (notice: string) => void): Promise<Difference[]> {
   const state = stateFolderOf(session);
   // A sub-agent whose start went unseen is measured from the session's.

@@ -51,6 +51,7 @@ const FEATURES_IN_SCRIPTS = {
   tags: /\bPostTagWrite\b/,
   "model judges": /\bsr-agent\b/,
   "file-guards": /\bsr-checks\b/,
+  "this command of sr-session": /\bsr[- ]session (query|trajectory (describe|tool-result))\b/,
 };
 
 function entries<T>({ file }: Reader, key: string, read: (entry: unknown, path: Path) => T | undefined): T[] {
@@ -96,7 +97,7 @@ function readScript({ file, folder }: Reader, line: string | null | undefined, p
   const code = (bytesAt(program, 2 ** 20)?.toString() ?? "").replace(/^[ \t]*(#|\/\/).*/gm, "");
   for (const [feature, sign] of Object.entries(FEATURES_IN_SCRIPTS)) {
     const found = sign.exec(code)?.[0];
-    const message = `${name} uses ${found}, but holdto does not support ${feature}, so it will find none. Rewrite that part.`;
+    const message = `${name} uses ${found}, but holdto does not support ${feature}. Rewrite that part.`;
     if (found) file.warnings.push(file.at(path, message));
   }
   return words;

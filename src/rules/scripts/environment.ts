@@ -5,7 +5,7 @@ import { replaceFile } from "../../base/lock.ts";
 import { packageFile } from "../../base/paths.ts";
 import { shellQuote } from "../../base/text.ts";
 import type { Rule } from "../rule-set.ts";
-import { CLIENT_VARIABLE, LAUNCHED_BY_VARIABLE, type RulesSession, STATE_VARIABLE } from "../session.ts";
+import { LAUNCHED_BY_VARIABLE, type RulesSession, STATE_VARIABLE } from "../session.ts";
 import { stateFolderOf } from "../state.ts";
 
 /** Writes `sr-session` and `sr`, and gives their folder. */
@@ -36,7 +36,6 @@ export function environmentFor(
     SR_TRANSCRIPT: session.transcript,
     [LAUNCHED_BY_VARIABLE]: [env[LAUNCHED_BY_VARIABLE], rule.name].filter(Boolean).join(":"),
     [STATE_VARIABLE]: stateFolderOf(session),
-    [CLIENT_VARIABLE]: session.client,
     PWD: ruleFolder,
     // With our own node last, `#!/usr/bin/env node` works even where the client's PATH has none.
     PATH: [helpers, env.PATH ?? "/usr/bin:/bin", dirname(process.execPath)].join(delimiter),

@@ -1,0 +1,91 @@
+// `holdto rules check` and `holdto rules try`.
+import { resolve } from "node:path";
+import { bytesAt, targetAt } from "../base/disk.ts";
+import { InputError } from "../base/errors.ts";
+import { count, indent, isRecord, oneLine, parseJson, plain, shellQuote } from "../base/text.ts";
+import { toolCall } from "../clients/tools/index.ts";
+import { MAX_NEW_BYTES } from "../rules/events.ts";
+import { folderOf, hasRules, titleOf } from "../rules/rule-set.ts";
+import { type Move, type Rehearsed, rehearse } from "../sessions/rehearsal.ts";
+import { workspaceOf } from "../sessions/session-file.ts";
+import type { Reply } from "../tools/toolset.ts";
+
+/** One flag of `rules try`. `detail` is the --content or --input that follows it. */
+export type Step = { flag: "command" | "write" | "delete" | "tool" | "stop"; value: string; detail?: string };
+
+const NO_RULES =
+  "No rule is enforced here. Rules go in .holdto/gate/NAME/gate.yaml or .holdto/context/NAME/context.yaml.";
+const MOST_LINES = 40;
+
+export async function checkRules(): Promise<Reply> {
+  const workspace = workspaceOf(process.cwd());
+  const { rules: set } = await rehearse(workspace, []);
+  const { problems, refusalCap } = set;
+  const loaded = [...set.contexts, ...set.gates];
+  const rules = loaded.map((rule) => {
+    const on = [...new Set(rule.on.flatMap(({ kinds }) => kinds))];
+    return { nature: rule.nature, name: rule.name, folder: folderOf(rule), on };
+  });
+  const summary = `${count(rules.length, "rule")} loaded, with ${count(problems.length, "problem")}.`;
+  const lines = rules.map((rule) => `${titleOf(rule)}, on ${rule.on.join(", ")}`);
+  const text = [...lines, ...problems, rules.length + problems.length > 0 ? summary : NO_RULES].join("\n");
+  const ok = problems.length === 0;
+  return { text: plain(text), data: { ok, workspace, rules, refusalCap, problems }, exitCode: ok ? 0 : 1 };
+}
+
+function moveOf({ flag, value, detail }: Step): Move {
+  const call = (tool: string, input: unknown): Move => toolCall("claude", tool, input, process.cwd());
+  if (flag === "stop") return flag;
+  if (value.trim() === "") throw new InputError(`--${flag} is empty. Give it a value.`);
+  if (flag === "command") return call("Bash", { command: value });
+  if (flag === "delete") return call("Bash", { command: `rm -r -- ${shellQuote(value)}` });
+  if (flag === "write") {
+    if (targetAt(value)?.isDirectory()) throw new InputError(`${value} is a folder. Give --write a file's path.`);
+    const content = detail ?? bytesAt(value, MAX_NEW_BYTES)?.toString() ?? "";
+    return call("Write", { file_path: resolve(value), content });
+  }
+  const input = parseJson(detail ?? "{}");
+  if (!isRecord(input)) throw new InputError(`--input must be a JSON object, such as '{"url": "…"}'.`);
+  return call(value, input);
+}
+
+function explain(title: string, { events, happenings, refusals, notices }: Rehearsed): string {
+  const some = (lines: string[]): string[] =>
+    lines.length > MOST_LINES
+      ? [...lines.slice(0, MOST_LINES), `… ${lines.length - MOST_LINES} more, in --json`]
+      : lines;
+  const said = happenings.map(({ rule, event, outcome }) => `${rule}, on ${event}: ${outcome.split("\n")[0]}`);
+  const isMiss = (line: string): boolean => line.endsWith(": does not match");
+  const lines = [
+    ...some(events.map((event) => `event ${event}`)),
+    ...some(said.filter(isMiss)),
+    ...some(said.filter((line) => !isMiss(line))),
+    ...(said.length === 0 ? ["No rule was woken."] : []),
+    ...notices.map((notice) => `The user is told: ${notice}`),
+    ...(refusals.length > 0 ? [`The agent is told:\n${indent(refusals.join("\n"))}`] : []),
+  ];
+  return `${refusals.length > 0 ? "Refused" : "Allowed"}: ${title}\n${indent(lines.join("\n"))}`;
+}
+
+export async function tryRules(given: Step[], transcript: string | undefined): Promise<Reply> {
+  if (given.length === 0)
+    throw new InputError("Name something to try: --command, --write, --delete, --tool or --stop.");
+  if (transcript !== undefined && !targetAt(transcript)?.isFile()) {
+    throw new InputError(`${transcript} is not a file. Give --transcript the path of a client's transcript.`);
+  }
+  const workspace = workspaceOf(process.cwd());
+  const { rules, steps } = await rehearse(workspace, given.map(moveOf), transcript && resolve(transcript));
+  const titles = given.map(({ flag, value }) => oneLine(`${flag} ${value}`, 100));
+  const allowed = steps.every(({ refusals }) => refusals.length === 0);
+  const text = [
+    ...rules.problems,
+    ...(hasRules(rules) ? [] : [NO_RULES]),
+    ...steps.map((step, index) => explain(titles[index] ?? "", step)),
+  ];
+  const results = steps.map((step, index) => ({ step: titles[index], allowed: step.refusals.length === 0, ...step }));
+  return {
+    text: plain(text.join("\n")),
+    data: { allowed, steps: results, problems: rules.problems },
+    exitCode: allowed ? 0 : 1,
+  };
+}
