@@ -1,11 +1,10 @@
 // What `score` costs beyond the check itself, on a large repository, as a multiple of `git status`.
 // The three commands are interleaved, so that the ratio holds on a busy machine.
-import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { cpus, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { installAndBuild, ROOT } from "../scripts/lib/install.js";
+import { holdto, machine, median, scratchProject } from "./lib.js";
 
 const FILES = 20_000;
 const DEPENDENCY_FILES = 10_000;
@@ -13,22 +12,7 @@ const ROUNDS = 21;
 const TARGET = { ratio: 6, megabytes: 150 };
 const CHECK = "npm test";
 
-installAndBuild();
-const root = mkdtempSync(join(tmpdir(), "bench-"));
-const cwd = join(root, "project");
-// No inherited variables: NODE_EXTRA_CA_CERTS alone triples the time that Node takes to start.
-const env = {
-  PATH: process.env.PATH,
-  HOME: root,
-  HOLDTO_HOME: join(root, "state"),
-  npm_config_update_notifier: "false",
-};
-const holdto = [process.execPath, join(ROOT, "dist/holdto.js")];
-
-function write(path, text) {
-  mkdirSync(dirname(join(cwd, path)), { recursive: true });
-  writeFileSync(join(cwd, path), text);
-}
+const { root, write, commit, timed, remove } = scratchProject();
 
 function makeProject() {
   const filler = (number) => `// ${number}\n${"x".repeat(2000)}\n`;
@@ -41,19 +25,8 @@ function makeProject() {
     "test/answer.test.js",
     'require("node:test")("answer", () => require("node:assert").equal(require("../src/answer.js"), -1));\n',
   );
-  const commit = "git -c user.name=bench -c user.email=bench@localhost -c gc.auto=0 commit -qm start";
-  execFileSync("sh", ["-ec", `git init -q && git add -A && ${commit} && sync`], { cwd, env });
+  commit();
 }
-
-function timed([program, ...args], expectedStatus) {
-  const started = performance.now();
-  const { status, stdout, stderr } = spawnSync(program, args, { cwd, env, encoding: "utf8" });
-  const ms = performance.now() - started;
-  if (status !== expectedStatus) throw new Error(`${args.join(" ")} exited with ${status}:\n${stdout}${stderr}`);
-  return { ms, stdout };
-}
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 try {
   makeProject();
@@ -87,7 +60,7 @@ try {
   console.log(
     `${FILES} files and ${DEPENDENCY_FILES} installed; medians of ${ROUNDS} rounds; sandbox ${JSON.parse(stdout).isolation.judge}`,
   );
-  console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.versions.node}`);
+  console.log(machine());
   console.log(
     `git status ${ms("status").toFixed(0)} ms, bare check ${ms("bare").toFixed(0)} ms, score ${ms("score").toFixed(0)} ms, freeze ${(freeze.ms / 1000).toFixed(1)} s`,
   );
@@ -97,5 +70,5 @@ try {
   console.log(`peak memory ${megabytes.toFixed(0)} MB (target: under ${TARGET.megabytes})`);
   process.exitCode = ratio <= TARGET.ratio && megabytes < TARGET.megabytes ? 0 : 1;
 } finally {
-  rmSync(root, { recursive: true, force: true });
+  remove();
 }

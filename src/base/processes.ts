@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { codeOf, ifPresent } from "./errors.ts";
 
 /** The fields of /proc/PID/stat that follow the program's name. */
@@ -29,6 +29,14 @@ export function isAlive(tag: string): boolean {
   if (started === "0") return sendSignal(Number(pid), 0);
   const fields = statFields(Number(pid));
   return fields !== undefined && fields[0] !== "Z" && fields[19] === started;
+}
+
+/** The user's terminal. A command that was started in a session of its own has none, so it takes its starter's. */
+export function userTerminal(): string {
+  const leader = Number(statFields(process.pid)?.[3]);
+  const starter = [process.pid, process.ppid].includes(leader) && statFields(leader)?.[1];
+  const device = starter && ifPresent(() => readlinkSync(`/proc/${starter}/fd/2`));
+  return device && /^\/dev\/(pts\/|tty)\d+$/.test(device) ? device : "/dev/tty";
 }
 
 /** False when there is no such process. */

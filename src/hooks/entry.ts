@@ -1,6 +1,7 @@
 // `holdto hook CLIENT`. Clients ignore a hook that exits 1 or times out, so every path ends in an answer, in time.
-import { readSync, writeFileSync, writeSync } from "node:fs";
+import { constants, openSync, readSync, writeSync } from "node:fs";
 import { codeOf, messageOf } from "../base/errors.ts";
+import { userTerminal } from "../base/processes.ts";
 import { plain } from "../base/text.ts";
 import { CLIENT_NAMES, type ClientName, HOOK_DIALECTS, HOOK_SECONDS } from "../clients/hooks/dialects.ts";
 import { type HookReply, hookEventOf, hookOutput, kindOfHook } from "../clients/hooks/payloads.ts";
@@ -58,7 +59,7 @@ function send(client: ClientName, name: string, { notices = [], ...rest }: HookR
   write(2, told);
   if (way === "terminal") {
     try {
-      writeFileSync("/dev/tty", told.replaceAll("\n", "\r\n"), { flag: "r+" });
+      write(openSync(userTerminal(), constants.O_WRONLY | constants.O_NOCTTY), told.replaceAll("\n", "\r\n"));
     } catch {
       // With no terminal there is nobody to tell.
     }

@@ -1,0 +1,1 @@
+export const isSpam = (text) => /winner/.test(text);

@@ -1,0 +1,5 @@
+on:
+  - event: PreCommandInvoke
+    match: any(event.invocations, .bin == "eval")
+enter: ./enter.sh
+exit: ./exit.sh

@@ -1,0 +1,2 @@
+#!/usr/bin/env bash
+[ "$(jq -r '.gates["recording-verify"].status // "none"')" = pass ]
