@@ -1,4 +1,5 @@
 // Builds dist/: the command line, and the kit.
+import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { build } from "esbuild";
@@ -26,17 +27,16 @@ const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml", "re2js",
 // So do these modules. Each has its own copy of what it imports, so only plain data may pass between them.
 const BUNDLES = {
   cli: "src/cli/entry.ts",
-  hook: "src/hooks/entry.ts",
   "sr-session": "src/hooks/sr-session.ts",
   "held-run": "src/sessions/held-run.ts",
   "rules-pin": "src/rules/pin.ts",
   "rules-scripts": "src/rules/scripts/scripts.ts",
   "rules-files": "src/rules/files/files.ts",
 };
-const keepApart = {
+const keepApart = (libraries) => ({
   name: "keep-apart",
   setup({ onResolve }) {
-    onResolve({ filter: new RegExp(`^(${APART.join("|")})$`) }, ({ path }) => ({
+    onResolve({ filter: new RegExp(`^(${libraries.join("|")})$`) }, ({ path }) => ({
       path: `./libraries/${path}.js`,
       external: true,
     }));
@@ -45,7 +45,7 @@ const keepApart = {
       return name && kind === "dynamic-import" ? { path: `./${name}.js`, external: true } : undefined;
     });
   },
-};
+});
 
 const options = {
   ...COMMON_JS,
@@ -54,8 +54,21 @@ const options = {
   minifySyntax: true,
   supported: { "dynamic-import": false },
 };
-const [own, libraries] = await Promise.all([
-  build({ ...options, entryPoints: { holdto: "src/holdto.ts", ...BUNDLES }, outdir: DIST, plugins: [keepApart] }),
+const [own, hook, libraries] = await Promise.all([
+  build({
+    ...options,
+    entryPoints: { holdto: "src/holdto.ts", ...BUNDLES },
+    outdir: DIST,
+    plugins: [keepApart(APART)],
+  }),
+  // Many tool calls need the shell parser, and only this one file's bytecode is kept: see src/hooks/load.ts.
+  build({
+    ...options,
+    entryPoints: { hook: "src/hooks/entry.ts" },
+    outdir: DIST,
+    minifyIdentifiers: true,
+    plugins: [keepApart(APART.filter((name) => name !== "unbash"))],
+  }),
   build({
     ...options,
     entryPoints: Object.fromEntries(APART.map((name) => [name, name])),
@@ -64,9 +77,13 @@ const [own, libraries] = await Promise.all([
   }),
   buildKit(join(DIST, "kit")),
 ]);
+const hookCode = readFileSync(join(DIST, "hook.js"), "utf8");
+if (Buffer.byteLength(hookCode) !== hookCode.length)
+  throw new Error("dist/hook.js is read as Latin-1, so it must be ASCII.");
+writeFileSync(join(DIST, "hook.js"), `// ${createHash("sha256").update(hookCode).digest("hex")}\n${hookCode}`);
 writeFileSync(join(DIST, "package.json"), '{ "type": "commonjs" }\n');
 chmodSync(join(DIST, "holdto.js"), 0o755);
 writeFileSync(
   join(DIST, "THIRD-PARTY-LICENSES.txt"),
-  licencesOf({ ...own.metafile.inputs, ...libraries.metafile.inputs }).join("\n\n"),
+  licencesOf({ ...own.metafile.inputs, ...hook.metafile.inputs, ...libraries.metafile.inputs }).join("\n\n"),
 );

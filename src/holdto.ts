@@ -1,7 +1,10 @@
 #!/usr/bin/env node
 // Each program is a bundle of its own, so that one does not pay for loading another.
 async function start(argv: string[]): Promise<number> {
-  if (argv[0] === "hook") return (await import("./hooks/entry.ts")).hook(argv.slice(1));
+  if (argv[0] === "hook") {
+    const { loadHook } = await import("./hooks/load.ts");
+    return (await loadHook()).hook(argv.slice(1));
+  }
   if (argv[0] === "sr-session") return (await import("./hooks/sr-session.ts")).srSession(argv.slice(1));
   return (await import("./cli/entry.ts")).commandLine(argv);
 }

@@ -28,7 +28,8 @@ async function whyNoSession(
   await using cleanup = new Cleanup();
   const folder = cleanup.use(tempFolder(tmpdir())).path;
   const sessions = join(folder, "sessions");
-  const hasFired = (): boolean => Boolean(ifPresent(() => readdirSync(sessions))?.length);
+  const hasFired = (): boolean =>
+    ifPresent(() => readdirSync(sessions))?.some((name) => !name.startsWith(".")) ?? false;
   const fired = new AbortController();
   const timer = setInterval(() => hasFired() && fired.abort(), 10);
   cleanup.defer(() => clearInterval(timer));

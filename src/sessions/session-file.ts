@@ -3,12 +3,12 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent } from "../base/errors.ts";
 import { lock, replaceFile } from "../base/lock.ts";
-import { findUp, realPath, stateFolder } from "../base/paths.ts";
+import { findUp, realPath } from "../base/paths.ts";
 import { isRecord, parseJson } from "../base/text.ts";
 import type { HookEvent } from "../clients/hooks/payloads.ts";
 import type { Scope } from "../contract/scope.ts";
 import { beginSession, type RuleSet, type RulesSession } from "../rules/engine.ts";
-import { SESSIONS_VARIABLE } from "../tools/variables.ts";
+import { sessionsFolder } from "./folder.ts";
 
 export type Hold = {
   run: string;
@@ -39,7 +39,7 @@ export const workspaceOf = (cwd: string): string => findUp(realPath(cwd), ".git"
 function folderOf({ client, sessionId }: HookEvent): string {
   const name = `${client}-${encodeURIComponent(sessionId)}`;
   if (name.length > MOST_NAME_LENGTH) throw new Error("the session's id is too long");
-  return join(process.env[SESSIONS_VARIABLE] || join(stateFolder(), "sessions"), name);
+  return join(sessionsFolder(), name);
 }
 
 const fileIn = (folder: string): string => join(folder, "session.json");
