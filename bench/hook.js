@@ -23,6 +23,7 @@ const TRIGGERS = [
 const CALLS = {
   "a read": ["Read", { file_path: join(cwd, "src/answer.js") }],
   "an edit": ["Edit", { file_path: join(cwd, "src/answer.js"), old_string: "= 0", new_string: "= 1" }],
+  "an edit to a test": ["Write", { file_path: join(cwd, "test/answer.test.js"), content: "// More.\n" }],
   "a plain command": ["Bash", { command: "git status --short" }],
   "a pipeline": ["Bash", { command: 'cd src && grep -rn "answer" . | sort | head -20 > ../found.txt 2>&1' }],
 };

@@ -1,7 +1,9 @@
 import { accessSync, constants, existsSync, lstatSync, realpathSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { ifPresent } from "./errors.ts";
+
+/** Loaded on demand, as a hook call seldom needs it. */
+const homedir = (): string => process.env.HOME || process.getBuiltinModule("node:os").homedir();
 
 /** True when `path` is `folder` or lies under it. Both are normalised, and both absolute or both relative. */
 export function isWithin(folder: string, path: string): boolean {

@@ -5,6 +5,7 @@ import { findProgram, packageFile } from "../base/paths.ts";
 import { shellQuote } from "../base/text.ts";
 import type { Outlook } from "../runs/outlook.ts";
 import { SOCKET_VARIABLE } from "../tools/variables.ts";
+import { cuesOf } from "./cues.ts";
 import type { AgentSession } from "./session-file.ts";
 
 /** Under `holdto run`, the driver alone scores and changes the run. Its socket answers questions. */
@@ -32,7 +33,7 @@ export function transcriptBytes({ event }: AgentSession): number {
 export function bind(session: AgentSession, outlook: Outlook, released = false): Promise<void> {
   const { id: run, workspace, frozenScope: scope } = outlook;
   return session.update((data) => {
-    data.hold = { run, workspace, scope, released, restatedAt: transcriptBytes(session) };
+    data.hold = { run, workspace, scope, cues: cuesOf(scope), released, restatedAt: transcriptBytes(session) };
     data.starting = undefined;
   });
 }

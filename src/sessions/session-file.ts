@@ -8,12 +8,14 @@ import { isRecord, parseJson } from "../base/text.ts";
 import type { HookEvent } from "../clients/hooks/payloads.ts";
 import type { Scope } from "../contract/scope.ts";
 import { beginSession, type RuleSet, type RulesSession } from "../rules/engine.ts";
+import type { Cues } from "./cues.ts";
 import { sessionsFolder } from "./folder.ts";
 
 export type Hold = {
   run: string;
   workspace: string;
   scope: Scope;
+  cues: Cues;
   /** The run has ended and the user has spoken since, so the agent may do as they ask. */
   released?: boolean;
   /** The size of the transcript when the goal was last restated. */
