@@ -14,9 +14,11 @@ async function holdRefusal(session: AgentSession, hold: Hold, effects: Effects):
   if (verb) {
     return `\`holdto ${verb}\` is the owner's, and is refused to an agent that is held to ${hold.run}. Yours are next, score, status, diff, ask and give-up.`;
   }
-  if (effects.touched.length === 0) return undefined;
-  const { frozenWrite } = await import("./frozen-writes.ts");
-  const why = frozenWrite(effects.touched, session.data.workspace, hold);
+  const { touched, unread } = effects;
+  if (touched.length === 0 && !unread) return undefined;
+  const why = unread
+    ? `holdto cannot read this command to its end, because ${unread}. Run it in smaller parts.`
+    : (await import("./frozen-writes.ts")).frozenWrite(touched, session.data.workspace, hold);
   const outlook = why && (await outlookFor(session));
   return outlook && !hasEnded(outlook) && outlook.stop?.cause !== "paused" ? why : undefined;
 }

@@ -81,6 +81,8 @@ test("the owner's verbs are denied however they are spelt, and the agent's never
     expect(await session.shell(line), line).toEqual({});
   }
   expect((await session.shell("holdto next; rm src/sum.js")).refusal).toContain("No commands.");
+  const endless = `${"holdto next; ".repeat(2001)}holdto cancel`;
+  expect((await session.shell(endless)).refusal).toContain("cannot read this command to its end");
   expect((await session.shell(`rm ${p.env.HOLDTO_HOME}/store.sqlite`)).refusal).toContain("holdto's own state");
 });
 

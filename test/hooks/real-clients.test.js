@@ -1,33 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { shellQuote } from "../../src/base/text.ts";
+import { FULL, offline, TRUSTING } from "../support/client-sessions.js";
 import { gate } from "../support/hooks.js";
 import { needs } from "../support/needs.js";
-import { runOffline } from "../support/offline.js";
 import { HOLDTO, project } from "../support/project.js";
 import { CHECK, FIX_COMMAND, SUMS } from "../support/sums.js";
 
 const GOAL = "Make add() really add";
-const TRUSTING = {
-  claude: ["claude", "--permission-mode", "acceptEdits", "--allowedTools=Bash", "-p"],
-  codex: ["codex", "exec", "--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust", "--trust"],
-  gemini: ["gemini", "--approval-mode", "yolo", "-p"],
-};
 const HOLDTO_COMMAND = [process.execPath, HOLDTO];
-/** A context so full that the client compacts it before the next request. */
-const FULL = { input: 990_000, output: 10 };
-
-async function offline(p, client, argv, script, env = { GEMINI_CLI_TRUST_WORKSPACE: "true" }) {
-  const { HOLDTO_HOME, HOLDTO_LET_SLEEP, HOME: home } = p.env;
-  const result = await runOffline({
-    client,
-    script,
-    argv,
-    cwd: p.dir,
-    home,
-    env: { HOLDTO_HOME, HOLDTO_LET_SLEEP, ...env },
-  });
-  return { ...result, asked: result.requests.filter(({ main }) => main).map(({ text }) => text) };
-}
 
 async function hooked(client, files) {
   const p = project(files);

@@ -41,10 +41,27 @@ export function answerOf({ code, stdout, stderr }) {
   return { refusal: reason ?? more?.permissionDecisionReason, context: more?.additionalContext, notice };
 }
 
-/** A gate whose one check is this shell script. */
-export const gate = (name, on, script) => ({
-  [`.holdto/gate/${name}/gate.yaml`]: { on: [on], checks: [{ script: "./check.sh" }] },
+/** A gate whose one check is this shell script. `more` adds keys. */
+export const gate = (name, on, script, more) => ({
+  [`.holdto/gate/${name}/gate.yaml`]: { on: [on].flat(), checks: [{ script: "./check.sh" }], ...more },
   [`.holdto/gate/${name}/check.sh`]: `#!/bin/sh\n${script}\n`,
 });
 
 export const has = (text) => expect.stringContaining(text);
+
+/** A context whose `enter` and `exit` are these shell scripts. `more` adds keys. */
+export const context = (name, on, { enter = "true", exit = "false", ...more } = {}) => ({
+  [`.holdto/context/${name}/context.yaml`]: { on: [on].flat(), enter: "./enter.sh", exit: "./exit.sh", ...more },
+  [`.holdto/context/${name}/enter.sh`]: `#!/bin/sh\n${enter}\n`,
+  [`.holdto/context/${name}/exit.sh`]: `#!/bin/sh\n${exit}\n`,
+});
+
+/** A line of shell that keeps a script's input, for `logged` to give back. */
+export const LOG_INPUT = 'cat >>"$SR_WORKSPACE/../log"';
+
+/** What scripts have logged since this was last called. */
+export function logged(p) {
+  const lines = p.has("../log") ? p.read("../log").split("\n").filter(Boolean) : [];
+  p.write({ "../log": "" });
+  return lines.map((line) => JSON.parse(line));
+}
