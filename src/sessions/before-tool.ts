@@ -7,6 +7,7 @@ import { beforeTool as applyRules } from "../rules/engine.ts";
 import { hasRules } from "../rules/rule-set.ts";
 import { catchUp, driverSocket, hasEnded, outlookFor } from "./hold.ts";
 import type { AgentSession, Hold } from "./session-file.ts";
+import { tampering } from "./tampering.ts";
 import { onlyAgentVerbs, ownersVerbIn, verbOf } from "./verbs.ts";
 
 async function holdRefusal(session: AgentSession, hold: Hold, effects: Effects): Promise<string | undefined> {
@@ -34,9 +35,8 @@ export async function beforeTool(session: AgentSession, call: ToolCall): Promise
   const { hold } = session.data;
   const refusal = hold && !hold.released ? await holdRefusal(session, hold, effects) : undefined;
   if (refusal) return { refusal };
-  if (hasRules(rules) && effects.invocations.some((one) => /^(hook|sr-session)$/.test(verbOf(one) ?? ""))) {
-    return { refusal: "Only the agent's client may call holdto's hook." };
-  }
+  const tampered = hasRules(rules) && (await tampering(session, effects));
+  if (tampered) return { refusal: tampered };
 
   const { refusals, notices } = await applyRules(session.forRules(), call, effects);
   const start = effects.invocations.find((one) => verbOf(one) === "start");

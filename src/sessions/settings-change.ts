@@ -1,19 +1,33 @@
 import { readFileSync } from "node:fs";
 import { ifPresent } from "../base/errors.ts";
-import { HOOK_DIALECTS } from "../clients/hooks/dialects.ts";
+import { type ClientName, HOOK_DIALECTS } from "../clients/hooks/dialects.ts";
 import type { HookReply } from "../clients/hooks/payloads.ts";
 import { installedHooks, readSettings } from "../clients/hooks/settings.ts";
+import { type Fields, fields } from "../clients/json.ts";
 import { hasRules } from "../rules/rule-set.ts";
 import type { AgentSession } from "./session-file.ts";
 
-function dropsHooks({ event: { client }, data }: AgentSession, file: string): boolean {
-  const isProjects = file === `${data.workspace}/${HOOK_DIALECTS[client].settingsFile}`;
+function settingsIn(source: string): Fields {
   try {
-    const settings = readSettings(ifPresent(() => readFileSync(file, "utf8")) ?? "", file);
-    return Boolean(settings.disableAllHooks) || (isProjects && installedHooks(client, settings).includes(undefined));
+    return readSettings(source, "");
   } catch {
-    return isProjects;
+    return {};
   }
+}
+
+const switchesOff = (settings: Fields): boolean =>
+  Boolean(settings.disableAllHooks) || fields(settings.hooksConfig).enabled === false;
+
+/** Whether a project with these settings runs all of holdto's hooks. */
+export function keepsHooks(client: ClientName, source: string): boolean {
+  const settings = settingsIn(source);
+  return !switchesOff(settings) && !installedHooks(client, settings).includes(undefined);
+}
+
+function dropsHooks({ event: { client }, data }: AgentSession, file: string): boolean {
+  const source = ifPresent(() => readFileSync(file, "utf8")) ?? "";
+  const isProjects = file === `${data.workspace}/${HOOK_DIALECTS[client].settingsFile}`;
+  return isProjects ? !keepsHooks(client, source) : switchesOff(settingsIn(source));
 }
 
 /** Claude Code reloads its settings in mid-session. It keeps the old ones if the change is refused. */

@@ -161,6 +161,22 @@ test("a change that would drop the hooks is refused in a session that needs them
   }
 });
 
+test.each([
+  ["claude", ".claude/settings.json"],
+  ["codex", ".codex/hooks.json"],
+  ["gemini", ".gemini/settings.json"],
+])("under rules alone, %s may edit its settings but not take the hooks out", async (client, file) => {
+  const p = project(gate("any", { event: "Stop" }, "true"));
+  await p.holdto("init", "--client", client);
+  const session = agentSession(p, { client });
+  expect(await session.write(file, JSON.stringify({ ...JSON.parse(p.read(file)), theme: "dark" }))).toEqual({});
+  expect((await session.write(file, "{}")).refusal).toContain("may take holdto's hooks out");
+  for (const line of [`rm -r ${file.split("/")[0]}`, `sed -i /holdto/d ${file}`, "holdto init --remove"]) {
+    expect((await session.shell(line)).refusal, line).toContain("Only the user");
+  }
+  expect((await session.shell("rm -r ../state")).refusal).toContain("holdto's own state");
+});
+
 describe("while a Stop is being judged", () => {
   async function judging(seconds, options) {
     const nap = uniqueSleep().replace("300", seconds);

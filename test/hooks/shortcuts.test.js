@@ -14,8 +14,9 @@ test("a scope narrowed to a path gives it the standing that the whole scope does
   const [cues, whole] = [cuesOf(scope), standingIn(scope)];
   const pattern = fc.constantFrom(...Object.values(patterns).flat());
   const agrees = (written, pick, filler, folder) => {
-    const name = written
-      .replace(/\{(.*?)\}/g, (_all, choices) => choices.split(",").at(pick % choices.split(",").length))
+    const choose = (text) =>
+      text.replace(/\{([^{}]*)\}/g, (_all, list) => list.split(",").at(pick % list.split(",").length));
+    const name = choose(choose(written))
       .replace(/\[(.).*?\]/, "$1")
       .replaceAll("*", filler);
     const path = `${folder}${name.replace(/\/$/, "/file")}`;

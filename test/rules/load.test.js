@@ -38,6 +38,8 @@ test("both folders are read, and of two rules with one name the user is told whi
 
 test.each([
   ["bad YAML", bad("on: [\n"), "gate.yaml:2:1"],
+  ["a Markdown fence", bad(`\`\`\`yaml\n${ON}${CHECKS}\`\`\``), "1:1: this is a Markdown fence"],
+  ["a no-break space", bad(ON + CHECKS.replace(" ", "\u00a0")), "2:8: this is a no-break space"],
   ["no triggers", bad(CHECKS), "on is missing"],
   ["nothing to check", bad(ON), "needs require or checks"],
   ["an unknown event", bad(`on: [{ event: PreFileWrit }]\n${CHECKS}`), 'Did you mean "PreFileWrite"'],
@@ -116,7 +118,7 @@ test.each(["disabled: [", "[]", "disabled: gate/good", "disabled: [good]", "stop
 
 test("a gate that requires a broken context is reported, instead of refusing for ever", async () => {
   const rules = await load({ ...context("broken", STOP), ...bad(`${ON}require: [{ context: broken }]`) });
-  expect(rules).toMatchObject({ names: [], problems: [has('context "broken"'), has("never active")] });
+  expect(rules).toMatchObject({ names: [], problems: [has("never active"), has("cannot listen to Stop")] });
 });
 
 test.each([

@@ -17,7 +17,9 @@ export function readConfig(root: string, labels: string[], names: string[]): Con
     const file = new YamlFile(join(root, label), label);
     const data = file.data ?? {};
     file.warnOfSlips(data, ["disabled", "enabled", CAP], []);
-    config.refusalCap = file.read(z.int().min(0), data[CAP] ?? config.refusalCap, [CAP]) ?? config.refusalCap;
+    const cap = data[CAP] ?? config.refusalCap;
+    if (/^\d+$/.test(String(cap))) config.refusalCap = Number(cap);
+    else file.fault([CAP], `${CAP} must be a whole number, such as 8, or 0 for no limit.`);
     for (const key of ["disabled", "enabled"] as const) {
       const listed = file.read(z.array(z.string()), data[key] ?? [], [key]) ?? [];
       config[key].push(...listed);

@@ -9,6 +9,12 @@ import { type Path, validate } from "../../contract/explain.ts";
 const QUOTING =
   "Mend the YAML: indent with spaces, and put text that holds ': ' or ' #', or starts with a sign, in quotes or after >-.";
 
+/** What text picks up on its way from a web page or a chat, which the parser's own message does not name. */
+const PASTED: [RegExp, string][] = [
+  [/^```/m, "this is a Markdown fence, which is not YAML. Remove the ``` lines."],
+  [/(?<=^[ -]*(\w+:)?)\u00a0/m, "this is a no-break space. Put a plain space in its place."],
+];
+
 /** The node at `path`, or the nearest above it. With `key`, the last name itself and not its value. */
 function nodeAt(node: unknown, [step, ...rest]: Path, key: boolean): Node | undefined {
   const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === step) : undefined;
@@ -48,7 +54,8 @@ export class YamlFile {
       const data: unknown = error ? undefined : (document.toJS() ?? {});
       if (isRecord(data)) return data;
       const message = error ? `${error.message}. ${QUOTING}` : "the file must hold keys and values. See docs/rules.md.";
-      this.faults.push(`${this.#place(error?.pos[0] ?? 0)}: ${message}`);
+      const [sign, cause] = PASTED.find(([pattern]) => pattern.test(this.#text)) ?? [];
+      this.faults.push(`${this.#place(sign ? this.#text.search(sign) : (error?.pos[0] ?? 0))}: ${cause ?? message}`);
     } catch (error) {
       this.faults.push(`${this.#place(0)}: ${messageOf(error)}. ${QUOTING}`);
     }

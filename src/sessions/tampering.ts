@@ -1,0 +1,33 @@
+// What would take the rules away from this session or the next, or put words in the client's mouth.
+import { resolve } from "node:path";
+import { isWithin } from "../base/paths.ts";
+import { HOOK_DIALECTS } from "../clients/hooks/dialects.ts";
+import type { Effects } from "../rules/effects.ts";
+import { sessionsFolder } from "./folder.ts";
+import type { AgentSession } from "./session-file.ts";
+import { verbOf } from "./verbs.ts";
+
+const ASK_THE_USER = "Only the user may switch the project's rules off: ask them.";
+
+/** The reason to deny a call in a session that has rules, whatever those say. */
+export async function tampering(
+  { event: { client }, data: { workspace } }: AgentSession,
+  { invocations, files, touched }: Effects,
+): Promise<string | undefined> {
+  for (const invocation of invocations) {
+    const verb = verbOf(invocation);
+    if (verb === "hook" || verb === "sr-session") return "Only the agent's client may call holdto's hook.";
+    if (verb === "init" && invocation.flags.remove) return `This removes holdto's hooks. ${ASK_THE_USER}`;
+  }
+  if (touched.length === 0) return undefined;
+  const sessions = sessionsFolder();
+  const state = touched.find((path) => isWithin(sessions, resolve(workspace, path)));
+  if (state) return `${state} is holdto's own state, which only holdto may change.`;
+
+  const change = files.find(({ path }) => path === HOOK_DIALECTS[client].settingsFile);
+  if (!change) return undefined;
+  const { keepsHooks } = await import("./settings-change.ts");
+  const after = change.kind === "PreFileDelete" ? "" : change.newContent;
+  if (!keepsHooks(client, change.oldContent) || keepsHooks(client, after)) return undefined;
+  return `This change to ${change.path} may take holdto's hooks out. Make it with a file tool, and keep them. ${ASK_THE_USER}`;
+}
