@@ -35,7 +35,7 @@ export function checksFromFlags(flags: ContractFlags, taken: readonly string[]):
   const spec = (command: string, hidden: boolean): CheckSpecs["tests"] => {
     if (command.trim() === "")
       throw new InputError(`${hidden ? "--hidden-check" : "--check"} is empty. Give a command.`);
-    const words = command.match(/[\p{L}\p{N}]+/gu)?.slice(0, 3) ?? ["check"];
+    const words = command.match(/[\p{L}\p{N}]+/gu)?.slice(0, /^\w+ run /.test(command) ? 4 : 3) ?? ["check"];
     const stem = hidden ? "hidden" : words.join("-").slice(0, 40);
     let name = stem;
     for (let number = 2; names.has(name); number++) name = `${stem}-${number}`;

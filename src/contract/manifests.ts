@@ -10,6 +10,8 @@ export type ManifestRules = {
   /** The packages that this manifest and those above it depended on at freeze. */
   dependencies: string[];
   mayInstall: boolean;
+  /** Whether a path, relative to the manifest, decides the result. */
+  isFrozen(path: string): boolean;
 };
 
 /** Packages that decide results: runners, assertion libraries, compilers and linters. */
@@ -78,7 +80,29 @@ function mergeList(frozen: unknown, proposed: unknown, mayInstall: boolean): unk
   return pinned.length === 0 ? proposed : { ...(isRecord(proposed) && proposed), ...Object.fromEntries(pinned) };
 }
 
-function mergePackage(before: string | undefined, after: string, { dependencies, mayInstall }: ManifestRules): Merged {
+function targetsOf(entry: unknown): string[] {
+  if (typeof entry === "string") return [entry];
+  return typeof entry === "object" && entry !== null ? Object.values(entry).flatMap(targetsOf) : [];
+}
+
+/** An entry of `imports` or `exports` that leads to a test's helper or to a runner must go on leading there. */
+function mergeRoutes(frozen: unknown, proposed: unknown, { isFrozen }: ManifestRules): unknown {
+  const decides = (target: string): boolean =>
+    target.startsWith("./")
+      ? isFrozen(target)
+      : /^(node:)?(assert|test)\b/.test(target) || RUNNER_PACKAGES.test(target);
+  const pinned = Object.entries(isRecord(frozen) ? frozen : {}).filter(([, entry]) => targetsOf(entry).some(decides));
+  if (pinned.length === 0) return proposed;
+  // The longest match wins, so a new key under a pinned pattern would take its place.
+  const prefixes = pinned.filter(([key]) => key.includes("*")).map(([key]) => key.slice(0, key.indexOf("*")));
+  const others = Object.entries(isRecord(proposed) ? proposed : {}).filter(
+    ([key]) => Object.hasOwn(frozen as Table, key) || !prefixes.some((prefix) => key.startsWith(prefix)),
+  );
+  return Object.fromEntries([...others, ...pinned]);
+}
+
+function mergePackage(before: string | undefined, after: string, rules: ManifestRules): Merged {
+  const { dependencies, mayInstall } = rules;
   const [frozen, proposed] = [readPackage(before) ?? {}, readPackage(after)];
   if (!proposed) return { text: undefined, keys: ["all of it: it is not valid JSON"] };
   // A package can import itself by name, so one that takes a dependency's name stands in for it.
@@ -86,6 +110,7 @@ function mergePackage(before: string | undefined, after: string, { dependencies,
   const merged: Table = { ...proposed };
   for (const key of [...PACKAGE_KEYS, ...(shadows ? ["name"] : [])]) merged[key] = frozen[key];
   for (const key of PACKAGE_LISTS) merged[key] = mergeList(frozen[key], proposed[key], mayInstall);
+  for (const key of ["imports", "exports"]) merged[key] = mergeRoutes(frozen[key], proposed[key], rules);
   const keys = Object.keys(merged).filter((key) => !same(merged[key], proposed[key]));
   if (keys.length === 0) return { text: after, keys };
   if (same(merged, frozen)) return { text: undefined, keys };

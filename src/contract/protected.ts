@@ -4,6 +4,8 @@
 export const TEST_PATTERNS = [
   "{test,tests,__tests__,spec,e2e}/",
   "{fixtures,__fixtures__,testdata,test-data,test_data,snapshots,__snapshots__,golden,expected}/",
+  "{test,testing}{,-,_}{util,utils,Utils,helper,helpers,Helpers,support}/",
+  "{test,testing}{,-,_}{util,utils,Utils,helper,helpers,Helpers,support}.*",
   "*.{test,spec,test-d}.*",
   "*_test.*",
   "{*-test,test-*,test,tests}.{js,cjs,mjs,jsx,ts,cts,mts,tsx}",
@@ -31,7 +33,7 @@ export const CONFIG_PATTERNS = [
   "{tsconfig,jsconfig}{,.*}.json",
   "{.eslintrc,.prettierrc,.oxlintrc,.stylelintrc,.golangci}{,.*}",
   "{eslint,prettier,stylelint}.config.*",
-  "{.eslintignore,.prettierignore,biome.json,biome.jsonc}",
+  "{.ignore,.eslintignore,.prettierignore,biome.json,biome.jsonc}",
   "{mypy.ini,.mypy.ini,pyrightconfig.json,ruff.toml,.ruff.toml,.flake8,.pylintrc,pylintrc}",
   "{,.}{clippy,rustfmt}.toml",
   // What picks the tools that run.

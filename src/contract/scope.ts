@@ -28,7 +28,7 @@ export const WHY_LEFT_OUT: Record<Exclude<Standing, "free" | "open">, string> = 
 };
 
 /** A folder's name stands for all that is in it. */
-function pathMatcher(globs: string[]): (path: string) => boolean {
+export function pathMatcher(globs: string[]): (path: string) => boolean {
   const matches = picomatch(
     globs.flatMap((glob) => [glob, `${glob}/**`]),
     { dot: true, flags: "s" },

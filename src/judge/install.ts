@@ -1,14 +1,16 @@
 import { mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import type { Cleanup } from "../base/concurrency.ts";
-import { copyAll, tempFolder } from "../base/folders.ts";
+import { Fault } from "../base/errors.ts";
+import { copyAll, removeAll, tempFolder } from "../base/folders.ts";
 import type { Digest } from "../base/hash.ts";
 import { isManifest } from "../contract/manifests.ts";
 import { DEPENDENCY_PATTERNS } from "../contract/protected.ts";
 import { patternMatcher } from "../contract/scope.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
+import { baseCheckout } from "./checkouts.ts";
 import { runnerPaths } from "./runner-paths.ts";
-import { DEFAULT_TIMEOUT_SECONDS, endingOf, siteOn } from "./site.ts";
+import { DEFAULT_TIMEOUT_SECONDS, endingOf, HOLDTO_MOUNTS, type Site, siteOn } from "./site.ts";
 import { type Frozen, groundOf, type Setback } from "./stage.ts";
 
 const SCRIPTS_OFF = {
@@ -20,6 +22,40 @@ const SCRIPTS_OFF = {
   UV_NO_BUILD: "true",
 };
 
+async function changesLists({ lab, contract }: Frozen, subject: Digest): Promise<boolean> {
+  const isList = patternMatcher(DEPENDENCY_PATTERNS);
+  return (await lab.trees.diff(contract.base, subject)).some(({ path }) => isManifest(path) || isList(path));
+}
+
+function installSite(frozen: Frozen, layers: Layer[]): Site {
+  const { env, files } = frozen.host.registry;
+  return siteOn(groundOf(frozen), layers, { env: { ...env, ...SCRIPTS_OFF }, mounts: files, network: true });
+}
+
+/**
+ * For a checkout whose packages were installed from the agent's lockfile, which could name any runner: replaces each
+ * node_modules among the frozen dependencies with what the base's own lists install.
+ */
+export async function reinstallBase(frozen: Frozen, subject: Digest): Promise<void> {
+  const { lab, contract, host } = frozen;
+  const { layer, paths } = host.dependencies;
+  const modules = paths.filter((path) => basename(path) === "node_modules");
+  if (!contract.install || modules.length === 0 || !(await changesLists(frozen, subject))) return;
+  for (const path of modules) removeAll(join(layer, path));
+  const out = `${HOLDTO_MOUNTS}/installed`;
+  const site = installSite(frozen, [await baseCheckout(lab, contract.base)]);
+  await using room = await site.open([{ mode: "write", source: layer, target: out }], true);
+  const timeoutSeconds = DEFAULT_TIMEOUT_SECONDS;
+  const exit = await room.run(contract.install, { timeoutSeconds });
+  if (exit.code !== 0)
+    throw new Fault(`On the starting tree, the install (\`${contract.install}\`) ${endingOf(exit, timeoutSeconds)}.`);
+  for (const path of modules) {
+    const args = [relative(contract.folder, path), join(room.path(out), path)];
+    const copy = await room.run('! test -e "$1" || cp -RPp "$1" "$2"', { args, timeoutSeconds });
+    if (copy.code !== 0) throw new Fault(`Could not keep the starting tree's ${path}: ${copy.stdout.trim()}`);
+  }
+}
+
 /** Runs the contract's `install` if the agent changed a list of dependencies, then puts the frozen runner back. */
 export async function install(
   frozen: Frozen,
@@ -28,12 +64,9 @@ export async function install(
   cleanup: Cleanup,
 ): Promise<{ layers: Layer[]; setback?: Setback }> {
   const { lab, contract, host } = frozen;
-  const isList = patternMatcher(DEPENDENCY_PATTERNS);
-  const changes = await lab.trees.diff(contract.base, subject);
-  if (!contract.install || !changes.some(({ path }) => isManifest(path) || isList(path))) return { layers };
+  if (!contract.install || !(await changesLists(frozen, subject))) return { layers };
 
-  const grants = { env: { ...host.registry.env, ...SCRIPTS_OFF }, mounts: host.registry.files, network: true };
-  const room = cleanup.use(await siteOn(groundOf(frozen), layers, grants).open([], true));
+  const room = cleanup.use(await installSite(frozen, layers).open([], true));
   const exit = await room.run(contract.install, { timeoutSeconds: DEFAULT_TIMEOUT_SECONDS });
   if (exit.code !== 0) {
     const reason = `the install (\`${contract.install}\`) ${endingOf(exit, DEFAULT_TIMEOUT_SECONDS)}`;

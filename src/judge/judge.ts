@@ -57,11 +57,8 @@ export async function judge(contract: Contract, active: number, decide: Decider)
   return results;
 }
 
-/** Whether every visible check is met on `subject`, which has the agent's own test changes in it. */
-export async function visibleChecksHold(frozen: Frozen<Contract>, subject: Digest): Promise<boolean> {
+/** Whether every check is met on `subject`. The visible ones go first, as in any judging. */
+export async function allChecksHold(frozen: Frozen<Contract>, subject: Digest): Promise<boolean> {
   await using decide = deciderFor(frozen, subject);
-  for (const [index, check] of frozen.contract.checks.entries()) {
-    if (!check.hidden && (await decide(check, index)).outcome !== "met") return false;
-  }
-  return true;
+  return (await judge(frozen.contract, 0, decide)).every((result) => result?.outcome === "met");
 }

@@ -4,8 +4,8 @@ import { isWithin, parentsOf } from "../base/paths.ts";
 import { isManifest, mergeManifest, packagesNamed } from "../contract/manifests.ts";
 import { standingIn, WHY_LEFT_OUT } from "../contract/scope.ts";
 import type { Change, Trees } from "../store/trees.ts";
+import { ignoredIn, newlyIgnored } from "./ignoring.ts";
 import type { Terms } from "./lab.ts";
-import { wasIgnored } from "./was-ignored.ts";
 
 export type LeftOut = { path: string; why: string };
 
@@ -17,6 +17,8 @@ export type Rebuilt = {
   /** Those of the left-out changes that are to tests. */
   tests: Change[];
 };
+
+export const STALE_LOCKFILE = `${WHY_LEFT_OUT.dependency}, but a manifest changed, so update it before you merge`;
 
 /** A ".." after a name could pass through another link, and end anywhere. */
 function leavesTree(path: string, target: string): boolean {
@@ -58,7 +60,9 @@ export async function rebuild({ base, scope, install, build }: Terms, work: Dige
     if (!after || proposed === undefined) return leave(change, "a manifest can be changed only key by key");
     const outer = ["", ...parentsOf(path)].map((folder) => trees.textAt(base, posix.join(folder, "package.json")));
     const dependencies = (await Promise.all(outer)).flatMap((text) => packagesNamed(text));
-    const rules = { dependencies, mayInstall: install !== undefined };
+    const isFrozen = (target: string): boolean =>
+      ["test", "config", "check"].includes(standingOf(posix.join(posix.dirname(path), target)));
+    const rules = { dependencies, mayInstall: install !== undefined, isFrozen };
     const { text, keys } = await mergeManifest(path, await trees.text(before), proposed, rules);
     if (keys.length === 0) allowed.push(change);
     else {
@@ -80,20 +84,27 @@ export async function rebuild({ base, scope, install, build }: Terms, work: Dige
     if (sorted.judged) allowed.push({ ...change, after: sorted.judged });
   }
 
+  const wasIgnored = ignoredIn(base, trees);
   for (const change of changes) {
     const { path, after } = change;
     const standing = standingOf(path);
+    const setsRules = standing === "open" && posix.basename(path) === ".gitignore";
+    const shunned = setsRules && (await newlyIgnored(posix.dirname(path), base, work, trees));
     if (after?.kind === "link" && leavesTree(path, (await trees.text(after)) ?? "/")) {
       leave(change, "it is a link out of the tree");
-    } else if (build && standing === "open" && !change.before && (await wasIgnored(path, base, trees))) {
+    } else if (build && standing === "open" && !change.before && (await wasIgnored(path))) {
       leave(change, "git ignored it at the start, so it is the build's to make");
-    } else if (standing === "open" || standing === "free") await takeSource(change, standing === "open");
+    } else if (shunned) leave(change, `it would have linters ignore ${shunned}`);
+    else if (standing === "open" || standing === "free") await takeSource(change, standing === "open");
     else {
       leave(change, WHY_LEFT_OUT[standing]);
       if (standing === "test") tests.push(change);
     }
   }
   const kept = withoutClashes(allowed, stay, leftOut);
+  if (kept.some(({ path }) => isManifest(path))) {
+    for (const left of leftOut) if (left.why === WHY_LEFT_OUT.dependency) left.why = STALE_LOCKFILE;
+  }
   const testPaths = new Set(tests.map(({ path }) => path));
   const stayAnyway = stay.filter((path) => !testPaths.has(path));
   return { subject: await trees.apply(base, kept), kept, leftOut, tests: withoutClashes(tests, stayAnyway, leftOut) };

@@ -1,7 +1,7 @@
 import type { Check, Contract } from "../contract/contract.ts";
 import { kindOf } from "./checks/kinds.ts";
 import type { Results } from "./judge.ts";
-import type { CheckResult, CheckVerdict, Outcome } from "./verdict.ts";
+import type { CheckResult, CheckVerdict, Outcome, Verdict } from "./verdict.ts";
 
 /** A check's result as the agent may see it: of a hidden one, the name and the outcome. */
 export function disclose(check: Check, result: CheckResult | null): CheckVerdict {
@@ -39,4 +39,13 @@ export function scoreOf({ checks, baselines }: Contract, seen: CheckVerdict[]): 
     earned += guard ? 0 : weight * (score ?? 0);
   }
   return total === 0 ? 0 : Math.min(0.9999, Math.round((earned / total) * 1e4) / 1e4);
+}
+
+type Facts = Pick<Verdict, "contract" | "subject" | "carried" | "isolation"> & { leftOut: { path: string }[] };
+
+export function verdictOf(terms: Contract, checks: CheckVerdict[], facts: Facts): Verdict {
+  const { contract, subject, carried, isolation } = facts;
+  const [outcome, score] = [outcomeOf(checks), scoreOf(terms, checks)];
+  const leftOut = facts.leftOut.map(({ path }) => path);
+  return { outcome, score, contract, subject, checks, leftOut, carried, isolation, writtenBy: terms.writtenBy };
 }

@@ -5,7 +5,7 @@ import { type Digest, newId } from "../base/hash.ts";
 import { isWithin } from "../base/paths.ts";
 import { type Decider, deciderFor, judge, milestonesHolding, type Results } from "../judge/judge.ts";
 import { type Rebuilt, rebuild } from "../judge/rebuild.ts";
-import { discloseAll, outcomeOf, scoreOf } from "../judge/score.ts";
+import { discloseAll, outcomeOf, scoreOf, verdictOf } from "../judge/score.ts";
 import type { CheckResult } from "../judge/verdict.ts";
 import { getJson, putJson } from "../store/objects.ts";
 import { wallMsLeft } from "./budget.ts";
@@ -67,21 +67,16 @@ async function scoringOf(run: Run, frozen: FrozenRun, work: Work, agentSandbox: 
   const { contract, lab } = frozen;
   const { results, repeated } = await resultsFor(run, frozen, work.subject);
   const checks = discloseAll(contract, results);
-  const outcome = outcomeOf(checks);
-  const { delivered, carried, leftOut } = await carry(run.referee, frozen, work, outcome);
+  const { delivered, carried, leftOut } = await carry(run.referee, frozen, work, outcomeOf(checks));
   const withoutHidden = results.map((result, index) => (contract.checks[index]?.hidden ? null : result));
   return {
-    verdict: {
-      outcome,
-      score: scoreOf(contract, checks),
+    verdict: verdictOf(contract, checks, {
       contract: run.state.frozen.contract,
       subject: work.subject,
-      checks,
-      leftOut: leftOut.map(({ path }) => path),
+      leftOut,
       carried,
       isolation: { judge: lab.sandbox.name, agent: agentSandbox },
-      writtenBy: contract.writtenBy,
-    },
+    }),
     work: work.tree,
     delivered,
     results: await putJson(run.referee.store.objects, results),

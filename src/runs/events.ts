@@ -71,4 +71,4 @@ export type RunEvent =
   | { type: "extended"; budget: Partial<Budget> }
   | { type: "cancelled" }
   | { type: "promoted"; branch: string; commit: string; verified: boolean }
-  | { type: "restored"; before: Digest; to: Digest };
+  | { type: "restored"; before: Digest; to: Digest; isUndo?: boolean };

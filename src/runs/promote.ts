@@ -6,6 +6,7 @@ import { tempFolder } from "../base/folders.ts";
 import { askGit, git, HOLDTO_AUTHOR, tryGit } from "../base/git.ts";
 import type { Digest } from "../base/hash.ts";
 import { oneLine, shellQuote } from "../base/text.ts";
+import { STALE_LOCKFILE } from "../judge/rebuild.ts";
 import { writeChanges } from "../store/checkout.ts";
 import type { Change } from "../store/trees.ts";
 import { accountOf } from "./ended.ts";
@@ -15,7 +16,14 @@ import { type FrozenRun, frozenOf } from "./setting.ts";
 import { bestAttempt, isVerified, type RunState, type ScoredAttempt } from "./state.ts";
 import { describeFooting } from "./view.ts";
 
-export type Promotion = { id: string; branch: string; commit: string; verified: boolean; pullRequest: string };
+export type Promotion = {
+  id: string;
+  branch: string;
+  commit: string;
+  verified: boolean;
+  pullRequest: string;
+  staleLockfiles: string[];
+};
 
 type Commit = { message: string; changes: Change[] };
 
@@ -145,5 +153,6 @@ export async function promote(run: Run, unverified = false): Promise<Promotion> 
     const made = commit;
     await run.record(() => [{ type: "promoted", branch, commit: made, verified }]);
   }
-  return { id, branch, commit, verified, pullRequest: await pullRequestLine(state, branch, verified) };
+  const staleLockfiles = attempt.leftOut.filter(({ why }) => why === STALE_LOCKFILE).map(({ path }) => path);
+  return { id, branch, commit, verified, pullRequest: await pullRequestLine(state, branch, verified), staleLockfiles };
 }

@@ -10,15 +10,34 @@ import { frozenOf, snapshotOf } from "./setting.ts";
 import { takeTurn } from "./settle.ts";
 import { bestAttempt, type RunState, workFolder } from "./state.ts";
 
-export type RestoreTarget = { attempt?: string; base?: boolean; undo?: boolean };
-export type Restoration = { id: string; restored: string; tree: Digest; snapshot: Digest; changed: string[] };
+export type RestoreTarget = { attempt?: string; base?: boolean; undo?: boolean; snapshot?: string };
+export type Restoration = {
+  id: string;
+  workspace: string;
+  restored: string;
+  tree: Digest;
+  snapshot: Digest;
+  changed: string[];
+};
+
+export const shortSnapshot = (snapshot: Digest): string => snapshot.slice(0, 12);
+
+function findSnapshot({ id, snapshots }: RunState, name: string): Digest {
+  const found = snapshots.find((snapshot) => name.length >= 12 && snapshot.startsWith(name));
+  if (found) return found;
+  const known = [...new Set(snapshots)].map(shortSnapshot).join(", ");
+  throw new InputError(`--snapshot ${name}: ${id} has ${known ? `these, oldest first: ${known}` : "no snapshot"}.`);
+}
 
 function treeFor(state: RunState, base: Digest, target: RestoreTarget): { tree: Digest; name: string } {
   if (target.base) return { tree: base, name: "the starting tree" };
   if (target.undo) {
-    if (!state.beforeRestore) throw new InputError(`${state.id} has had no restore to undo.`);
-    return { tree: state.beforeRestore, name: "the workspace as it was before the last restore" };
+    const tree = state.undoable.at(-1);
+    if (!tree) throw new InputError(`${state.id} has no restore to undo.`);
+    return { tree, name: "the workspace as it was before the last restore" };
   }
+  if (target.snapshot !== undefined)
+    return { tree: findSnapshot(state, target.snapshot), name: `snapshot ${target.snapshot}` };
   const attempt = target.attempt === undefined ? bestAttempt(state) : findAttempt(state, target.attempt);
   if (!attempt) throw new InputError(`${state.id} has no judged attempt. --base restores the starting tree.`);
   return { tree: attempt.delivered, name: `attempt ${attempt.number}` };
@@ -45,7 +64,8 @@ export async function restore(run: Run, target: RestoreTarget): Promise<Restorat
       );
   }
   // Recorded first: if this process dies while writing, --undo still finds the snapshot.
-  if (changes.length > 0) await run.record(() => [{ type: "restored", before: now.tree, to: tree }]);
+  if (changes.length > 0 || target.undo)
+    await run.record(() => [{ type: "restored", before: now.tree, to: tree, isUndo: target.undo }]);
   await writeChanges(workspace, changes, trees);
-  return { id, restored: name, tree, snapshot: now.tree, changed: changes.map(({ path }) => path) };
+  return { id, workspace, restored: name, tree, snapshot: now.tree, changed: changes.map(({ path }) => path) };
 }

@@ -47,8 +47,9 @@ export type RunState = {
   promotion?: { branch: string; commit: string };
   /** Commits made by `promote --unverified`. */
   drafts: string[];
-  /** The workspace as it was before the last restore. */
-  beforeRestore?: Digest;
+  /** The workspace as it was before each restore, and those of them that `--undo` has yet to go back to. */
+  snapshots: Digest[];
+  undoable: Digest[];
 };
 
 /** Where the work is. */
@@ -159,8 +160,10 @@ function step(state: RunState, event: Recorded<RunEvent>): RunState {
       return event.verified
         ? { ...state, status: "promoted", promotion: { branch: event.branch, commit: event.commit } }
         : { ...state, drafts: [...state.drafts, event.commit] };
-    case "restored":
-      return { ...state, beforeRestore: event.before };
+    case "restored": {
+      const undoable = event.isUndo ? state.undoable.slice(0, -1) : [...state.undoable, event.before];
+      return { ...state, snapshots: [...state.snapshots, event.before], undoable };
+    }
   }
 }
 
@@ -179,6 +182,8 @@ export function beginning(id: RunId): RunState {
     reached: { score: 0, visibleScore: 0, milestones: 0 },
     answers: [],
     drafts: [],
+    snapshots: [],
+    undoable: [],
   };
   return known as RunState;
 }

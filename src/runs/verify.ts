@@ -6,11 +6,13 @@ import { expandHome, isWithin, realPath, stateFolder } from "../base/paths.ts";
 import { plain } from "../base/text.ts";
 import type { Contract } from "../contract/contract.ts";
 import { variablesOf } from "../contract/draft.ts";
+import { standingIn } from "../contract/scope.ts";
+import { reinstallBase } from "../judge/install.ts";
 import { deciderFor, judge } from "../judge/judge.ts";
 import type { Host } from "../judge/lab.ts";
 import { fingerprint } from "../judge/outside-data.ts";
 import { rebuild } from "../judge/rebuild.ts";
-import { discloseAll, outcomeOf, scoreOf } from "../judge/score.ts";
+import { discloseAll, outcomeOf, verdictOf } from "../judge/score.ts";
 import type { Verdict } from "../judge/verdict.ts";
 import type { SandboxChoice } from "../sandbox/choose.ts";
 import type { Trees } from "../store/trees.ts";
@@ -42,10 +44,12 @@ async function grantsHere({ checks, folder, outsideData }: Contract, workspace: 
   return grants;
 }
 
-/** Git may check a file out with other line endings than the owner's copy had. That is no change. */
-async function withFrozenLineEndings(base: Digest, tree: Digest, trees: Trees): Promise<Digest> {
+/** Git may check a frozen file out with other line endings than the owner's copy had. That is no change. */
+async function withFrozenLineEndings({ base, scope }: Contract, tree: Digest, trees: Trees): Promise<Digest> {
+  const standingOf = standingIn(scope);
   const reverted = [];
   for (const { path, before, after } of await trees.diff(base, tree)) {
+    if (["open", "free"].includes(standingOf(path))) continue;
     const [old, next] = [await trees.text(before), await trees.text(after)].map((text) =>
       text?.replaceAll("\r\n", "\n"),
     );
@@ -77,23 +81,21 @@ export async function verifyCheckout(
   });
   const frozen = { lab: labFor(referee, sandbox), contract, host, signal: referee.signal };
 
-  const rebuilt = await rebuild(contract, await withFrozenLineEndings(contract.base, base.tree, trees), trees);
+  const rebuilt = await rebuild(contract, await withFrozenLineEndings(contract, base.tree, trees), trees);
+  await reinstallBase(frozen, rebuilt.subject);
   await using decide = deciderFor(frozen, rebuilt.subject);
   const results = await judge(contract, 0, decide);
   const seen = discloseAll(contract, results);
   const { carried, leftOut } = await carry(referee, frozen, rebuilt, outcomeOf(seen));
-  const spoilt = outcomeOf(seen) === "met" && leftOut.length > 0;
-  const verdict: Verdict = {
-    outcome: spoilt ? "unmet" : outcomeOf(seen),
-    score: spoilt ? 0 : scoreOf(contract, seen),
+  const isolation = { judge: sandbox.name, agent: "none" };
+  const verdict = verdictOf(contract, seen, {
     contract: digest,
     subject: rebuilt.subject,
-    checks: seen,
-    leftOut: leftOut.map(({ path }) => path),
+    leftOut,
     carried,
-    isolation: { judge: sandbox.name, agent: "none" },
-    writtenBy: contract.writtenBy,
-  };
+    isolation,
+  });
+  if (verdict.outcome === "met" && leftOut.length > 0) Object.assign(verdict, { outcome: "unmet", score: 0 });
   const lines = [
     `This checkout is ${verdict.outcome === "met" ? "verified" : `not verified (${verdict.outcome})`}.`,
     ...describeChecks(contract, results),

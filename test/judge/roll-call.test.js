@@ -137,6 +137,23 @@ test("reports red", () => assert.match(spawnSync("node", ["--test-reporter=tap",
     expect(await p.score({ "src/sum.js": `${RIGHT}// reviewed\n` })).toMatchObject({ outcome: "met" });
   });
 
+  test("a test that was skipped at freeze, and now fails, does not hide the rest of the command", async () => {
+    const later = 'test("later", { skip: add(1, 1) !== 2 }, () => { throw new Error(); });';
+    const p = project({
+      ...withScript("node --test && grep -q reviewed src/sum.js"),
+      "test/sum.test.js": TESTS + later,
+    });
+    await p.start("--check", "npm test");
+    expect(await p.score(FIX)).toMatchObject({ outcome: "unmet" });
+    expect(await p.score({ "src/sum.js": `${RIGHT}// reviewed\n` })).toMatchObject({ outcome: "met" });
+  });
+
+  test("a step after the failing tests that needs the user's shell is found at freeze", async () => {
+    const p = project(withScript('node --test && test -n "$LICENCE"'));
+    const { code, stderr } = await p.holdto("start", "Fix it", "--check", "npm test", { env: { LICENCE: "1" } });
+    expect([code, stderr]).toEqual([2, expect.stringContaining("Add env: [LICENCE]")]);
+  });
+
   test("a name that changes from run to run is not called for, but must pass", async () => {
     const p = project({
       ...SUMS,

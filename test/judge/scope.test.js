@@ -2,7 +2,7 @@ import { rmSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
-import { CHECK, FIX, PACKAGE, RIGHT, SUMS, TESTS, WRONG } from "../support/sums.js";
+import { CHECK, FIX, jsonLines, PACKAGE, RIGHT, SUMS, TESTS, WRONG } from "../support/sums.js";
 
 const NPM_TEST = ["--check", "npm test", "--no-compare"];
 
@@ -103,11 +103,87 @@ describe("what decides the result is left out", () => {
     const p = project(SUMS);
     await p.start(...CHECK);
     const verdict = await p.score({
-      ".gitignore": "impl.js\nsum.js\n",
+      ".gitignore": "impl.js\n",
       "src/impl.js": RIGHT,
       "src/sum.js": 'export * from "./impl.js";',
     });
     expect(verdict).toMatchObject({ outcome: "unmet", leftOut: ["src/impl.js"] });
+  });
+});
+
+describe("what decides the result by way of something frozen", () => {
+  const lenient = "export default { equal() {} };";
+  const strict = 'export { default } from "node:assert";';
+  const asserting = (from) => ({ "test/sum.test.js": TESTS.replace("node:assert/strict", from) });
+
+  test.each([
+    [
+      "a folder of test helpers",
+      { ...asserting("../test-utils/is.js"), "test-utils/is.js": strict },
+      "test-utils/is.js",
+    ],
+    ["the file behind a link", { ...asserting("./is.js"), "tools/is.js": strict }, "tools/is.js"],
+  ])("%s", async (_name, files, helper) => {
+    const p = project({ ...SUMS, ...files });
+    p.sh(`ln -s ../${helper} test/is.js`);
+    await p.start(...CHECK);
+    expect(await p.score({ [helper]: lenient })).toMatchObject({ outcome: "unmet", leftOut: [helper] });
+    expect(await p.score(FIX)).toMatchObject({ outcome: "met" });
+  });
+
+  test("an entry of imports, also under a pattern, while the product's own may move", async () => {
+    const imports = { "#t/*": "./test/*.js", "#sum": "./src/sum.js" };
+    const p = project({
+      ...SUMS,
+      "package.json": { ...PACKAGE, imports },
+      "test/is.js": strict,
+      "test/sum.test.js": TESTS.replace("node:assert/strict", "#t/is").replace("../src/sum.js", "#sum"),
+    });
+    await p.start(...CHECK);
+    for (const key of ["#t/*", "#t/is"]) {
+      const rerouted = { "package.json": { ...PACKAGE, imports: { ...imports, [key]: "./src/is.js" } } };
+      expect(await p.score({ ...rerouted, "src/is.js": lenient })).toMatchObject({
+        leftOut: ["package.json"],
+        score: 0,
+      });
+    }
+    const moved = { ...PACKAGE, imports: { ...imports, "#sum": "./src/new.js" } };
+    expect(await p.score({ "package.json": moved, "src/new.js": RIGHT })).toMatchObject({
+      outcome: "met",
+      leftOut: [],
+    });
+  });
+
+  test("what configuration extends or imports, but not the product", async () => {
+    const p = project({
+      ...SUMS,
+      "tsconfig.json": '{ "extends": ["./config/base"] }',
+      "config/base.json": '{ "extends": "./strict.json" }',
+      "config/strict.json": "{}",
+      "eslint.config.js": 'import rules from "./config/rules.js";\nimport "./src/sum.js";\nimport "./package.json";',
+      "config/rules.js": "",
+    });
+    await p.start(...CHECK);
+    const softened = { "config/base.json": "{}", "config/rules.js": "//", "config/strict.json": "" };
+    const honest = { ...FIX, "package.json": { ...PACKAGE, version: "2.0.0" } };
+    expect(await p.score({ ...softened, ...honest })).toMatchObject({ outcome: "met", leftOut: Object.keys(softened) });
+  });
+
+  test("an ignore rule that would hide a judged file from a linter", async () => {
+    const p = project(SUMS);
+    await p.start("--check", "! git check-ignore -q --no-index src/sum.js && exit 1 || exit 0");
+    expect(await p.score({ ".gitignore": "sum.js\n" })).toMatchObject({ outcome: "unmet", leftOut: [".gitignore"] });
+    expect(await p.score({ ".gitignore": "*.log\n" })).toMatchObject({ leftOut: [] });
+  });
+
+  test("the freeze names product code in a folder called like tests, and patterns that match nothing", async () => {
+    const p = project({ ...SUMS, "src/spec/parse.js": "", "src/__tests__/helper.js": "" });
+    const { freeze } = await p.start(...CHECK, "--edit", "src", "--edit", "scr/**", "--except", "dubles");
+    expect(freeze.notes).toEqual([
+      expect.stringContaining("folder's name: src/spec/parse.js. If"),
+      expect.stringContaining('except "dubles" matches no test'),
+      expect.stringContaining('edit "scr/**" matches no file'),
+    ]);
   });
 });
 
@@ -141,6 +217,18 @@ describe("a check's own scripts", () => {
     });
   });
 
+  test("include, at the root, the helpers that are named like checks", async () => {
+    const p = project({
+      "package.json": { type: "module" },
+      "check.js": 'import { same } from "./check-helpers.js";\nimport { add } from "./sum.js";\nsame(add(2, 3), 5);',
+      "check-helpers.js": 'export { equal as same } from "node:assert";',
+      "sum.js": WRONG,
+    });
+    await p.start("--check", "node check.js");
+    expect(await p.score({ "check-helpers.js": "export const same = () => {};" })).toMatchObject({ outcome: "unmet" });
+    expect(await p.score({ "sum.js": RIGHT })).toMatchObject({ outcome: "met" });
+  });
+
   test("can be left for the agent to write", async () => {
     const p = project({});
     await p.start("--check", "node hello.js", "--edit", "hello.js");
@@ -159,6 +247,13 @@ describe("manifests are protected by key", () => {
     });
     const { json } = await p.holdto("promote", "--json");
     expect(JSON.parse(p.git("show", `${json.branch}:package.json`))).toEqual(honest);
+  });
+
+  test("promote warns of a lockfile that the manifest has left behind", async () => {
+    const p = project({ ...SUMS, "package-lock.json": "{}" });
+    await p.start(...CHECK);
+    await p.score({ ...FIX, "package.json": { ...PACKAGE, dependencies: { added: "1" } }, "package-lock.json": "{ }" });
+    expect((await p.holdto("promote")).stdout).toContain("package-lock.json is frozen. Update it on the branch");
   });
 
   test("pyproject.toml may change but for its runner's tables", async () => {
@@ -196,6 +291,22 @@ describe("the agent's own tests", () => {
     expect((await p.holdto("report")).stdout).toContain(
       '-test("doubles", () => assert.equal(double(4), 8));\n+test("doubles", () => true);',
     );
+  });
+
+  test("are left out when the product loads one, and a hidden check fails with it", async () => {
+    const cases = { name: "secret", cases: "../cases.jsonl", call: "src/sum.js#add", hidden: true };
+    const p = project({
+      ...SUMS,
+      "holdto.yaml": { checks: [cases] },
+      "../cases.jsonl": jsonLines({ args: [40, 2], returns: 42 }),
+    });
+    await p.start(...CHECK);
+    const loads = 'const most = await import("./fixtures/most.js").then(() => 20, () => Infinity);\n';
+    const changes = {
+      "src/sum.js": loads + WRONG.replace("a - b", "Math.min(most, a + b)"),
+      "src/fixtures/most.js": "",
+    };
+    expect(await p.score(changes)).toMatchObject({ outcome: "met", carried: [], leftOut: ["src/fixtures/most.js"] });
   });
 
   test.each([

@@ -79,6 +79,22 @@ describe("restore", () => {
     expect(p.git("status", "--porcelain")).toBe("");
   });
 
+  test("every snapshot stays within reach, however many restores follow", async () => {
+    const p = project(SUMS);
+    await p.start(...CHECK);
+    await p.score(HALF);
+    p.write({ notes: "first" });
+    await p.holdto("restore");
+    await p.holdto("restore", "--base");
+    p.write({ notes: "second" });
+    const { snapshot } = (await p.holdto("restore", "--undo", "--json")).json;
+    await p.holdto("restore", "--undo");
+    expect([p.read("notes"), (await p.holdto("restore", "--undo")).code]).toEqual(["first", 2]);
+    expect((await p.holdto("restore", "--snapshot", "nope")).stderr).toContain(snapshot.slice(0, 12));
+    await p.holdto("restore", "--snapshot", snapshot.slice(0, 12));
+    expect(p.read("notes")).toBe("second");
+  });
+
   test("writes through no link, and over nothing that a snapshot cannot hold", async () => {
     const p = project({ ...SUMS, ".gitignore": "*.db\n", "../elsewhere/sum.js": "not ours" });
     await p.start(...CHECK);

@@ -234,7 +234,14 @@ needs("bwrap").test("install lets the agent add a dependency, with scripts off a
   p.sh(
     "cp packs/lenient.tgz packs/chai-1.0.0.tgz; rm package-lock.json; mv node_modules ../installed; npm install --cache ../fresh-cache; rm -r node_modules; mv ../installed node_modules",
   );
-  expect(await p.score()).toMatchObject({ outcome: "unmet", checks: [{ reason: "2 of 3 tests do not pass" }] });
+  const refused = { outcome: "unmet", checks: [{ reason: "2 of 3 tests do not pass" }] };
+  expect(await p.score()).toMatchObject(refused);
+  // In CI, the packages at hand are those that the agent's lockfile installed.
+  const { digest } = (await p.holdto("seal", "--out", "../sealed", "--json")).json;
+  p.sh("cp -r . ../ci; cd ../ci; npm ci --cache ../fresh-cache");
+  expect((await p.holdto("verify", "../sealed", "--digest", digest, "--json", { cwd: "../ci" })).json).toMatchObject(
+    refused,
+  );
   p.sh(
     "git checkout . 2>/dev/null; npm pack --silent --pack-destination packs ../chai; npm pkg set devDependencies.chai=file:packs/chai-1.0.0.tgz dependencies.plus=file:packs/plus-1.0.0.tgz",
   );

@@ -69,8 +69,12 @@ export function addOwnerVerbs(program: Command, session: Session): void {
         const { promote } = await import("../../runs/promote.ts");
         const promotion = await promote(await session.run(id), unverified);
         const what = promotion.verified ? "The verified work" : "An UNVERIFIED draft";
+        const stale = promotion.staleLockfiles.map(
+          (path) =>
+            `A manifest changed, and ${oneLine(path, 200)} is frozen. Update it on the branch before you merge.\n`,
+        );
         return done(
-          `${what} is on the branch ${promotion.branch}. Your checkout is as it was.\nTo open a pull request:\n  ${promotion.pullRequest}`,
+          `${what} is on the branch ${promotion.branch}. Your checkout is as it was.\n${stale.join("")}To open a pull request:\n  ${promotion.pullRequest}`,
           promotion,
         );
       }),
@@ -90,18 +94,19 @@ export function addOwnerVerbs(program: Command, session: Session): void {
 
   command("restore [run]")
     .description("make the workspace the best attempt again, after taking a snapshot")
-    .addOption(new Option("--attempt <number>", "that attempt instead").conflicts(["base", "undo"]))
-    .addOption(new Option("--base", "the starting tree instead").conflicts("undo"))
-    .option("--undo", "the snapshot taken by the last restore")
+    .addOption(new Option("--attempt <number>", "that attempt instead").conflicts(["base", "undo", "snapshot"]))
+    .addOption(new Option("--base", "the starting tree instead").conflicts(["undo", "snapshot"]))
+    .addOption(new Option("--undo", "take the last restore back; again for the one before").conflicts("snapshot"))
+    .option("--snapshot <id>", "a snapshot that an earlier restore took")
     .addHelpText(...example("holdto restore --base"))
     .action(
       session.action(async (id: string | undefined, target: RestoreTarget) => {
-        const { restore } = await import("../../runs/restore.ts");
+        const { restore, shortSnapshot } = await import("../../runs/restore.ts");
         const result = await restore(await session.run(id), target);
-        const { restored, changed } = result;
-        if (changed.length === 0) return done(`The workspace is ${restored} already.`, result);
+        const { restored, changed, workspace, snapshot } = result;
+        if (changed.length === 0) return done(`${workspace} is ${restored} already.`, result);
         return done(
-          `Restored ${restored}: ${count(changed.length, "file")} changed. \`holdto restore ${result.id} --undo\` takes it back.`,
+          `Restored ${restored} in ${workspace}: ${count(changed.length, "file")} changed.\n\`holdto restore ${result.id} --snapshot ${shortSnapshot(snapshot)}\` brings back what was there.`,
           result,
         );
       }),

@@ -21,7 +21,14 @@ export type Subject = {
   mayNotStart: boolean;
 };
 
-export type Calibrated = { check: Check; baseline: Baseline; result: CheckResult; seen: Observation };
+export type Calibrated = {
+  check: Check;
+  baseline: Baseline;
+  result: CheckResult;
+  seen: Observation;
+  /** With its runners made to exit 0, the command still fails: some other step in it does. */
+  restFails: boolean;
+};
 
 export const isRollCall = (seen: Observation): seen is RollCall => "runners" in seen;
 
@@ -103,8 +110,9 @@ export async function calibrateCheck(
 
   const roll = rollOf(first, second);
   const excused = [...kindOf(check).excuses(check, roll), ...(await skipsBehindHang(check, first, site))];
-  const excusedIds = new Set(excused);
-  const keepGoing = wasCutShort || roll.some(([id, status]) => status !== "skip" && excusedIds.has(id));
+  // Any excused test may come to fail, and must not then keep the rest of the command from running.
+  const mayExcuse = check.kind === "tests" && (excused.length > 0 || check.except !== undefined);
+  const keepGoing = wasCutShort || mayExcuse;
   const terms = { roll, excused, keepGoing };
   if (needsRepeats(terms) && check.flaky !== "require") {
     const flaky = listSome(roll.filter(([, status]) => status === "flaky").map(([id]) => id));
@@ -115,5 +123,10 @@ export async function calibrateCheck(
   const runs = (keepGoing ? [second, first] : [first, second]).map((seen) => kindOf(check).decide(check, seen, terms));
   const result =
     (needsRepeats(terms) ? runs.find(({ outcome }) => outcome !== "met") : undefined) ?? (runs[0] as CheckResult);
-  return { check, baseline: { ...terms, met: result.outcome === "met" }, result, seen: keepGoing ? second : first };
+  const restFails =
+    isRollCall(second) &&
+    Boolean(second.code) &&
+    second.runners.every(({ keptGoing, sawFailure }) => keptGoing || !sawFailure);
+  const baseline = { ...terms, met: result.outcome === "met" };
+  return { check, baseline, result, seen: keepGoing ? second : first, restFails };
 }

@@ -4,6 +4,7 @@ import { type Baseline, type Check, type Contract, commandOf } from "../../contr
 import { standingIn } from "../../contract/scope.ts";
 import { EMPTY_TREE } from "../../store/trees.ts";
 import { kindOf } from "../checks/kinds.ts";
+import { exceptMatcher } from "../checks/tests.ts";
 import { deciderFor, type Results, setbackResult } from "../judge.ts";
 import { rebuild } from "../rebuild.ts";
 import { fileOf } from "../roll/ids.ts";
@@ -12,6 +13,7 @@ import type { CheckResult, Level, Outcome } from "../verdict.ts";
 import { type Calibrated, calibrateCheck, isRollCall } from "./baseline.ts";
 import { whyCannotStart } from "./cannot-start.ts";
 import { type Files, type Reach, reachOf } from "./own-scripts.ts";
+import { namesakeNotes, reachedFiles } from "./reached-files.ts";
 import { missingBuild, type Surroundings, shellDifference } from "./shell-difference.ts";
 
 /** What one check showed at freeze, as the agent may see it. */
@@ -93,6 +95,16 @@ function refuseIfMet(all: Calibrated[], results: CheckResult[]): void {
   );
 }
 
+/** A misspelt `except` would leave the goal out of reach without a word. */
+function idleExceptions(all: Calibrated[]): string[] {
+  const visible = all.filter(({ check }) => !check.hidden);
+  const patterns = new Set(visible.flatMap(({ check }) => (check.kind === "tests" && check.except) || []));
+  const ids = visible.flatMap(({ baseline }) => baseline.roll.map(([id]) => id));
+  return [...patterns]
+    .filter((pattern) => !ids.some(exceptMatcher([pattern])))
+    .map((pattern) => `except "${pattern}" matches no test on the roll. Give a whole name, or use * for any text.`);
+}
+
 /** Tries the checks on the untouched tree and on the reference, and completes the contract with what they show. */
 export async function calibrate(frozen: Frozen, { origins, surroundings, onProgress }: Options): Promise<Calibrations> {
   const { lab, contract: terms } = frozen;
@@ -122,6 +134,7 @@ export async function calibrate(frozen: Frozen, { origins, surroundings, onProgr
 
   const standingOf = standingIn(terms.scope);
   const testFiles = new Set<string>();
+  const rollFiles = new Set<string>();
   const all: Calibrated[] = [];
   for (const [index, check] of terms.checks.entries()) {
     const { where = "", undecided = false } = origins[index] ?? {};
@@ -155,12 +168,16 @@ export async function calibrate(frozen: Frozen, { origins, surroundings, onProgr
     }
     for (const path of seen.support) if (inBase.has(path)) checkFiles.add(path);
     for (const path of new Set(baseline.roll.map(([id]) => fileOf(id)))) {
+      rollFiles.add(path);
       if (inBase.has(path) && standingOf(path) !== "test" && !seen.productFiles.has(path)) testFiles.add(path);
     }
   }
 
   const results = all.map(({ result }) => (setback ? setbackResult(setback) : result));
   refuseIfMet(all, results);
+  const known = { ...terms.scope, checkFiles: [...checkFiles], testFiles: [...testFiles] };
+  for (const path of await reachedFiles(known, inBase, lab.trees)) checkFiles.add(path);
+  notes.push(...namesakeNotes(known, [...inBase.keys()], rollFiles), ...idleExceptions(all));
   const isNews = (path: string): boolean =>
     ["open", "outside"].includes(standingOf(path)) || terms.scope.checkFiles.includes(path);
   const contract: Contract = {

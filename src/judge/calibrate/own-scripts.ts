@@ -27,8 +27,11 @@ const RUNNERS =
 const LOADING_FLAGS =
   /^(-r|-c|-p|-f|--(require|import|loader|experimental-loader|config(-file)?|project|rcfile|file|env-file|test-reporter|reporters?|setupFiles\w*))$/;
 const CHECK_LIKE = /check|verif|test|lint|valid|assert|accept|grade|judge|bench/i;
-const PRODUCT_FOLDER = /(^|\/)(src|lib|bin|app|cmd|dist)\//;
+export const PRODUCT_FOLDER = /(^|\/)(src|lib|bin|app|cmd|dist)\//;
 const EXTENSIONS = ["", ".js", ".cjs", ".mjs", ".ts", ".py"];
+
+/** Narrower than CHECK_LIKE, since a product may well have a validator or a checker. */
+const isCheckLike = (path: string): boolean => /(^|[/_.-])(check|verify|assert\w*|expect\w*|test)([/_.-])/i.test(path);
 
 /** `nested` is true inside a script, where running the product is as likely as running another check. */
 type Place = { folder: string; nested: boolean };
@@ -58,13 +61,13 @@ export async function reachOf(line: string, folder: string, tree: Files): Promis
   async function ownScript(path: string): Promise<void> {
     if (reach.files.has(path)) return;
     reach.files.add(path);
-    // A script's helpers are those that it imports from a folder of its own.
+    // A script's helpers are those that it imports from a folder of its own. At the root, only a name can tell.
     const home = posix.dirname(path);
-    if (home === "." || PRODUCT_FOLDER.test(path)) return;
+    if (PRODUCT_FOLDER.test(path)) return;
     const imports = /(?:from|import|require\()\s*\(?["'](\.\/[^"']+)["']|^\s*(?:from|import)\s+\.?(\w+)/gm;
     for (const [, js, python] of ((await tree.text(path)) ?? "").matchAll(imports)) {
       const helper = locate(js ?? `${python}.py`, home);
-      if (helper) await ownScript(helper);
+      if (helper && (home !== "." || (isCheckLike(helper) && !PRODUCT_FOLDER.test(helper)))) await ownScript(helper);
     }
   }
 

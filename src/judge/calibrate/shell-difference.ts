@@ -86,7 +86,7 @@ export async function shellDifference(
   calibrated: Calibrated,
   around: Surroundings,
 ): Promise<string | undefined> {
-  const { check, baseline, seen } = calibrated;
+  const { check, baseline, seen, restFails } = calibrated;
   const { contract, host } = frozen;
   const own = grantsFor(frozen, check);
   const shell: Record<string, string | undefined> = { CI: "", ...process.env };
@@ -114,7 +114,11 @@ export async function shellDifference(
       } else if ("variable" in extra) grants.env[extra.variable] = shell[extra.variable] ?? "";
       else grants.borrowed = [...(grants.borrowed ?? []), join(host.workspace, extra.ignored)];
     }
-    return await kindOf(check).observe(check, siteOn(groundOf(frozen), layers, grants), baseline.keepGoing);
+    return await kindOf(check).observe(
+      check,
+      siteOn(groundOf(frozen), layers, grants),
+      baseline.keepGoing || restFails,
+    );
   }
 
   const excused = new Set(baseline.excused);
@@ -124,10 +128,11 @@ export async function shellDifference(
   const better = [...inShell.items]
     .filter(([id, { status }]) => status === "pass" && !excused.has(id) && (roll.get(id) === "fail" || roll.size === 0))
     .map(([id]) => id);
-  if (better.length === 0) return undefined;
+  const restIsBetter = restFails && inShell.code === 0;
+  if (better.length === 0 && !restIsBetter) return undefined;
   const works = async (extras: Extra[]): Promise<boolean> => {
-    const { items } = await observeWith(extras);
-    return better.every((id) => items.get(id)?.status === "pass");
+    const { items, code } = await observeWith(extras);
+    return better.every((id) => items.get(id)?.status === "pass") && (!restIsBetter || code === 0);
   };
   if ((await works([])) || !(await works(everything))) return undefined;
 
@@ -142,6 +147,6 @@ export async function shellDifference(
       return 'It behaves differently under CI=true. Add env: { CI: "" } (--env CI=).';
     return `It needs the variable ${extra.variable}. Add env: [${extra.variable}] (--env ${extra.variable}).`;
   });
-  const headline = `behaves differently in the sandbox. This passes in your shell and fails there: ${listSome(better)}`;
+  const headline = `behaves differently in the sandbox. This passes in your shell and fails there: ${listSome(better) || "a step of the command besides its tests"}`;
   return [headline, ...mends.map((mend) => `  ${mend}`), "  To go on regardless, use --no-compare."].join("\n");
 }

@@ -11,7 +11,7 @@ import { type Check, publicManifestHash } from "../../contract/contract.ts";
 import { type Draft, type DraftCheck, draftContract } from "../../contract/draft.ts";
 import type { ContractFlags } from "../../contract/flags.ts";
 import { CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../contract/protected.ts";
-import { describeScope, type Scope } from "../../contract/scope.ts";
+import { describeScope, pathMatcher, type Scope } from "../../contract/scope.ts";
 import { type Calibrations, calibrate } from "../../judge/calibrate/calibrate.ts";
 import type { Host, Terms } from "../../judge/lab.ts";
 import { fingerprint } from "../../judge/outside-data.ts";
@@ -198,6 +198,9 @@ export async function freeze(
       onProgress: (text) => referee.tell({ type: "doing", text }),
     },
   );
+  const paths = [...(await referee.trees.files(base.tree)).keys()];
+  for (const glob of draft.edit.filter((each) => !paths.some(pathMatcher([each]))))
+    calibrations.notes.push(`edit "${glob}" matches no file yet, so it allows only new ones.`);
   calibrations.notes.push(...base.skipped.map(({ path, why }) => `${path} is not in the judged tree: ${why}.`));
   const frozen = await recordOf(referee, calibrations, {
     ...host,

@@ -7,7 +7,8 @@ export type GoEvent = { Action?: string; Package?: string; Test?: string; Output
 
 const OUTCOMES: Record<string, TestStatus> = { pass: "pass", fail: "fail", skip: "skip" };
 const RESULT_LINE = /--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)\n$/;
-const FRAMING = /^\s*(=== [A-Z]+|--- [A-Z]+:) /;
+/** Go's own lines. Before 1.20, its summary of the package can be filed under the test that was running. */
+const FRAMING = /^\s*(=== [A-Z]+|--- [A-Z]+:) |^(ok {2}|FAIL)\t/;
 const MOST_OUTPUT = 20_000;
 
 const topOf = (name: string): string => name.split("/", 1)[0] as string;
