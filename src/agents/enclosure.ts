@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
 import { tempFolder } from "../base/folders.ts";
 import { isFolder, isWithin, packageFile, pathFolders, realPath } from "../base/paths.ts";
@@ -23,7 +23,7 @@ export type Program = Pick<Command, "argv" | "onOutput" | "signal"> & {
 const EMPTIED = ["/tmp", "/var/tmp", "/run"];
 const CONTROL = "/run/holdto";
 
-/** The folder of each file that would otherwise be missing: a script has its helpers beside it. */
+/** The folder of each file that would otherwise be missing: a script has its helpers beside it, and a program its libraries. */
 function keptVisible(files: string[], { workspace, shownAt = workspace, secrets }: Task): Mount[] {
   const wanted = files
     .filter((file) => existsSync(file))
@@ -33,6 +33,7 @@ function keptVisible(files: string[], { workspace, shownAt = workspace, secrets 
         /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ??
         (isFolder(file) || EMPTIED.includes(dirname(file)) ? file : dirname(file)),
     )
+    .flatMap((path) => [path, ...(basename(path) === "bin" ? [join(dirname(path), "lib")].filter(isFolder) : [])])
     .filter((path) => EMPTIED.some((root) => path !== root && isWithin(root, path)))
     .filter((path) => ![workspace, shownAt, ...secrets].some((folder) => isWithin(folder, path)));
   return [...new Set(wanted)].map((path) => ({ mode: "read", source: realPath(path), target: path }));
