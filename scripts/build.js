@@ -48,7 +48,7 @@ const options = {
   minifySyntax: true,
   supported: { "dynamic-import": false },
 };
-const [own, libraries] = await Promise.all([
+const [own, libraries, kit] = await Promise.all([
   build({ ...options, entryPoints: { holdto: "src/holdto.ts", ...BUNDLES }, outdir: DIST, plugins: [keepApart] }),
   build({
     ...options,
@@ -61,5 +61,5 @@ writeFileSync(join(DIST, "package.json"), '{ "type": "commonjs" }\n');
 chmodSync(join(DIST, "holdto.js"), 0o755);
 writeFileSync(
   join(DIST, "THIRD-PARTY-LICENSES.txt"),
-  licencesOf({ ...own.metafile.inputs, ...libraries.metafile.inputs }).join("\n\n"),
+  licencesOf({ ...own.metafile.inputs, ...libraries.metafile.inputs, ...kit.metafile.inputs }).join("\n\n"),
 );

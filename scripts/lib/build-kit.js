@@ -7,7 +7,7 @@ import { ROOT } from "./install.js";
 const KIT = join(ROOT, "src/judge/kit");
 const SHIMMED = ["node", "python", "python3", "pytest", "py.test"];
 const COMPILERS = ["go", "cargo"];
-const PROGRAMS = ["preload", "call", "go-test", "cargo-test", "cargo-binary", "report-files"];
+const PROGRAMS = ["preload", "call", "go-test", "cargo-test", "cargo-binary", "report-files", "await-port", "probe"];
 
 export const BUNDLE = { absWorkingDir: ROOT, bundle: true, platform: "node", target: "node20", logLevel: "warning" };
 
@@ -21,8 +21,8 @@ export const COMMON_JS = {
 export async function buildKit(outdir) {
   mkdirSync(join(outdir, "bin"), { recursive: true });
   const entries = (...names) => names.map((name) => join(KIT, `${name}.ts`));
-  await Promise.all([
-    build({ ...COMMON_JS, entryPoints: entries(...PROGRAMS), outdir, outExtension: { ".js": ".cjs" } }),
+  const [programs] = await Promise.all([
+    build({ ...COMMON_JS, entryPoints: entries(...PROGRAMS), outdir, metafile: true, outExtension: { ".js": ".cjs" } }),
     build({ ...BUNDLE, format: "esm", entryPoints: entries("*-reporter"), outdir, outExtension: { ".js": ".mjs" } }),
   ]);
   for (const name of ["call.py", "python"]) {
@@ -36,4 +36,5 @@ export async function buildKit(outdir) {
     mkdirSync(join(outdir, `bin-${name}`));
     writeFileSync(join(outdir, `bin-${name}`, name), readFileSync(join(KIT, "bin/compiler-shim")), { mode: 0o755 });
   }
+  return programs;
 }

@@ -12,6 +12,7 @@ const installed = (...names) => names.every((name) => existsSync(join(TOOLS, "no
 const NEEDS = {
   bwrap: { apt: "bubblewrap", present: () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true") },
   cargo: { apt: "cargo", present: () => works("cargo", "--version") },
+  chromium: { apt: "chromium", present: () => works("chromium", "--version") },
   go: { apt: "golang-go", present: () => works("go", "version") },
   make: { apt: "make", present: () => works("make", "--version") },
   pytest: { apt: "python3-pytest", present: () => works("pytest", "--version") },

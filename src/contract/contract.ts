@@ -1,12 +1,34 @@
 import { canonicalJson, type Digest, sha256 } from "../base/hash.ts";
-import type { Budget, CheckSpecs, Milestone } from "./schema.ts";
+import { PROOF_RULES } from "./proofs.ts";
+import type { Budget, CheckSpec, CheckSpecs, Milestone } from "./schema.ts";
 import type { Scope } from "./scope.ts";
 
 export type CommandCheck = CheckSpecs["command"] & { kind: "command" };
 export type TestsCheck = CheckSpecs["tests"] & { kind: "tests" };
 /** `cases` is the digest of the list of cases, not the file that they came from. */
 export type CasesCheck = CheckSpecs["cases"] & { kind: "cases" };
-export type Check = CommandCheck | TestsCheck | CasesCheck;
+export type ProbeCheck = CheckSpecs["probe"] & { kind: "probe" };
+export type BrowserCheck = CheckSpecs["browser"] & { kind: "browser" };
+export type MetricCheck = CheckSpecs["metric"] & { kind: "metric" };
+export type BuiltinCheck = CheckSpecs["builtin"] & { kind: "builtin" };
+export type Check = (
+  | CommandCheck
+  | TestsCheck
+  | CasesCheck
+  | ProbeCheck
+  | BrowserCheck
+  | MetricCheck
+  | BuiltinCheck
+) & {
+  /** The eval-writer wrote it, and it sees the contract's `written` files. */
+  written?: true;
+};
+
+/** The span of a metric's measurements. */
+export type Measure = { worst: number; best: number };
+
+/** Each is also the key that makes a check of that kind. */
+export const KINDS = ["command", "tests", "cases", "probe", "browser", "metric", "builtin"] as const;
 
 export type WrittenBy = "owner" | "agent" | "agent, approved by owner";
 
@@ -21,6 +43,8 @@ export type Baseline = {
   excused: string[];
   /** Runners are made to exit 0, so that a failing one does not keep the rest of the command from running. */
   keepGoing: boolean;
+  /** A metric's starting value. */
+  measure?: Measure;
 };
 
 /** A frozen goal. What is particular to one machine is kept apart from it. */
@@ -44,6 +68,12 @@ export type Contract = {
   budget: Budget;
   /** The tree that is laid over the work for hidden checks. */
   hidden?: Digest;
+  /** The tree that is laid over the work for the eval-writer's checks. */
+  written?: Digest;
+  /** What the checks rely on and the goal does not say: commands, controls, names. */
+  conventions?: string[];
+  /** What no check speaks for. */
+  blindSpots?: string[];
   /** The tree with the known-good change made. */
   reference?: Digest;
   /** By check, in the same order. */
@@ -58,5 +88,36 @@ export function publicManifestHash({ hidden, reference, baselines, outsideData, 
 
 /** The shell command that a check runs, if it has one. */
 export function commandOf(check: Check): string | undefined {
-  return check.kind === "command" ? check.command : check.kind === "tests" ? check.tests : check.program;
+  switch (check.kind) {
+    case "command":
+      return check.command;
+    case "tests":
+      return check.tests;
+    case "probe":
+      return check.probe;
+    case "metric":
+      return check.metric;
+    case "browser":
+      return undefined;
+    default:
+      return check.program;
+  }
+}
+
+/** Whether a check decides in the sandbox that holds the candidate, and so has its own files there. */
+export function decidesBeside({ kind }: Pick<Check, "kind">): boolean {
+  return kind === "command" || kind === "tests" || kind === "metric";
+}
+
+export function kindOfSpec(spec: CheckSpec): Check["kind"] {
+  return KINDS.find((kind) => kind in spec) as Check["kind"];
+}
+
+/** What a check does, in a few words that a reader can act on. */
+export function describeCheck(check: Check): string {
+  const on = "serve" in check ? `, against \`${check.serve}\`` : "";
+  if (check.kind === "cases") return `cases given to \`${check.program ?? check.call}\``;
+  if (check.kind === "builtin") return PROOF_RULES[check.builtin];
+  if (check.kind === "browser") return `in Chromium${on}: ${JSON.stringify(check.browser)}`;
+  return `${check.kind === "metric" && check.timed ? "the time of " : ""}\`${commandOf(check)}\`${on}`;
 }

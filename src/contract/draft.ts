@@ -7,6 +7,7 @@ import { readCases } from "./cases.ts";
 import { suggest } from "./explain.ts";
 import { type ParsedFile, readContractFile } from "./file.ts";
 import { type ContractFlags, checksFromFlags, withCheckFlags } from "./flags.ts";
+import { BUILTIN_PROOFS, needsServer } from "./proofs.ts";
 import { type Budget, BudgetSchema, type Case, type CheckSpec, type Milestone } from "./schema.ts";
 import { rootedGlob } from "./scope.ts";
 
@@ -61,16 +62,28 @@ export function variablesOf({ env = {} }: Pick<CheckSpec, "env">, where: string)
   return Object.fromEntries(env.map((name) => [name, process.env[name] as string]));
 }
 
-function draftCheck(spec: CheckSpec, from: string, where: string, undecided: boolean): DraftCheck {
-  if (spec.safety && spec.weight !== undefined) {
-    throw new InputError(`${where}: a safety check has no weight. Remove weight or safety.`);
-  }
+/** What is wrong with a check whose keys are each right by themselves. */
+function misfit(spec: CheckSpec): string | undefined {
+  if (spec.safety && spec.weight !== undefined) return "a safety check has no weight. Remove weight or safety.";
+  if ("cases" in spec && (spec.program === undefined) === (spec.call === undefined))
+    return "a cases check needs either program (a command) or call (file#function).";
+  if ("metric" in spec && (spec.atLeast === undefined) === (spec.atMost === undefined))
+    return "a metric check needs either atLeast or atMost.";
+  if ("metric" in spec && spec.timed && !((spec.atMost ?? 0) > 0)) return "a timed metric needs atMost, in seconds.";
+  if (!("builtin" in spec)) return undefined;
+  if (needsServer(spec.builtin) && !spec.serve)
+    return `${spec.builtin} needs serve, the command that starts the server.`;
+  return BUILTIN_PROOFS[spec.builtin].needs === "program" && !spec.program
+    ? `${spec.builtin} needs program, the command that runs it.`
+    : undefined;
+}
+
+export function draftCheck(spec: CheckSpec, from: string, where: string, undecided: boolean): DraftCheck {
+  const why = misfit(spec);
+  if (why) throw new InputError(`${where}: ${why}`);
   const mounts = (spec.mounts ?? []).map((path) => existing(path, from, where));
   const check = { spec, where, undecided, env: variablesOf(spec, where), mounts };
   if (!("cases" in spec)) return check;
-  if ((spec.program === undefined) === (spec.call === undefined)) {
-    throw new InputError(`${where}: a cases check needs either program (a command) or call (file#function).`);
-  }
   const { path } = existing(spec.cases, from, where);
   return { ...check, cases: { path, list: readCases(path, spec.cases, spec.call !== undefined) } };
 }

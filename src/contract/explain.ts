@@ -42,8 +42,9 @@ function requirement(issue: z.core.$ZodIssue): string {
     case "too_big":
       return `must be at most ${issue.maximum}`;
     case "invalid_value":
-      return `must be ${issue.values.join(" or ")}`;
+      return `must be ${issue.values.length > 2 ? `one of ${issue.values.join(", ")}` : issue.values.join(" or ")}`;
     case "invalid_union":
+      return issue.path.includes("fill") ? "must be text or a number" : "must be like { NAME: value } or [NAME]";
     case "invalid_key":
       return "must be like { NAME: value } or [NAME]";
     default:

@@ -2,13 +2,13 @@ import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml
 import * as z from "zod";
 import { InputError, messageOf } from "../base/errors.ts";
 import { isRecord, readUserText } from "../base/text.ts";
+import { KINDS } from "./contract.ts";
 import { type Path, suggest, validate } from "./explain.ts";
 import { CHECK_SCHEMAS, type CheckSpec, type ContractFile, ContractFileSchema } from "./schema.ts";
 
 /** A contract file, and "file:line" for any place in it. */
 export type ParsedFile = { contract: ContractFile; where(...path: Path): string };
 
-const KINDS = Object.keys(CHECK_SCHEMAS) as (keyof typeof CHECK_SCHEMAS)[];
 const CHECK_KEYS = [...new Set(Object.values(CHECK_SCHEMAS).flatMap(({ shape }) => Object.keys(shape)))];
 
 // Checks are read one by one, once their kind is known: an error from a union of all kinds would say nothing.

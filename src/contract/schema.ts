@@ -1,5 +1,6 @@
 // The shape of holdto.yaml. Types, error messages and holdto.schema.json all come from here.
 import * as z from "zod";
+import { BUILTIN_PROOFS, type BuiltinProof } from "./proofs.ts";
 
 const text = z.string().regex(/\S/, "must not be empty");
 const list = z.array(text);
@@ -29,6 +30,27 @@ const common = {
     .describe("What passed once and failed once at freeze: excuse it, or require 10 passes in a row"),
 };
 
+const serve = text.describe("Starts the candidate's server, which listens on $PORT");
+
+const BrowserStepSchema = z
+  .strictObject({
+    go: z
+      .string()
+      .regex(/^\/(?![/\\])/, "must be a path that starts with /")
+      .optional()
+      .describe("Loads a path"),
+    click: text.optional().describe("A button, link, label or text; or css=SELECTOR"),
+    fill: z
+      .record(text, z.union([z.string(), z.number()]))
+      .optional()
+      .describe("By label, placeholder or name"),
+    press: text.optional().describe("A key, such as Enter"),
+    expect: text.optional().describe("Text that the page must come to show"),
+    absent: text.optional().describe("Text that it must come not to show"),
+    waitSeconds: amount.max(60).optional(),
+  })
+  .refine((step) => Object.keys(step).length === 1, "must have exactly one action in each step");
+
 export const CHECK_SCHEMAS = {
   command: z.strictObject({ ...common, command: text.describe("Exits 0 once the goal holds") }),
   tests: z.strictObject({
@@ -51,6 +73,36 @@ export const CHECK_SCHEMAS = {
       .optional()
       .describe("file#function, in JavaScript or Python; gets each case's args"),
     passRate: amount.max(1).optional().describe("The share of cases that must pass; 1 by default"),
+  }),
+  probe: z.strictObject({
+    ...common,
+    serve,
+    probe: text.describe("Drives the server from a second sandbox, with $PORT and $URL; exits 0 once the goal holds"),
+  }),
+  browser: z.strictObject({
+    ...common,
+    serve,
+    browser: z.array(BrowserStepSchema).min(1).describe("Steps, taken in Chromium"),
+    consoleErrors: z.enum(["fail", "allow"]).optional().describe("What an error in the console does; fail by default"),
+  }),
+  metric: z.strictObject({
+    ...common,
+    metric: text.describe("A command, whose last number on stdout is the value"),
+    timed: z.boolean().optional().describe("The value is the seconds that the command takes, by the judge's clock"),
+    atLeast: z.number().optional(),
+    atMost: z.number().optional(),
+  }),
+  builtin: z.strictObject({
+    ...common,
+    builtin: z
+      .enum(Object.keys(BUILTIN_PROOFS) as [BuiltinProof])
+      .describe("A proof of one of the built-in evaluators"),
+    serve: serve.optional(),
+    program: text.optional().describe("For builds, a command that builds; for the others, the command-line program"),
+    paths: z
+      .array(z.string().regex(/^\/[!-~]*$/, "must be a path that starts with /"))
+      .optional()
+      .describe("For rejects_bad_input: routes that take JSON"),
   }),
 };
 
@@ -102,6 +154,7 @@ export const CaseSchema = z.strictObject({
 
 export type CheckSpecs = { [Kind in keyof typeof CHECK_SCHEMAS]: z.infer<(typeof CHECK_SCHEMAS)[Kind]> };
 export type CheckSpec = CheckSpecs[keyof CheckSpecs];
+export type BrowserStep = z.infer<typeof BrowserStepSchema>;
 export type Budget = z.infer<typeof BudgetSchema>;
 export type Milestone = z.infer<typeof MilestoneSchema>;
 export type ContractFile = z.infer<typeof ContractFileSchema>;

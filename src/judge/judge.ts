@@ -4,7 +4,7 @@ import type { Digest } from "../base/hash.ts";
 import type { Baseline, Check, Contract } from "../contract/contract.ts";
 import { runCheck } from "./checks/kinds.ts";
 import { type Frozen, type Setback, type Stage, stage } from "./stage.ts";
-import type { CheckResult } from "./verdict.ts";
+import type { CheckResult, Measure } from "./verdict.ts";
 
 /** By check, in the contract's order. Null: it was not run. */
 export type Results = (CheckResult | null)[];
@@ -15,8 +15,15 @@ export function setbackResult({ reason, output }: Setback): CheckResult {
   return { outcome: "unmet", score: 0, reason, failures: [], output };
 }
 
-/** Decides checks on one tree. A fault on our side is a result too; only an abort or a bug rejects. */
-export function deciderFor(frozen: Frozen<Contract>, subject: Digest): Decider & AsyncDisposable {
+/**
+ * Decides checks on one tree. A fault on our side is a result too; only an abort or a bug rejects.
+ * `records` has, by check, the best that a metric has measured so far.
+ */
+export function deciderFor(
+  frozen: Frozen<Contract>,
+  subject: Digest,
+  records: (Measure | undefined)[] = [],
+): Decider & AsyncDisposable {
   const cleanup = new Cleanup();
   let staged: Promise<Stage> | undefined;
   const decide: Decider = async (check, index) => {
@@ -24,7 +31,7 @@ export function deciderFor(frozen: Frozen<Contract>, subject: Digest): Decider &
       staged ??= stage(frozen, subject).then((ready) => cleanup.use(ready));
       const { setback, siteFor } = await staged;
       if (setback) return setbackResult(setback);
-      return await runCheck(check, await siteFor(check), frozen.contract.baselines[index] as Baseline);
+      return await runCheck(check, await siteFor(check), frozen.contract.baselines[index] as Baseline, records[index]);
     } catch (error) {
       if (!(error instanceof Fault)) throw error;
       return { outcome: "error", score: null, reason: error.message, failures: [], output: "" };
@@ -41,14 +48,23 @@ export function milestonesHolding({ checks, milestones }: Contract, holding: (in
 }
 
 /**
- * Runs every visible check. Hidden ones run only when the visible proofs hold up to the `active` milestone, and then
- * for as many milestones as have their visible proofs.
+ * Runs the visible checks, but a built-in proof, which can take a minute, only once the milestones before its own hold.
+ * Hidden ones run only when the visible proofs hold up to the `active` milestone, and then for as many milestones as
+ * have their visible proofs.
  */
 export async function judge(contract: Contract, active: number, decide: Decider): Promise<Results> {
   const { checks, milestones } = contract;
-  const results: Results = [];
-  for (const [index, check] of checks.entries()) results.push(check.hidden ? null : await decide(check, index));
-  const reached = milestonesHolding(contract, (index) => checks[index]?.hidden || results[index]?.outcome === "met");
+  const results: Results = checks.map(() => null);
+  const holding = (): number =>
+    milestonesHolding(contract, (index) => checks[index]?.hidden || results[index]?.outcome === "met");
+  for (const [at, { proofs }] of milestones.entries()) {
+    const isDue = holding() >= at;
+    for (const [index, check] of checks.entries()) {
+      if (proofs.includes(check.name) && !check.hidden && (isDue || check.kind !== "builtin"))
+        results[index] ??= await decide(check, index);
+    }
+  }
+  const reached = holding();
   if (reached <= active || results.some((result) => result?.outcome === "error")) return results;
   const due = new Set(milestones.slice(0, reached).flatMap(({ proofs }) => proofs));
   for (const [index, check] of checks.entries()) {

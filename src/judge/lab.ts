@@ -34,6 +34,7 @@ export type Host = {
   dependencies: { layer: string; paths: string[] };
   /** What `install` needs to reach the user's package registries. */
   registry: { env: Record<string, string>; files: string[] };
+  chromium?: string;
   /** The store and the hidden sources. */
   secrets: string[];
   /** By check, in the contract's order. */

@@ -6,8 +6,8 @@ import type { CheckResult, CheckVerdict, Outcome, Verdict } from "./verdict.ts";
 /** A check's result as the agent may see it: of a hidden one, the name and the outcome. */
 export function disclose(check: Check, result: CheckResult | null): CheckVerdict {
   const known = { name: check.name, level: kindOf(check).level, hidden: check.hidden ?? false };
-  if (!result)
-    return { ...known, outcome: "not_run", score: null, reason: "hidden; runs once the visible checks pass" };
+  const waits = check.hidden ? "hidden; runs once the visible checks pass" : "runs once the earlier milestones are met";
+  if (!result) return { ...known, outcome: "not_run", score: null, reason: waits };
   const { outcome, score, reason } = result;
   if (!check.hidden) return { ...known, outcome, score, reason };
   return { ...known, outcome, score: outcome === "error" ? null : Number(outcome === "met"), reason: "hidden" };

@@ -5,7 +5,7 @@ import { Fault } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
 import { isFolder, packageFile } from "../base/paths.ts";
 import type { Check } from "../contract/contract.ts";
-import type { Command, Exit, Layer, Mount, Spec } from "../sandbox/sandbox.ts";
+import type { Command, Exit, Layer, Mount, PrivateNetwork, Spec } from "../sandbox/sandbox.ts";
 import type { Compiler, Host, Lab } from "./lab.ts";
 
 /** What a place to run is given besides the tree. */
@@ -19,7 +19,7 @@ export type Grants = {
   borrowed?: string[];
 };
 
-export type RunOptions = Partial<Pick<Command, "stdin" | "maxOutputBytes" | "mergeOutput" | "onOutput">> & {
+export type RunOptions = Partial<Pick<Command, "stdin" | "maxOutputBytes" | "mergeOutput" | "onOutput" | "signal">> & {
   timeoutSeconds: number;
   /** What "$@" holds in the command line. */
   args?: string[];
@@ -45,7 +45,10 @@ export interface Site {
   /** The frozen trees that the check's own files come from, lowest first. */
   sources: Digest[];
   compilers: Compiler[];
-  open(mounts?: Mount[], keepWrites?: boolean): Promise<Room>;
+  chromium?: string;
+  /** Whether its rooms are on the host's network. */
+  hasNetwork: boolean;
+  open(mounts?: Mount[], keepWrites?: boolean, network?: PrivateNetwork): Promise<Room>;
 }
 
 export const DEFAULT_TIMEOUT_SECONDS = 600;
@@ -90,12 +93,14 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
     folder,
     sources,
     compilers,
-    async open(mounts = [], keepWrites = false) {
+    chromium: host.chromium,
+    hasNetwork: grants.network ?? false,
+    async open(mounts = [], keepWrites = false, network = undefined) {
       const gone = toolchains.folders.find((path) => !existsSync(path));
       if (gone) throw new Fault(`The toolchain ${gone} has gone since the freeze. Put it back, or start a new run.`);
       const instance = await lab.sandbox.open({
         view: grants.view ?? "system",
-        network: grants.network ? "host" : "none",
+        network: network ?? (grants.network ? "host" : "none"),
         gpu: grants.gpu,
         keepWrites,
         hide: host.secrets,
@@ -137,7 +142,7 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
             argv,
             cwd,
             env: { ...env, ...more?.(env) },
-            signal,
+            signal: AbortSignal.any([signal, options.signal].filter((each) => each !== undefined)),
           });
           signal?.throwIfAborted();
           return exit;

@@ -3,22 +3,28 @@ import { join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
 import { tempFolder } from "../base/folders.ts";
 import type { Digest } from "../base/hash.ts";
-import type { Check } from "../contract/contract.ts";
+import { type Check, decidesBeside } from "../contract/contract.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
 import { writeTree } from "../store/checkout.ts";
-import { layersOf, plainCheckout } from "./checkouts.ts";
+import { baseCheckout, layersOf, plainCheckout } from "./checkouts.ts";
 import type { Host, Lab, Terms } from "./lab.ts";
 import { assertUnchanged } from "./outside-data.ts";
 import { DEFAULT_TIMEOUT_SECONDS, endingOf, type Grants, type Ground, grantsOf, type Site, siteOn } from "./site.ts";
 
 export type Setback = { reason: string; output: string; code: number | null };
 
+export interface CheckSite extends Site {
+  /** For a probe: the starting tree with the check's own files, and nothing of the candidate's. */
+  trusted(): Promise<Site>;
+  /** The same check's site on the starting tree. */
+  starting(): Promise<Site>;
+}
+
 /** One tree, installed and built, ready for its checks. */
 export interface Stage extends AsyncDisposable {
   /** Set when the tree did not install or build. */
   setback?: Setback;
-  layers: Layer[];
-  siteFor(check: Check): Promise<Site>;
+  siteFor(check: Check, grants?: Grants): Promise<CheckSite>;
 }
 
 export type Frozen<C extends Terms = Terms> = { lab: Lab; contract: C; host: Host; signal?: AbortSignal };
@@ -52,7 +58,8 @@ export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
   const folder = staging.use(tempFolder(lab.scratch)).path;
   let layers = await layersOf(lab, contract.base, subject, join(folder, "changes"));
   // On top, so that nothing in the tree can stand in for a dependency.
-  if (host.dependencies.paths.length > 0) layers.push(host.dependencies.layer);
+  const dependencies = host.dependencies.paths.length > 0 ? [host.dependencies.layer] : [];
+  layers.push(...dependencies);
   if (warm) layers.push(...warm.layers);
 
   let setback: Setback | undefined;
@@ -75,21 +82,42 @@ export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
   }
 
   const cleanup = staging.move();
+
+  /** The files of its own that a check sees, lowest first. */
+  const ownTrees = ({ written, hidden }: Check): Digest[] =>
+    [written && contract.written, hidden && contract.hidden].filter((tree) => typeof tree === "string");
+
+  async function checkoutOf(tree: Digest): Promise<string> {
+    if (!host.toolchains.projects?.cargo) return plainCheckout(lab, tree);
+    // A cached checkout could be older than what Cargo has built, and be passed over.
+    if (!existsSync(join(folder, tree))) await writeTree(join(folder, tree), tree, lab.trees);
+    return join(folder, tree);
+  }
+
+  async function siteWith(under: Layer[], trees: Digest[], grants: Grants): Promise<Site> {
+    const all = [...under];
+    for (const tree of trees) all.push(await checkoutOf(tree));
+    return siteOn({ ...ground, sources: [contract.base, ...trees] }, all, grants);
+  }
+
+  let starting: Promise<Stage> | undefined;
   return {
     setback,
-    layers,
-    async siteFor(check) {
+    async siteFor(check, grants = grantsFor(frozen, check)) {
       for (const mount of host.checks[contract.checks.findIndex(({ name }) => name === check.name)]?.mounts ?? []) {
         await assertUnchanged(mount);
       }
-      const hidden = check.hidden && check.kind !== "cases" ? contract.hidden : undefined;
-      if (!hidden) return siteOn(ground, layers, grantsFor(frozen, check));
-      // A cached checkout could be older than what Cargo has built, and be passed over.
-      const isDated = host.toolchains.projects?.cargo !== undefined;
-      const checkout = isDated ? join(folder, "hidden") : await plainCheckout(lab, hidden);
-      if (isDated && !existsSync(checkout)) await writeTree(checkout, hidden, lab.trees);
-      const sources = [contract.base, hidden];
-      return siteOn({ ...ground, sources }, [...layers, checkout], grantsFor(frozen, check));
+      const isProbed = check.kind === "probe" && check.hidden;
+      const own = decidesBeside(check) ? ownTrees(check) : [];
+      return {
+        ...(await siteWith(layers, own, isProbed ? { ...grants, mounts: [] } : grants)),
+        trusted: async () =>
+          siteWith([await baseCheckout(lab, contract.base), ...dependencies], ownTrees(check), grants),
+        async starting() {
+          starting ??= stage(frozen, contract.base).then((ready) => cleanup.use(ready));
+          return (await starting).siteFor(check);
+        },
+      };
     },
     [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
   };

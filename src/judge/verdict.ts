@@ -1,5 +1,7 @@
 import type { Digest } from "../base/hash.ts";
-import type { WrittenBy } from "../contract/contract.ts";
+import type { Measure, WrittenBy } from "../contract/contract.ts";
+
+export type { Measure };
 
 export type Outcome = "met" | "unmet" | "error";
 
@@ -37,4 +39,8 @@ export type CheckResult = {
   reason: string;
   failures: Failure[];
   output: string;
+  /** An object: a PNG of the page. */
+  screenshot?: Digest;
+  /** Set for a metric's new best. */
+  measure?: Measure;
 };

@@ -3,10 +3,11 @@ import { timerMs } from "../base/concurrency.ts";
 import { InputError } from "../base/errors.ts";
 import { type Digest, newId } from "../base/hash.ts";
 import { isWithin } from "../base/paths.ts";
+import type { Contract } from "../contract/contract.ts";
 import { type Decider, deciderFor, judge, milestonesHolding, type Results } from "../judge/judge.ts";
 import { type Rebuilt, rebuild } from "../judge/rebuild.ts";
 import { discloseAll, outcomeOf, scoreOf, verdictOf } from "../judge/score.ts";
-import type { CheckResult } from "../judge/verdict.ts";
+import type { CheckResult, Measure } from "../judge/verdict.ts";
 import { getJson, putJson } from "../store/objects.ts";
 import { wallMsLeft } from "./budget.ts";
 import { carry } from "./carry.ts";
@@ -40,6 +41,18 @@ export function activeMilestone({ frozen, reached }: RunState): number {
   return Math.min(reached.milestones, frozen.milestones.length - 1);
 }
 
+/** By check, the best that a metric has measured in an attempt that broke no guard. */
+async function recordsOf({ referee, state }: Run, { checks, baselines }: Contract): Promise<(Measure | undefined)[]> {
+  const records: (Measure | undefined)[] = [];
+  for (const attempt of checks.some(({ kind }) => kind === "metric") ? state.scored : []) {
+    const results = await getJson<Results>(referee.store.objects, attempt.results);
+    if (attempt.repeated || results.some((result, index) => baselines[index]?.met && result?.outcome === "unmet"))
+      continue;
+    for (const [index, result] of results.entries()) records[index] = result?.measure ?? records[index];
+  }
+  return records;
+}
+
 /** A tree has one result: judging it again would only give luck another go. */
 async function resultsFor(
   run: Run,
@@ -55,7 +68,7 @@ async function resultsFor(
     const recall: Decider = async (_check, index) => calibrated[index] as CheckResult;
     return { results: await judge(contract, activeMilestone(state), recall), repeated: true };
   }
-  await using decide = deciderFor(frozen, subject);
+  await using decide = deciderFor(frozen, subject, await recordsOf(run, contract));
   const results = await judge(contract, activeMilestone(state), (check, index) => {
     referee.tell({ type: "doing", text: `Judging ${check.name}` });
     return decide(check, index);

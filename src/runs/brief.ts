@@ -1,6 +1,6 @@
 // Written for a reader who has lost all context: nothing here assumes an earlier brief.
 import { excerpt, indent, listSome, oneLine, plain } from "../base/text.ts";
-import { type Check, type Contract, commandOf } from "../contract/contract.ts";
+import { type Contract, describeCheck } from "../contract/contract.ts";
 import type { Results } from "../judge/judge.ts";
 import type { CheckResult } from "../judge/verdict.ts";
 import { getJson } from "../store/objects.ts";
@@ -12,11 +12,6 @@ import type { RunState, ScoredAttempt } from "./state.ts";
 
 const MOST_FAILURES = 12;
 const MOST_OUTPUT = 1800;
-
-function howToRun(check: Check): string {
-  if (check.kind !== "cases") return `\`${commandOf(check)}\``;
-  return `cases given to \`${check.program ?? check.call}\``;
-}
 
 /** What failed and how. Never call it with a hidden check's result. */
 export function describeFailures({ failures, output }: CheckResult): string[] {
@@ -41,7 +36,8 @@ export function describeChecks(contract: Contract, results: Results): string[] {
           : "";
       return `${check.name} (hidden): ${result ? `${result.outcome}.${meaning}` : "runs once the visible checks pass."}`;
     }
-    const headline = `${check.name} (${howToRun(check)}): ${result?.outcome}, ${result?.reason}.`;
+    const standing = result ? `${result.outcome}, ${result.reason}` : "runs once the earlier milestones are met";
+    const headline = `${check.name} (${describeCheck(check)}): ${standing}.`;
     return result && result.outcome !== "met"
       ? [headline, indent(describeFailures(result).join("\n"))].filter(Boolean)
       : headline;

@@ -25,9 +25,9 @@ async function* treeObjects(tree: Digest, trees: Trees): AsyncGenerator<Digest> 
 
 /** The reference is left out: no judging needs it. */
 async function objectsOf(digest: Digest, trees: Trees): Promise<Set<Digest>> {
-  const { base, hidden, checks } = await getJson<Contract>(trees.objects, digest);
+  const { base, hidden, written, checks } = await getJson<Contract>(trees.objects, digest);
   const all = new Set([digest, ...checks.flatMap((check) => (check.kind === "cases" ? check.cases : []))]);
-  for (const tree of hidden ? [base, hidden] : [base])
+  for (const tree of [base, hidden, written].filter((each) => each !== undefined))
     for await (const object of treeObjects(tree, trees)) all.add(object);
   return all;
 }

@@ -7,6 +7,7 @@ import { plain } from "../base/text.ts";
 import type { Contract } from "../contract/contract.ts";
 import { variablesOf } from "../contract/draft.ts";
 import { standingIn } from "../contract/scope.ts";
+import { chromiumFor } from "../judge/chromium.ts";
 import { reinstallBase } from "../judge/install.ts";
 import { deciderFor, judge } from "../judge/judge.ts";
 import type { Host } from "../judge/lab.ts";
@@ -79,6 +80,7 @@ export async function verifyCheckout(
     git: await gitFacts(workspace),
     layer: join(referee.home, "dependencies"),
   });
+  host.chromium = chromiumFor(contract.checks);
   const frozen = { lab: labFor(referee, sandbox), contract, host, signal: referee.signal };
 
   const rebuilt = await rebuild(contract, await withFrozenLineEndings(contract, base.tree, trees), trees);

@@ -50,6 +50,8 @@ export type Exit = {
   stderr: string;
   /** The middle of stdout was left out. */
   cut: boolean;
+  /** From the command's start to its end, without the copying of its mounts. */
+  seconds: number;
 };
 
 export interface Instance extends AsyncDisposable {

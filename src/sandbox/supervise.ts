@@ -26,7 +26,7 @@ const DRAIN_MS = 1000;
 
 /** Runs a command to its end or its time limit, with bounded output. */
 export async function supervise(launcher: Launcher, command: Command, scratch: string): Promise<Exit> {
-  if (command.signal?.aborted) return { code: null, ended: "aborted", stdout: "", stderr: "", cut: false };
+  if (command.signal?.aborted) return { code: null, ended: "aborted", stdout: "", stderr: "", cut: false, seconds: 0 };
   const collect = (name: "stdout" | "stderr") => {
     const { reader, write } = outputPipe(scratch);
     const output = new BoundedOutput(command.maxOutputBytes ?? DEFAULT_OUTPUT_BYTES);
@@ -51,6 +51,7 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
     for (const descriptor of new Set([stdin, out.write, err.write])) closeSync(descriptor);
   }
   const pid = child.pid as number;
+  const startedMs = performance.now();
   const lifeline = child.stdio[3] as Duplex;
   const started = new Promise<boolean>((resolve) => {
     lifeline.on("data", () => resolve(true)).on("close", () => resolve(false));
@@ -68,6 +69,7 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
   const timer = setTimeout(end, timerMs(command.timeoutSeconds * 1000), "timed out");
   command.signal?.addEventListener("abort", abort);
   const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals | null];
+  const seconds = (performance.now() - startedMs) / 1000;
   clearTimeout(timer);
   command.signal?.removeEventListener("abort", abort);
   await ending;
@@ -89,5 +91,6 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
     stdout: out.output.toString(),
     stderr: command.mergeOutput ? "" : err.output.toString(),
     cut: out.output.cutBytes > 0,
+    seconds,
   };
 }

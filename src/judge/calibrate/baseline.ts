@@ -5,9 +5,11 @@ import { type Baseline, type Check, commandOf, type TestsCheck } from "../../con
 import { asCommand } from "../checks/command.ts";
 import type { Observation } from "../checks/kind.ts";
 import { kindOf, needsRepeats } from "../checks/kinds.ts";
+import { startingMeasure } from "../checks/metric.ts";
 import { whyUnfetched } from "../compilers/unfetched.ts";
 import type { RollCall } from "../roll/take-roll.ts";
 import type { Site } from "../site.ts";
+import type { CheckSite } from "../stage.ts";
 import type { CheckResult } from "../verdict.ts";
 import { whyCannotStart } from "./cannot-start.ts";
 import type { Reach } from "./own-scripts.ts";
@@ -45,7 +47,11 @@ function asCommandCheck({ tests, except, failing, skipped, report, ...common }: 
 }
 
 /** A command that starts no known runner, and prints a complete TAP stream, is read by that. */
-async function asTapCheck(check: TestsCheck, seen: Observation, site: Site): Promise<[Check, Observation] | undefined> {
+async function asTapCheck(
+  check: TestsCheck,
+  seen: Observation,
+  site: CheckSite,
+): Promise<[Check, Observation] | undefined> {
   const isUnheard = isRollCall(seen) && seen.runners.length === 0 && seen.code !== null;
   if (check.report || !isUnheard || !/^1\.\.\d+\s*$/m.test(seen.output)) return undefined;
   const tap = { ...check, report: "stdout" };
@@ -64,7 +70,7 @@ async function skipsBehindHang(check: Check, seen: Observation, site: Site): Pro
 
 export async function calibrateCheck(
   { check: given, where, undecided, reach, mayNotStart }: Subject,
-  site: Site,
+  site: CheckSite,
 ): Promise<Calibrated> {
   const refuse = (why: string): InputError => new InputError(`${where}: check "${given.name}" ${why}`);
   let check = given;
@@ -103,8 +109,8 @@ export async function calibrateCheck(
   }
 
   const observe = (keepGoing: boolean): Promise<Observation> => kindOf(check).observe(check, site, keepGoing);
-  // A second time-out would show nothing new, and take as long.
-  let second = first.code === null ? first : await observe(first.code !== 0);
+  // A second time-out would show nothing new, and take as long. A built-in proof does its own repeating.
+  let second = first.code === null || check.kind === "builtin" ? first : await observe(first.code !== 0);
   const wasCutShort = isRollCall(second) && second.runners.length > runners;
   if (wasCutShort) [first, second] = [second, await observe(true)];
 
@@ -113,7 +119,10 @@ export async function calibrateCheck(
   // Any excused test may come to fail, and must not then keep the rest of the command from running.
   const mayExcuse = check.kind === "tests" && (excused.length > 0 || check.except !== undefined);
   const keepGoing = wasCutShort || mayExcuse;
-  const terms = { roll, excused, keepGoing };
+  const measure = check.kind === "metric" ? await startingMeasure(check, site, [first, second]) : undefined;
+  if (measure === "luck")
+    throw refuse("measures on both sides of its target on the untouched tree, so luck could meet it. Move the target.");
+  const terms = { roll, excused, keepGoing, measure };
   if (needsRepeats(terms) && check.flaky !== "require") {
     const flaky = listSome(roll.filter(([, status]) => status === "flaky").map(([id]) => id));
     throw refuse(

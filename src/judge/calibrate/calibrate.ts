@@ -53,7 +53,9 @@ function recordOf({ check, baseline, result, seen }: Calibrated): Calibration {
   };
   if (check.hidden) return known;
   const having = (wanted: Baseline["roll"][number][1]): string[] =>
-    check.kind === "command" ? [] : baseline.roll.filter(([, status]) => status === wanted).map(([id]) => id);
+    check.kind !== "tests" && check.kind !== "cases"
+      ? []
+      : baseline.roll.filter(([, status]) => status === wanted).map(([id]) => id);
   const runners = isRollCall(seen) ? [...new Set(seen.runners.map(({ name }) => name))] : [];
   const groups = {
     failing: having("fail"),
@@ -110,13 +112,14 @@ export async function calibrate(frozen: Frozen, { origins, surroundings, onProgr
   const { lab, contract: terms } = frozen;
   const inBase = await lab.trees.files(terms.base);
   const inHidden = await lab.trees.files(terms.hidden ?? EMPTY_TREE);
-  const filesFor = (hidden: boolean): Files => {
-    const entries = new Map([...inBase, ...(hidden ? inHidden : [])]);
+  const inWritten = await lab.trees.files(terms.written ?? EMPTY_TREE);
+  const filesFor = ({ hidden, written }: Pick<Check, "hidden" | "written">): Files => {
+    const entries = new Map([...inBase, ...(written ? inWritten : []), ...(hidden ? inHidden : [])]);
     return { paths: new Set(entries.keys()), text: (path) => lab.trees.text(entries.get(path)) };
   };
   const checkFiles = new Set(terms.scope.checkFiles);
-  const reach = async (line: string | undefined, hidden = false): Promise<Reach> => {
-    const found = await reachOf(line ?? "", terms.folder, filesFor(hidden));
+  const reach = async (line: string | undefined, check: Pick<Check, "hidden" | "written"> = {}): Promise<Reach> => {
+    const found = await reachOf(line ?? "", terms.folder, filesFor(check));
     for (const path of found.files) if (inBase.has(path)) checkFiles.add(path);
     const isAbsent = async (path: string): Promise<boolean> => !(await lab.trees.find(terms.base, path));
     for (const path of found.targets) if (await isAbsent(path)) checkFiles.add(path);
@@ -140,16 +143,29 @@ export async function calibrate(frozen: Frozen, { origins, surroundings, onProgr
     const { where = "", undecided = false } = origins[index] ?? {};
     onProgress(`Calibrating ${check.name}`);
     // A black box's program is the product: nothing that it runs belongs to the check.
-    const isBlackBox = check.kind === "cases";
+    const isBlackBox = check.kind === "cases" || (check.kind === "builtin" && check.builtin !== "builds");
     const found = isBlackBox
-      ? await reachOf(check.program ?? "", terms.folder, filesFor(false))
-      : await reach(commandOf(check), check.hidden);
+      ? await reachOf(check.program ?? "", terms.folder, filesFor({}))
+      : await reach(commandOf(check), check);
     const toBeWritten = found.missing !== undefined && (isBlackBox || standingOf(found.missing) === "free");
-    const subject = { check, where, undecided, reach: found, mayNotStart: toBeWritten || setback !== undefined };
+    if (check.kind === "probe" && found.missing)
+      throw new InputError(
+        `${where}: check "${check.name}" cannot start: ${found.missing} does not exist. Check the path.`,
+      );
+    // A server that does not start yet is the agent's to write, and so is a whole project.
+    const mayNotStart =
+      toBeWritten ||
+      setback !== undefined ||
+      "serve" in check ||
+      check.kind === "builtin" ||
+      (isBlackBox && inBase.size === 0);
+    const subject = { check, where, undecided, reach: found, mayNotStart };
     const site = await staged.siteFor(check);
     const needs = async (calibrated: Calibrated): Promise<string | undefined> => {
       if (!surroundings || calibrated.baseline.met || calibrated.seen.code === null) return undefined;
-      const differs = check.hidden ? undefined : await shellDifference(frozen, staged.layers, calibrated, surroundings);
+      // What an agent wrote never runs with the user's files and network.
+      if (check.kind === "builtin" || check.written) return undefined;
+      const differs = check.hidden ? undefined : await shellDifference(frozen, staged, calibrated, surroundings);
       return differs ?? (await missingBuild(frozen, calibrated, surroundings));
     };
     const [built] = found.missing && !terms.build ? ((await surroundings?.whichIgnored([found.missing])) ?? []) : [];

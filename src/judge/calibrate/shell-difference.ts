@@ -4,11 +4,10 @@ import { homedir } from "node:os";
 import { join, posix, relative } from "node:path";
 import { isWithin } from "../../base/paths.ts";
 import { listSome, plain, shellQuote } from "../../base/text.ts";
-import type { Layer } from "../../sandbox/sandbox.ts";
 import type { Observation } from "../checks/kind.ts";
 import { kindOf } from "../checks/kinds.ts";
-import { type Grants, siteOn } from "../site.ts";
-import { type Frozen, grantsFor, groundOf } from "../stage.ts";
+import type { Grants } from "../site.ts";
+import { type Frozen, grantsFor, type Stage } from "../stage.ts";
 import type { Calibrated } from "./baseline.ts";
 
 export type Surroundings = {
@@ -82,7 +81,7 @@ export async function missingBuild(
 /** Runs the check as the user's shell would, and finds the least that the sandbox would need to do as well. */
 export async function shellDifference(
   frozen: Frozen,
-  layers: Layer[],
+  staged: Stage,
   calibrated: Calibrated,
   around: Surroundings,
 ): Promise<string | undefined> {
@@ -114,11 +113,7 @@ export async function shellDifference(
       } else if ("variable" in extra) grants.env[extra.variable] = shell[extra.variable] ?? "";
       else grants.borrowed = [...(grants.borrowed ?? []), join(host.workspace, extra.ignored)];
     }
-    return await kindOf(check).observe(
-      check,
-      siteOn(groundOf(frozen), layers, grants),
-      baseline.keepGoing || restFails,
-    );
+    return await kindOf(check).observe(check, await staged.siteFor(check, grants), baseline.keepGoing || restFails);
   }
 
   const excused = new Set(baseline.excused);

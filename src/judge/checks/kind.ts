@@ -1,6 +1,6 @@
 import type { Baseline, Check, ItemStatus } from "../../contract/contract.ts";
-import type { Site } from "../site.ts";
-import type { CheckResult, Level } from "../verdict.ts";
+import type { CheckSite } from "../stage.ts";
+import type { CheckResult, Level, Measure } from "../verdict.ts";
 
 export type Item = {
   status: ItemStatus;
@@ -23,10 +23,12 @@ export type Observation = {
 export interface CheckKind<C extends Check = Check, O extends Observation = Observation> {
   level: Level;
   /** Rejects only for a fault on our side. Whatever the candidate does is an observation. */
-  observe(check: C, site: Site, keepGoing: boolean): Promise<O>;
+  observe(check: C, site: CheckSite, keepGoing: boolean): Promise<O>;
   /** The items that this check never asks for, given the frozen roll. */
   excuses(check: C, roll: Baseline["roll"]): string[];
   decide(check: C, seen: O, baseline: Omit<Baseline, "met">): CheckResult;
+  /** For a kind that one observation cannot decide. `record` is the best that the run has measured so far. */
+  judge?(check: C, site: CheckSite, baseline: Baseline, record?: Measure): Promise<CheckResult>;
 }
 
 /** An unmet check never scores as high as a met one. */

@@ -7,12 +7,13 @@ import { InputError } from "../../base/errors.ts";
 import { removeAll, tempFolder } from "../../base/folders.ts";
 import { type Digest, newId } from "../../base/hash.ts";
 import { isWithin, realPath } from "../../base/paths.ts";
-import { type Check, publicManifestHash } from "../../contract/contract.ts";
+import { type Check, kindOfSpec, publicManifestHash } from "../../contract/contract.ts";
 import { type Draft, type DraftCheck, draftContract } from "../../contract/draft.ts";
 import type { ContractFlags } from "../../contract/flags.ts";
 import { CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../contract/protected.ts";
 import { describeScope, pathMatcher, type Scope } from "../../contract/scope.ts";
 import { type Calibrations, calibrate } from "../../judge/calibrate/calibrate.ts";
+import { chromiumFor } from "../../judge/chromium.ts";
 import type { Host, Terms } from "../../judge/lab.ts";
 import { fingerprint } from "../../judge/outside-data.ts";
 import type { SandboxChoice } from "../../sandbox/choose.ts";
@@ -75,7 +76,7 @@ async function refuseSecondRun(referee: Referee, workspace: string): Promise<voi
 
 async function checkOf({ spec, cases }: DraftCheck, { store }: Referee): Promise<Check> {
   if ("cases" in spec) return { ...spec, kind: "cases", cases: await putJson(store.objects, cases?.list) };
-  return "tests" in spec ? { ...spec, kind: "tests" } : { ...spec, kind: "command" };
+  return { ...spec, kind: kindOfSpec(spec) } as Check;
 }
 
 function scopeOf({ draft, workspace }: Plan, git: GitFacts | undefined): Scope {
@@ -183,6 +184,7 @@ export async function freeze(
     layer: join(folder, DEPENDENCIES),
   });
   const terms = await termsOf(referee, planned, base.tree, host, git);
+  host.chromium = chromiumFor(terms.checks);
 
   const startedMs = Date.now();
   const surroundings = {

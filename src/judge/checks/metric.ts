@@ -1,0 +1,153 @@
+// A number against a target. One measurement proves little, so a gain counts only as far as fresh ones agree.
+import { plain } from "../../base/text.ts";
+import type { Baseline, MetricCheck } from "../../contract/contract.ts";
+import { DEFAULT_TIMEOUT_SECONDS, endingOf } from "../site.ts";
+import type { CheckSite } from "../stage.ts";
+import type { CheckResult, Measure } from "../verdict.ts";
+import { COMMAND_ITEM } from "./command.ts";
+import { type CheckKind, type Observation, partialScore } from "./kind.ts";
+
+const SAMPLES = 5;
+/** Two timings of one program on one machine are seldom closer than this. */
+const LEAST_TIMING_NOISE = 0.05;
+const LAST_VALUE =
+  /(?<![\w.])(?:[-+]?(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf|infinity|undefined|null|none)\b)/gi;
+
+/** `value` is undefined when the command gave no number, and `ending` then says why. */
+export type Sample = Observation & { value?: number };
+
+function lastNumber(text: string): number | undefined {
+  const value = Number(plain(text).match(LAST_VALUE)?.at(-1)?.replaceAll(",", ""));
+  return Number.isFinite(value) ? value : undefined;
+}
+
+async function sample(check: MetricCheck, site: Pick<CheckSite, "open">): Promise<Sample> {
+  const { metric, timed, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = check;
+  await using room = await site.open();
+  const exit = await room.run(metric, { timeoutSeconds, mergeOutput: false });
+  const value = exit.code !== 0 ? undefined : timed ? exit.seconds : lastNumber(exit.stdout);
+  const why = exit.code === 0 ? "did not end its output with a finite number" : endingOf(exit, timeoutSeconds);
+  // Its status is the same in every run, so that a noisy number near its target is not taken for a flaky check.
+  const items = new Map([[COMMAND_ITEM, { status: value === undefined ? "fail" : "pass" } as const]]);
+  return { items, code: exit.code, ending: `\`${metric}\` ${why}`, output: exit.stdout + exit.stderr, value };
+}
+
+/** Greater is better. */
+const merit = ({ atLeast }: MetricCheck, value: number): number => (atLeast === undefined ? -value : value);
+const targetOf = (check: MetricCheck): number => check.atLeast ?? check.atMost ?? 0;
+const reaches = (check: MetricCheck, value: number): boolean => merit(check, value) >= merit(check, targetOf(check));
+const beats = (check: MetricCheck, a: number, b: number): boolean => merit(check, a) > merit(check, b);
+
+function measureOf(check: MetricCheck, values: number[]): Measure {
+  const sorted = values.toSorted((a, b) => merit(check, a) - merit(check, b));
+  return { worst: sorted[0] as number, best: sorted.at(-1) as number };
+}
+
+/** Timings without the highest and the lowest: the machine can hiccup once either way. */
+const inner = (values: number[]): number[] => values.toSorted((a, b) => a - b).slice(1, -1);
+
+/** The values that one round of measuring leaves possible: as they were seen, and as the machine was at freeze. */
+type Round = { seen: number[]; comparable: number[] };
+
+/** Takes turns with the untouched tree, so that a machine that has become busier or faster slows or speeds both. */
+async function timeRound(check: MetricCheck, site: CheckSite, start: Measure | undefined): Promise<Round | Sample> {
+  const base = start && (await site.starting());
+  const startValue = start && (start.worst + start.best) / 2;
+  const round: Round = { seen: [], comparable: [] };
+  for (let pair = 0; pair < SAMPLES; pair++) {
+    const before = base && pair % 2 === 0 ? await sample(check, base) : undefined;
+    const own = await sample(check, site);
+    if (own.value === undefined) return own;
+    const { value: baseValue } = before ?? (base ? await sample(check, base) : {});
+    round.seen.push(own.value);
+    round.comparable.push(baseValue && startValue ? (own.value * startValue) / baseValue : own.value);
+  }
+  const widened = (value: number): number[] => [value * (1 - LEAST_TIMING_NOISE), value * (1 + LEAST_TIMING_NOISE)];
+  return { seen: inner(round.seen), comparable: inner(round.comparable).flatMap(widened) };
+}
+
+async function readRound(check: MetricCheck, site: CheckSite): Promise<Round | Sample> {
+  const own = await sample(check, site);
+  return own.value === undefined ? own : { seen: [own.value], comparable: [own.value] };
+}
+
+const show = (value: number): string => `${Number(value.toPrecision(6))}`;
+
+function describe(check: MetricCheck, { worst, best }: Measure): string {
+  const shown = (value: number): string => (check.timed ? `${Number(value.toPrecision(3))} s` : show(value));
+  const range = [...new Set([Math.min(worst, best), Math.max(worst, best)].map(shown))].join(" to ");
+  return `it measures ${range}; the target is ${check.atLeast === undefined ? "at most" : "at least"} ${shown(targetOf(check))}`;
+}
+
+function failure({ ending: reason, output }: Observation): CheckResult {
+  return { outcome: "unmet", score: 0, reason, failures: [], output };
+}
+
+function scoreOf(check: MetricCheck, value: number, start: Measure | undefined): number {
+  if (!start) return 0;
+  const [gained, owed] = [value, targetOf(check)].map((each) => merit(check, each) - merit(check, start.best));
+  return partialScore(gained as number, 0, Math.max(0, owed as number));
+}
+
+async function judge(check: MetricCheck, site: CheckSite, baseline: Baseline, record?: Measure): Promise<CheckResult> {
+  const start = baseline.measure;
+  const all: Round = { seen: [], comparable: [] };
+  const toBeat = (record ?? start)?.best;
+  const isRecord = (): boolean => toBeat === undefined || beats(check, measureOf(check, all.comparable).worst, toBeat);
+  const isMet = (): boolean => {
+    const { worst } = measureOf(check, all.comparable);
+    // On a faster machine, the untouched tree could reach the target.
+    const clearsNoise = baseline.met || !start || !check.timed || beats(check, worst, (start.worst + start.best) / 2);
+    return clearsNoise && reaches(check, measureOf(check, all.seen).worst);
+  };
+  const isNoisy = (): boolean => new Set(all.seen).size > 1 || start?.worst !== start?.best;
+  const due = (): number => (check.timed ? 2 : isNoisy() ? 2 * SAMPLES : 2);
+
+  for (let rounds = 0; rounds === 0 || (rounds < due() && (isRecord() || isMet())); rounds++) {
+    const round = check.timed
+      ? await timeRound(check, site, baseline.met ? undefined : start)
+      : await readRound(check, site);
+    if ("items" in round) return failure(round);
+    all.seen.push(...round.seen);
+    all.comparable.push(...round.comparable);
+  }
+  const reason = describe(check, measureOf(check, all.seen));
+  const measure = measureOf(check, all.comparable);
+  if (isMet()) return { outcome: "met", score: 1, reason, failures: [], output: "", measure };
+  if (isRecord())
+    return { outcome: "unmet", score: scoreOf(check, measure.worst, start), reason, failures: [], output: "", measure };
+  // Within the noise of the best so far, it scores a little less, so that the best stays the one that is kept.
+  const isSame = record?.worst === measure.worst && record.best === measure.best;
+  const most = record ? Math.max(0, scoreOf(check, record.worst, start) - (isSame ? 0 : 0.001)) : 0;
+  const score = Math.min(most, scoreOf(check, measure.worst, start));
+  const why = `${reason}. That is no clear gain on ${record ? "the best so far" : "the start"}`;
+  return { outcome: "unmet", score, reason: why, failures: [], output: "" };
+}
+
+export const metricCheck: CheckKind<MetricCheck, Sample> = {
+  level: "in-process",
+  observe: sample,
+  excuses: () => [],
+  judge,
+  decide(check, seen, { measure }) {
+    if (!measure || seen.value === undefined) return failure(seen);
+    const isMet = reaches(check, measure.worst);
+    const reason = describe(check, measure);
+    return { outcome: isMet ? "met" : "unmet", score: Number(isMet), reason, failures: [], output: "" };
+  },
+};
+
+/** What the untouched tree measures. Undefined if it gives no number; "luck" if it is on both sides of the target. */
+export async function startingMeasure(
+  check: MetricCheck,
+  site: CheckSite,
+  samples: Sample[],
+): Promise<Measure | "luck" | undefined> {
+  const values = samples.map(({ value }) => value);
+  while (values.length < SAMPLES && !values.includes(undefined) && new Set(values).size > 1)
+    values.push((await sample(check, site)).value);
+  const numbers = values.filter((value) => value !== undefined);
+  if (numbers.length < values.length) return undefined;
+  const measure = measureOf(check, check.timed && numbers.length === SAMPLES ? inner(numbers) : numbers);
+  return reaches(check, measure.best) && !reaches(check, measure.worst) ? "luck" : measure;
+}

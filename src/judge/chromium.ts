@@ -1,0 +1,36 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname } from "node:path";
+import { InputError } from "../base/errors.ts";
+import { expandHome, findProgram, realPath } from "../base/paths.ts";
+import type { Check } from "../contract/contract.ts";
+import { BUILTIN_PROOFS } from "../contract/proofs.ts";
+
+const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+const ON_MACOS = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
+
+export function needsChromium(check: Check): boolean {
+  return check.kind === "browser" || (check.kind === "builtin" && BUILTIN_PROOFS[check.builtin].needs === "browser");
+}
+
+export function findChromium(): string | undefined {
+  const named = process.env.HOLDTO_CHROMIUM;
+  const found = named ? expandHome(named) : (NAMES.map((name) => findProgram(name)).find(Boolean) ?? ON_MACOS);
+  return existsSync(found) ? realPath(found) : undefined;
+}
+
+/** The Chromium that these checks will use, if they need one. */
+export function chromiumFor(checks: Check[]): string | undefined {
+  const needy = checks.find(needsChromium);
+  const found = needy && findChromium();
+  if (!needy || found) return found;
+  const named = process.env.HOLDTO_CHROMIUM;
+  const why = named ? `HOLDTO_CHROMIUM is ${named}, which does not exist` : "there is none on PATH";
+  throw new InputError(
+    `Check "${needy.name}" needs Chromium, and ${why}. Install it (apt-get install chromium), or set HOLDTO_CHROMIUM to its path.`,
+  );
+}
+
+export function playwrightFolder(): string {
+  return dirname(createRequire(import.meta.filename).resolve("playwright-core/package.json"));
+}
