@@ -54,7 +54,7 @@ const options = {
   minifySyntax: true,
   supported: { "dynamic-import": false },
 };
-const [own, hook, libraries] = await Promise.all([
+const [own, hook, libraries, kit] = await Promise.all([
   build({
     ...options,
     entryPoints: { holdto: "src/holdto.ts", ...BUNDLES },
@@ -85,5 +85,10 @@ writeFileSync(join(DIST, "package.json"), '{ "type": "commonjs" }\n');
 chmodSync(join(DIST, "holdto.js"), 0o755);
 writeFileSync(
   join(DIST, "THIRD-PARTY-LICENSES.txt"),
-  licencesOf({ ...own.metafile.inputs, ...hook.metafile.inputs, ...libraries.metafile.inputs }).join("\n\n"),
+  licencesOf({
+    ...own.metafile.inputs,
+    ...hook.metafile.inputs,
+    ...libraries.metafile.inputs,
+    ...kit.metafile.inputs,
+  }).join("\n\n"),
 );

@@ -3,7 +3,7 @@ import { ifPresent } from "../base/errors.ts";
 import { type ClientName, HOOK_DIALECTS } from "../clients/hooks/dialects.ts";
 import type { HookReply } from "../clients/hooks/payloads.ts";
 import { installedHooks, readSettings } from "../clients/hooks/settings.ts";
-import { type Fields, fields } from "../clients/json.ts";
+import { type Fields, fields, list, text } from "../clients/json.ts";
 import { hasRules } from "../rules/rule-set.ts";
 import type { AgentSession } from "./session-file.ts";
 
@@ -15,8 +15,11 @@ function settingsIn(source: string): Fields {
   }
 }
 
-const switchesOff = (settings: Fields): boolean =>
-  Boolean(settings.disableAllHooks) || fields(settings.hooksConfig).enabled === false;
+/** The first key is Claude Code's, and the second Gemini's. */
+function switchesOff({ disableAllHooks, hooksConfig }: Fields): boolean {
+  const { enabled, disabled } = fields(hooksConfig);
+  return Boolean(disableAllHooks) || enabled === false || list(disabled).some((name) => text(name).includes("holdto"));
+}
 
 /** Whether a project with these settings runs all of holdto's hooks. */
 export function keepsHooks(client: ClientName, source: string): boolean {

@@ -4,6 +4,7 @@ import { type Baseline, type Check, type Contract, commandOf } from "../../contr
 import { standingIn } from "../../contract/scope.ts";
 import { EMPTY_TREE } from "../../store/trees.ts";
 import { kindOf } from "../checks/kinds.ts";
+import { exceptMatcher } from "../checks/tests.ts";
 import { deciderFor, type Results, setbackResult } from "../judge.ts";
 import { rebuild } from "../rebuild.ts";
 import { fileOf } from "../roll/ids.ts";
@@ -12,6 +13,7 @@ import type { CheckResult, Level, Outcome } from "../verdict.ts";
 import { type Calibrated, calibrateCheck, isRollCall } from "./baseline.ts";
 import { whyCannotStart } from "./cannot-start.ts";
 import { type Files, type Reach, reachOf } from "./own-scripts.ts";
+import { namesakeNotes, reachedFiles } from "./reached-files.ts";
 import { missingBuild, type Surroundings, shellDifference } from "./shell-difference.ts";
 
 /** What one check showed at freeze, as the agent may see it. */
@@ -51,7 +53,9 @@ function recordOf({ check, baseline, result, seen }: Calibrated): Calibration {
   };
   if (check.hidden) return known;
   const having = (wanted: Baseline["roll"][number][1]): string[] =>
-    check.kind === "command" ? [] : baseline.roll.filter(([, status]) => status === wanted).map(([id]) => id);
+    check.kind !== "tests" && check.kind !== "cases"
+      ? []
+      : baseline.roll.filter(([, status]) => status === wanted).map(([id]) => id);
   const runners = isRollCall(seen) ? [...new Set(seen.runners.map(({ name }) => name))] : [];
   const groups = {
     failing: having("fail"),
@@ -93,18 +97,29 @@ function refuseIfMet(all: Calibrated[], results: CheckResult[]): void {
   );
 }
 
+/** A misspelt `except` would leave the goal out of reach without a word. */
+function idleExceptions(all: Calibrated[]): string[] {
+  const visible = all.filter(({ check }) => !check.hidden);
+  const patterns = new Set(visible.flatMap(({ check }) => (check.kind === "tests" && check.except) || []));
+  const ids = visible.flatMap(({ baseline }) => baseline.roll.map(([id]) => id));
+  return [...patterns]
+    .filter((pattern) => !ids.some(exceptMatcher([pattern])))
+    .map((pattern) => `except "${pattern}" matches no test on the roll. Give a whole name, or use * for any text.`);
+}
+
 /** Tries the checks on the untouched tree and on the reference, and completes the contract with what they show. */
 export async function calibrate(frozen: Frozen, { origins, surroundings, onProgress }: Options): Promise<Calibrations> {
   const { lab, contract: terms } = frozen;
   const inBase = await lab.trees.files(terms.base);
   const inHidden = await lab.trees.files(terms.hidden ?? EMPTY_TREE);
-  const filesFor = (hidden: boolean): Files => {
-    const entries = new Map([...inBase, ...(hidden ? inHidden : [])]);
+  const inWritten = await lab.trees.files(terms.written ?? EMPTY_TREE);
+  const filesFor = ({ hidden, written }: Pick<Check, "hidden" | "written">): Files => {
+    const entries = new Map([...inBase, ...(written ? inWritten : []), ...(hidden ? inHidden : [])]);
     return { paths: new Set(entries.keys()), text: (path) => lab.trees.text(entries.get(path)) };
   };
   const checkFiles = new Set(terms.scope.checkFiles);
-  const reach = async (line: string | undefined, hidden = false): Promise<Reach> => {
-    const found = await reachOf(line ?? "", terms.folder, filesFor(hidden));
+  const reach = async (line: string | undefined, check: Pick<Check, "hidden" | "written"> = {}): Promise<Reach> => {
+    const found = await reachOf(line ?? "", terms.folder, filesFor(check));
     for (const path of found.files) if (inBase.has(path)) checkFiles.add(path);
     const isAbsent = async (path: string): Promise<boolean> => !(await lab.trees.find(terms.base, path));
     for (const path of found.targets) if (await isAbsent(path)) checkFiles.add(path);
@@ -122,21 +137,35 @@ export async function calibrate(frozen: Frozen, { origins, surroundings, onProgr
 
   const standingOf = standingIn(terms.scope);
   const testFiles = new Set<string>();
+  const rollFiles = new Set<string>();
   const all: Calibrated[] = [];
   for (const [index, check] of terms.checks.entries()) {
     const { where = "", undecided = false } = origins[index] ?? {};
     onProgress(`Calibrating ${check.name}`);
     // A black box's program is the product: nothing that it runs belongs to the check.
-    const isBlackBox = check.kind === "cases";
+    const isBlackBox = check.kind === "cases" || (check.kind === "builtin" && check.builtin !== "builds");
     const found = isBlackBox
-      ? await reachOf(check.program ?? "", terms.folder, filesFor(false))
-      : await reach(commandOf(check), check.hidden);
+      ? await reachOf(check.program ?? "", terms.folder, filesFor({}))
+      : await reach(commandOf(check), check);
     const toBeWritten = found.missing !== undefined && (isBlackBox || standingOf(found.missing) === "free");
-    const subject = { check, where, undecided, reach: found, mayNotStart: toBeWritten || setback !== undefined };
+    if (check.kind === "probe" && found.missing)
+      throw new InputError(
+        `${where}: check "${check.name}" cannot start: ${found.missing} does not exist. Check the path.`,
+      );
+    // A server that does not start yet is the agent's to write, and so is a whole project.
+    const mayNotStart =
+      toBeWritten ||
+      setback !== undefined ||
+      "serve" in check ||
+      check.kind === "builtin" ||
+      (isBlackBox && inBase.size === 0);
+    const subject = { check, where, undecided, reach: found, mayNotStart };
     const site = await staged.siteFor(check);
     const needs = async (calibrated: Calibrated): Promise<string | undefined> => {
       if (!surroundings || calibrated.baseline.met || calibrated.seen.code === null) return undefined;
-      const differs = check.hidden ? undefined : await shellDifference(frozen, staged.layers, calibrated, surroundings);
+      // What an agent wrote never runs with the user's files and network.
+      if (check.kind === "builtin" || check.written) return undefined;
+      const differs = check.hidden ? undefined : await shellDifference(frozen, staged, calibrated, surroundings);
       return differs ?? (await missingBuild(frozen, calibrated, surroundings));
     };
     const [built] = found.missing && !terms.build ? ((await surroundings?.whichIgnored([found.missing])) ?? []) : [];
@@ -155,12 +184,16 @@ export async function calibrate(frozen: Frozen, { origins, surroundings, onProgr
     }
     for (const path of seen.support) if (inBase.has(path)) checkFiles.add(path);
     for (const path of new Set(baseline.roll.map(([id]) => fileOf(id)))) {
+      rollFiles.add(path);
       if (inBase.has(path) && standingOf(path) !== "test" && !seen.productFiles.has(path)) testFiles.add(path);
     }
   }
 
   const results = all.map(({ result }) => (setback ? setbackResult(setback) : result));
   refuseIfMet(all, results);
+  const known = { ...terms.scope, checkFiles: [...checkFiles], testFiles: [...testFiles] };
+  for (const path of await reachedFiles(known, inBase, lab.trees)) checkFiles.add(path);
+  notes.push(...namesakeNotes(known, [...inBase.keys()], rollFiles), ...idleExceptions(all));
   const isNews = (path: string): boolean =>
     ["open", "outside"].includes(standingOf(path)) || terms.scope.checkFiles.includes(path);
   const contract: Contract = {

@@ -4,11 +4,10 @@ import { homedir } from "node:os";
 import { join, posix, relative } from "node:path";
 import { isWithin } from "../../base/paths.ts";
 import { listSome, plain, shellQuote } from "../../base/text.ts";
-import type { Layer } from "../../sandbox/sandbox.ts";
 import type { Observation } from "../checks/kind.ts";
 import { kindOf } from "../checks/kinds.ts";
-import { type Grants, siteOn } from "../site.ts";
-import { type Frozen, grantsFor, groundOf } from "../stage.ts";
+import type { Grants } from "../site.ts";
+import { type Frozen, grantsFor, type Stage } from "../stage.ts";
 import type { Calibrated } from "./baseline.ts";
 
 export type Surroundings = {
@@ -82,11 +81,11 @@ export async function missingBuild(
 /** Runs the check as the user's shell would, and finds the least that the sandbox would need to do as well. */
 export async function shellDifference(
   frozen: Frozen,
-  layers: Layer[],
+  staged: Stage,
   calibrated: Calibrated,
   around: Surroundings,
 ): Promise<string | undefined> {
-  const { check, baseline, seen } = calibrated;
+  const { check, baseline, seen, restFails } = calibrated;
   const { contract, host } = frozen;
   const own = grantsFor(frozen, check);
   const shell: Record<string, string | undefined> = { CI: "", ...process.env };
@@ -114,7 +113,7 @@ export async function shellDifference(
       } else if ("variable" in extra) grants.env[extra.variable] = shell[extra.variable] ?? "";
       else grants.borrowed = [...(grants.borrowed ?? []), join(host.workspace, extra.ignored)];
     }
-    return await kindOf(check).observe(check, siteOn(groundOf(frozen), layers, grants), baseline.keepGoing);
+    return await kindOf(check).observe(check, await staged.siteFor(check, grants), baseline.keepGoing || restFails);
   }
 
   const excused = new Set(baseline.excused);
@@ -124,10 +123,11 @@ export async function shellDifference(
   const better = [...inShell.items]
     .filter(([id, { status }]) => status === "pass" && !excused.has(id) && (roll.get(id) === "fail" || roll.size === 0))
     .map(([id]) => id);
-  if (better.length === 0) return undefined;
+  const restIsBetter = restFails && inShell.code === 0;
+  if (better.length === 0 && !restIsBetter) return undefined;
   const works = async (extras: Extra[]): Promise<boolean> => {
-    const { items } = await observeWith(extras);
-    return better.every((id) => items.get(id)?.status === "pass");
+    const { items, code } = await observeWith(extras);
+    return better.every((id) => items.get(id)?.status === "pass") && (!restIsBetter || code === 0);
   };
   if ((await works([])) || !(await works(everything))) return undefined;
 
@@ -142,6 +142,6 @@ export async function shellDifference(
       return 'It behaves differently under CI=true. Add env: { CI: "" } (--env CI=).';
     return `It needs the variable ${extra.variable}. Add env: [${extra.variable}] (--env ${extra.variable}).`;
   });
-  const headline = `behaves differently in the sandbox. This passes in your shell and fails there: ${listSome(better)}`;
+  const headline = `behaves differently in the sandbox. This passes in your shell and fails there: ${listSome(better) || "a step of the command besides its tests"}`;
   return [headline, ...mends.map((mend) => `  ${mend}`), "  To go on regardless, use --no-compare."].join("\n");
 }
