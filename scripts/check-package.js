@@ -35,7 +35,14 @@ function use(name, prefix) {
   const { status, attempts } = JSON.parse(run(project, home, options));
   assert.equal(status, "verified");
   assert.match(run("holdto promote", join(home, "project"), options), /is on the branch holdto\/run_/);
-  console.log(`${name}: the demo and a run are verified (sandbox ${attempts[0].verdict.isolation.judge})`);
+
+  const rules = `mkdir rules; cd rules; cp -R ${prefix}/lib/node_modules/holdto/examples/everyday/.holdto .; holdto rules check
+    echo '{"hook_event_name": "PreToolUse", "session_id": "1", "tool_name": "Bash", "tool_input": {"command": "ls; git push -f"}}' |
+    holdto hook claude`;
+  assert.match(run(rules, home, options), /"deny".*A forced push/);
+  console.log(
+    `${name}: a rule holds, and the demo and a run are verified (sandbox ${attempts[0].verdict.isolation.judge})`,
+  );
 }
 
 try {

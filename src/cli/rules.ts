@@ -2,10 +2,11 @@
 import { resolve } from "node:path";
 import { bytesAt, targetAt } from "../base/disk.ts";
 import { InputError } from "../base/errors.ts";
-import { count, indent, isRecord, oneLine, parseJson, plain, shellQuote } from "../base/text.ts";
+import { count, indent, isRecord, listSome, oneLine, parseJson, plain, shellQuote } from "../base/text.ts";
 import { toolCall } from "../clients/tools/index.ts";
 import { MAX_NEW_BYTES } from "../rules/events.ts";
 import { folderOf, hasRules, titleOf } from "../rules/rule-set.ts";
+import { NO_MATCH } from "../rules/session.ts";
 import { type Move, type Rehearsed, rehearse } from "../sessions/rehearsal.ts";
 import { workspaceOf } from "../sessions/session-file.ts";
 import type { Reply } from "../tools/toolset.ts";
@@ -54,13 +55,14 @@ function explain(title: string, { events, happenings, refusals, notices }: Rehea
     lines.length > MOST_LINES
       ? [...lines.slice(0, MOST_LINES), `… ${lines.length - MOST_LINES} more, in --json`]
       : lines;
-  const said = happenings.map(({ rule, event, outcome }) => `${rule}, on ${event}: ${outcome.split("\n")[0]}`);
-  const isMiss = (line: string): boolean => line.endsWith(": does not match");
+  const misses = happenings.filter(({ outcome }) => outcome === NO_MATCH);
+  const missedBy = (name: string): string[] => misses.flatMap(({ rule, event }) => (rule === name ? event : []));
+  const woken = happenings.filter(({ outcome }) => outcome !== NO_MATCH);
   const lines = [
     ...some(events.map((event) => `event ${event}`)),
-    ...some(said.filter(isMiss)),
-    ...some(said.filter((line) => !isMiss(line))),
-    ...(said.length === 0 ? ["No rule was woken."] : []),
+    ...[...new Set(misses.map(({ rule }) => rule))].map((rule) => `${rule} ${NO_MATCH} ${listSome(missedBy(rule), 2)}`),
+    ...some(woken.map(({ rule, event, outcome }) => `${rule}, on ${event}: ${outcome.split("\n")[0]}`)),
+    ...(woken.length === 0 ? ["No rule was woken."] : []),
     ...notices.map((notice) => `The user is told: ${notice}`),
     ...(refusals.length > 0 ? [`The agent is told:\n${indent(refusals.join("\n"))}`] : []),
   ];

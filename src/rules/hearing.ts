@@ -5,7 +5,7 @@ import type { RuleEvent } from "./events.ts";
 import { evaluate } from "./match/evaluate.ts";
 import { type Rule, type Script, titleOf } from "./rule-set.ts";
 import type { Exit, Scripts } from "./scripts/scripts.ts";
-import { LAUNCHED_BY_VARIABLE, type RulesSession, type Ruling } from "./session.ts";
+import { LAUNCHED_BY_VARIABLE, NO_MATCH, type RulesSession, type Ruling } from "./session.ts";
 import { type ContextState, readState, stateFolderOf } from "./state.ts";
 
 /** One tool call or Stop before the rules. Until a script is woken, it loads nothing and takes no lock. */
@@ -73,7 +73,7 @@ export class Hearing {
       if (!kinds.includes(event.kind)) continue;
       try {
         if (!match || evaluate(match, { event, context: this.contexts }, this.session.deadline)) return true;
-        this.note(rule, event, "does not match");
+        this.note(rule, event, NO_MATCH);
       } catch (error) {
         failure = `The rule's match on ${event.kind} cannot be decided: ${messageOf(error)}.`;
       }

@@ -4,6 +4,8 @@ import type { Rule, RuleSet } from "./rule-set.ts";
 /** Something that a rule did, for `holdto rules try` to explain. */
 export type Happening = { rule: Rule; event: RuleEvent; outcome: string };
 
+export const NO_MATCH = "does not match";
+
 export type RulesSession = {
   rules: RuleSet;
   /** Private to the session, outside the workspace: the one that the rules were pinned in. */

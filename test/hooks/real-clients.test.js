@@ -7,6 +7,8 @@ import { HOLDTO, project } from "../support/project.js";
 import { CHECK, FIX_COMMAND, SUMS } from "../support/sums.js";
 
 const GOAL = "Make add() really add";
+/** Where these words go in a client's command, in the terms of `splice`. */
+const RESUMING = { claude: [1, 0, "--continue"], codex: [9, 0, "resume", "--last"], gemini: [1, 0, "--resume=latest"] };
 const HOLDTO_COMMAND = [process.execPath, HOLDTO];
 
 async function hooked(client, files) {
@@ -43,6 +45,20 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
       expect(asked[4]).toContain(GOAL);
     });
 
+    test("after `ask` the session may end; resumed, it has the goal, the hold and its history", async () => {
+      const save = 'sr-session trajectory normalize --whole-session >"$SR_WORKSPACE/../history"';
+      const { p, argv } = await heldRun(client);
+      p.write(gate("save", { event: "Stop" }, save));
+      await offline(p, client, argv, [{ shell: `${HOLDTO_COMMAND.join(" ")} ask "Signed or not?"` }, { say: "Well?" }]);
+      expect(await p.status()).toMatchObject({ status: "waiting", attempts: [] });
+      const again = [...TRUSTING[client].toSpliced(...RESUMING[client]), "Signed."];
+      const { asked, stderr } = await offline(p, client, again, [{ say: "Done." }, { shell: FIX_COMMAND }]);
+      expect(outcomes(await p.status()), stderr).toEqual(["unmet", "met"]);
+      expect(asked[0].slice(asked[0].lastIndexOf("Well?"))).toContain(GOAL);
+      const ran = JSON.parse(p.read("../history")).flatMap(({ events }) => events.flatMap(({ raw }) => raw ?? []));
+      expect(ran).toEqual([expect.stringContaining("Signed or not?"), FIX_COMMAND]);
+    });
+
     test("a session that ends unverified tells the user, on the terminal", async () => {
       const { p, argv } = await heldRun(client, "--max-attempts", "1");
       const onTerminal = ["script", "-qec", `${argv.map(shellQuote).join(" ")} </dev/null`, "/dev/null"];
@@ -76,6 +92,12 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
     await offline(p, "claude", argv, [{ shell: `node -e 'fs.writeFileSync(".claude/settings.json", "{}")'; sleep 5` }]);
     expect(p.read(".claude/settings.json")).toBe("{}");
     expect(await p.status()).toMatchObject({ status: "exhausted", spent: { attempts: 11 } });
+  });
+
+  test("Claude Code may stop, and spends nothing, while its background work is going", async () => {
+    const { p, argv } = await heldRun("claude");
+    await offline(p, "claude", argv, [{ shell: "sleep 300", background: true }, { say: "Waiting." }]);
+    expect(await p.status()).toMatchObject({ status: "waiting", attempts: [] });
   });
 
   test("under `holdto run` the goal is back after compaction", async () => {

@@ -17,7 +17,7 @@ test("explains what fired and why, carries state from step to step, and changes 
   const { code, stdout } = await p.holdto("rules", "try", ...steps, { cwd: "src" });
   expect([code, ...stdout.split(/^(?=\S)/m)]).toEqual([
     1,
-    expect.stringMatching(/^Allowed: stop[\s\S]*gate "end", on Stop: does not match/),
+    expect.stringMatching(/^Allowed: stop[\s\S]*gate "end" does not match Stop/),
     expect.stringMatching(
       /^Allowed: command rm old[\s\S]*"deleted", on PreFileDelete src\/old: is active, with payload {"n":1}/,
     ),
