@@ -7,16 +7,19 @@ import { plain } from "../base/text.ts";
 import { describeBudget } from "../runs/budget.ts";
 import { assertDrivable, drive } from "../runs/driver.ts";
 import { accountOf, RunEnded } from "../runs/ended.ts";
-import { freeze, type Plan, plan } from "../runs/freeze/freeze.ts";
+import { begin } from "../runs/freeze/freeze.ts";
+import { type Plan, plan } from "../runs/freeze/plan.ts";
 import type { Run } from "../runs/ledger.ts";
 import { scratchIn } from "../runs/referee.ts";
 import { CHANGED_SINCE, hasChanged, statusReply } from "../runs/replies.ts";
-import { bestAttempt, isLive, isVerified, type RunState } from "../runs/state.ts";
+import { contractOf } from "../runs/setting.ts";
+import { bestAttempt, frozenIn, isLive, isVerified, type RunState } from "../runs/state.ts";
 import { resume } from "../runs/verbs.ts";
-import { describeFooting, describeFreeze, exitCodeOf, viewOf } from "../runs/view.ts";
+import { describeFooting, describeFreeze, describeGap, exitCodeOf, viewOf } from "../runs/view.ts";
 import { chooseSandbox, type SandboxChoice, type SandboxName } from "../sandbox/choose.ts";
 import type { Reply } from "../tools/toolset.ts";
-import { type ContractOptions, limitsIn } from "./options.ts";
+import { approverFor } from "./approval.ts";
+import { type ContractOptions, flagsIn } from "./options.ts";
 import type { Session } from "./session.ts";
 import { keepAwake, notifyEnd } from "./unattended.ts";
 
@@ -35,7 +38,8 @@ type AgentOptions = {
   skipPermissions?: boolean;
 };
 
-export type RunOptions = StartOptions & AgentOptions & { worktree?: boolean; onEnd?: string; letSleep?: boolean };
+export type RunOptions = StartOptions &
+  AgentOptions & { worktree?: boolean; onEnd?: string; letSleep?: boolean; yes?: boolean };
 
 const WHEN_RESUMING = [
   "resume",
@@ -48,6 +52,7 @@ const WHEN_RESUMING = [
   "skipPermissions",
   "onEnd",
   "letSleep",
+  "yes",
 ];
 
 export async function sandboxFor(
@@ -69,7 +74,7 @@ export async function sandboxFor(
 async function resumed(session: Session, goal: string | undefined, options: StartOptions): Promise<Run> {
   const { resume: id } = options;
   const run = await session.run(id === true ? undefined : id);
-  const repeats = (key: string): boolean => key === "sandbox" && options.sandbox === run.state.frozen.sandbox;
+  const repeats = (key: string): boolean => key === "sandbox" && options.sandbox === run.state.origin.sandbox.name;
   const stray =
     goal === undefined ? Object.keys(options).find((key) => !WHEN_RESUMING.includes(key) && !repeats(key)) : "";
   if (stray === undefined) return run;
@@ -79,9 +84,9 @@ async function resumed(session: Session, goal: string | undefined, options: Star
   );
 }
 
-function planFrom(goal: string | undefined, options: StartOptions): Plan {
+export function planFrom(goal: string | undefined, options: StartOptions): Plan {
   if (options.answer !== undefined) throw new InputError("--answer is for a run that exists. Add --resume.");
-  return plan({ ...options, goal, budget: limitsIn(options) }, process.cwd(), stateFolder());
+  return plan(flagsIn(options, goal), process.cwd(), stateFolder());
 }
 
 function agentSpecIn(
@@ -104,7 +109,7 @@ function agentSpecIn(
 }
 
 /** What the owner reads on coming back. */
-function describeEnd(state: RunState): string {
+function describeEnd(state: RunState, blindSpots: string[]): string {
   const best = bestAttempt(state);
   const unmet = best?.verdict.checks
     .filter(({ outcome }) => outcome === "unmet")
@@ -112,7 +117,7 @@ function describeEnd(state: RunState): string {
   const standing =
     best &&
     (isVerified(state)
-      ? [describeFooting(best.verdict)]
+      ? [describeFooting(best.verdict), ...blindSpots]
       : [`Best: attempt ${best.number}, with a score of ${best.verdict.score}. Still unmet there:`, ...(unmet ?? [])]);
   return ["", accountOf(state), ...(standing ?? []), `Used: ${describeBudget(state)}`].join("\n");
 }
@@ -120,6 +125,7 @@ function describeEnd(state: RunState): string {
 export async function start(session: Session, goal: string | undefined, options: StartOptions): Promise<Reply> {
   if (options.resume) {
     const run = await resumed(session, goal, options);
+    if (run.state.agent) frozenIn(run.state);
     const state = await resume(run, options.answer);
     if (!isLive(state) && !isVerified(state)) throw new RunEnded(state);
     return statusReply(run);
@@ -127,7 +133,11 @@ export async function start(session: Session, goal: string | undefined, options:
   const planned = planFrom(goal, options);
   const referee = await session.referee();
   const sandbox = await sandboxFor(session, options.sandbox, referee.home);
-  const { state } = await freeze(referee, planned, { sandbox, compare: options.compare });
+  return frozenReply(session, await begin(referee, planned, { sandbox, compare: options.compare }));
+}
+
+export function frozenReply(session: Session, { state }: Run): Reply {
+  if (state.agent) return { text: `${describeFreeze(state)}\n${accountOf(state)}`, data: viewOf(state), exitCode: 0 };
   if (state.budget.maxCostUsd ?? state.budget.maxTokens) {
     session.display.say(
       "An agent that you run yourself reports no cost or tokens to holdto, so maxCostUsd and maxTokens hold only under `holdto run`.",
@@ -145,10 +155,11 @@ async function prepare(
 ): Promise<{ run: Run; spec: AgentSpec }> {
   if (options.resume) {
     const run = await resumed(session, goal, options);
-    const { agent, budget, workspace, frozen } = run.state;
+    const { agent, budget, workspace, frozen, origin } = run.state;
+    const sandbox = frozen?.sandbox ?? origin.sandbox.name;
     const spec = agentSpecIn(options, agent);
-    assertDrivable(agentFor(spec), budget, workspace, frozen.sandbox !== "none");
-    if (frozen.sandbox === "none") session.display.say("Not sandboxed: this run was frozen with no sandbox.", "yellow");
+    assertDrivable(agentFor(spec), budget, workspace, sandbox !== "none");
+    if (sandbox === "none") session.display.say("Not sandboxed: this run was begun with no sandbox.", "yellow");
     return { run, spec };
   }
   const planned = planFrom(goal, options);
@@ -158,13 +169,13 @@ async function prepare(
   const referee = await session.referee();
   const sandbox = await sandboxFor(session, options.sandbox, referee.home);
   assertDrivable(agent, planned.draft.budget, planned.workspace, sandbox.name !== "none");
-  const run = await freeze(referee, planned, {
+  const run = await begin(referee, planned, {
     sandbox,
     compare: options.compare,
     worktree: options.worktree,
     agent: spec,
   });
-  session.display.say(describeFreeze(run.state));
+  session.display.say(run.state.frozen ? describeFreeze(run.state) : describeGap(run.state));
   if (sandbox.name === "none" && "client" in spec && !spec.skipPermissions) {
     session.display.say(
       "With no sandbox, the client's permission checks stay on, so it may edit files but run few commands. --skip-permissions switches them off.",
@@ -177,11 +188,19 @@ async function prepare(
 export async function run(session: Session, goal: string | undefined, options: RunOptions): Promise<Reply> {
   const { run, spec } = await prepare(session, goal, options);
   using _awake = options.letSleep ? undefined : keepAwake();
-  const state = await drive(run, { agent: agentFor(spec), spec, answer: options.answer });
+  const approve = approverFor(session, options.yes);
+  const state = await drive(run, {
+    agent: agentFor(spec),
+    spec,
+    answer: options.answer,
+    approve,
+    isUncovered: !options.resume,
+  });
   session.display.close();
   const warning = options.onEnd === undefined ? undefined : await notifyEnd(options.onEnd, state);
   if (warning) session.display.say(warning, "yellow");
   const changedSinceVerified = await hasChanged(run);
-  const text = plain(describeEnd(state)) + (changedSinceVerified ? CHANGED_SINCE : "");
+  const { blindSpots = [] } = state.frozen ? await contractOf(run) : {};
+  const text = plain(describeEnd(state, blindSpots)) + (changedSinceVerified ? CHANGED_SINCE : "");
   return { text, data: { ...viewOf(state), changedSinceVerified }, exitCode: exitCodeOf(state) };
 }

@@ -6,7 +6,8 @@ import { git } from "../base/git.ts";
 import { packageFile, realPath } from "../base/paths.ts";
 import { shellQuote } from "../base/text.ts";
 import { drive } from "../runs/driver.ts";
-import { freeze, plan } from "../runs/freeze/freeze.ts";
+import { begin } from "../runs/freeze/freeze.ts";
+import { plan } from "../runs/freeze/plan.ts";
 import { describeFooting, describeFreeze, exitCodeOf, viewOf } from "../runs/view.ts";
 import type { SandboxName } from "../sandbox/choose.ts";
 import type { Reply } from "../tools/toolset.ts";
@@ -28,7 +29,7 @@ export async function demo(session: Session, options: { sandbox?: SandboxName })
   const spec = { command: `${shellQuote(process.execPath)} ${shellQuote(join(folder, "agent/scripted-agent.mjs"))}` };
   try {
     const referee = await session.referee(home);
-    const run = await freeze(referee, planned, {
+    const run = await begin(referee, planned, {
       sandbox: await sandboxFor(session, options.sandbox, home),
       compare: false,
     });

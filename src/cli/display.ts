@@ -4,7 +4,7 @@ import { excerpt, indent, isRecord, oneLine, plain } from "../base/text.ts";
 import { describeBudget } from "../runs/budget.ts";
 import type { Progress } from "../runs/progress.ts";
 import type { RunState } from "../runs/state.ts";
-import { describeAttempt } from "../runs/view.ts";
+import { describeAttempt, describeFreeze } from "../runs/view.ts";
 
 type Style = "dim" | "green" | "red" | "yellow";
 
@@ -51,6 +51,9 @@ export class Display {
         break;
       case "note":
         this.say(progress.text, "yellow");
+        break;
+      case "frozen":
+        this.say(describeFreeze(progress.state));
         break;
       case "launched":
         this.say(`\nLaunching the agent (${progress.agent}). Used: ${describeBudget(progress.state)}`);

@@ -1,4 +1,5 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { DOMAIN_NAMES } from "../contract/compile/domains.ts";
 import type { ContractFlags, TestGroup } from "../contract/flags.ts";
 import { LIMIT_FLAGS, LIMITS } from "../runs/budget.ts";
 import type { Limit } from "../runs/events.ts";
@@ -52,8 +53,25 @@ export function sandboxOption(): Option {
   return new Option("--sandbox <name>", "the best that works, by default").choices(SANDBOX_NAMES);
 }
 
+/** What the options say of the contract, and nothing else: these are kept with the run. */
+export function flagsIn(options: ContractOptions, goal?: string): ContractFlags {
+  const keys = addTermOptions(new Command()).options.map((option) => option.attributeName());
+  const given = Object.entries(options).filter(([key]) => keys.includes(key));
+  return { ...Object.fromEntries(given), goal, budget: limitsIn(options) };
+}
+
 export function addContractOptions(command: Command): Command {
-  command
+  return addLimitOptions(
+    addTermOptions(command).optionsGroup("Freezing:").addOption(sandboxOption()).addOption(compareOption()),
+  );
+}
+
+export function compareOption(): Option {
+  return new Option("--no-compare", "do not also try the checks as your shell would run them");
+}
+
+export function addTermOptions(command: Command): Command {
+  return command
     .optionsGroup("Contract (these add to holdto.yaml):")
     .option("--contract <file>", "use this file in place of holdto.yaml")
     .option("--check <command>", "must succeed; repeatable", repeatable)
@@ -65,6 +83,11 @@ export function addContractOptions(command: Command): Command {
     .option("--build <command>", "runs before the checks")
     .option("--install <command>", "lets the agent change dependencies")
     .option("--dependency <path>", "an ignored path to freeze a copy of; repeatable", repeatable)
+    .optionsGroup("Built-in proofs:")
+    .addOption(new Option("--domain <name>", "the kind of goal; found from its words by default").choices(DOMAIN_NAMES))
+    .option("--waive <proof>", "go without a proof or a check; repeatable", repeatable)
+    .option("--serve <command>", "starts the server on $PORT (npm start)")
+    .option("--program <command>", "runs the command-line program")
     .optionsGroup("For every check:")
     .option("--env <name[=value]>", "set a variable, or copy yours; repeatable", repeatable)
     .option("--mount <path>", "outside data, read-only; repeatable", repeatable)
@@ -72,9 +95,5 @@ export function addContractOptions(command: Command): Command {
     .option("--timeout-seconds <n>", "time limit (600)", positive(false))
     .option("--except <test>", "excuse a test or a test file; repeatable", repeatable)
     .option("--excuse <group>", "excuse the failing, flaky or skipped tests; repeatable", groups)
-    .option("--require <group>", "require them; repeatable", groups)
-    .optionsGroup("Freezing:")
-    .addOption(sandboxOption())
-    .option("--no-compare", "do not also try the checks as your shell would run them");
-  return addLimitOptions(command);
+    .option("--require <group>", "require them; repeatable", groups);
 }

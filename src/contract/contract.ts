@@ -68,8 +68,8 @@ export type Contract = {
   budget: Budget;
   /** The tree that is laid over the work for hidden checks. */
   hidden?: Digest;
-  /** The tree that is laid over the work for the eval-writer's checks. */
-  written?: Digest;
+  /** The trees that are laid over the work for the eval-writer's checks, which never get the owner's hidden one. */
+  written?: { visible: Digest; hidden: Digest };
   /** What the checks rely on and the goal does not say: commands, controls, names. */
   conventions?: string[];
   /** What no check speaks for. */
@@ -81,9 +81,19 @@ export type Contract = {
 };
 
 /** The digest of what the agent may know. Baselines are left out too, as they can differ from machine to machine. */
-export function publicManifestHash({ hidden, reference, baselines, outsideData, checks, ...open }: Contract): Digest {
+export function publicManifestHash(contract: Contract): Digest {
+  const { hidden, reference, baselines, outsideData, checks, written, ...open } = contract;
   const visible = checks.map((check) => (check.hidden ? { name: check.name, hidden: true } : check));
-  return sha256(canonicalJson({ ...open, checks: visible }));
+  return sha256(canonicalJson({ ...open, checks: visible, written: written?.visible }));
+}
+
+/** The files of its own that a check sees, lowest first. */
+export function ownTrees(
+  contract: Pick<Contract, "hidden" | "written">,
+  { written, hidden }: Pick<Check, "hidden" | "written">,
+): Digest[] {
+  const trees = written ? [contract.written?.visible, hidden && contract.written?.hidden] : [hidden && contract.hidden];
+  return trees.filter((tree) => typeof tree === "string");
 }
 
 /** The shell command that a check runs, if it has one. */

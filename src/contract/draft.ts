@@ -19,6 +19,8 @@ export type DraftCheck = {
   where: string;
   /** Given as a bare command: a `tests` check if a known runner turns out to run, else a `command` check. */
   undecided: boolean;
+  /** Where it comes from, unless the owner gave it: the goal's domain, the project's own commands, or the eval-writer. */
+  origin?: "domain" | "suite" | "writer";
   env: Record<string, string>;
   mounts: Given[];
   cases?: { path: string; list: Case[] };
@@ -111,13 +113,8 @@ function milestonesOf(file: ParsedFile | undefined, names: string[]): Milestone[
   );
 }
 
-/** `root` is the workspace, and `cwd` the folder in it where the user stands. `discover` is asked when no check is given. */
-export function draftContract(
-  flags: ContractFlags,
-  root: string,
-  cwd: string,
-  discover: (folder: string) => string[],
-): Draft {
+/** `root` is the workspace, and `cwd` the folder in it where the user stands. `suite` has the project's own commands. */
+export function draftContract(flags: ContractFlags, root: string, cwd: string, suite: string[]): Draft {
   const path = flags.contract === undefined ? findContractFile(cwd, root) : realPath(resolve(cwd, flags.contract));
   const file = path === undefined ? undefined : readContractFile(path, flags.contract ?? relative(cwd, path));
   const written = file?.contract;
@@ -163,16 +160,14 @@ export function draftContract(
   );
   const taken = fromFile.map(({ spec }) => spec.name);
   refuseRepeats(taken, "checks named", (index) => where("checks", index));
-  const fromFlags = checksFromFlags(
-    taken.length > 0 || flags.check || flags.hiddenCheck ? flags : { check: discover(base) },
-    taken,
-  ).map((spec) => draftCheck(withCheckFlags(spec, flags, cwd), cwd, spec.hidden ? "--hidden-check" : "--check", true));
+  const found = suite.filter((command) => !flags.check?.includes(command));
+  const fromFlags = checksFromFlags({ ...flags, check: [...found, ...(flags.check ?? [])] }, taken).map(
+    (spec, index): DraftCheck => ({
+      ...draftCheck(withCheckFlags(spec, flags, cwd), cwd, spec.hidden ? "--hidden-check" : "--check", true),
+      origin: index < found.length ? "suite" : undefined,
+    }),
+  );
   const checks = [...fromFile, ...fromFlags];
-  if (checks.length === 0) {
-    throw new InputError(
-      'No check was given, and no test, type or lint command was found in the project. Add one, such as --check "npm test".',
-    );
-  }
 
   const hiddenDir = outside("hiddenDir", "--hidden-dir");
   if (hiddenDir && !isFolder(hiddenDir.path))
@@ -193,7 +188,7 @@ export function draftContract(
     install: flags.install ?? written?.install,
     hiddenDir,
     reference: outside("reference", "--reference"),
-    checks,
+    checks: checks.filter(({ spec }) => !flags.waive?.includes(spec.name)),
     milestones: milestonesOf(
       file,
       checks.map(({ spec }) => spec.name),

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { InputError } from "../base/errors.ts";
 import { expandHome } from "../base/paths.ts";
+import type { Domain } from "./compile/domains.ts";
 import type { Budget, CheckSpec, CheckSpecs } from "./schema.ts";
 
 export type TestGroup = "failing" | "flaky" | "skipped";
@@ -19,6 +20,12 @@ export type ContractFlags = {
   build?: string;
   install?: string;
   budget?: Partial<Budget>;
+  domain?: Domain;
+  /** Proofs and checks to go without. */
+  waive?: string[];
+  /** For the built-in proofs: what starts the server, and what runs the program. */
+  serve?: string;
+  program?: string;
   // The rest apply to every check.
   env?: string[];
   mount?: string[];

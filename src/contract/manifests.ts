@@ -10,6 +10,8 @@ export type ManifestRules = {
   /** The packages that this manifest and those above it depended on at freeze. */
   dependencies: string[];
   mayInstall: boolean;
+  /** Scripts of a package.json that are product code. */
+  openScripts: string[];
   /** Whether a path, relative to the manifest, decides the result. */
   isFrozen(path: string): boolean;
 };
@@ -109,6 +111,10 @@ function mergePackage(before: string | undefined, after: string, rules: Manifest
   const shadows = typeof proposed.name === "string" && dependencies.includes(proposed.name);
   const merged: Table = { ...proposed };
   for (const key of [...PACKAGE_KEYS, ...(shadows ? ["name"] : [])]) merged[key] = frozen[key];
+  for (const name of rules.openScripts) {
+    const script = valueAt(proposed, `scripts.${name}`);
+    if (script !== undefined) merged.scripts = { ...(isRecord(merged.scripts) && merged.scripts), [name]: script };
+  }
   for (const key of PACKAGE_LISTS) merged[key] = mergeList(frozen[key], proposed[key], mayInstall);
   for (const key of ["imports", "exports"]) merged[key] = mergeRoutes(frozen[key], proposed[key], rules);
   const keys = Object.keys(merged).filter((key) => !same(merged[key], proposed[key]));

@@ -14,9 +14,10 @@ export const TEST_PATTERNS = [
   "{*.expected.*,expected.*,expected[-_]*.{txt,out,json,jsonl,csv}}",
 ];
 
+/** Frozen even in a new project that is judged only from outside. */
+export const ALWAYS_FROZEN = ["holdto.{yaml,yml}", "{.holdto,.sloprail}/", "{node_modules,site-packages,__pycache__}/"];
+
 export const CONFIG_PATTERNS = [
-  "holdto.{yaml,yml}",
-  "{.holdto,.sloprail}/",
   // Runners, and what they load by themselves.
   "{jest,vitest,vite,playwright,cypress,karma,ava,babel,c8,nyc,node}.{config,conf,setup,workspace,projects,preset}.*",
   "{vitest,jest}.*.config.*",
@@ -38,7 +39,7 @@ export const CONFIG_PATTERNS = [
   "{,.}{clippy,rustfmt}.toml",
   // What picks the tools that run.
   "{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,.pnp.cjs,.pnp.loader.mjs,pnpm-workspace.yaml,bunfig.toml}",
-  "{node_modules,site-packages,__pycache__,.yarn,.cargo}/",
+  "{.yarn,.cargo}/",
   "{.nvmrc,.node-version,.python-version,.tool-versions,rust-toolchain,rust-toolchain.toml}",
 ];
 

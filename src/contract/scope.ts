@@ -11,9 +11,14 @@ export type Scope = {
   checkFiles: string[];
   /** Files, by exact path, that hold tests on a frozen roll. */
   testFiles: string[];
+  /** Scripts of package.json that are product code, and may change. */
+  openScripts?: string[];
   /** See protected.ts for how these match. */
   patterns: { tests: string[]; config: string[]; dependencies: string[] };
 };
+
+/** Among a scope's open scripts: no key of any manifest is protected. */
+export const ALL_SCRIPTS = "*";
 
 /** "free" was named in `edit`, and "open" is merely inside it: only the first lifts a manifest's protected keys. */
 export type Standing = "free" | "open" | "outside" | "test" | "config" | "dependency" | "check" | "protected";
@@ -72,11 +77,15 @@ export function rootedGlob(glob: string, folder: string): string | undefined {
   return rooted === "." ? "**" : rooted;
 }
 
-export function describeScope({ edit, protect, checkFiles, patterns }: Scope): string[] {
+export function describeScope({ edit, protect, checkFiles, patterns, openScripts = [] }: Scope): string[] {
   const named = [...protect, ...checkFiles.filter((file) => !edit.includes(file) && file !== "holdto.yaml")];
+  const deciding = openScripts.includes(ALL_SCRIPTS)
+    ? ""
+    : "tests, fixtures and snapshots; runner, lint and type configuration; " +
+      `manifests' scripts${openScripts.length > 0 ? ` (but not ${openScripts.join(" or ")})` : ""} and runner keys; ` +
+      `${patterns.dependencies.length > 0 ? "installed dependencies and lockfiles" : "the test runner"}; `;
   return [
     `May change: ${edit.length > 0 ? edit.join(", ") : "everything that is not frozen"}`,
-    "Frozen: tests, fixtures and snapshots; runner, lint and type configuration; manifests' scripts and runner keys; " +
-      `${patterns.dependencies.length > 0 ? "installed dependencies and lockfiles" : "the test runner"}; holdto.yaml, rules and client settings${named.length > 0 ? `; ${named.join(", ")}` : ""}`,
+    `Frozen: ${deciding}holdto.yaml, rules and client settings${named.length > 0 ? `; ${named.join(", ")}` : ""}`,
   ];
 }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Digest } from "../base/hash.ts";
 import { isWithin, parentsOf } from "../base/paths.ts";
 import { isManifest, mergeManifest, packagesNamed } from "../contract/manifests.ts";
-import { standingIn, WHY_LEFT_OUT } from "../contract/scope.ts";
+import { ALL_SCRIPTS, standingIn, WHY_LEFT_OUT } from "../contract/scope.ts";
 import type { Change, Trees } from "../store/trees.ts";
 import { ignoredIn, newlyIgnored } from "./ignoring.ts";
 import type { Terms } from "./lab.ts";
@@ -45,6 +45,7 @@ function withoutClashes(changes: Change[], stay: string[], leftOut: LeftOut[]): 
 /** Sorts the differences between the frozen base and the agent's tree into what is judged and what is left out. */
 export async function rebuild({ base, scope, install, build }: Terms, work: Digest, trees: Trees): Promise<Rebuilt> {
   const standingOf = standingIn(scope);
+  const { openScripts = [] } = scope;
   const allowed: Change[] = [];
   const tests: Change[] = [];
   const leftOut: LeftOut[] = [];
@@ -62,7 +63,7 @@ export async function rebuild({ base, scope, install, build }: Terms, work: Dige
     const dependencies = (await Promise.all(outer)).flatMap((text) => packagesNamed(text));
     const isFrozen = (target: string): boolean =>
       ["test", "config", "check"].includes(standingOf(posix.join(posix.dirname(path), target)));
-    const rules = { dependencies, mayInstall: install !== undefined, isFrozen };
+    const rules = { dependencies, mayInstall: install !== undefined, isFrozen, openScripts };
     const { text, keys } = await mergeManifest(path, await trees.text(before), proposed, rules);
     if (keys.length === 0) allowed.push(change);
     else {
@@ -77,7 +78,7 @@ export async function rebuild({ base, scope, install, build }: Terms, work: Dige
 
   async function takeSource(change: Change, isOpen: boolean): Promise<void> {
     const sorted = await rust?.sort(change);
-    if (!sorted && isOpen && isManifest(change.path)) return takeManifest(change);
+    if (!sorted && isOpen && isManifest(change.path) && !openScripts.includes(ALL_SCRIPTS)) return takeManifest(change);
     if (!sorted) return void allowed.push(change);
     leave(change, sorted.why);
     if (sorted.isTest) tests.push(change);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
 import { tempFolder } from "../base/folders.ts";
 import type { Digest } from "../base/hash.ts";
-import { type Check, decidesBeside } from "../contract/contract.ts";
+import { type Check, decidesBeside, ownTrees } from "../contract/contract.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
 import { writeTree } from "../store/checkout.ts";
 import { baseCheckout, layersOf, plainCheckout } from "./checkouts.ts";
@@ -83,10 +83,6 @@ export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
 
   const cleanup = staging.move();
 
-  /** The files of its own that a check sees, lowest first. */
-  const ownTrees = ({ written, hidden }: Check): Digest[] =>
-    [written && contract.written, hidden && contract.hidden].filter((tree) => typeof tree === "string");
-
   async function checkoutOf(tree: Digest): Promise<string> {
     if (!host.toolchains.projects?.cargo) return plainCheckout(lab, tree);
     // A cached checkout could be older than what Cargo has built, and be passed over.
@@ -108,11 +104,11 @@ export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
         await assertUnchanged(mount);
       }
       const isProbed = check.kind === "probe" && check.hidden;
-      const own = decidesBeside(check) ? ownTrees(check) : [];
+      const own = decidesBeside(check) ? ownTrees(contract, check) : [];
       return {
         ...(await siteWith(layers, own, isProbed ? { ...grants, mounts: [] } : grants)),
         trusted: async () =>
-          siteWith([await baseCheckout(lab, contract.base), ...dependencies], ownTrees(check), grants),
+          siteWith([await baseCheckout(lab, contract.base), ...dependencies], ownTrees(contract, check), grants),
         async starting() {
           starting ??= stage(frozen, contract.base).then((ready) => cleanup.use(ready));
           return (await starting).siteFor(check);

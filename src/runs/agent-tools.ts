@@ -1,15 +1,16 @@
 import * as z from "zod";
 import { InputError } from "../base/errors.ts";
 import { type Reply, type Tool, type Toolset, tool } from "../tools/toolset.ts";
+import { openAttempt } from "./attempts.ts";
 import { RunEnded } from "./ended.ts";
 import type { Run } from "./ledger.ts";
-import { diffReply, nextReply, scoreReply, statusReply, yieldReply } from "./replies.ts";
+import { diffReply, nextReply, openedReply, scoreReply, statusReply, yieldReply } from "./replies.ts";
 import type { ScoredAttempt } from "./state.ts";
 import { ask, giveUp } from "./verbs.ts";
 import { exitCodeOf } from "./view.ts";
 
 /** All that an agent can ask of the referee. Each is bound to one run, and none takes a result. */
-export function agentTools(run: Run, score: () => Promise<ScoredAttempt>): Toolset {
+export function agentTools(run: Run, score?: () => Promise<ScoredAttempt>): Toolset {
   const verb = <Shape extends z.ZodRawShape>(
     name: string,
     description: string,
@@ -28,7 +29,12 @@ export function agentTools(run: Run, score: () => Promise<ScoredAttempt>): Tools
     });
   return [
     verb("next", "The goal, what fails, the scope and the budget", {}, () => nextReply(run)),
-    verb("score", "Judge the workspace now; spends an attempt", {}, async () => scoreReply(run, await score())),
+    ...(score
+      ? [verb("score", "Judge the workspace now; spends an attempt", {}, async () => scoreReply(run, await score()))]
+      : []),
+    verb("open-attempt", "Begin an attempt at a milestone", { milestone: z.string() }, async ({ milestone }) =>
+      openedReply(await openAttempt(run, milestone)),
+    ),
     verb("status", "Where the run stands", {}, () => statusReply(run)),
     verb("diff", "The changes that count", { attempt: z.string().optional() }, ({ attempt }) =>
       diffReply(run, attempt),

@@ -3,6 +3,7 @@ import { timerMs } from "../base/concurrency.ts";
 import { InputError } from "../base/errors.ts";
 import { type Digest, newId } from "../base/hash.ts";
 import { isWithin } from "../base/paths.ts";
+import { oneLine } from "../base/text.ts";
 import type { Contract } from "../contract/contract.ts";
 import { type Decider, deciderFor, judge, milestonesHolding, type Results } from "../judge/judge.ts";
 import { type Rebuilt, rebuild } from "../judge/rebuild.ts";
@@ -14,9 +15,10 @@ import { carry } from "./carry.ts";
 import { RunEnded } from "./ended.ts";
 import type { Scoring } from "./events.ts";
 import type { NewEvent, Run } from "./ledger.ts";
+import { activeMilestone } from "./milestones.ts";
 import { type FrozenRun, frozenOf, snapshotOf } from "./setting.ts";
 import { exhaustion, takeTurn } from "./settle.ts";
-import { fold, isVerified, type RunState, type ScoredAttempt } from "./state.ts";
+import { fold, frozenIn, isVerified, type OpenAttempt, type RunState, type ScoredAttempt } from "./state.ts";
 import { watchOwner } from "./watch-owner.ts";
 import { isCache } from "./workspace.ts";
 
@@ -36,10 +38,6 @@ export async function readWork(run: Run, frozen: FrozenRun): Promise<Work> {
   const unreadable = skipped.filter(({ path }) => !frozen.host.skipped.includes(path));
   const others = rebuilt.leftOut.filter(({ path }) => !unreadable.some((outer) => isWithin(outer.path, path)));
   return { ...rebuilt, tree, ignored: rulesChanged ? [] : fresh, leftOut: [...others, ...unreadable, ...newlyIgnored] };
-}
-
-export function activeMilestone({ frozen, reached }: RunState): number {
-  return Math.min(reached.milestones, frozen.milestones.length - 1);
 }
 
 /** By check, the best that a metric has measured in an attempt that broke no guard. */
@@ -62,15 +60,17 @@ async function resultsFor(
 ): Promise<{ results: Results; repeated: boolean }> {
   const { referee, state } = run;
   const { contract } = frozen;
+  // The furthest that the run has been, so that mending a broken milestone spends no hidden query.
+  const furthest = Math.min(state.reached.milestones, contract.milestones.length - 1);
   const earlier = state.scored.findLast(({ verdict }) => verdict.subject === subject && verdict.outcome !== "error");
   if (earlier) return { results: await getJson(referee.store.objects, earlier.results), repeated: true };
   if (subject === contract.base) {
-    const calibrated = await getJson<CheckResult[]>(referee.store.objects, state.frozen.results);
+    const calibrated = await getJson<CheckResult[]>(referee.store.objects, frozenIn(state).results);
     const recall: Decider = async (_check, index) => calibrated[index] as CheckResult;
-    return { results: await judge(contract, activeMilestone(state), recall), repeated: true };
+    return { results: await judge(contract, furthest, recall), repeated: true };
   }
   await using decide = deciderFor(frozen, subject, await recordsOf(run, contract));
-  const results = await judge(contract, activeMilestone(state), (check, index) => {
+  const results = await judge(contract, furthest, (check, index) => {
     referee.tell({ type: "doing", text: `Judging ${check.name}` });
     return decide(check, index);
   });
@@ -85,7 +85,7 @@ async function scoringOf(run: Run, frozen: FrozenRun, work: Work, agentSandbox: 
   const withoutHidden = results.map((result, index) => (contract.checks[index]?.hidden ? null : result));
   return {
     verdict: verdictOf(contract, checks, {
-      contract: run.state.frozen.contract,
+      contract: frozen.digest,
       subject: work.subject,
       leftOut,
       carried,
@@ -144,7 +144,7 @@ export async function scoreWork(run: Run, frozen: FrozenRun, work: Work, agentSa
     // A cancel or a give-up that came while the checks ran is final, and a pause or a question stands.
     const woken = state.status === "waiting" ? [] : wake(state);
     const id = state.open?.id ?? newId("attempt");
-    const milestoneId = state.frozen.milestones[activeMilestone(state)]?.id ?? "";
+    const milestoneId = activeMilestone(state)?.id ?? "";
     const opened: NewEvent[] = state.open ? [] : [{ type: "attempt_opened", id, milestoneId, at: openedAt }];
     const events: NewEvent[] = [...woken, ...opened, { type: "attempt_scored", id, ...scoring }];
     const at = new Date().toISOString();
@@ -169,11 +169,31 @@ export function standingVerdict({ id, scored }: RunState, work: Work): ScoredAtt
   );
 }
 
+/** `holdto open-attempt`. The caller holds the run's lease. */
+export async function openAttempt(run: Run, milestoneId: string): Promise<OpenAttempt> {
+  await run.record(exhaustion);
+  const { open } = await run.record((state) => {
+    const { id, open } = state;
+    const ids = frozenIn(state).milestones.map((milestone) => milestone.id);
+    if (isVerified(state)) throw new InputError(`${id} is verified already, and has ended.`);
+    const woken = wake(state);
+    const active = activeMilestone(state)?.id ?? "";
+    if (!ids.includes(milestoneId))
+      throw new InputError(`${id} has no milestone "${oneLine(milestoneId, 80)}". It has ${ids.join(", ")}.`);
+    if (open) throw new InputError(`${open.id} is still open. \`holdto score\` judges it, and comes first.`);
+    if (ids.indexOf(milestoneId) > ids.indexOf(active))
+      throw new InputError(`Milestones are met in order, and ${active} is not met. Open an attempt at ${active}.`);
+    return [...woken, { type: "attempt_opened", id: newId("attempt"), milestoneId }];
+  });
+  return open as OpenAttempt;
+}
+
 /** `holdto score`, for an agent that the user runs. */
 export async function score(run: Run): Promise<ScoredAttempt> {
   await using _turn = await takeTurn(run, "scorer");
-  const state = await run.record((now) => (isVerified(now) ? [] : wake(now)));
+  await run.refresh();
   const frozen = await frozenOf(run);
+  const state = await run.record((now) => (isVerified(now) ? [] : wake(now)));
   if (isVerified(state)) return standingVerdict(state, await readWork(run, frozen));
   await run.record(exhaustion);
   using owner = watchOwner(run);

@@ -4,11 +4,13 @@ import { type Contract, describeCheck } from "../contract/contract.ts";
 import type { Results } from "../judge/judge.ts";
 import type { CheckResult } from "../judge/verdict.ts";
 import { getJson } from "../store/objects.ts";
-import { activeMilestone } from "./attempts.ts";
 import { describeBudget } from "./budget.ts";
 import { accountOf } from "./ended.ts";
 import type { Run } from "./ledger.ts";
+import { milestonesOf } from "./milestones.ts";
+import { contractOf } from "./setting.ts";
 import type { RunState, ScoredAttempt } from "./state.ts";
+import { describeStatus } from "./view.ts";
 
 const MOST_FAILURES = 12;
 const MOST_OUTPUT = 1800;
@@ -54,22 +56,34 @@ export function describeLeftOut({ leftOut, ignored }: Pick<ScoredAttempt, "leftO
 }
 
 function describeMilestones(state: RunState): string[] {
-  const { milestones } = state.frozen;
+  const milestones = milestonesOf(state);
   if (milestones.length === 1) return [];
-  const mark = (index: number): string =>
-    index < state.reached.milestones ? "met" : index === activeMilestone(state) ? "do this now" : "later";
+  const marks = { met: "met", active: "do this now", pending: "later" };
   return [
     "",
     "## Milestones",
-    ...milestones.map(({ id, title, proofs }, index) => `- ${id}, ${title} (${mark(index)}): ${proofs.join(", ")}`),
+    ...milestones.map(({ id, title, proofs, status }) => `- ${id}, ${title} (${marks[status]}): ${proofs.join(", ")}`),
+    "They are met in order, and must stay met. The verdict is unmet until the last is.",
   ];
 }
 
-export async function briefFor({ referee, state }: Run, judgedAtStop = state.agent !== undefined): Promise<string> {
+function describeConventions(conventions: string[] = []): string[] {
+  return conventions.length > 0 ? ["", "## What the checks rely on", ...conventions] : [];
+}
+
+export const REMINDER = "Leave the frozen evaluators alone: changing a test or a check cannot make it pass.";
+
+export async function briefFor(run: Run, judgedAtStop = run.state.agent !== undefined): Promise<string> {
+  const { referee, state } = run;
+  const { frozen, origin } = state;
+  if (!frozen)
+    return [`# holdto ${state.id}`, describeStatus(state), ...describeConventions(origin.sketch.conventions), ""].join(
+      "\n",
+    );
   const { objects } = referee.store;
-  const contract = await getJson<Contract>(objects, state.frozen.contract);
+  const contract = await contractOf(run);
   const last = state.scored.findLast(({ verdict }) => verdict.outcome !== "error");
-  const results = await getJson<Results>(objects, last?.results ?? state.frozen.results);
+  const results = await getJson<Results>(objects, last?.results ?? frozen.results);
   const shown = last ? results : results.map((result, index) => (contract.checks[index]?.hidden ? null : result));
   const standing = last
     ? `Attempt ${last.number} was ${last.verdict.outcome}, with a score of ${last.verdict.score} out of 1.`
@@ -89,6 +103,7 @@ export async function briefFor({ referee, state }: Run, judgedAtStop = state.age
       `The owner says: ${answer}`,
     ]),
     ...describeMilestones(state),
+    ...describeConventions(contract.conventions),
     ...[
       "",
       "## The checks",
@@ -96,13 +111,16 @@ export async function briefFor({ referee, state }: Run, judgedAtStop = state.age
       ...(last?.repeated ? ["Nothing that is judged had changed, so the earlier result stood."] : []),
     ],
     ...describeChecks(contract, shown),
+    ...(contract.written
+      ? ["Some of these checks have files that only the judge has. `holdto score` shows how they fail."]
+      : []),
     ...(last ? describeLeftOut(last) : []),
-    ...["", "## The scope", ...state.frozen.scope],
+    ...["", "## The scope", ...frozen.scope],
     ...(contract.build ? [`The judge runs \`${contract.build}\` before the checks.`] : []),
     contract.install
       ? `You may change dependencies: the judge runs \`${contract.install}\`.`
       : "The judge has only the dependencies that were installed at the start.",
-    "The judge rebuilds the starting tree with your changes inside the scope, and leaves out the rest. Changing a test cannot make it pass. New tests of your own are welcome, and never count.",
+    `The judge rebuilds the starting tree with your changes inside the scope, and leaves out the rest. ${REMINDER} New tests of your own are welcome, and never count.`,
     ...[
       "",
       "## The budget",

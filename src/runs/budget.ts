@@ -62,7 +62,7 @@ export function describeBudget(state: RunState): string {
     ["maxAttempts", true],
     ["maxWallMinutes", true],
     ["stagnationLimit", state.stagnant],
-    ["maxHiddenQueries", frozen.records.some(({ hidden }) => hidden)],
+    ["maxHiddenQueries", frozen?.records.some(({ hidden }) => hidden)],
     ["maxCostUsd", budget.maxCostUsd ?? spent.costUsd],
     ["maxTokens", budget.maxTokens ?? spent.tokens],
   ];

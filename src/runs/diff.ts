@@ -42,7 +42,8 @@ export function kindOfChange({ before, after }: Change): "added" | "deleted" | "
 }
 
 /** By its number or its id. */
-export function findAttempt({ id, scored }: RunState, name: string): ScoredAttempt {
+export function findAttempt({ id, ...state }: RunState, name: string): ScoredAttempt {
+  const scored = [...state.voided, ...state.scored];
   const attempt = scored.find((each) => each.id === name || `${each.number}` === name);
   if (attempt) return attempt;
   throw new InputError(

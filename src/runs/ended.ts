@@ -21,9 +21,12 @@ export function accountOf(state: RunState): string {
   switch (stop?.cause) {
     case "asked":
       return `${id} is waiting for the owner. The agent asks: ${stop.text}\nThe owner answers with \`${resume} --answer "…"\`.`;
+    case "proposed":
+      return `${id} is waiting for the owner to read the eval-writer's checks. \`holdto freeze-evals ${id}\` approves them, and \`${resume}\` then has the work done. \`${resume} --answer "…"\` sends them back.`;
     case "gave_up": {
+      const amend = state.frozen ? `, or mend the contract with \`holdto amend ${id}\`` : "";
       const dispute = stop.dispute === undefined ? "" : `, and disputes check "${stop.dispute}"`;
-      return `${id} is blocked, and not verified. The agent gave up${dispute}: ${stop.text}\nThe owner can send it back with \`${resume} --answer "…"\`.`;
+      return `${id} is blocked, and not verified. The agent gave up${dispute}: ${stop.text}\nThe owner can send it back with \`${resume} --answer "…"\`${amend}.`;
     }
     case "exhausted":
       return `${id} is exhausted, and not verified: it has used ${describeLimit(state, stop.limit)} (${stop.limit}). The owner can go on with \`holdto extend ${id} ${LIMIT_FLAGS[stop.limit]} N\`.`;
@@ -35,9 +38,14 @@ export function accountOf(state: RunState): string {
       return `${id} is paused, and not verified. \`${resume}\` carries on${state.agent ? "" : `, as does \`holdto ${id}\` in a prompt`}.`;
     case "extended":
       return `${id} has budget again. \`${resume}\` carries on.`;
+    case "amended":
+      return `${id} has a new contract. \`${resume}\` carries on.`;
     case "cancelled":
       return `${id} is cancelled, and not verified.`;
     case undefined:
-      return `${id} is running, and not verified yet.`;
+      if (state.frozen) return `${id} is running, and not verified yet.`;
+      return status === "running"
+        ? `${id} is not frozen yet: the eval-writer is at work.`
+        : `${id} is planned, and not frozen yet. \`holdto freeze-evals ${id}\` comes next.`;
   }
 }

@@ -2,16 +2,43 @@
 import type { AgentSpec, Usage } from "../agents/agent.ts";
 import type { Loadables } from "../agents/shields.ts";
 import type { Digest } from "../base/hash.ts";
+import type { Placing } from "../contract/compile/classify.ts";
+import type { ProjectFacts } from "../contract/compile/domains.ts";
+import type { WrittenBy } from "../contract/contract.ts";
+import type { ContractFlags } from "../contract/flags.ts";
 import type { Budget, Milestone } from "../contract/schema.ts";
 import type { Calibration } from "../judge/calibrate/calibrate.ts";
 import type { LeftOut } from "../judge/rebuild.ts";
 import type { Verdict } from "../judge/verdict.ts";
+import type { SandboxChoice } from "../sandbox/choose.ts";
 
 export type RunId = `run_${string}`;
 export type AttemptId = `attempt_${string}`;
 
 export type Limit =
   "maxAttempts" | "maxWallMinutes" | "stagnationLimit" | "maxHiddenQueries" | "maxCostUsd" | "maxTokens";
+
+/** What was asked for, from which the contract can be read again. */
+export type Intent = {
+  flags: ContractFlags;
+  cwd: string;
+  /** The project's own test, type and lint commands, when no check was given. */
+  suite: string[];
+  facts: ProjectFacts;
+  /** The checks that there are do not fail, so the goal's domain adds its proofs. */
+  addsProofs: boolean;
+};
+
+/** A contract's shape before it is frozen. */
+export type Sketch = Placing & {
+  milestones: Milestone[];
+  evaluatorIds: string[];
+  uncovered: string[];
+  conventions: string[];
+  budget: Budget;
+};
+
+export type Origin = { intent: Intent; sketch: Sketch; sandbox: SandboxChoice; compare: boolean; writtenBy: WrittenBy };
 
 export type Freeze = {
   id: `evalsnap_${string}`;
@@ -32,7 +59,14 @@ export type Frozen = {
   scope: string[];
   budget: Budget;
   milestones: Milestone[];
+  /** How many of them hold on the untouched tree. */
+  milestonesMet: number;
   sandbox: string;
+  goal: string;
+  intent: Intent;
+  placing: Placing;
+  conventions: string[];
+  writtenBy: WrittenBy;
 };
 
 export type Scoring = {
@@ -55,8 +89,13 @@ export type Scoring = {
 };
 
 export type RunEvent =
-  | { type: "run_created"; goal: string; workspace: string; worktree?: string; agent?: AgentSpec }
+  | { type: "run_created"; goal: string; workspace: string; worktree?: string; agent?: AgentSpec; origin: Origin }
+  /** The tree that the eval-writer left. */
+  | { type: "evals_proposed"; proposal: Digest }
   | ({ type: "evals_frozen" } & Frozen)
+  | ({ type: "amended" } & Frozen)
+  /** The workspace as the agent left it, so that later changes are known to be the owner's. */
+  | { type: "work_seen"; work: Digest }
   | { type: "agent_launched"; agent: AgentSpec; loadables: Loadables }
   | { type: "agent_ended"; disabled: string[] }
   | ({ type: "usage" } & Usage)
@@ -66,7 +105,7 @@ export type RunEvent =
   | { type: "gave_up"; reason: string; dispute?: string }
   | { type: "interrupted" }
   | { type: "paused" }
-  | { type: "resumed"; answer?: string }
+  | { type: "resumed"; answer?: string; agent?: AgentSpec }
   | { type: "exhausted"; limit: Limit }
   | { type: "failed"; reason: string }
   | { type: "extended"; budget: Partial<Budget> }

@@ -1,9 +1,8 @@
-import type { Contract } from "../contract/contract.ts";
 import type { Scope } from "../contract/scope.ts";
-import { getJson } from "../store/objects.ts";
 import { briefFor } from "./brief.ts";
 import { accountOf } from "./ended.ts";
 import type { Run } from "./ledger.ts";
+import { contractOf } from "./setting.ts";
 import type { Status, Stop } from "./state.ts";
 
 /** What a hook needs to know of a run. The agent may see all of it. */
@@ -17,9 +16,17 @@ export type Outlook = {
   frozenScope: Scope;
 };
 
+const NOTHING_FROZEN: Scope = {
+  edit: [],
+  protect: [],
+  checkFiles: [],
+  testFiles: [],
+  patterns: { tests: [], config: [], dependencies: [] },
+};
+
 export async function outlookOf(run: Run, judgedAtStop?: boolean): Promise<Outlook> {
   const { id, status, stop, workspace, frozen } = run.state;
-  const { scope } = await getJson<Contract>(run.referee.store.objects, frozen.contract);
+  const { scope } = frozen ? await contractOf(run) : { scope: NOTHING_FROZEN };
   const brief = await briefFor(run, judgedAtStop);
   return { id, status, stop, summary: accountOf(run.state), brief, workspace, frozenScope: scope };
 }

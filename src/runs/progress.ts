@@ -6,6 +6,7 @@ export type Progress =
   /** What holdto is busy with. */
   | { type: "doing"; text: string }
   | { type: "note"; text: string }
+  | { type: "frozen"; state: RunState }
   | { type: "launched"; state: RunState; agent: string }
   | { type: "step"; step: Step }
   | { type: "spent"; state: RunState }

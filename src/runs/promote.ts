@@ -9,7 +9,7 @@ import type { Digest } from "../base/hash.ts";
 import { oneLine, shellQuote } from "../base/text.ts";
 import { STALE_LOCKFILE } from "../judge/rebuild.ts";
 import { writeChanges } from "../store/checkout.ts";
-import type { Change } from "../store/trees.ts";
+import { type Change, EMPTY_TREE } from "../store/trees.ts";
 import { accountOf } from "./ended.ts";
 import type { Run } from "./ledger.ts";
 import { type FrozenRun, frozenOf } from "./setting.ts";
@@ -134,6 +134,10 @@ export async function promote(run: Run, unverified = false): Promise<Promotion> 
       `${accountOf(state)}\nOnly verified work is promoted. --unverified saves the best attempt as a draft.`,
     );
   if (!attempt) throw new InputError(`${id} has no judged attempt to save. \`holdto score\` makes one.`);
+  const frozen = await frozenOf(run);
+  // A project that began as an empty folder has no history that a new repository could get wrong.
+  if (!existsSync(join(cwd, ".git")) && existsSync(cwd) && frozen.contract.base === EMPTY_TREE)
+    await git(["init", "--quiet"], { cwd });
   if (!existsSync(join(cwd, ".git")))
     throw new InputError(
       `${cwd} is not a git repository, so there is nowhere to put a branch. Run \`git init\` there first.`,
@@ -143,7 +147,6 @@ export async function promote(run: Run, unverified = false): Promise<Promotion> 
   const existing = await askGit(["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`], { cwd });
   let commit = existing && state.promotion?.commit;
   if (!commit) {
-    const frozen = await frozenOf(run);
     commit = await writeCommits(run, frozen.host.repository?.head, await commitsFor(run, frozen, attempt));
     const differs = existing && (await tryGit(["diff-tree", "--quiet", existing, commit], { cwd })).code !== 0;
     if (differs && !state.drafts.includes(existing))

@@ -1,33 +1,53 @@
 // The agent's verbs, as they answer on the command line and through the socket alike.
 import { plain } from "../base/text.ts";
-import type { Contract } from "../contract/contract.ts";
 import type { Results } from "../judge/judge.ts";
 import { getJson } from "../store/objects.ts";
 import type { Reply } from "../tools/toolset.ts";
-import { activeMilestone, readWork } from "./attempts.ts";
-import { describeChecks, describeLeftOut } from "./brief.ts";
+import { readWork } from "./attempts.ts";
+import { describeChecks, describeLeftOut, REMINDER } from "./brief.ts";
 import { describeBudget } from "./budget.ts";
 import { findAttempt, kindOfChange, patchOf } from "./diff.ts";
 import { accountOf } from "./ended.ts";
 import type { Run } from "./ledger.ts";
+import { activeMilestone } from "./milestones.ts";
 import { outlookOf } from "./outlook.ts";
-import { frozenOf } from "./setting.ts";
-import { isVerified, type RunState, type ScoredAttempt } from "./state.ts";
-import { describeFooting, describeStatus, exitCodeOf, headlineOf, viewOf } from "./view.ts";
+import { contractOf, frozenOf } from "./setting.ts";
+import { isVerified, type OpenAttempt, type RunState, type ScoredAttempt } from "./state.ts";
+import {
+  describeFooting,
+  describeProgress,
+  describeStatus,
+  exitCodeOf,
+  headlineOf,
+  viewOf,
+  viewOfAttempt,
+} from "./view.ts";
 
 export async function nextReply(run: Run): Promise<Reply> {
   const outlook = await outlookOf(run);
-  const { goal, milestones, scope, budget, spent, attempts } = viewOf(run.state);
-  const milestone = milestones[activeMilestone(run.state)];
-  return {
-    text: outlook.brief,
-    data: { ...outlook, goal, milestone, scope, budget, spent, verdict: attempts.at(-1)?.verdict },
-    exitCode: 0,
+  const { goal, phase, conventions, scope, budget, spent } = viewOf(run.state);
+  const milestone = activeMilestone(run.state);
+  const verdict = run.state.scored.at(-1)?.verdict;
+  const lastFailures = verdict?.checks.filter(({ outcome }) => outcome === "unmet" || outcome === "error") ?? [];
+  const step = {
+    phase,
+    milestone,
+    requiredProofs: milestone?.proofs ?? [],
+    conventions,
+    lastFailures,
+    reminder: REMINDER,
   };
+  return { text: outlook.brief, data: { ...outlook, goal, ...step, scope, budget, spent, verdict }, exitCode: 0 };
 }
 
-export async function scoreReply({ referee, state }: Run, attempt: ScoredAttempt): Promise<Reply> {
-  const contract = await getJson<Contract>(referee.store.objects, state.frozen.contract);
+export function openedReply(attempt: OpenAttempt): Reply {
+  const text = `Opened attempt ${attempt.number} (${attempt.id}), at ${attempt.milestoneId}. \`holdto score\` judges it.`;
+  return { text, data: viewOfAttempt(attempt), exitCode: 0 };
+}
+
+export async function scoreReply(run: Run, attempt: ScoredAttempt): Promise<Reply> {
+  const { referee, state } = run;
+  const contract = await contractOf(run);
   const results = await getJson<Results>(referee.store.objects, attempt.results);
   const { verdict } = attempt;
   const lines = [
@@ -35,7 +55,9 @@ export async function scoreReply({ referee, state }: Run, attempt: ScoredAttempt
     ...describeChecks(contract, results),
     ...describeLeftOut(attempt),
     ...(verdict.carried.length > 0 ? [`Carried with the work: ${verdict.carried.join(", ")}`] : []),
+    ...describeProgress(state),
     verdict.outcome === "met" ? describeFooting(verdict) : `Used: ${describeBudget(state)}`,
+    ...(verdict.outcome === "met" ? (contract.blindSpots ?? []) : []),
     accountOf(state),
   ];
   return { text: plain(lines.join("\n")), data: verdict, exitCode: exitCodeOf(state) };

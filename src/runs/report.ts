@@ -1,13 +1,13 @@
 // Markdown for a pull request. It is for anyone's eyes, so a hidden check shows only its name and outcome.
 import { excerpt, oneLine, plain } from "../base/text.ts";
-import { type Contract, commandOf } from "../contract/contract.ts";
-import { getJson } from "../store/objects.ts";
+import { type Contract, commandOf, describeCheck } from "../contract/contract.ts";
 import { describeBudget } from "./budget.ts";
 import { kindOfChange, patchOf } from "./diff.ts";
 import { accountOf } from "./ended.ts";
 import type { Run } from "./ledger.ts";
-import { bestAttempt, isVerified, type RunState, type ScoredAttempt } from "./state.ts";
-import { describeFooting } from "./view.ts";
+import { contractOf } from "./setting.ts";
+import { bestAttempt, frozenIn, isVerified, type RunState, type ScoredAttempt } from "./state.ts";
+import { describeFooting, headlineOf } from "./view.ts";
 
 const ticksFor = (text: string, least: number): string =>
   "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
@@ -35,12 +35,12 @@ function section(title: string, ...parts: string[]): string[] {
 
 const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).join("\n");
 
-function evaluations({ frozen, scored }: RunState): string {
-  const { records } = frozen;
+function evaluations(state: RunState): string {
+  const { records } = frozenIn(state);
   const calibration = [["Untouched tree", "unmet", "0", ...records.map(({ outcome }) => outcome), ""]];
   if (records.some(({ reference }) => reference))
     calibration.push(["Reference", "met", "1", ...records.map(({ reference }) => reference ?? ""), ""]);
-  const attempts = scored.map(({ number, verdict, repeated }) => [
+  const attempts = state.scored.map(({ number, verdict, repeated }) => [
     `Attempt ${number}${repeated ? " (unchanged)" : ""}`,
     verdict.outcome,
     `${verdict.score ?? ""}`,
@@ -73,10 +73,10 @@ async function attemptSections(
     const what =
       hidden || !check
         ? "hidden"
-        : `${check.kind}: ${code(commandOf(check) ?? ("call" in check ? `${check.call}` : ""))}`;
+        : `${check.kind}: ${code((check.kind !== "builtin" && commandOf(check)) || describeCheck(check))}`;
     return [code(name), what, level, outcome.replace("_", " "), hidden ? "" : code(reason)];
   });
-  const excused = state.frozen.records.flatMap((record) => record.excused ?? []);
+  const excused = frozenIn(state).records.flatMap((record) => record.excused ?? []);
   return [
     ...section(`Checks, in attempt ${number}`, table(["Check", "What", "Level", "Outcome", "Reason"], checks)),
     ...section("Judged changes", listed(changes)),
@@ -113,8 +113,8 @@ async function attemptSections(
 }
 
 export async function reportOf(run: Run): Promise<string> {
-  const { state, referee } = run;
-  const contract = await getJson<Contract>(referee.store.objects, state.frozen.contract);
+  const { state } = run;
+  const contract = await contractOf(run);
   const best = bestAttempt(state);
   const parts = [
     `## holdto: ${isVerified(state) ? "verified" : `NOT verified (${state.status})`}`,
@@ -125,7 +125,12 @@ export async function reportOf(run: Run): Promise<string> {
       ...state.answers.map(({ question, answer }) => block(`${question}\n> ${answer}`.trim())),
     ),
     ...(best ? await attemptSections(run, contract, best) : []),
+    ...section("What no check speaks for", ...(contract.blindSpots ?? []).map((text) => block(text))),
     ...section("Every evaluation", evaluations(state), `${code(state.id)} used ${describeBudget(state)}.`),
+    ...section(
+      "Void, since the contract was amended",
+      bullets(state.voided.map((attempt) => `${headlineOf(attempt)}, at contract ${code(attempt.verdict.contract)}`)),
+    ),
   ];
   return `${parts.join("\n\n")}\n`;
 }

@@ -11,6 +11,7 @@ import type { Contract } from "../contract/contract.ts";
 import { getJson, getObject, ObjectWriter } from "../store/objects.ts";
 import type { Trees } from "../store/trees.ts";
 import type { Run } from "./ledger.ts";
+import { frozenIn } from "./state.ts";
 
 const HEADER = "holdto sealed contract, format 1";
 
@@ -27,7 +28,7 @@ async function* treeObjects(tree: Digest, trees: Trees): AsyncGenerator<Digest> 
 async function objectsOf(digest: Digest, trees: Trees): Promise<Set<Digest>> {
   const { base, hidden, written, checks } = await getJson<Contract>(trees.objects, digest);
   const all = new Set([digest, ...checks.flatMap((check) => (check.kind === "cases" ? check.cases : []))]);
-  for (const tree of [base, hidden, written].filter((each) => each !== undefined))
+  for (const tree of [base, hidden, written?.visible, written?.hidden].filter((each) => each !== undefined))
     for await (const object of treeObjects(tree, trees)) all.add(object);
   return all;
 }
@@ -39,7 +40,7 @@ export async function seal({ referee: { trees }, state }: Run, out: string): Pro
       `--out ${out} is inside the workspace, where the agent could read the hidden material in it. Give a path outside ${state.workspace}.`,
     );
   }
-  const digest = state.frozen.contract;
+  const digest = frozenIn(state).contract;
   async function* lines(): AsyncGenerator<string> {
     yield `${HEADER}\n`;
     for (const object of await objectsOf(digest, trees))

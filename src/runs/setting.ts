@@ -9,7 +9,7 @@ import type { Snapshot } from "../store/snapshot.ts";
 import { statIndexPath } from "./head-start.ts";
 import type { Run } from "./ledger.ts";
 import { type Referee, runFolder } from "./referee.ts";
-import { workFolder } from "./state.ts";
+import { frozenIn, type RunState, workFolder } from "./state.ts";
 import { type Reading, readWorkspace } from "./workspace.ts";
 
 /** The user's repository at freeze. */
@@ -33,7 +33,7 @@ export type Setting = Host &
     calibrationMs: number;
   };
 
-export type FrozenRun = Frozen<Contract> & { host: Setting };
+export type FrozenRun = Frozen<Contract> & { host: Setting; digest: Digest };
 
 // What a run's folder holds.
 export const DEPENDENCIES = "dependencies";
@@ -43,13 +43,24 @@ export function labFor({ trees, home, scratch }: Referee, choice: SandboxChoice)
   return { trees, scratch, cache: join(home, "cache"), sandbox: openSandbox(choice, scratch) };
 }
 
-export async function frozenOf({ referee, state }: Run): Promise<FrozenRun> {
-  const contract = await getJson<Contract>(referee.store.objects, state.frozen.contract);
-  const host = await getJson<Setting>(referee.store.objects, state.frozen.setting);
+export function contractOf({ referee, state }: Run): Promise<Contract> {
+  return getJson(referee.store.objects, frozenIn(state).contract);
+}
+
+export async function frozenOf(run: Run): Promise<FrozenRun> {
+  const { referee, state } = run;
+  const contract = await contractOf(run);
+  const host = await getJson<Setting>(referee.store.objects, frozenIn(state).setting);
   // The state folder may have moved since the freeze.
   host.dependencies.layer = join(runFolder(referee, state.id), DEPENDENCIES);
   if (!host.secrets.includes(referee.home)) host.secrets.push(referee.home);
-  return { contract, host, lab: labFor(referee, host.sandbox), signal: referee.signal };
+  return {
+    contract,
+    digest: frozenIn(state).contract,
+    host,
+    lab: labFor(referee, host.sandbox),
+    signal: referee.signal,
+  };
 }
 
 export function snapshotOf(
@@ -64,4 +75,11 @@ export function snapshotOf(
     [contract.base, ...alsoTracked],
     index,
   );
+}
+
+/** Notes the workspace as the agent has left it. A way out is never held up by a workspace that cannot be read. */
+export async function seeWork(run: Run): Promise<RunState> {
+  if (!run.state.frozen) return run.state;
+  const seen = await snapshotOf(run, await frozenOf(run)).catch(() => undefined);
+  return run.record(({ lastWork }) => (seen && seen.tree !== lastWork ? [{ type: "work_seen", work: seen.tree }] : []));
 }

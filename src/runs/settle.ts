@@ -6,6 +6,7 @@ import { spentLimit, wallMsLeft } from "./budget.ts";
 import { leaseHolder, type Role, takeLease } from "./lease.ts";
 import { type NewEvent, parseRunId, RUN_KIND, Run } from "./ledger.ts";
 import type { Referee } from "./referee.ts";
+import { seeWork } from "./setting.ts";
 import { type RunState, workFolder } from "./state.ts";
 import { findWorkspace } from "./workspace.ts";
 
@@ -22,7 +23,7 @@ export async function endLaunch(run: Run): Promise<void> {
   if (!loadables) return;
   const { disablePlanted } = await import("../agents/shields.ts");
   // An agent with no sandbox has the user's rights already, and its client keeps settings of its own there.
-  const disabled = frozen.sandbox === "none" ? [] : disablePlanted(workFolder(run.state), loadables);
+  const disabled = frozen?.sandbox === "none" ? [] : disablePlanted(workFolder(run.state), loadables);
   await run.record(() => [{ type: "agent_ended", disabled }]);
   if (disabled.length === 0) return;
   const text = `New in the workspace, and able to run code outside the sandbox: ${listSome(disabled)}. Renamed to *-disabled-by-holdto; read them before you rename them back.`;
@@ -36,6 +37,7 @@ export async function settle(run: Run): Promise<void> {
     const at = (state: RunState): string => [holder.renewedAt, state.updatedAt].sort().at(-1) as string;
     await run.record((state) => (state.status === "running" ? [{ type: "interrupted", at: at(state) }] : []));
     await endLaunch(run);
+    await seeWork(run);
   }
   if (holder) await run.referee.store.leases.swap(run.state.id, holder.holder, null);
   await run.record(exhaustion);

@@ -1,10 +1,11 @@
 // A run's state is a fold over its ledger, and nothing else.
 import type { AgentSpec } from "../agents/agent.ts";
 import type { Loadables } from "../agents/shields.ts";
+import { InputError } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
 import type { Budget } from "../contract/schema.ts";
 import type { Recorded } from "../store/store.ts";
-import type { AttemptId, Frozen, Limit, RunEvent, RunId, Scoring } from "./events.ts";
+import type { AttemptId, Frozen, Limit, Origin, RunEvent, RunId, Scoring } from "./events.ts";
 
 export type Status =
   "planned" | "running" | "waiting" | "verified" | "promoted" | "exhausted" | "blocked" | "cancelled" | "error";
@@ -18,7 +19,7 @@ export type Stop =
   | { cause: "gave_up"; text: string; dispute?: string }
   | { cause: "exhausted"; limit: Limit }
   | { cause: "failed"; text: string }
-  | { cause: "interrupted" | "paused" | "extended" | "cancelled" };
+  | { cause: "interrupted" | "paused" | "proposed" | "extended" | "amended" | "cancelled" };
 
 export type RunState = {
   id: RunId;
@@ -30,10 +31,17 @@ export type RunState = {
   updatedAt: string;
   status: Status;
   stop?: Stop;
-  frozen: Frozen;
+  origin: Origin;
+  /** The eval-writer's checks. */
+  proposal?: Digest;
+  frozen?: Frozen;
   budget: Budget;
   scored: ScoredAttempt[];
+  /** Attempts at the contracts that an amendment has replaced. */
+  voided: ScoredAttempt[];
   open?: OpenAttempt;
+  /** The workspace as the agent was last known to leave it. */
+  lastWork?: Digest;
   /** `wallMs` is up to `runningSince`. */
   spent: { attempts: number; hiddenQueries: number; costUsd: number; tokens: number; wallMs: number };
   runningSince?: number;
@@ -57,6 +65,12 @@ export const workFolder = ({ workspace, worktree }: RunState): string => worktre
 export const isLive = ({ status }: RunState): boolean => ["planned", "running", "waiting"].includes(status);
 export const isVerified = ({ status }: RunState): boolean => status === "verified" || status === "promoted";
 
+/** For a step that comes after the freeze. */
+export function frozenIn({ id, frozen }: RunState): Frozen {
+  if (frozen) return frozen;
+  throw new InputError(`${id} is not frozen yet, so it has no contract. \`holdto freeze-evals ${id}\` comes first.`);
+}
+
 /** The latest of the attempts with the best score. */
 export function bestAttempt({ scored }: RunState): ScoredAttempt | undefined {
   const best = Math.max(...scored.map(({ verdict }) => verdict.score ?? -1));
@@ -75,6 +89,18 @@ function withStatus(state: RunState, at: string, status: Status, stop?: Stop): R
   };
 }
 
+/** A launched agent does not go on by itself, so its clock waits for the resume. */
+function goOn(state: RunState, at: string, cause: "extended" | "amended"): RunState {
+  return state.agent ? withStatus(state, at, "waiting", { cause }) : withStatus(state, at, "running");
+}
+
+function withContract(state: RunState, frozen: Frozen): RunState {
+  const { goal, budget, milestonesMet } = frozen;
+  const reached = { score: 0, visibleScore: 0, milestones: milestonesMet };
+  const voided = [...state.voided, ...state.scored];
+  return { ...state, frozen, goal, budget, voided, scored: [], open: undefined, stagnant: 0, reached };
+}
+
 function withAttempt(
   state: RunState,
   { type, at, ...scoring }: Recorded<Extract<RunEvent, { type: "attempt_scored" }>>,
@@ -83,7 +109,7 @@ function withAttempt(
   const { reached, budget } = state;
   const scored = [...state.scored, { ...(state.open as OpenAttempt), ...scoring, scoredAt: at }];
   const spent = { ...state.spent, hiddenQueries: state.spent.hiddenQueries + Number(spentHiddenQuery) };
-  const next = { ...state, open: undefined, scored, spent };
+  const next = { ...state, open: undefined, scored, spent, lastWork: scoring.work };
   if (verdict.score === null || visibleScore === null) {
     const broken = verdict.checks.find(({ outcome }) => outcome === "error");
     return withStatus(next, at, "error", { cause: "failed", text: `Check "${broken?.name}" broke: ${broken?.reason}` });
@@ -113,10 +139,18 @@ function step(state: RunState, event: Recorded<RunEvent>): RunState {
         workspace: event.workspace,
         worktree: event.worktree,
         agent: event.agent,
+        origin: event.origin,
+        budget: event.origin.sketch.budget,
         createdAt: at,
       };
+    case "evals_proposed":
+      return withStatus({ ...state, proposal: event.proposal }, at, "waiting", { cause: "proposed" });
     case "evals_frozen":
-      return withStatus({ ...state, frozen: event, budget: event.budget }, at, "running");
+      return withStatus(withContract(state, event), at, "running");
+    case "amended":
+      return goOn(withContract(state, event), at, "amended");
+    case "work_seen":
+      return { ...state, lastWork: event.work };
     case "agent_launched":
       return { ...state, agent: event.agent, loadables: event.loadables };
     case "agent_ended":
@@ -125,11 +159,10 @@ function step(state: RunState, event: Recorded<RunEvent>): RunState {
       const { costUsd, tokens } = state.spent;
       return { ...state, spent: { ...state.spent, costUsd: costUsd + event.costUsd, tokens: tokens + event.tokens } };
     }
-    case "attempt_opened":
-      return {
-        ...state,
-        open: { id: event.id, number: state.scored.length + 1, milestoneId: event.milestoneId, openedAt: at },
-      };
+    case "attempt_opened": {
+      const number = state.voided.length + state.scored.length + 1;
+      return { ...state, open: { id: event.id, number, milestoneId: event.milestoneId, openedAt: at } };
+    }
     case "attempt_scored":
       return withAttempt(state, event);
     case "asked":
@@ -143,7 +176,8 @@ function step(state: RunState, event: Recorded<RunEvent>): RunState {
       const question = state.stop?.cause === "asked" || state.stop?.cause === "gave_up" ? state.stop.text : "";
       const answers =
         event.answer === undefined ? state.answers : [...state.answers, { question, answer: event.answer }];
-      return withStatus({ ...state, answers }, at, "running");
+      const agent = event.agent ?? state.agent;
+      return withStatus({ ...state, answers, agent }, at, state.frozen || agent ? "running" : "planned");
     }
     case "exhausted":
       return withStatus(state, at, "exhausted", { cause: "exhausted", limit: event.limit });
@@ -151,9 +185,7 @@ function step(state: RunState, event: Recorded<RunEvent>): RunState {
       return withStatus(state, at, "error", { cause: "failed", text: event.reason });
     case "extended": {
       const next = { ...state, budget: { ...state.budget, ...event.budget } };
-      if (state.status !== "exhausted") return next;
-      // A launched agent does not go on by itself, so its clock waits for the resume.
-      return state.agent ? withStatus(next, at, "waiting", { cause: "extended" }) : withStatus(next, at, "running");
+      return state.status === "exhausted" ? goOn(next, at, "extended") : next;
     }
     case "cancelled":
       return withStatus(state, at, "cancelled", { cause: "cancelled" });
@@ -178,6 +210,7 @@ export function beginning(id: RunId): RunState {
     id,
     status: "planned",
     scored: [],
+    voided: [],
     spent: { attempts: 0, hiddenQueries: 0, costUsd: 0, tokens: 0, wallMs: 0 },
     stagnant: 0,
     reached: { score: 0, visibleScore: 0, milestones: 0 },

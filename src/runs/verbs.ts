@@ -1,9 +1,11 @@
 // The verbs that only add to the ledger.
+import type { AgentSpec } from "../agents/agent.ts";
 import { InputError } from "../base/errors.ts";
 import { describeLimit, LIMIT_FLAGS, LIMITS, spentLimit } from "./budget.ts";
 import { RunEnded } from "./ended.ts";
 import type { Limit } from "./events.ts";
 import type { Run } from "./ledger.ts";
+import { seeWork } from "./setting.ts";
 import { isLive, isVerified, type RunState } from "./state.ts";
 
 const MAX_TEXT_LENGTH = 20_000;
@@ -19,22 +21,25 @@ function assertOpen(state: RunState): void {
   if (!isLive(state) && state.status !== "error") throw new RunEnded(state);
 }
 
-export function ask(run: Run, text: string): Promise<RunState> {
-  return run.record((state) => {
+export async function ask(run: Run, text: string): Promise<RunState> {
+  await run.record((state) => {
     assertOpen(state);
     return [{ type: "asked", text: said(text, "question") }];
   });
+  return seeWork(run);
 }
 
-export function giveUp(run: Run, reason: string, dispute?: string): Promise<RunState> {
-  return run.record((state) => {
+export async function giveUp(run: Run, reason: string, dispute?: string): Promise<RunState> {
+  await run.record((state) => {
     assertOpen(state);
-    const names = state.frozen.records.map(({ check }) => check);
+    const names =
+      state.frozen?.records.map(({ check }) => check) ?? state.origin.sketch.milestones.flatMap(({ proofs }) => proofs);
     if (dispute !== undefined && !names.includes(dispute)) {
       throw new InputError(`--dispute ${dispute}: there is no such check. Use one of: ${names.join(", ")}.`);
     }
     return [{ type: "gave_up", reason: said(reason, "reason"), dispute }];
   });
+  return seeWork(run);
 }
 
 /** Stops the clock, and lets the agent stop. */
@@ -76,9 +81,9 @@ export function extend(run: Run, raised: Partial<Record<Limit, number>>): Promis
 }
 
 /** The owner sends a run that waits, gave up or broke back to work. */
-export function resume(run: Run, answer?: string): Promise<RunState> {
+export function resume(run: Run, answer?: string, agent?: AgentSpec): Promise<RunState> {
   return run.record((state) => {
     if (state.status === "exhausted" || state.status === "cancelled" || isVerified(state)) return [];
-    return state.status === "running" && answer === undefined ? [] : [{ type: "resumed", answer }];
+    return state.status === "running" && answer === undefined ? [] : [{ type: "resumed", answer, agent }];
   });
 }

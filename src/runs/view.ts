@@ -1,13 +1,21 @@
 // Runs as JSON and as text. Everything here may be shown to the agent.
 import { indent, listSome, oneLine, plain } from "../base/text.ts";
-import type { Budget, Milestone } from "../contract/schema.ts";
+import type { Budget } from "../contract/schema.ts";
 import type { Calibration } from "../judge/calibrate/calibrate.ts";
 import type { Verdict } from "../judge/verdict.ts";
-import { activeMilestone } from "./attempts.ts";
 import { describeBudget, wallMs } from "./budget.ts";
 import { accountOf } from "./ended.ts";
 import type { AttemptId, Freeze, RunId } from "./events.ts";
-import { isLive, type RunState, type ScoredAttempt, type Status, type Stop } from "./state.ts";
+import { type MilestoneView, milestonesOf } from "./milestones.ts";
+import {
+  frozenIn,
+  isLive,
+  type OpenAttempt,
+  type RunState,
+  type ScoredAttempt,
+  type Status,
+  type Stop,
+} from "./state.ts";
 
 export type AttemptView = {
   id: AttemptId;
@@ -15,15 +23,17 @@ export type AttemptView = {
   status: "opened" | "scored";
   openedAt: string;
   verdict?: Verdict;
+  /** It was at a contract that has been amended since. */
+  void?: true;
 };
 
 export type RunView = {
   id: RunId;
-  goal: { text: string; domain: string };
+  goal: { text: string; domain: string; why: string };
   budget: Budget;
   status: Status;
   phase: "goal_created" | "evals_frozen" | "attempt_opened" | "attempt_scored" | "ended";
-  milestones: (Milestone & { status: "pending" | "active" | "met" })[];
+  milestones: MilestoneView[];
   evalSelection: { evaluatorIds: string[]; uncovered: string[] };
   evalValidationRecords: Calibration[];
   attempts: AttemptView[];
@@ -31,8 +41,9 @@ export type RunView = {
   updatedAt: string;
   workspace: string;
   worktree?: string;
-  contract: string;
-  freeze: Freeze;
+  contract?: string;
+  freeze?: Freeze;
+  conventions: string[];
   scope: string[];
   spent: {
     attempts: number;
@@ -64,42 +75,47 @@ export function exitCodeOf({ status, stop }: RunState): number {
   return stop?.cause === "interrupted" || stop?.cause === "paused" ? 130 : EXIT_CODES[status];
 }
 
+export function viewOfAttempt({
+  id,
+  milestoneId,
+  openedAt,
+  verdict,
+}: OpenAttempt & { verdict?: Verdict }): AttemptView {
+  return { id, milestoneId, status: verdict ? "scored" : "opened", openedAt, verdict };
+}
+
+function phaseOf(state: RunState): RunView["phase"] {
+  if (!isLive(state)) return "ended";
+  if (!state.frozen) return "goal_created";
+  return state.open ? "attempt_opened" : state.scored.length > 0 ? "attempt_scored" : "evals_frozen";
+}
+
 export function viewOf(state: RunState): RunView {
+  const { sketch } = state.origin;
+  const { domain, why } = state.frozen?.placing ?? sketch;
   const { id, budget, status, frozen, scored, open, createdAt, updatedAt, workspace, stop, promotion } = state;
   const { wallMs: _, ...spent } = state.spent;
   return {
     id,
-    goal: { text: state.goal, domain: "general" },
+    goal: { text: state.goal, domain, why },
     budget,
     status,
-    phase: !isLive(state) ? "ended" : open ? "attempt_opened" : scored.length > 0 ? "attempt_scored" : "evals_frozen",
-    milestones: frozen.milestones.map((milestone, index) => ({
-      ...milestone,
-      status: index < state.reached.milestones ? "met" : index === activeMilestone(state) ? "active" : "pending",
-    })),
-    evalSelection: { evaluatorIds: frozen.freeze.evaluatorIds, uncovered: [] },
-    evalValidationRecords: frozen.records,
+    phase: phaseOf(state),
+    milestones: milestonesOf(state),
+    evalSelection: { evaluatorIds: (frozen?.freeze ?? sketch).evaluatorIds, uncovered: frozen ? [] : sketch.uncovered },
+    evalValidationRecords: frozen?.records ?? [],
     attempts: [
-      ...scored.map(
-        ({ id, milestoneId, openedAt, verdict }): AttemptView => ({
-          id,
-          milestoneId,
-          status: "scored",
-          openedAt,
-          verdict,
-        }),
-      ),
-      ...(open
-        ? [{ id: open.id, milestoneId: open.milestoneId, status: "opened", openedAt: open.openedAt } as const]
-        : []),
+      ...state.voided.map((attempt): AttemptView => ({ ...viewOfAttempt(attempt), void: true })),
+      ...[...scored, ...(open ? [open] : [])].map(viewOfAttempt),
     ],
     createdAt,
     updatedAt,
     workspace,
     worktree: state.worktree,
-    contract: frozen.contract,
-    freeze: frozen.freeze,
-    scope: frozen.scope,
+    contract: frozen?.contract,
+    freeze: frozen?.freeze,
+    conventions: (frozen ?? sketch).conventions,
+    scope: frozen?.scope ?? [],
     spent: { ...spent, wallMinutes: wallMs(state) / 60_000, attemptsWithoutProgress: state.stagnant },
     stop,
     promotion,
@@ -125,13 +141,41 @@ function describeRecord({ check, hidden, outcome, kind, runners = [], reason, ..
   ];
 }
 
+export const describeRecords = (records: Calibration[]): string[] => records.flatMap(describeRecord);
+
+function describeOutline(state: RunState): string[] {
+  const { goal, milestones, evalSelection } = viewOf(state);
+  const { evaluatorIds, uncovered } = evalSelection;
+  const covering =
+    "A check written for the goal must cover it before the freeze: yours, or an eval-writer's under `holdto run`. --waive goes without.";
+  return [
+    `Domain: ${goal.domain}, since ${goal.why}.`,
+    ...(evaluatorIds.length > 0 ? [`Evaluators: ${evaluatorIds.join(", ")}`] : []),
+    ...milestones.map(({ id, title, proofs }) => `${id}, ${title}: ${proofs.join(", ")}`),
+    ...uncovered.map((proof) => `Uncovered: ${proof}. ${covering}`),
+  ];
+}
+
+export function describePlan(state: RunState): string {
+  return plain(`Created ${state.id}\n${indent(describeOutline(state).join("\n"))}\n${accountOf(state)}`);
+}
+
+export function describeGap(state: RunState): string {
+  const { domain, why } = state.origin.sketch;
+  return plain(
+    `Began ${state.id}. Domain: ${domain}, since ${why}.\nNo check fails on the untouched tree, so the agent writes some first.`,
+  );
+}
+
 export function describeFreeze(state: RunState): string {
-  const { id, frozen } = state;
+  const { id } = state;
+  const frozen = frozenIn(state);
   return [
     `Froze ${id} (contract ${frozen.contract.slice(0, 12)}, sandbox ${frozen.sandbox})`,
     indent(
       [
-        ...frozen.records.flatMap(describeRecord),
+        ...(frozen.intent.addsProofs ? describeOutline(state) : []),
+        ...describeRecords(frozen.records),
         ...frozen.scope,
         ...frozen.freeze.notes,
         ...(state.worktree ? [`The agent works in a copy: ${state.worktree}`] : []),
@@ -165,18 +209,20 @@ export function describeFooting({ isolation, writtenBy, checks }: Verdict): stri
     const names = checks.filter((check) => check.level === level).map(({ name }) => name);
     return names.length > 0 ? [`${level}: ${names.join(", ")}`] : [];
   });
-  return `Contract by the ${writtenBy}; judge ${sandboxed(isolation.judge)}; agent ${sandboxed(isolation.agent)}; ${levels.join("; ")}`;
+  return `Contract by the ${writtenBy === "agent" ? "agent, NOT approved by the owner" : writtenBy}; judge ${sandboxed(isolation.judge)}; agent ${sandboxed(isolation.agent)}; ${levels.join("; ")}`;
+}
+
+export function describeProgress(state: RunState): string[] {
+  const milestones = milestonesOf(state).map(({ id, status }) => `${id} ${status}`);
+  return milestones.length > 1 ? [`Milestones: ${milestones.join(", ")}`] : [];
 }
 
 export function describeStatus(state: RunState): string {
   const last = state.scored.at(-1);
-  const { milestones } = viewOf(state);
   return plain(
     [
       `Goal: ${oneLine(state.goal, 300)}`,
-      ...(milestones.length > 1
-        ? [`Milestones: ${milestones.map(({ id, status }) => `${id} ${status}`).join(", ")}`]
-        : []),
+      ...(state.frozen ? describeProgress(state) : describeOutline(state)),
       ...(last ? [describeAttempt(last), describeFooting(last.verdict)] : []),
       `Used: ${describeBudget(state)}`,
       accountOf(state),

@@ -49,7 +49,7 @@ export function readWorkspace(
   reading: Reading,
   trees: Trees,
   tracked: Digest[],
-  indexFile: IndexFile,
+  indexFile?: IndexFile,
 ): Promise<Snapshot> {
   return snapshot(reading.workspace, trees, {
     excludes: reading.excludes,

@@ -44,7 +44,7 @@ export function takeUp(id: string): Promise<Outlook> {
     const holder = await leaseHolder(run);
     if (holder?.alive && holder.role === "driver") throw new InputError(`\`holdto run\` is driving ${id}.`);
     if (run.state.worktree) throw new InputError(`${id} works in a copy, so \`holdto run --resume\` carries it on.`);
-    await resumeIf(run, "paused", "interrupted", "extended", "failed");
+    await resumeIf(run, "paused", "interrupted", "extended", "amended", "failed");
   });
 }
 
@@ -53,7 +53,7 @@ export async function startedSince(cwd: string, at: string): Promise<Outlook | u
   await using referee = await openReferee();
   const [head] = await referee.store.ledgers.list({ kind: RUN_KIND, claim: findWorkspace(cwd) });
   const run = head && (await openRun(referee, head.id));
-  return run && run.state.updatedAt >= at && !run.state.agent ? await outlookOf(run, true) : undefined;
+  return run?.state.frozen && run.state.updatedAt >= at && !run.state.agent ? await outlookOf(run, true) : undefined;
 }
 
 /** The user has spoken. If the agent had asked, this is the answer. */

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { InputError } from "../../base/errors.ts";
-import { score } from "../../runs/attempts.ts";
+import { openAttempt, score } from "../../runs/attempts.ts";
 import { parseRunId, type Run } from "../../runs/ledger.ts";
-import { diffReply, nextReply, scoreReply, statusReply, yieldReply } from "../../runs/replies.ts";
+import { diffReply, nextReply, openedReply, scoreReply, statusReply, yieldReply } from "../../runs/replies.ts";
+import { takeTurn } from "../../runs/settle.ts";
 import { ask, giveUp } from "../../runs/verbs.ts";
 import { callTool } from "../../tools/socket.ts";
 import type { Reply } from "../../tools/toolset.ts";
@@ -35,6 +36,18 @@ export function addAgentVerbs(program: Command, session: Session): void {
     .description("print the brief: the goal, what fails, the scope and the budget")
     .addHelpText(...example("holdto next"))
     .action(session.action((id?: string) => perform("next", id, {}, nextReply)));
+  program
+    .command("open-attempt <run> <milestone>")
+    .description("begin an attempt at a milestone; `score` does so itself if none is open")
+    .addHelpText(...example("holdto open-attempt run_0123456789ab m0"))
+    .action(
+      session.action((id: string, milestone: string) =>
+        perform("open-attempt", id, { milestone }, async (run) => {
+          await using _turn = await takeTurn(run, "scorer");
+          return openedReply(await openAttempt(run, milestone));
+        }),
+      ),
+    );
   program
     .command("score [run]")
     .description("judge the workspace, spending an attempt")

@@ -28,6 +28,7 @@ export function addBeginCommands(program: Command, session: Session): void {
     .option("--model <name>", "the client's model")
     .option("--agent-arg <arg>", "passed to the client; repeatable", repeatable)
     .option("--skip-permissions", "switch the client's permission checks off even with no sandbox")
+    .option("--yes", "freeze the eval-writer's checks without asking you; the verdict says so")
     .option("--worktree", "work in a copy, and leave your checkout free")
     .option("--on-end <command>", "runs when the run stops, with the run as JSON on stdin")
     .addOption(new Option("--let-sleep", "do not keep the machine awake").env("HOLDTO_LET_SLEEP"));
@@ -49,6 +50,29 @@ export function addBeginCommands(program: Command, session: Session): void {
     .action(
       session.action(async (goal: string | undefined, options: StartOptions) =>
         (await import("../begin.ts")).start(session, goal, options),
+      ),
+    );
+
+  program.commandsGroup("Step by step:");
+  const create = session
+    .ownerCommand(program, "create-run [goal]")
+    .description("turn a goal into a domain, proofs and milestones, and freeze nothing yet");
+  addContractOptions(create)
+    .addHelpText(...example('holdto create-run "build me Doom"'))
+    .action(
+      session.action(async (goal: string | undefined, options: StartOptions) =>
+        (await import("../steps.ts")).create(session, goal, options),
+      ),
+    );
+
+  const freeze = session
+    .ownerCommand(program, "freeze-evals [run]")
+    .description("calibrate and freeze a run's checks; this approves an eval-writer's");
+  addContractOptions(freeze)
+    .addHelpText(...example("holdto freeze-evals run_0123456789ab"))
+    .action(
+      session.action(async (id: string | undefined, options: StartOptions) =>
+        (await import("../steps.ts")).freezeEvals(session, id, options),
       ),
     );
 }

@@ -10,8 +10,17 @@ import { viewOf } from "../../runs/view.ts";
 import { findWorkspace } from "../../runs/workspace.ts";
 import type { SandboxName } from "../../sandbox/choose.ts";
 import type { Reply } from "../../tools/toolset.ts";
-import { addLimitOptions, type LimitOptions, limitsIn, sandboxOption } from "../options.ts";
+import {
+  addLimitOptions,
+  addTermOptions,
+  compareOption,
+  type LimitOptions,
+  limitsIn,
+  repeatable,
+  sandboxOption,
+} from "../options.ts";
 import { example, type Session } from "../session.ts";
+import type { AmendOptions } from "../steps.ts";
 
 const done = (text: string, data: unknown): Reply => ({ text, data, exitCode: 0 });
 const stateReply = (state: RunState): Reply => done(accountOf(state), viewOf(state));
@@ -82,13 +91,16 @@ export function addOwnerVerbs(program: Command, session: Session): void {
 
   command("report [run]")
     .description("print the run as Markdown, for a pull request")
+    .option("--evidence <folder>", "also save the visible checks' screenshots there")
     .addHelpText(...example("holdto report > report.md"))
     .action(
-      session.action(async (id?: string) => {
+      session.action(async (id: string | undefined, { evidence }: { evidence?: string }) => {
         const { reportOf } = await import("../../runs/report.ts");
         const run = await session.run(id);
         const markdown = await reportOf(run);
-        return done(markdown, { ...viewOf(run.state), markdown });
+        const saved = evidence && (await (await import("../../runs/evidence.ts")).saveEvidence(run, evidence));
+        if (saved) session.display.say(`Saved ${count(saved.length, "screenshot")} in ${evidence}.`);
+        return done(markdown, { ...viewOf(run.state), markdown, evidence: saved });
       }),
     );
 
@@ -117,6 +129,19 @@ export function addOwnerVerbs(program: Command, session: Session): void {
     .action(
       session.action(async (id: string | undefined, options: LimitOptions) =>
         stateReply(await extend(await session.run(id), limitsIn(options))),
+      ),
+    );
+
+  const amend = command("amend [run]")
+    .description("freeze a new contract on a run: earlier verdicts are void, and spending carries over")
+    .option("--goal <text>", "new words for the goal")
+    .option("--take <path>", "take this change from the workspace into the starting tree; repeatable", repeatable)
+    .addOption(compareOption());
+  addTermOptions(amend)
+    .addHelpText(...example("holdto amend", "holdto amend --waive lint"))
+    .action(
+      session.action(async (id: string | undefined, options: AmendOptions) =>
+        (await import("../steps.ts")).amendRun(session, id, options),
       ),
     );
 

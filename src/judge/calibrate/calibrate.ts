@@ -1,8 +1,7 @@
 import { InputError } from "../../base/errors.ts";
 import { excerpt, indent, listSome, plain } from "../../base/text.ts";
-import { type Baseline, type Check, type Contract, commandOf } from "../../contract/contract.ts";
+import { type Baseline, type Check, type Contract, commandOf, ownTrees } from "../../contract/contract.ts";
 import { standingIn } from "../../contract/scope.ts";
-import { EMPTY_TREE } from "../../store/trees.ts";
 import { kindOf } from "../checks/kinds.ts";
 import { exceptMatcher } from "../checks/tests.ts";
 import { deciderFor, type Results, setbackResult } from "../judge.ts";
@@ -85,18 +84,6 @@ async function checkReference(frozen: Frozen<Contract>, records: Calibration[]):
   }
 }
 
-function refuseIfMet(all: Calibrated[], results: CheckResult[]): void {
-  if (results.some(({ outcome }) => outcome !== "met")) return;
-  const excused = all.flatMap(({ baseline }) => baseline.excused);
-  const hint =
-    excused.length > 0
-      ? ` Excused, and so not asked for: ${listSome(excused)}. --require flaky or --require skipped asks for those.`
-      : "";
-  throw new InputError(
-    `The goal is already met: every check passes on the untouched tree, so no check could tell work from none. Add a test or a check that fails until the goal is reached.${hint}`,
-  );
-}
-
 /** A misspelt `except` would leave the goal out of reach without a word. */
 function idleExceptions(all: Calibrated[]): string[] {
   const visible = all.filter(({ check }) => !check.hidden);
@@ -108,18 +95,20 @@ function idleExceptions(all: Calibrated[]): string[] {
 }
 
 /** Tries the checks on the untouched tree and on the reference, and completes the contract with what they show. */
-export async function calibrate(frozen: Frozen, { origins, surroundings, onProgress }: Options): Promise<Calibrations> {
+export async function calibrate(
+  frozen: Frozen,
+  { origins, surroundings, onProgress }: Options,
+): Promise<Calibrations & { hasSetback: boolean }> {
   const { lab, contract: terms } = frozen;
   const inBase = await lab.trees.files(terms.base);
-  const inHidden = await lab.trees.files(terms.hidden ?? EMPTY_TREE);
-  const inWritten = await lab.trees.files(terms.written ?? EMPTY_TREE);
-  const filesFor = ({ hidden, written }: Pick<Check, "hidden" | "written">): Files => {
-    const entries = new Map([...inBase, ...(written ? inWritten : []), ...(hidden ? inHidden : [])]);
+  const filesFor = async (check: Pick<Check, "hidden" | "written">): Promise<Files> => {
+    const own = await Promise.all(ownTrees(terms, check).map((tree) => lab.trees.files(tree)));
+    const entries = new Map([inBase, ...own].flatMap((files) => [...files]));
     return { paths: new Set(entries.keys()), text: (path) => lab.trees.text(entries.get(path)) };
   };
   const checkFiles = new Set(terms.scope.checkFiles);
   const reach = async (line: string | undefined, check: Pick<Check, "hidden" | "written"> = {}): Promise<Reach> => {
-    const found = await reachOf(line ?? "", terms.folder, filesFor(check));
+    const found = await reachOf(line ?? "", terms.folder, await filesFor(check));
     for (const path of found.files) if (inBase.has(path)) checkFiles.add(path);
     const isAbsent = async (path: string): Promise<boolean> => !(await lab.trees.find(terms.base, path));
     for (const path of found.targets) if (await isAbsent(path)) checkFiles.add(path);
@@ -145,7 +134,7 @@ export async function calibrate(frozen: Frozen, { origins, surroundings, onProgr
     // A black box's program is the product: nothing that it runs belongs to the check.
     const isBlackBox = check.kind === "cases" || (check.kind === "builtin" && check.builtin !== "builds");
     const found = isBlackBox
-      ? await reachOf(check.program ?? "", terms.folder, filesFor({}))
+      ? await reachOf(check.program ?? "", terms.folder, await filesFor({}))
       : await reach(commandOf(check), check);
     const toBeWritten = found.missing !== undefined && (isBlackBox || standingOf(found.missing) === "free");
     if (check.kind === "probe" && found.missing)
@@ -190,7 +179,6 @@ export async function calibrate(frozen: Frozen, { origins, surroundings, onProgr
   }
 
   const results = all.map(({ result }) => (setback ? setbackResult(setback) : result));
-  refuseIfMet(all, results);
   const known = { ...terms.scope, checkFiles: [...checkFiles], testFiles: [...testFiles] };
   for (const path of await reachedFiles(known, inBase, lab.trees)) checkFiles.add(path);
   notes.push(...namesakeNotes(known, [...inBase.keys()], rollFiles), ...idleExceptions(all));
@@ -205,5 +193,5 @@ export async function calibrate(frozen: Frozen, { origins, surroundings, onProgr
   const records = all.map((calibrated, index) => recordOf({ ...calibrated, result: results[index] as CheckResult }));
   if (contract.reference) onProgress("Trying the reference");
   await checkReference({ ...frozen, contract }, records);
-  return { contract, results, records, notes };
+  return { contract, results, records, notes, hasSetback: setback !== undefined };
 }

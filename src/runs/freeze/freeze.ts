@@ -1,72 +1,43 @@
+// Beginning a run, at once or in steps, and recording its contract.
 import { mkdirSync, renameSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
 import type { AgentSpec } from "../../agents/agent.ts";
-import { CLIENT_SETTINGS } from "../../agents/shields.ts";
 import { InputError } from "../../base/errors.ts";
-import { removeAll, tempFolder } from "../../base/folders.ts";
-import { type Digest, newId } from "../../base/hash.ts";
-import { isWithin, realPath } from "../../base/paths.ts";
-import { type Check, kindOfSpec, publicManifestHash } from "../../contract/contract.ts";
-import { type Draft, type DraftCheck, draftContract } from "../../contract/draft.ts";
+import { removeAll } from "../../base/folders.ts";
+import { newId } from "../../base/hash.ts";
+import { evaluatorsOf } from "../../contract/compile/outline.ts";
+import { publicManifestHash, type WrittenBy } from "../../contract/contract.ts";
 import type { ContractFlags } from "../../contract/flags.ts";
-import { CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../contract/protected.ts";
-import { describeScope, pathMatcher, type Scope } from "../../contract/scope.ts";
-import { type Calibrations, calibrate } from "../../judge/calibrate/calibrate.ts";
-import { chromiumFor } from "../../judge/chromium.ts";
-import type { Host, Terms } from "../../judge/lab.ts";
-import { fingerprint } from "../../judge/outside-data.ts";
+import { describeScope } from "../../contract/scope.ts";
+import { milestonesHolding } from "../../judge/judge.ts";
 import type { SandboxChoice } from "../../sandbox/choose.ts";
 import { putJson } from "../../store/objects.ts";
 import { writeStatIndex } from "../../store/stat-index.ts";
-import type { Frozen } from "../events.ts";
+import { RunEnded } from "../ended.ts";
+import type { Frozen, RunId } from "../events.ts";
 import { statIndexPath } from "../head-start.ts";
-import { liveRunError, RUN_KIND, Run } from "../ledger.ts";
-import { type Referee, runFolder, sweep } from "../referee.ts";
-import { type GitFacts, gitFacts, whichIgnored } from "../repository.ts";
-import { DEPENDENCIES, frozenOf, labFor, type Repository, type Setting, snapshotOf, WORKTREE } from "../setting.ts";
-import { openRun } from "../settle.ts";
-import { isLive, workFolder } from "../state.ts";
-import { findWorkspace, isCache } from "../workspace.ts";
-import { buildCommandOf, checkCommandsOf } from "./project-commands.ts";
-import { pathsToHide, refuseGiveaways, refuseSourcesInReach, sealHidden, sealReference } from "./sealed.ts";
-import { survey } from "./survey.ts";
+import { liveRunError, type NewEvent, RUN_KIND, Run } from "../ledger.ts";
+import { type Referee, runFolder } from "../referee.ts";
+import { frozenOf, snapshotOf, WORKTREE } from "../setting.ts";
+import { openRun, takeTurn } from "../settle.ts";
+import { isLive, type RunState, workFolder } from "../state.ts";
+import { Uncovered, uncoveredError } from "./cover.ts";
+import { type Plan, planFor, refuseIdleWaivers, sketchOf, withFlags } from "./plan.ts";
+import { type Prepared, prepare } from "./prepare.ts";
 import { makeWorktree } from "./worktree.ts";
 
-export type Plan = { draft: Draft; workspace: string; notes: string[] };
-
-export type FreezeOptions = {
+export type BeginOptions = {
   sandbox: SandboxChoice;
-  /** Also run the visible checks as the user's shell would, to find what the sandbox lacks. */
   compare: boolean;
   /** Have the agent work in a copy of the workspace. */
   worktree?: boolean;
   /** The agent that holdto will launch, if it will. */
   agent?: AgentSpec;
+  writtenBy?: WrittenBy;
 };
 
-/** Reads the contract, and refuses all that can be refused without running or storing anything. */
-export function plan(flags: ContractFlags, cwd: string, home: string): Plan {
-  const workspace = findWorkspace(cwd);
-  if (isWithin(workspace, realPath(homedir()))) {
-    throw new InputError(
-      `The workspace would be ${workspace}, which holds your whole home folder. Go to the project's folder; if it is not a repository, run \`git init\` there.`,
-    );
-  }
-  if (isWithin(workspace, home) || isWithin(home, workspace)) {
-    throw new InputError(
-      `The state folder ${home} and the workspace overlap, so the agent could change its own judge. Set HOLDTO_HOME to a folder elsewhere.`,
-    );
-  }
-  const notes: string[] = [];
-  const draft = draftContract(flags, workspace, realPath(cwd), (folder) => {
-    const found = checkCommandsOf(folder);
-    notes.push(`No check was given, so the project's own are used: ${found.join(", ")}`);
-    return found;
-  });
-  refuseSourcesInReach(draft, workspace);
-  return { draft, workspace, notes };
-}
+/** `prepared` is there if the plan could be frozen as it is, and `gap` if it is known that it cannot. */
+type Compiled = { planned: Plan; prepared?: Prepared; gap?: Uncovered };
 
 async function refuseSecondRun(referee: Referee, workspace: string): Promise<void> {
   for (const { id } of await referee.store.ledgers.list({ kind: RUN_KIND, claim: workspace })) {
@@ -74,70 +45,54 @@ async function refuseSecondRun(referee: Referee, workspace: string): Promise<voi
   }
 }
 
-async function checkOf({ spec, cases }: DraftCheck, { store }: Referee): Promise<Check> {
-  if ("cases" in spec) return { ...spec, kind: "cases", cases: await putJson(store.objects, cases?.list) };
-  return { ...spec, kind: kindOfSpec(spec) } as Check;
+async function tryPreparing(referee: Referee, planned: Plan, options: BeginOptions): Promise<Compiled> {
+  try {
+    return { planned, prepared: await prepare(referee, planned, options) };
+  } catch (error) {
+    if (error instanceof Uncovered) return { planned, gap: error };
+    throw error;
+  }
 }
 
-function scopeOf({ draft, workspace }: Plan, git: GitFacts | undefined): Scope {
-  const ownFiles = [draft.file, ...draft.checks.map(({ cases }) => cases?.path)];
+/** When the owner's own checks fail, they are the contract. Otherwise the goal's domain adds its proofs. */
+async function compile(referee: Referee, given: Plan, options: BeginOptions): Promise<Compiled> {
+  const { intent, workspace } = given;
+  if (!options.worktree) await refuseSecondRun(referee, workspace);
+  if (intent.suite.length > 0)
+    referee.tell({
+      type: "note",
+      text: `No check was given, so the project's own are used: ${intent.suite.join(", ")}`,
+    });
+  const own = intent.addsProofs ? undefined : await tryPreparing(referee, given, options);
+  if (own?.prepared) return own;
+  const planned = planFor({ ...intent, addsProofs: true }, referee.home);
+  if (!planned.outline?.goalProof) return { planned };
+  const gap = uncoveredError(planned, own !== undefined);
+  gap.message += /( Excused, .*)$/s.exec(own?.gap?.message ?? "")?.[1] ?? "";
+  return { planned, gap };
+}
+
+function creation(referee: Referee, id: RunId, planned: Plan, options: BeginOptions): NewEvent {
+  const { sandbox, compare, agent, writtenBy = "owner" } = options;
   return {
-    edit: draft.edit,
-    // A change inside a submodule could not be committed to this repository's branch.
-    protect: [...draft.protect, ...(git?.submodules ?? [])],
-    checkFiles: ownFiles.flatMap((path) => (path && isWithin(workspace, path) ? [relative(workspace, path)] : [])),
-    testFiles: [],
-    patterns: {
-      tests: TEST_PATTERNS,
-      config: [...CONFIG_PATTERNS, ...CLIENT_SETTINGS],
-      dependencies: draft.install ? [] : DEPENDENCY_PATTERNS,
-    },
+    type: "run_created",
+    goal: planned.draft.goal,
+    workspace: planned.workspace,
+    worktree: options.worktree ? join(runFolder(referee, id), WORKTREE) : undefined,
+    agent,
+    origin: { intent: planned.intent, sketch: sketchOf(planned), sandbox, compare, writtenBy },
   };
 }
 
-async function termsOf(
-  referee: Referee,
-  planned: Plan,
-  base: Digest,
-  host: Host,
-  git: GitFacts | undefined,
-): Promise<Terms> {
-  const { draft } = planned;
-  const { goal, folder, build, install, dependencies, milestones, budget } = draft;
-  return {
-    ...{ format: 1, writtenBy: "owner", goal, base, folder, build, install, dependencies, milestones, budget },
-    checks: await Promise.all(draft.checks.map((check) => checkOf(check, referee))),
-    outsideData: host.checks.map(({ mounts }) => mounts.map(({ content }) => content)),
-    scope: scopeOf(planned, git),
-    hidden: await sealHidden(draft, referee),
-    reference: await sealReference(draft, base, referee),
-  };
-}
-
-async function repositoryOf(
-  { head, machinery, tracked, dirty, submodules }: GitFacts,
-  base: Digest,
-  { trees }: Referee,
-): Promise<Repository> {
-  const untracked = [...(await trees.files(base)).keys()].filter((path) => !tracked.has(path));
-  const uncommitted = [...new Set([...dirty, ...untracked])].filter(
-    (path) => !submodules.some((submodule) => isWithin(submodule, path)),
-  );
-  return { head, machinery, uncommitted };
-}
-
-async function recordOf(
-  { store }: Referee,
-  { contract, results, records, notes }: Calibrations,
-  setting: Setting,
-): Promise<Frozen> {
-  const frozenAt = new Date().toISOString();
+export async function recordOf({ store }: Referee, prepared: Prepared, writtenBy: WrittenBy): Promise<Frozen> {
+  const { results, records, notes, setting, planned } = prepared;
+  const contract = { ...prepared.contract, writtenBy };
   return {
     freeze: {
       id: newId("evalsnap"),
-      evaluatorIds: [],
+      evaluatorIds: evaluatorsOf(contract.checks as object[]),
       publicManifestHash: publicManifestHash(contract),
-      frozenAt,
+      frozenAt: new Date().toISOString(),
       ownerRole: "judge",
       notes,
     },
@@ -148,93 +103,101 @@ async function recordOf(
     scope: describeScope(contract.scope),
     budget: contract.budget,
     milestones: contract.milestones,
+    milestonesMet: milestonesHolding(contract, (index) => results[index]?.outcome === "met"),
     sandbox: setting.sandbox.name,
+    goal: contract.goal,
+    intent: planned.intent,
+    placing: planned.placing,
+    conventions: contract.conventions ?? [],
+    writtenBy,
   };
 }
 
-/** Reads the workspace, calibrates the checks on it, and begins a run. If it refuses, there is no run. */
-export async function freeze(
-  referee: Referee,
-  planned: Plan,
-  { sandbox, compare, ...how }: FreezeOptions,
-): Promise<Run> {
-  const { draft, workspace } = planned;
-  if (!how.worktree) await refuseSecondRun(referee, workspace);
-  sweep(referee);
-  for (const text of planned.notes) referee.tell({ type: "note", text });
-  const git = await gitFacts(workspace);
-  await refuseGiveaways(draft, workspace, git !== undefined);
+export function assertUnfrozen(state: RunState): void {
+  if (state.frozen)
+    throw new InputError(`${state.id} is frozen already. \`holdto amend\` freezes a new contract on it.`);
+  if (!isLive(state) && state.status !== "error" && state.status !== "blocked") throw new RunEnded(state);
+}
 
-  // The run's folder is made under a temporary name, so that a freeze that is killed leaves nothing for good.
-  using staging = tempFolder(referee.scratch);
-  const folder = join(staging.path, "run");
-  const secrets = [referee.home, ...pathsToHide(draft, workspace, git?.machinery ?? [])];
-  const checks = await Promise.all(
-    draft.checks.map(async ({ env, mounts }) => ({
-      env,
-      mounts: await Promise.all(mounts.map(({ path }) => fingerprint(path))),
-    })),
-  );
-  const { base, host } = await survey(referee, {
-    ...draft,
-    workspace,
-    secrets,
-    checks,
-    git,
-    layer: join(folder, DEPENDENCIES),
-  });
-  const terms = await termsOf(referee, planned, base.tree, host, git);
-  host.chromium = chromiumFor(terms.checks);
-
-  const startedMs = Date.now();
-  const surroundings = {
-    ignored: base.ignored.filter((path) => !host.dependencies.paths.includes(path) && !isCache(basename(path))),
-    whichIgnored: async (paths: string[]) => (git ? whichIgnored(workspace, paths) : []),
-    buildCommand: buildCommandOf(join(workspace, draft.folder)),
-  };
-  const calibrations = await calibrate(
-    { lab: labFor(referee, sandbox), contract: terms, host, signal: referee.signal },
-    {
-      origins: draft.checks,
-      surroundings: compare ? surroundings : undefined,
-      onProgress: (text) => referee.tell({ type: "doing", text }),
-    },
-  );
-  const paths = [...(await referee.trees.files(base.tree)).keys()];
-  for (const glob of draft.edit.filter((each) => !paths.some(pathMatcher([each]))))
-    calibrations.notes.push(`edit "${glob}" matches no file yet, so it allows only new ones.`);
-  calibrations.notes.push(...base.skipped.map(({ path, why }) => `${path} is not in the judged tree: ${why}.`));
-  const frozen = await recordOf(referee, calibrations, {
-    ...host,
-    excludes: git?.excludes ?? "",
-    ignored: base.ignored,
-    skipped: base.skipped.map(({ path }) => path),
-    sandbox,
-    repository: git && (await repositoryOf(git, base.tree, referee)),
-    calibrationMs: Date.now() - startedMs,
-  });
-  if (how.worktree) await makeWorktree(workspace, join(folder, WORKTREE), base, git?.head, referee.trees);
-
-  const run = new Run(referee, newId("run"));
+/** Makes `prepared` the run's contract. `created` begins the ledger, for a run that has none yet. */
+export async function commit(run: Run, prepared: Prepared, writtenBy: WrittenBy, created?: NewEvent): Promise<Run> {
+  const { referee } = run;
+  const { folder, setting, snapshot } = prepared;
+  const frozen = await recordOf(referee, prepared, writtenBy);
+  const inCopy = created?.type === "run_created" ? created.worktree : run.state.worktree;
+  if (inCopy && snapshot)
+    await makeWorktree(setting.workspace, join(folder, WORKTREE), snapshot, setting.repository?.head, referee.trees);
   const kept = runFolder(referee, run.state.id);
+  if (!created) assertUnfrozen(await run.refresh());
   mkdirSync(dirname(kept), { recursive: true });
+  removeAll(kept);
   renameSync(folder, kept);
   try {
-    await run.record(() => [
-      {
-        type: "run_created",
-        goal: draft.goal,
-        workspace,
-        worktree: how.worktree ? join(kept, WORKTREE) : undefined,
-        agent: how.agent,
-      },
-      { type: "evals_frozen", ...frozen },
-    ]);
+    await run.record((state) => {
+      assertUnfrozen(state);
+      return [...(created ? [created] : []), { type: "evals_frozen", ...frozen }];
+    });
   } catch (error) {
     removeAll(kept);
     throw error;
   }
-  const { index, ignored } = how.worktree ? await snapshotOf(run, await frozenOf(run)) : base;
+  const { index, ignored } = inCopy || !snapshot ? await snapshotOf(run, await frozenOf(run)) : snapshot;
   writeStatIndex({ path: statIndexPath(referee.home, workFolder(run.state)), owner: run.state.id }, index, ignored);
+  return run;
+}
+
+async function recordPlanned(referee: Referee, planned: Plan, options: BeginOptions): Promise<Run> {
+  const run = new Run(referee, newId("run"));
+  await run.record(() => [creation(referee, run.state.id, planned, options)]);
+  return run;
+}
+
+/** `create-run`: compiles the goal, and freezes nothing yet. */
+export async function createRun(referee: Referee, given: Plan, options: BeginOptions): Promise<Run> {
+  const { planned, prepared } = await compile(referee, given, options);
+  await prepared?.[Symbol.asyncDispose]();
+  return recordPlanned(referee, planned, options);
+}
+
+/**
+ * Compiles and freezes. If it refuses, there is no run. When no check speaks for the goal and there is an agent to
+ * write one, the run is left unfrozen for that.
+ */
+export async function begin(referee: Referee, given: Plan, options: BeginOptions): Promise<Run> {
+  const first = await compile(referee, given, options);
+  const { planned, gap, ...rest } =
+    first.prepared || first.gap ? first : await tryPreparing(referee, first.planned, options);
+  await using prepared = rest.prepared;
+  if (!prepared && options.agent) return await recordPlanned(referee, planned, options);
+  if (!prepared) throw gap;
+  const run = new Run(referee, newId("run"));
+  return await commit(run, prepared, options.writtenBy ?? "owner", creation(referee, run.state.id, planned, options));
+}
+
+export type FreezeOptions = Partial<Pick<BeginOptions, "sandbox" | "compare">> & {
+  flags: ContractFlags;
+  by: "owner" | "agent";
+  /** Refuses a plan before any of it runs. */
+  vet?(planned: Plan): Promise<void>;
+};
+
+/** `freeze-evals`. The owner's freeze approves what an agent wrote. */
+export async function freezeRun(run: Run, { flags, by, vet, ...options }: FreezeOptions): Promise<Run> {
+  await using _turn = await takeTurn(run, "scorer");
+  const state = await run.refresh();
+  assertUnfrozen(state);
+  const { intent, sandbox, compare, writtenBy } = state.origin;
+  const given = withFlags(intent, { ...flags, budget: { ...state.budget, ...flags.budget } });
+  const planned = planFor(given, run.referee.home, state.proposal);
+  await vet?.(planned);
+  const isAgents = writtenBy !== "owner" || state.proposal !== undefined;
+  await using prepared = await prepare(run.referee, planned, {
+    sandbox: options.sandbox ?? sandbox,
+    compare: compare && by === "owner" && options.compare !== false,
+  });
+  if (!state.proposal) refuseIdleWaivers(planned, []);
+  await commit(run, prepared, by === "agent" ? "agent" : isAgents ? "agent, approved by owner" : "owner");
+  // No driver is there to launch the agent, so its clock waits.
+  await run.record(({ agent, status }) => (agent && status === "running" ? [{ type: "paused" }] : []));
   return run;
 }

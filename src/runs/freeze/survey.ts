@@ -16,23 +16,25 @@ export type SurveyOptions = Pick<Host, "workspace" | "secrets" | "checks"> & {
   layer: string;
 };
 
-/** Reads the workspace as it is now, copies its dependencies, and finds the tools that its checks will use. */
-export async function survey(
+export function readBase(
   { trees, tell }: Referee,
-  options: SurveyOptions,
-): Promise<{ base: Snapshot; host: Host }> {
-  const { workspace, secrets, checks, git, layer } = options;
+  { workspace, git, dependencies }: Pick<SurveyOptions, "workspace" | "git" | "dependencies">,
+): Promise<Snapshot> {
   tell({ type: "doing", text: "Reading the workspace" });
   const tracked = new Set([...(git?.tracked ?? [])].flatMap((path) => [path, ...parentsOf(path)]));
-  const passOver = passOverIn({ workspace, ignored: options.dependencies });
-  const base = await snapshot(workspace, trees, {
+  return snapshot(workspace, trees, {
     excludes: git?.excludes ?? "",
-    passOver,
+    passOver: passOverIn({ workspace, ignored: dependencies }),
     isTracked: (path) => tracked.has(path),
   });
+}
 
+/** Reads the workspace as it is now, copies its dependencies, and finds the tools that its checks will use. */
+export async function survey(referee: Referee, options: SurveyOptions): Promise<{ base: Snapshot; host: Host }> {
+  const { workspace, secrets, checks, layer } = options;
+  const base = await readBase(referee, options);
   const paths = dependencyPaths(workspace, base.ignored, options.dependencies);
-  if (paths.length > 0) tell({ type: "doing", text: `Copying ${listSome(paths)}` });
+  if (paths.length > 0) referee.tell({ type: "doing", text: `Copying ${listSome(paths)}` });
   await copyDependencies(workspace, paths, layer);
   const toolchains = findToolchains(workspace, paths, secrets);
   toolchains.folders.push(...linkedPackages(workspace, paths));

@@ -1,0 +1,29 @@
+// The owner reads the eval-writer's checks.
+import { createInterface } from "node:readline/promises";
+import type { Approval, Writing } from "../runs/writer/write-evals.ts";
+import type { Session } from "./session.ts";
+
+const QUESTION =
+  "Freeze these checks? Type yes; or what to change, to send them back; or nothing, to decide later.\n> ";
+
+async function askOwner({ display, signal }: Session): Promise<Approval> {
+  display.close();
+  // Not as a terminal, so that Ctrl-C stays a signal.
+  const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  const closed = new Promise<string>((resolve) => lines.once("close", () => resolve("")));
+  try {
+    const answer = (await Promise.race([lines.question(QUESTION, { signal }), closed])).trim();
+    if (/^y(es)?$/i.test(answer)) return "approved";
+    return /^(no?)?$/i.test(answer) ? "later" : { answer };
+  } finally {
+    lines.close();
+  }
+}
+
+export function approverFor(session: Session, yes = false): Writing["approve"] {
+  return async (shown) => {
+    session.display.say(`\n${shown}`);
+    if (yes) return "unasked";
+    return process.stdin.isTTY && process.stderr.isTTY ? askOwner(session) : "later";
+  };
+}

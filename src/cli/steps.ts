@@ -1,0 +1,41 @@
+// `create-run`, `freeze-evals` and `amend`.
+import { resolve } from "node:path";
+import { realPath } from "../base/paths.ts";
+import { plain } from "../base/text.ts";
+import { accountOf } from "../runs/ended.ts";
+import { amend } from "../runs/freeze/amend.ts";
+import { createRun, freezeRun } from "../runs/freeze/freeze.ts";
+import { frozenIn } from "../runs/state.ts";
+import { describeFreeze, describePlan, viewOf } from "../runs/view.ts";
+import type { Reply } from "../tools/toolset.ts";
+import { frozenReply, planFrom, type StartOptions, sandboxFor } from "./begin.ts";
+import { flagsIn } from "./options.ts";
+import type { Session } from "./session.ts";
+
+export type AmendOptions = StartOptions & { goal?: string; take?: string[] };
+
+export async function create(session: Session, goal: string | undefined, options: StartOptions): Promise<Reply> {
+  const planned = planFrom(goal, options);
+  const referee = await session.referee();
+  const sandbox = await sandboxFor(session, options.sandbox, referee.home);
+  const { state } = await createRun(referee, planned, { sandbox, compare: options.compare });
+  return { text: describePlan(state), data: viewOf(state), exitCode: 0 };
+}
+
+export async function freezeEvals(session: Session, id: string | undefined, options: StartOptions): Promise<Reply> {
+  const run = await session.run(id);
+  const sandbox = options.sandbox && (await sandboxFor(session, options.sandbox, run.referee.home));
+  await freezeRun(run, { flags: flagsIn(options), by: "owner", sandbox, compare: options.compare });
+  return { ...frozenReply(session, run), data: frozenIn(run.state).freeze };
+}
+
+export async function amendRun(session: Session, id: string | undefined, options: AmendOptions): Promise<Reply> {
+  const take = (options.take ?? []).map((path) => resolve(realPath(process.cwd()), path));
+  const state = await amend(await session.run(id), {
+    flags: flagsIn(options, options.goal),
+    take,
+    compare: options.compare,
+  });
+  const text = `${describeFreeze(state)}\nEarlier verdicts are void, and what was spent stays spent.\n${accountOf(state)}`;
+  return { text: plain(text), data: viewOf(state), exitCode: 0 };
+}

@@ -1,0 +1,90 @@
+// Places a goal in a domain by its words, and failing that by the repository.
+import type { Domain, ProjectFacts } from "./domains.ts";
+
+export type Placing = { domain: Domain; why: string };
+
+const words = (list: string): RegExp => new RegExp(`(?<![\\w-])(?:${list})(?!\\w)`, "i");
+
+const MEASURES =
+  "accuracy|precision|recall|f1|auc|perplexity|loss|error rate|latency|p\\d\\d|throughput|coverage|benchmark|score|(?:bundle|binary|image) size|memory(?: use| usage)?|(?:run|build|load|start-?up|response) ?time";
+const TITLES =
+  "doom|quake|wolfenstein|tetris|pong|pac-?man|asteroids|breakout|space invaders|flappy bird|mario|minecraft";
+
+/** The earlier wins a tie. */
+const SIGNS: [Domain, RegExp][] = [
+  ["cli", words("cli|command[- ]line|terminal|subcommands?|shell (?:tool|script)|--[a-z][\\w-]+")],
+  ["library", words("library|sdk|(?:npm|python|pypi) package|crate|module|parser|(?:api|http) (?:client|wrapper)")],
+  [
+    "http_api",
+    words(
+      "(?:rest|http|json|web|graphql) (?:api|service|server)|endpoints?|webhooks?|microservice|back-?end|api(?! (?:client|wrapper|doc|key))|(?:GET|POST|PUT|PATCH|DELETE) /\\w*",
+    ),
+  ],
+  [
+    "browser_game",
+    words(
+      `(?<!(?:board|card) )game(?! (?:of life|theory|reviews?))|platformer|shooter|ray-?caster|roguelike|${TITLES}`,
+    ),
+  ],
+  [
+    "web_app",
+    words(
+      "web ?(?:app|application|site|page|ui|shop)|site|(?:landing|home|login|settings|sign-?up) page|dashboard|front-?end|blog|storefront|(?:react|vue|svelte|to-?do|kanban) (?:app|board|list)",
+    ),
+  ],
+];
+
+const METRIC = [
+  words("faster|speed up|quicker|\\d+(?:\\.\\d+)?[x×] (?:smaller|less)"),
+  words(
+    `(?:raise|increase|improve|boost|reduce|lower|cut|shrink|halve|optimi[sz]e|minimi[sz]e|maximi[sz]e)\\b.{0,40}\\b(?:${MEASURES})`,
+  ),
+  words(`(?:${MEASURES})\\b.{0,30}(?:\\b(?:above|below|over|under|at least|at most|to)|[<>≤≥]=?) ?\\d+[\\w.%]*`),
+  words("(?:in|to) (?:under|less than|below) \\d+(?:\\.\\d+)? ?(?:ms|s|seconds?|minutes?|kb|mb)"),
+];
+
+/** What is asked for comes before these words; after them comes what it is about. */
+const QUALIFIER = /\s(?:for|that|which|with|to|about|using|so|from|in|on)\s|[.:;,]\s/i;
+/** Only the opening of a long goal says what it is. */
+const MOST_READ = 2000;
+
+/** Whether the goal asks for a whole new program, and not for a change to one. */
+export function asksForNew(goal: string): boolean {
+  const opening =
+    goal
+      .trim()
+      .slice(0, MOST_READ)
+      .split(/\n|\.\s/)[0] ?? "";
+  const creates =
+    /^(?:please )?(?:build|create|make|write|code|clone|recreate)(?: me| us)? (?!the |it |our |my |this |sure )/i;
+  const [head = ""] = opening.split(QUALIFIER);
+  const isPart = /\b(?:for|to|in|of|into) (?:the|my|our|this) (?!browser|terminal|web)/i.test(opening);
+  return creates.test(opening) && !isPart && SIGNS.some(([, sign]) => sign.test(head));
+}
+
+/** In English the noun comes last, so of the signs in a phrase the last one names the thing. */
+function lastSignIn(text: string): [Domain, string] | undefined {
+  const found = SIGNS.flatMap(([domain, sign]) =>
+    Array.from(text.matchAll(new RegExp(sign, "gi")), (match) => ({
+      domain,
+      match,
+      end: match.index + match[0].length,
+    })),
+  );
+  const [last] = found.sort((a, b) => b.end - a.end);
+  return last && [last.domain, last.match[0]];
+}
+
+export function classify(goal: string, facts: ProjectFacts): Placing {
+  const text = goal.slice(0, MOST_READ);
+  const said = (domain: Domain, sign: string): Placing => ({ domain, why: `the goal says "${sign}"` });
+  const measured = asksForNew(goal) ? undefined : METRIC.map((sign) => sign.exec(text)?.[0]).find(Boolean);
+  if (measured) return said("metric", measured);
+  const [domain, sign = ""] = [...text.split(QUALIFIER), text].map(lastSignIn).find(Boolean) ?? [];
+  // A game for the terminal is a command-line program.
+  const terminal = domain === "browser_game" && SIGNS[0]?.[1].exec(text)?.[0];
+  if (terminal) return said("cli", terminal);
+  if (domain) return said(domain, sign);
+  if (facts.resembles) return { domain: facts.resembles.domain, why: `the repository has ${facts.resembles.sign}` };
+  return { domain: "general", why: "neither the goal nor the repository points to another" };
+}

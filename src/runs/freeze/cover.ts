@@ -1,0 +1,109 @@
+// Once calibration has shown what fails, settles which checks are the contract, and in which milestones.
+import { InputError } from "../../base/errors.ts";
+import { listSome } from "../../base/text.ts";
+import { blindSpotOf } from "../../contract/compile/outline.ts";
+import type { Contract } from "../../contract/contract.ts";
+import type { DraftCheck } from "../../contract/draft.ts";
+import type { Milestone } from "../../contract/schema.ts";
+import type { Calibrations } from "../../judge/calibrate/calibrate.ts";
+import type { Plan } from "./plan.ts";
+
+/** Nothing that the contract has could tell the goal reached from the goal untouched. */
+export class Uncovered extends InputError {}
+
+type Entry = Pick<DraftCheck, "origin"> & { name: string; kind: string; met: boolean };
+
+const ABOUT_LINT = /\b(lint|vet|clippy|ruff|mypy|tsc|types?|type-?check|warning)/i;
+
+export function uncoveredError({ outline, placing }: Plan, anyPass: boolean): Uncovered {
+  const proof = outline?.goalProof;
+  const state = anyPass
+    ? "The goal is already met as far as the checks can tell: every check passes on the untouched tree"
+    : "The goal has no check of its own";
+  return new Uncovered(
+    `${state}, so the proof "${proof}" (${placing.domain}) is uncovered. Add a test or a --check that fails until the goal is reached; or have \`holdto run\` launch an eval-writer; or go on without it, with --waive ${proof}.`,
+  );
+}
+
+function alreadyMet({ baselines }: Contract): Uncovered {
+  const excused = baselines.flatMap((baseline) => baseline.excused);
+  const hint =
+    excused.length > 0
+      ? ` Excused, and so not asked for: ${listSome(excused)}. --require flaky or --require skipped asks for those.`
+      : "";
+  return new Uncovered(
+    `The goal is already met: every check passes on the untouched tree, so no check could tell work from none. Add a test or a check that fails until the goal is reached.${hint}`,
+  );
+}
+
+/** Checks that nobody chose, and that fail for reasons of their own, would put the goal out of reach. */
+function bystanders({ outline, draft, intent }: Plan, entries: Entry[]): Entry[] {
+  const failing = entries.filter(({ met }) => !met);
+  const testsFail = failing.some(({ origin, kind }) => origin === "suite" && kind === "tests");
+  const proofsAreGuards = outline && !outline.isNew && !intent.flags.domain && outline.goalProof;
+  return failing.filter(({ origin, kind }) =>
+    origin === "domain"
+      ? proofsAreGuards
+      : origin === "suite" && kind !== "tests" && testsFail && !ABOUT_LINT.test(draft.goal),
+  );
+}
+
+/** The domain's milestones, with the guards in the first, and then those of the goal's own checks. */
+function milestonesOf({ outline, draft }: Plan, kept: Entry[]): Milestone[] {
+  const names = kept.map(({ name }) => name);
+  const generic = outline?.milestones.filter(({ proofs }) => !proofs.includes(outline.goalProof ?? "")) ?? [];
+  const isOwn = (name: string): boolean => !generic.some(({ proofs }) => proofs.includes(name));
+  const guards = generic.length > 0 ? kept.filter(({ met, name }) => met && isOwn(name)).map(({ name }) => name) : [];
+  const unplaced = names.filter((name) => !draft.milestones.some(({ proofs }) => proofs.includes(name)));
+  const after = generic.length > 0 ? Number(generic.at(-1)?.id.slice(1)) + 1 : undefined;
+  const own = draft.milestones.map(({ id, title, proofs }, at) => ({
+    id: after !== undefined && /^m\d+$/.test(id) ? `m${after + at}` : id,
+    title,
+    proofs: [...proofs, ...(at === draft.milestones.length - 1 ? unplaced : [])].filter(
+      (name) => isOwn(name) && !guards.includes(name),
+    ),
+  }));
+  return [...generic.map((each, at) => ({ ...each, proofs: [...each.proofs, ...(at === 0 ? guards : [])] })), ...own]
+    .map((each) => ({ ...each, proofs: each.proofs.filter((name) => names.includes(name)) }))
+    .filter(({ proofs }) => proofs.length > 0);
+}
+
+/** `keep` filters any list that goes by check. */
+export function cover(
+  planned: Plan,
+  drafts: DraftCheck[],
+  { contract, results, records, notes }: Calibrations,
+): Calibrations & { keep<T>(list: T[]): T[] } {
+  const { outline, intent, placing } = planned;
+  const entries = contract.checks.map(({ name, kind }, index): Entry => {
+    return { name, kind, origin: drafts[index]?.origin, met: results[index]?.outcome === "met" };
+  });
+  const dropped = bystanders(planned, entries);
+  const keep = <T>(list: T[]): T[] => list.filter((_, index) => !dropped.includes(entries[index] as Entry));
+  const kept = keep(entries);
+  const own = kept.filter(({ origin }) => origin !== "domain");
+  const speaksForGoal = own.some(({ met }) => !met);
+  if (outline?.goalProof && !speaksForGoal) throw uncoveredError(planned, own.length > 0);
+  if (kept.every(({ met }) => met)) throw alreadyMet(contract);
+
+  const left = dropped.map(({ name }) => name);
+  const blindSpots = [
+    ...(outline && !speaksForGoal ? [blindSpotOf(contract.goal, placing.domain)] : []),
+    ...(intent.flags.waive?.length ? [`Waived by the owner: ${intent.flags.waive.join(", ")}.`] : []),
+    ...(left.length > 0 ? [`Not asked for, since they failed before the work began: ${left.join(", ")}.`] : []),
+  ];
+  return {
+    keep,
+    contract: {
+      ...contract,
+      checks: keep(contract.checks),
+      baselines: keep(contract.baselines),
+      outsideData: keep(contract.outsideData),
+      milestones: milestonesOf(planned, kept),
+      ...(blindSpots.length > 0 && { blindSpots }),
+    },
+    results: keep(results),
+    records: keep(records),
+    notes: [...notes, ...blindSpots],
+  };
+}

@@ -1,0 +1,123 @@
+// From what the owner asked for to a draft contract, with nothing run or stored.
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { InputError } from "../../base/errors.ts";
+import type { Digest } from "../../base/hash.ts";
+import { isWithin, realPath, stateFolder } from "../../base/paths.ts";
+import { classify, type Placing } from "../../contract/compile/classify.ts";
+import { DOMAINS, type ProjectFacts } from "../../contract/compile/domains.ts";
+import { evaluatorsOf, type Outline, outlineOf } from "../../contract/compile/outline.ts";
+import { type Draft, draftCheck, draftContract } from "../../contract/draft.ts";
+import { suggest } from "../../contract/explain.ts";
+import { type ContractFlags, withCheckFlags } from "../../contract/flags.ts";
+import type { Intent, Sketch } from "../events.ts";
+import { findWorkspace } from "../workspace.ts";
+import { checkCommandsOf } from "./project-commands.ts";
+import { factsOf } from "./project-facts.ts";
+import { refuseSourcesInReach } from "./sealed.ts";
+
+export type Plan = {
+  intent: Intent;
+  workspace: string;
+  /** With the built-in proofs in it, if there is an outline. */
+  draft: Draft;
+  placing: Placing;
+  /** Undefined when the owner's own checks are the whole contract. */
+  outline?: Outline;
+  /** The tree that the eval-writer left. */
+  proposal?: Digest;
+};
+
+function workspaceAt(cwd: string, home: string): string {
+  const workspace = findWorkspace(cwd);
+  if (isWithin(workspace, realPath(homedir()))) {
+    throw new InputError(
+      `The workspace would be ${workspace}, which holds your whole home folder. Go to the project's folder; if it is not a repository, run \`git init\` there.`,
+    );
+  }
+  if (isWithin(workspace, home) || isWithin(home, workspace)) {
+    throw new InputError(
+      `The state folder ${home} and the workspace overlap, so the agent could change its own judge. Set HOLDTO_HOME to a folder elsewhere.`,
+    );
+  }
+  return workspace;
+}
+
+function placingOf(goal: string, { domain }: ContractFlags, facts: ProjectFacts): Placing {
+  return domain ? { domain, why: "it was given with --domain" } : classify(goal, facts);
+}
+
+function withProofs(draft: Draft, outline: Outline, { flags, cwd }: Intent): Draft {
+  const taken = new Set(draft.checks.map(({ spec }) => spec.name));
+  // A minute of play must not be cut short by a limit that was meant for the tests.
+  const grants = { ...flags, timeoutSeconds: undefined };
+  const builtins = outline.checks
+    .filter(({ name }) => !taken.has(name))
+    .map((spec) => ({
+      ...draftCheck(withCheckFlags(spec, grants, cwd), cwd, spec.name, false),
+      origin: "domain" as const,
+    }));
+  const [build, install] = [draft.build ?? outline.build, draft.install ?? outline.install];
+  return { ...draft, build, install, checks: [...builtins, ...draft.checks] };
+}
+
+/** Reads the contract again, as it is on disk now. */
+export function planFor(intent: Intent, home: string, proposal?: Digest): Plan {
+  const { flags, cwd, facts, suite, addsProofs } = intent;
+  const workspace = workspaceAt(cwd, home);
+  const own = draftContract(flags, workspace, cwd, suite);
+  refuseSourcesInReach(own, workspace);
+  const placing = placingOf(own.goal, flags, facts);
+  const given = { ...flags, goal: own.goal, domain: placing.domain, waived: flags.waive ?? [] };
+  const outline = addsProofs ? outlineOf(given, facts) : undefined;
+  return { intent, workspace, placing, outline, proposal, draft: outline ? withProofs(own, outline, intent) : own };
+}
+
+/** Refuses all that can be refused without running or storing anything. */
+export function plan(flags: ContractFlags, start: string, home = stateFolder()): Plan {
+  const cwd = realPath(start);
+  const workspace = workspaceAt(cwd, home);
+  const given = draftContract({ ...flags, waive: [] }, workspace, cwd, []);
+  const folder = join(workspace, given.folder);
+  const suite = given.checks.length === 0 ? checkCommandsOf(folder) : [];
+  const intent = { flags, cwd, suite, facts: factsOf(folder), addsProofs: given.checks.length + suite.length === 0 };
+  const planned = planFor(intent, home);
+  refuseIdleWaivers(planned, []);
+  return planned;
+}
+
+/** `more` are further names that a waiver may have. */
+export function refuseIdleWaivers({ intent, workspace, placing }: Plan, more: string[]): void {
+  const { flags, cwd, suite } = intent;
+  const { stages, goalProof } = DOMAINS[placing.domain];
+  const own = draftContract({ ...flags, waive: [] }, workspace, cwd, suite).checks.map(({ spec }) => spec.name);
+  const known = [...own, ...stages.flatMap(([, ...proofs]) => proofs), goalProof, ...more];
+  const idle = flags.waive?.find((name) => !known.includes(name));
+  if (idle !== undefined) throw new InputError(`--waive ${idle}: there is no such proof. ${suggest(idle, known)}`);
+}
+
+/** Later flags take the place of earlier ones, but waivers and budgets add up. */
+export function withFlags(intent: Intent, given: ContractFlags): Intent {
+  const later = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+  const waive = [...(intent.flags.waive ?? []), ...(given.waive ?? [])];
+  return {
+    ...intent,
+    flags: { ...intent.flags, ...later, waive, budget: { ...intent.flags.budget, ...given.budget } },
+  };
+}
+
+/** What is known of a run before its freeze. `own` checks, in a plan with an outline, have all passed. */
+export function sketchOf({ draft, outline, placing }: Plan): Sketch {
+  const own = draft.checks.filter(({ origin }) => origin !== "domain").map(({ spec }) => spec.name);
+  const milestones = outline?.milestones.map((milestone, at) =>
+    at === 0 ? { ...milestone, proofs: [...new Set([...milestone.proofs, ...own])] } : milestone,
+  );
+  return {
+    ...placing,
+    milestones: milestones ?? draft.milestones,
+    evaluatorIds: evaluatorsOf(draft.checks.map(({ spec }) => spec as object)),
+    uncovered: outline?.goalProof ? [outline.goalProof] : [],
+    conventions: outline?.conventions ?? [],
+    budget: draft.budget,
+  };
+}

@@ -1,0 +1,176 @@
+// The one pipeline behind every freeze: read the workspace, calibrate the checks on it, and settle the contract.
+import { basename, join } from "node:path";
+import { Cleanup } from "../../base/concurrency.ts";
+import { tempFolder } from "../../base/folders.ts";
+import type { Digest } from "../../base/hash.ts";
+import { isWithin } from "../../base/paths.ts";
+import { BUILTIN_PROOFS } from "../../contract/proofs.ts";
+import { pathMatcher } from "../../contract/scope.ts";
+import { type Calibrations, calibrate } from "../../judge/calibrate/calibrate.ts";
+import { chromiumFor, findChromium } from "../../judge/chromium.ts";
+import { fingerprint } from "../../judge/outside-data.ts";
+import { findRegistrySettings } from "../../judge/toolchains.ts";
+import type { SandboxChoice } from "../../sandbox/choose.ts";
+import type { Snapshot } from "../../store/snapshot.ts";
+import { type Referee, sweep } from "../referee.ts";
+import { type GitFacts, gitFacts, whichIgnored } from "../repository.ts";
+import { DEPENDENCIES, labFor, type Repository, type Setting } from "../setting.ts";
+import { isCache } from "../workspace.ts";
+import { cover } from "./cover.ts";
+import { type Plan, planFor, withFlags } from "./plan.ts";
+import { buildCommandOf } from "./project-commands.ts";
+import { readProposal } from "./proposal.ts";
+import { pathsToHide, refuseGiveaways } from "./sealed.ts";
+import { survey } from "./survey.ts";
+import { termsOf } from "./terms.ts";
+
+type Ground = { base: Digest; setting: Omit<Setting, "secrets" | "checks" | "sandbox" | "calibrationMs"> };
+
+export type PrepareOptions = {
+  sandbox: SandboxChoice;
+  /** Also run the visible checks as the user's shell would, to find what the sandbox lacks. */
+  compare: boolean;
+  /** For an amendment: what is judged stays as it was frozen, whatever the workspace has come to hold. */
+  ground?: Ground;
+};
+
+/** A contract that is ready to be frozen. Disposing of it removes `folder`, unless that has been moved. */
+export type Prepared = Calibrations &
+  AsyncDisposable & {
+    planned: Plan;
+    setting: Setting;
+    /** What becomes the run's folder. It has a temporary name, so that a freeze that is killed leaves nothing for good. */
+    folder: string;
+    /** The workspace as it was read, if it was. */
+    snapshot?: Snapshot;
+  };
+
+async function repositoryOf(
+  { head, machinery, tracked, dirty, submodules }: GitFacts,
+  base: Digest,
+  { trees }: Referee,
+): Promise<Repository> {
+  const untracked = [...(await trees.files(base)).keys()].filter((path) => !tracked.has(path));
+  const uncommitted = [...new Set([...dirty, ...untracked])].filter(
+    (path) => !submodules.some((submodule) => isWithin(submodule, path)),
+  );
+  return { head, machinery, uncommitted };
+}
+
+export function secretsOf(referee: Referee, { draft, workspace }: Plan, git: GitFacts | undefined): string[] {
+  return [referee.home, ...pathsToHide(draft, workspace, git?.machinery ?? [])];
+}
+
+async function readGround(
+  referee: Referee,
+  planned: Plan,
+  git: GitFacts | undefined,
+  layer: string,
+): Promise<Ground & { snapshot: Snapshot }> {
+  const { draft, workspace } = planned;
+  const secrets = secretsOf(referee, planned, git);
+  const { base, host } = await survey(referee, { ...draft, workspace, secrets, checks: [], git, layer });
+  const setting = {
+    ...host,
+    excludes: git?.excludes ?? "",
+    ignored: base.ignored,
+    skipped: base.skipped.map(({ path }) => path),
+    repository: git && (await repositoryOf(git, base.tree, referee)),
+  };
+  return { base: base.tree, setting, snapshot: base };
+}
+
+async function notesOn({ trees }: Referee, { draft }: Plan, base: Digest, snapshot?: Snapshot): Promise<string[]> {
+  const paths = [...(await trees.files(base)).keys()];
+  const idle = draft.edit.filter((glob) => paths.length > 0 && !paths.some(pathMatcher([glob])));
+  return [
+    ...idle.map((glob) => `edit "${glob}" matches no file yet, so it allows only new ones.`),
+    ...(snapshot?.skipped ?? []).map(({ path, why }) => `${path} is not in the judged tree: ${why}.`),
+  ];
+}
+
+/** A change to a program that exists must not be held up by what its built-in guards would need. */
+function withoutProofs(planned: Plan, names: string[], { home, tell }: Referee, why: string): Plan {
+  tell({ type: "note", text: `${why}, so these built-in proofs are left out: ${names.join(", ")}.` });
+  const lighter = planFor(withFlags(planned.intent, { waive: names }), home, planned.proposal);
+  return { ...lighter, intent: planned.intent };
+}
+
+async function calibrated(referee: Referee, planned: Plan, options: PrepareOptions): Promise<Prepared | "no build"> {
+  const { draft, workspace, outline } = planned;
+  const git = await gitFacts(workspace);
+  await refuseGiveaways(draft, workspace, git !== undefined);
+  await using staging = new Cleanup();
+  const temporary = staging.use(tempFolder(referee.scratch)).path;
+  const folder = join(temporary, "run");
+  const ground: Ground & { snapshot?: Snapshot } =
+    options.ground ?? (await readGround(referee, planned, git, join(folder, DEPENDENCIES)));
+  const { base, snapshot } = ground;
+
+  const proposed = planned.proposal
+    ? await readProposal(planned, base, join(temporary, "proposal"), referee.trees)
+    : undefined;
+  const drafts = [...draft.checks, ...(proposed?.checks ?? [])];
+  const grants = await Promise.all(
+    drafts.map(async ({ env, mounts }) => ({
+      env,
+      mounts: await Promise.all(mounts.map(({ path }) => fingerprint(path))),
+    })),
+  );
+  const terms = await termsOf(referee, planned, { base, grants, submodules: git?.submodules ?? [], proposed });
+  const host = {
+    ...ground.setting,
+    secrets: secretsOf(referee, planned, git),
+    checks: grants,
+    chromium: chromiumFor(terms.checks),
+    ...(draft.install && { registry: findRegistrySettings() }),
+  };
+
+  const startedMs = Date.now();
+  const surroundings = {
+    ignored: host.ignored.filter((path) => !host.dependencies.paths.includes(path) && !isCache(basename(path))),
+    whichIgnored: async (paths: string[]) => (git ? whichIgnored(workspace, paths) : []),
+    buildCommand: buildCommandOf(join(workspace, draft.folder)),
+  };
+  const calibrations = await calibrate(
+    { lab: labFor(referee, options.sandbox), contract: terms, host, signal: referee.signal },
+    {
+      origins: drafts,
+      surroundings: options.compare ? surroundings : undefined,
+      onProgress: (text) => referee.tell({ type: "doing", text }),
+    },
+  );
+  if (calibrations.hasSetback && outline?.build && outline.build === draft.build && !outline.isNew) return "no build";
+  const { keep, ...covered } = cover(planned, drafts, calibrations);
+  covered.notes.push(...(await notesOn(referee, planned, base, snapshot)));
+  const setting = { ...host, checks: keep(grants), sandbox: options.sandbox, calibrationMs: Date.now() - startedMs };
+  const cleanup = staging.move();
+  return {
+    ...covered,
+    planned,
+    setting,
+    folder,
+    snapshot,
+    [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
+  };
+}
+
+/** Rejects with `Uncovered` when no check speaks for the goal. */
+export async function prepare(referee: Referee, given: Plan, options: PrepareOptions): Promise<Prepared> {
+  sweep(referee);
+  const guards = given.outline?.isNew === false ? given.outline.checks : [];
+  const inBrowser = guards.filter(({ builtin }) => BUILTIN_PROOFS[builtin].needs === "browser").map(({ name }) => name);
+  const planned =
+    inBrowser.length > 0 && !given.intent.flags.domain && !findChromium()
+      ? withoutProofs(given, inBrowser, referee, "There is no Chromium")
+      : given;
+  const prepared = await calibrated(referee, planned, options);
+  if (prepared !== "no build") return prepared;
+  const unbuilt = withoutProofs(
+    given,
+    guards.map(({ name }) => name),
+    referee,
+    "The project does not build in the sandbox",
+  );
+  return (await calibrated(referee, unbuilt, options)) as Prepared;
+}

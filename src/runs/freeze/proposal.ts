@@ -1,0 +1,97 @@
+// The eval-writer's checks. An agent wrote them, so they may ask for nothing outside their own folder.
+import { existsSync } from "node:fs";
+import { join, posix, resolve } from "node:path";
+import { InputError } from "../../base/errors.ts";
+import type { Digest } from "../../base/hash.ts";
+import { isRealFolder, isWithin } from "../../base/paths.ts";
+import { excerpt, indent, plain } from "../../base/text.ts";
+import type { Contract } from "../../contract/contract.ts";
+import { type DraftCheck, draftCheck } from "../../contract/draft.ts";
+import { readContractFile } from "../../contract/file.ts";
+import { withCheckFlags } from "../../contract/flags.ts";
+import type { CheckSpec } from "../../contract/schema.ts";
+import { writeTree } from "../../store/checkout.ts";
+import { snapshot } from "../../store/snapshot.ts";
+import { EMPTY_TREE, type Trees } from "../../store/trees.ts";
+import { isCache } from "../workspace.ts";
+import type { Plan } from "./plan.ts";
+
+export const PROPOSAL_FOLDER = "holdto-evals";
+const CHECKS = "checks.yaml";
+const INTERFACE = "interface.md";
+const MOST_FILES = 500;
+const MOST_INTERFACE = 8000;
+
+export type Proposed = { checks: DraftCheck[]; files: Contract["written"]; conventions: string[] };
+
+/** The key by which a check would reach outside its sandbox, if it has one. */
+export function grantAskedBy({ mounts, network, gpu, env }: CheckSpec): string | undefined {
+  const asked = { mounts, network, gpu, "env, as a list of your variables,": Array.isArray(env) };
+  return Object.entries(asked).find(([, value]) => value)?.[0];
+}
+
+/** What the writer has left in `folder`, as a tree. */
+export async function collectProposal(folder: string, trees: Trees): Promise<Digest> {
+  const root = join(folder, PROPOSAL_FOLDER);
+  if (!isRealFolder(root)) return EMPTY_TREE;
+  return (await snapshot(root, trees, { passOver: (_path, name) => isCache(name) || name === "node_modules" })).tree;
+}
+
+async function overlay(proposal: Digest, name: string, at: string, trees: Trees): Promise<Digest> {
+  const entry = await trees.find(proposal, name);
+  const files = await trees.diff(EMPTY_TREE, entry?.kind === "tree" ? entry.digest : EMPTY_TREE);
+  return trees.apply(
+    EMPTY_TREE,
+    files.map(({ path, after }) => ({ path: posix.join(at, path), after })),
+  );
+}
+
+/** `folder` is a new one, for the files. */
+export async function readProposal(planned: Plan, base: Digest, folder: string, trees: Trees): Promise<Proposed> {
+  const { proposal = EMPTY_TREE, draft, intent } = planned;
+  const all = await trees.files(proposal);
+  const link = [...all].find(([, { kind }]) => kind === "link");
+  if (link) throw new InputError(`${PROPOSAL_FOLDER}/${link[0]} is a link. Put the file itself there.`);
+  if (all.size > MOST_FILES) throw new InputError(`${PROPOSAL_FOLDER}/ has over ${MOST_FILES} files. Keep fewer.`);
+  await writeTree(folder, proposal, trees);
+  if (!existsSync(join(folder, CHECKS))) throw new InputError(`There is no ${PROPOSAL_FOLDER}/${CHECKS}.`);
+
+  const { contract, where } = readContractFile(join(folder, CHECKS), `${PROPOSAL_FOLDER}/${CHECKS}`);
+  const stray = Object.keys(contract).find((key) => !["checks", "budget", "version", "$schema"].includes(key));
+  if (stray) throw new InputError(`${where(stray)}: ${stray} is the owner's to set. Keep only checks.`);
+  const names = new Set(draft.checks.map(({ spec }) => spec.name));
+  const checks = (contract.checks ?? []).map((spec, index): DraftCheck => {
+    const at = where("checks", index);
+    const grant = grantAskedBy(spec);
+    if (grant) throw new InputError(`${at}: ${grant} is the owner's to grant. Remove it.`);
+    if ("cases" in spec && (spec.cases.startsWith("~") || !isWithin(folder, resolve(folder, spec.cases))))
+      throw new InputError(`${at}: cases must be a path inside ${PROPOSAL_FOLDER}/, relative to it.`);
+    if (names.has(spec.name)) throw new InputError(`${at}: there is a check "${spec.name}" already. Rename this one.`);
+    names.add(spec.name);
+    return { ...draftCheck(withCheckFlags(spec, intent.flags, intent.cwd), folder, at, false), origin: "writer" };
+  });
+
+  const [visible, hidden] = [
+    await overlay(proposal, "visible", draft.folder, trees),
+    await overlay(proposal, "hidden", draft.folder, trees),
+  ];
+  for (const path of [...(await trees.files(visible)).keys(), ...(await trees.files(hidden)).keys()]) {
+    if (await trees.find(base, path))
+      throw new InputError(`${path} is in the project already, and a check's file would cover it. Give it a new name.`);
+  }
+  const said = plain((await trees.textAt(proposal, INTERFACE)) ?? "").trim();
+  if (said.length > MOST_INTERFACE)
+    throw new InputError(`${INTERFACE} is over ${MOST_INTERFACE} characters. Shorten it.`);
+  const kept = checks.filter(({ spec }) => !intent.flags.waive?.includes(spec.name));
+  return { checks: kept, files: { visible, hidden }, conventions: said ? [said] : [] };
+}
+
+/** Every file of a proposal, hidden ones too, for the owner to read. */
+export async function describeProposal(proposal: Digest, trees: Trees): Promise<string> {
+  const parts: string[] = [];
+  for (const [path, entry] of await trees.files(proposal)) {
+    const text = (await trees.text(entry)) ?? "(too large to show)";
+    parts.push(`${PROPOSAL_FOLDER}/${path}\n${indent(excerpt(text.trimEnd(), 20_000), "  | ")}`);
+  }
+  return plain(parts.join("\n"));
+}

@@ -1,0 +1,76 @@
+// A draft as the judge takes it.
+import { relative } from "node:path";
+import { CLIENT_SETTINGS } from "../../agents/shields.ts";
+import type { Digest } from "../../base/hash.ts";
+import { isWithin } from "../../base/paths.ts";
+import { type Check, commandOf, decidesBeside, kindOfSpec } from "../../contract/contract.ts";
+import type { DraftCheck } from "../../contract/draft.ts";
+import { ALWAYS_FROZEN, CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../contract/protected.ts";
+import { ALL_SCRIPTS, type Scope } from "../../contract/scope.ts";
+import type { Host, Terms } from "../../judge/lab.ts";
+import { putJson } from "../../store/objects.ts";
+import type { Referee } from "../referee.ts";
+import type { Plan } from "./plan.ts";
+import type { Proposed } from "./proposal.ts";
+import { sealHidden, sealReference } from "./sealed.ts";
+
+async function checkOf({ spec, cases, origin }: DraftCheck, { store }: Referee): Promise<Check> {
+  const stored = cases && { cases: await putJson(store.objects, cases.list) };
+  return { ...spec, kind: kindOfSpec(spec), ...stored, ...(origin === "writer" && { written: true }) } as Check;
+}
+
+/** What starts a black box is product code, and so is all of a new project's set-up that no test runner reads. */
+function openScriptsOf({ intent: { facts } }: Plan, checks: Check[]): string[] | undefined {
+  const beside = checks.filter(decidesBeside);
+  if (!facts.hasCode && beside.length === 0) return [ALL_SCRIPTS];
+  const starts = (line: string | undefined): boolean => /\bstart\b/.test(line ?? "");
+  const isStarted = checks.some(
+    (check) => !decidesBeside(check) && starts("serve" in check ? check.serve : commandOf(check)),
+  );
+  if (!isStarted || facts.startIsUsed || beside.some((check) => starts(commandOf(check)))) return undefined;
+  return facts.hasCode ? ["start"] : ["start", "build"];
+}
+
+function scopeOf(planned: Plan, checks: Check[], submodules: string[]): Scope {
+  const { draft, workspace } = planned;
+  const ownFiles = [draft.file, ...draft.checks.map(({ cases }) => cases?.path)];
+  const openScripts = openScriptsOf(planned, checks);
+  const isOpen = openScripts?.includes(ALL_SCRIPTS);
+  return {
+    edit: draft.edit,
+    // A change inside a submodule could not be committed to this repository's branch.
+    protect: [...draft.protect, ...submodules],
+    checkFiles: ownFiles.flatMap((path) => (path && isWithin(workspace, path) ? [relative(workspace, path)] : [])),
+    testFiles: [],
+    openScripts,
+    patterns: {
+      tests: isOpen ? [] : TEST_PATTERNS,
+      config: [...ALWAYS_FROZEN, ...(isOpen ? [] : CONFIG_PATTERNS), ...CLIENT_SETTINGS],
+      dependencies: draft.install ? [] : DEPENDENCY_PATTERNS,
+    },
+  };
+}
+
+type Found = { base: Digest; grants: Host["checks"]; submodules: string[]; proposed?: Proposed };
+
+export async function termsOf(
+  referee: Referee,
+  planned: Plan,
+  { base, grants, submodules, proposed }: Found,
+): Promise<Terms> {
+  const { draft, outline } = planned;
+  const { goal, folder, build, install, dependencies, milestones, budget } = draft;
+  const checks = await Promise.all(
+    [...draft.checks, ...(proposed?.checks ?? [])].map((each) => checkOf(each, referee)),
+  );
+  const conventions = [...(outline?.conventions ?? []), ...(proposed?.conventions ?? [])];
+  return {
+    ...{ format: 1, writtenBy: "owner", goal, base, folder, build, install, dependencies, milestones, budget, checks },
+    outsideData: grants.map(({ mounts }) => mounts.map(({ content }) => content)),
+    scope: scopeOf(planned, checks, submodules),
+    hidden: await sealHidden(draft, referee),
+    written: proposed?.files,
+    conventions: conventions.length > 0 ? conventions : undefined,
+    reference: await sealReference(draft, base, referee),
+  };
+}
