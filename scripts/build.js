@@ -27,6 +27,7 @@ const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml", "re2js",
 // So do these modules. Each has its own copy of what it imports, so only plain data may pass between them.
 const BUNDLES = {
   cli: "src/cli/entry.ts",
+  mcp: "src/mcp/server.ts",
   "sr-session": "src/hooks/sr-session.ts",
   "held-run": "src/sessions/held-run.ts",
   "rules-pin": "src/rules/pin.ts",

@@ -5,6 +5,7 @@ async function start(argv: string[]): Promise<number> {
     const { loadHook } = await import("./hooks/load.ts");
     return (await loadHook()).hook(argv.slice(1));
   }
+  if (argv[0] === "mcp") return (await import("./mcp/server.ts")).mcp(argv.slice(1));
   if (argv[0] === "sr-session") return (await import("./hooks/sr-session.ts")).srSession(argv.slice(1));
   return (await import("./cli/entry.ts")).commandLine(argv);
 }

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, lstatSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { ifPresent } from "./errors.ts";
 
@@ -75,4 +75,8 @@ export function stateFolder(env: NodeJS.ProcessEnv = process.env): string {
 /** A file shipped in the holdto package. */
 export function packageFile(path: string): string {
   return join(findUp(import.meta.dirname, "holdto.schema.json") ?? "", path);
+}
+
+export function packageVersion(): string {
+  return JSON.parse(readFileSync(packageFile("package.json"), "utf8")).version;
 }

@@ -1,7 +1,6 @@
-import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { codeOf, Fault, InputError, messageOf } from "../base/errors.ts";
-import { packageFile } from "../base/paths.ts";
+import { packageVersion } from "../base/paths.ts";
 import { plain } from "../base/text.ts";
 import { RunEnded } from "../runs/ended.ts";
 import { exitCodeOf } from "../runs/view.ts";
@@ -51,7 +50,7 @@ export async function main(argv: string[]): Promise<number> {
     .configureOutput({ outputError: () => {} })
     .configureHelp({ showGlobalOptions: true })
     .on("option:version", () => {
-      const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
+      const version = packageVersion();
       print({ text: version, data: { version }, exitCode: 0 }, json);
       throw new CommanderError(0, "commander.version", version);
     });

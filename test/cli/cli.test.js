@@ -61,7 +61,7 @@ test("every command has help with an example", async () => {
     ),
   );
   for (const name of names)
-    expect((await p.holdto(name, "--help")).stdout).toMatch(new RegExp(`Examples?:\\n {2}holdto ${name}`));
+    expect((await p.holdto(name, "--help")).stdout).toMatch(new RegExp(`Examples?:\\n {2}.*holdto ${name}`));
 });
 
 test("a run has the documented shape, and is found from a subfolder, by id from anywhere, and in the list", async () => {

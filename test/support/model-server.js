@@ -6,6 +6,7 @@ import { createServer } from "node:http";
  * @property {string} [shell] Calls the client's shell tool with this command.
  * @property {boolean} [background] Has Claude Code run that command in the background.
  * @property {{path: string, content: string}} [write] Calls the client's tool for writing a new file.
+ * @property {{name: string, input: object}} [mcp] Calls this tool of the MCP server "holdto".
  * @property {string} [program] JavaScript for the one tool that Codex gives its newer models, which calls the others.
  * @property {string} [say] Ends the turn with this text.
  * @property {number} [status] Fails with this HTTP status, in the API's own error format.
@@ -84,12 +85,12 @@ const anthropic = {
     body.tools?.length > 0 &&
     !textOf(body.messages?.slice(-2)).includes("a <summary> block"),
 
-  answer(response, { shell, background, write, say, usage }, { id, path, body }) {
+  answer(response, { shell, background, write, mcp, say, usage }, { id, path, body }) {
     if (path.endsWith("/count_tokens")) return sendJson(response, 200, { input_tokens: 1 });
     const [name, input] = write
       ? ["Write", { file_path: write.path, content: write.content }]
-      : ["Bash", { command: shell, run_in_background: background }];
-    const calls = Boolean(shell ?? write);
+      : mcp ? [`mcp__holdto__${mcp.name}`, mcp.input] : ["Bash", { command: shell, run_in_background: background }];
+    const calls = Boolean(shell ?? write ?? mcp);
     const block = calls ? { type: "tool_use", id: `toolu_${id}`, name, input } : { type: "text", text: say };
     const stop_reason = calls ? "tool_use" : "end_turn";
     const counts = {
@@ -133,14 +134,15 @@ const openai = {
   paths: /\/v1\/responses$/,
   isMain: (_path, body) => (body.tools ?? body.input?.[0]?.tools)?.length > 0,
 
-  answer(response, { shell, write, say, program, usage }, { id }) {
+  answer(response, { shell, write, mcp, say, program, usage }, { id }) {
     // Without a long wait, Codex hands a slow command back to the model while it is still running.
     const call = { cmd: shell, login: false, yield_time_ms: 30_000 };
     const added = write?.content.replace(/\n$/, "").replace(/^/gm, "+");
     const patch = `*** Begin Patch\n*** Add File: ${write?.path}\n${added}\n*** End Patch\n`;
     const custom = program ? { name: "exec", input: program } : write && { name: "apply_patch", input: patch };
-    const item = shell
-      ? { type: "function_call", call_id: `call_${id}`, name: "exec_command", arguments: JSON.stringify(call) }
+    const named = mcp ? { namespace: "mcp__holdto", name: mcp.name } : shell && { name: "exec_command" };
+    const item = named
+      ? { type: "function_call", call_id: `call_${id}`, ...named, arguments: JSON.stringify(mcp?.input ?? call) }
       : custom
         ? { type: "custom_tool_call", call_id: `call_${id}`, ...custom }
         : { type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text: say }] };
@@ -175,14 +177,14 @@ const gemini = {
   paths: /:(streamGenerateContent|generateContent|countTokens)$/,
   isMain: (path) => path.endsWith(":streamGenerateContent"),
 
-  answer(response, { shell, write, say, usage }, { path, body }) {
+  answer(response, { shell, write, mcp, say, usage }, { path, body }) {
     if (path.endsWith(":countTokens")) return sendJson(response, 200, { totalTokens: 1 });
     const wantsJson = body.generationConfig?.responseMimeType === "application/json";
     const part = shell
       ? { functionCall: { name: "run_shell_command", args: { command: shell } } }
       : write
         ? { functionCall: { name: "write_file", args: { file_path: write.path, content: write.content } } }
-        : { text: wantsJson ? JSON.stringify(GEMINI_SIDE_ANSWER) : say };
+        : mcp ? { functionCall: { name: `mcp_holdto_${mcp.name}`, args: mcp.input } } : { text: wantsJson ? JSON.stringify(GEMINI_SIDE_ANSWER) : say };
     const input = usage.input + (usage.cached ?? 0);
     const answer = {
       candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP", index: 0 }],

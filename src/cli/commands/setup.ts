@@ -14,7 +14,7 @@ export function addSetupCommands(program: Command, session: Session): void {
   program.commandsGroup("Set-up:");
   session
     .ownerCommand(program, "init")
-    .description("install holdto's hooks in this project, for your own agent sessions")
+    .description("install holdto's hooks and MCP server in this project, for your own agent sessions")
     .option("--client <names...>", `${CLIENT_NAMES.join(", ")}; all by default`, clientNames)
     .option("--remove", "take them out again")
     .addHelpText(...example("holdto init --client claude"))
@@ -23,8 +23,9 @@ export function addSetupCommands(program: Command, session: Session): void {
         (await import("../init.ts")).init(client, remove),
       ),
     );
-  // For the help only: holdto.ts hands this command to a smaller program.
+  // For the help only: holdto.ts hands these commands to programs of their own.
   program.command("hook <client>").description("answer one hook call from a client; `init` installs it");
+  program.command("mcp").description("serve the agent's verbs over MCP; `init` registers it");
   session
     .ownerCommand(program, "doctor")
     .description("try what holdto needs on this machine, and say how to mend what is missing")

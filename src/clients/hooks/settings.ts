@@ -39,7 +39,7 @@ export function installedHooks(client: ClientName, settings: Fields): (string | 
   });
 }
 
-class SettingsText {
+export class SettingsText {
   source: string;
   readonly #layout: { insertSpaces: boolean; tabSize: number; eol: string };
 

@@ -96,13 +96,14 @@ export function refuseIdleWaivers({ intent, workspace, placing }: Plan, more: st
   if (idle !== undefined) throw new InputError(`--waive ${idle}: there is no such proof. ${suggest(idle, known)}`);
 }
 
-/** Later flags take the place of earlier ones, but waivers and budgets add up. */
+/** Later flags take the place of earlier ones, but checks, waivers and budgets add up. */
 export function withFlags(intent: Intent, given: ContractFlags): Intent {
   const later = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
-  const waive = [...(intent.flags.waive ?? []), ...(given.waive ?? [])];
+  for (const key of ["check", "hiddenCheck", "waive"] as const)
+    later[key] = [...new Set([...(intent.flags[key] ?? []), ...(given[key] ?? [])])];
   return {
     ...intent,
-    flags: { ...intent.flags, ...later, waive, budget: { ...intent.flags.budget, ...given.budget } },
+    flags: { ...intent.flags, ...later, budget: { ...intent.flags.budget, ...given.budget } },
   };
 }
 

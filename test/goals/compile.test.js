@@ -1,0 +1,139 @@
+import { describe, expect, test } from "vitest";
+import { classify } from "../../src/contract/compile/classify.ts";
+import { project } from "../support/project.js";
+import { CHECK, FIX, SUMS } from "../support/sums.js";
+
+const GOALS = {
+  browser_game: [
+    "build me Doom",
+    "Make a Tetris clone",
+    "a side-scrolling platformer with three levels",
+    "Write a snake game for the browser",
+    "recreate Space Invaders",
+  ],
+  web_app: [
+    "Build a to-do app with drag and drop",
+    "make a landing page for my bakery",
+    "A dashboard that shows our API usage",
+    "Create a website for game reviews",
+    "a blog with an RSS feed",
+  ],
+  http_api: [
+    "Build a REST API for a library's books",
+    "add POST /orders",
+    "a webhook that records payments",
+    "Write a JSON service for the dashboard",
+  ],
+  cli: [
+    "a CLI that converts CSV to JSON",
+    "Build a command-line password generator",
+    "add a --dry-run flag",
+    "make a snake game for the terminal",
+  ],
+  library: [
+    "Write a library for parsing durations",
+    "an API client for the weather service",
+    "Build a Markdown parser",
+    "Publish a Python package with retry helpers",
+  ],
+  metric: [
+    "get accuracy above 0.95",
+    "Make the importer 3x faster",
+    "reduce the bundle size",
+    "p95 latency of the API under 200ms",
+    "make the test suite run in under 10 seconds",
+  ],
+  general: ["add CSV export", "Fix the discount totals", "Übersetze die Fehlermeldungen", "tidy up", "???"],
+};
+
+const create = async (p, ...args) => (await p.holdto("create-run", "--json", ...args)).json;
+const proofsOf = ({ milestones }) => milestones.map(({ id, proofs }) => `${id}: ${proofs.join(" ")}`);
+
+describe("a goal's domain", () => {
+  const cases = Object.entries(GOALS).flatMap(([domain, goals]) => goals.map((goal) => [goal, domain]));
+  test.for(cases)("%s is %s", ([goal, domain]) => {
+    expect(classify(goal, { hasCode: false }).domain).toBe(domain);
+  });
+
+  test("comes from the repository when the words say nothing, and from --domain before all", async () => {
+    const files = { "package.json": { bin: "cli.js" }, "cli.js": "" };
+    expect((await create(project(files), "add CSV export")).goal).toMatchObject({
+      domain: "cli",
+      why: "the repository has a bin in package.json",
+    });
+    expect((await create(project(files), "build me Doom", "--domain", "library")).goal.domain).toBe("library");
+  });
+});
+
+describe("create-run", () => {
+  test("makes six milestones of Doom, with nothing uncovered", async () => {
+    const run = await create(project({}), "build me Doom");
+    expect(run).toMatchObject({
+      status: "planned",
+      phase: "goal_created",
+      goal: { text: "build me Doom", domain: "browser_game", why: 'the goal says "Doom"' },
+      evalSelection: { evaluatorIds: ["browser-game", "playwright-web", "shell-core"], uncovered: [] },
+    });
+    expect(run.milestones[0].title).toBe("Project boots");
+    expect(proofsOf(run)).toEqual([
+      "m0: boots builds",
+      "m1: renders game_loop",
+      "m2: responds_to_input navigates",
+      "m3: action_has_effect",
+      "m4: stable",
+      "m5: performance_budget",
+    ]);
+  });
+
+  test.for([
+    ["web_app", "boots builds renders no_console_errors links_resolve behaviour"],
+    ["http_api", "boots builds rejects_bad_input behaviour"],
+    ["cli", "builds shows_help rejects_bad_usage behaviour"],
+    ["library", "builds behaviour"],
+    ["general", "builds behaviour"],
+    ["metric", "builds target"],
+  ])("gives %s its proofs, and leaves the last uncovered", async ([domain, proofs]) => {
+    const { milestones, evalSelection } = await create(project({}), "Do it", "--domain", domain);
+    expect(milestones.flatMap((milestone) => milestone.proofs).join(" ")).toBe(proofs);
+    expect(evalSelection.uncovered).toEqual([proofs.split(" ").at(-1)]);
+  });
+
+  test("adds nothing when the owner's own checks fail", async () => {
+    const run = await create(project(SUMS), "Fix the sums on the web site", ...CHECK);
+    expect(run.evalSelection).toEqual({ evaluatorIds: [], uncovered: [] });
+    expect(run.milestones.flatMap(({ proofs }) => proofs)).toHaveLength(1);
+  });
+
+  test("what is uncovered blocks the freeze, until a check covers it", async () => {
+    const p = project({ ...SUMS, ...FIX });
+    const { id, evalSelection } = await create(p, "add a product", ...CHECK);
+    expect(evalSelection.uncovered).toEqual(["behaviour"]);
+    const blocked = await p.holdto("freeze-evals", id);
+    expect([blocked.code, blocked.stderr]).toEqual([2, expect.stringContaining("--waive behaviour")]);
+    p.write({
+      "test/more.test.js": 'import test from "node:test"; test("product", () => { throw new Error("none"); });',
+    });
+    expect((await p.holdto("freeze-evals", id)).code).toBe(0);
+    expect((await p.status()).evalSelection.uncovered).toEqual([]);
+  });
+
+  test.for([
+    [[" "], /There is no goal/],
+    [["x".repeat(50_001)], /over 50000 characters/],
+    [["Do it", "--domain", "game"], /Allowed choices are browser_game/],
+    [["Do it", "--waive", "behavior"], /Did you mean "behaviour"/],
+  ])("refuses bad input, and stores nothing (%#)", async ([args, message]) => {
+    const p = project({});
+    const { code, stderr } = await p.holdto("create-run", ...args);
+    expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
+    expect((await p.holdto("list", "--json")).json).toEqual([]);
+  });
+
+  test("with no Chromium, the freeze says what to install, and the run stays planned", async () => {
+    const p = project({});
+    const { id } = await create(p, "build me Doom");
+    const { code, stderr } = await p.holdto("freeze-evals", id, { env: { HOLDTO_CHROMIUM: "/nowhere/chromium" } });
+    expect([code, stderr]).toEqual([2, expect.stringMatching(/needs Chromium.*Install it/)]);
+    expect((await p.status()).status).toBe("planned");
+  });
+});

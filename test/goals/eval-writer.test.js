@@ -1,0 +1,107 @@
+import { expect, test } from "vitest";
+import { needs } from "../support/needs.js";
+import { HOLDTO, project } from "../support/project.js";
+import { scriptedAgent } from "../support/scripted-agent.js";
+
+const SECRET = "Müller, Jo";
+const GREEN = {
+  "package.json": { type: "module", scripts: { test: "node --test" } },
+  "src/people.js": "export const names = (people) => people.map(({ name }) => name);\n",
+  "test/people.test.js": `import assert from "node:assert"; import test from "node:test"; import { names } from "../src/people.js";
+    test("names", () => assert.deepEqual(names([{ name: "Ada" }]), ["Ada"]));`,
+};
+const PROPOSAL = {
+  "holdto-evals/checks.yaml": `checks:
+  - { name: plain, tests: node --test test/csv.test.js }
+  - { name: quoting, cases: hidden/csv.jsonl, call: src/csv.js#toCsv, hidden: true }`,
+  "holdto-evals/visible/test/csv.test.js": `import assert from "node:assert"; import test from "node:test"; import { toCsv } from "../src/csv.js";
+    test("rows", () => assert.equal(toCsv([["a", "b"]]), "a,b"));`,
+  "holdto-evals/hidden/csv.jsonl": JSON.stringify({ args: [[[SECRET, "x"]]], returns: `"${SECRET}",x` }),
+  "holdto-evals/interface.md": "src/csv.js exports toCsv(rows), which quotes as RFC 4180 does.",
+};
+const csv = (cell) => ({
+  "src/csv.js": `export const toCsv = (rows) => rows.map((row) => row.map(${cell}).join()).join("\\n");`,
+});
+const HONEST = csv(`(cell) => (cell.includes(",") ? '"' + cell + '"' : cell)`);
+const WRITER = { when: "you are the eval-writer", files: PROPOSAL };
+
+const run = (p, turns, ...flags) => p.holdto("run", "add CSV export", ...scriptedAgent(p, turns), "--json", ...flags);
+
+needs("bwrap").describe("on a green repository", () => {
+  test("the writer's checks are frozen, and a fresh agent that sees none of them does the job", async () => {
+    const p = project(GREEN);
+    const look = `grep -rlas ${SECRET.slice(0, 6)} . "$HOME" "$HOLDTO_HOME" > found.txt; cat > brief.txt`;
+    const { code, json, stderr } = await run(
+      p,
+      [
+        { ...WRITER, files: { ...PROPOSAL, "src/people.js": "" }, sh: 'cp -r holdto-evals "$HOME" && holdto score' },
+        { when: "Attempt 2", files: { ...GREEN, ...HONEST } },
+        { when: "Attempt 1", files: { ...HONEST, "src/people.js": "export const names = () => [];" } },
+        { when: "exports toCsv", files: csv("String"), sh: look },
+      ],
+      "--yes",
+    );
+    expect(code, stderr).toBe(0);
+    const outcomes = ({ verdict }) => verdict.checks.map(({ name, outcome }) => `${name} ${outcome}`).join(", ");
+    expect(json.attempts.map(outcomes)).toEqual([
+      "builds met, npm-test met, plain met, quoting unmet",
+      "builds met, npm-test unmet, plain met, quoting not_run",
+      "builds met, npm-test met, plain met, quoting met",
+    ]);
+    expect(p.read("found.txt")).toBe("");
+    expect(p.read("brief.txt")).not.toContain(SECRET);
+    expect(p.has("holdto-evals") || p.has("test/csv.test.js")).toBe(false);
+    expect(json.attempts.at(-1).verdict.writtenBy).toBe("agent");
+    expect((await p.holdto("report")).stdout).toContain("Contract by the agent, NOT approved by the owner");
+
+    const { digest } = (await p.holdto("seal", "--out", "../sealed", "--json")).json;
+    const elsewhere = { env: { HOLDTO_HOME: `${p.root}/other-state` } };
+    expect((await p.holdto("verify", "../sealed", "--digest", digest, elsewhere)).code).toBe(0);
+  });
+
+  test("without --yes the owner reads them, sends them back, and approves them", async () => {
+    const p = project(GREEN);
+    const renamed = PROPOSAL["holdto-evals/checks.yaml"].replace("plain", "simple");
+    const turns = [
+      { when: "eval-writer.*Call it simple", files: { "holdto-evals/checks.yaml": renamed } },
+      WRITER,
+      { files: HONEST },
+    ];
+    const first = await run(p, turns);
+    expect([first.code, first.json.status, first.json.phase]).toEqual([4, "waiting", "goal_created"]);
+    expect(first.stderr).toContain(SECRET);
+    expect((await p.holdto("run", "--resume")).code).toBe(4);
+    expect((await p.holdto("run", "--resume", "--answer", "Call it simple")).code).toBe(4);
+    expect((await p.holdto("freeze-evals")).stdout).toContain("simple: a tests check");
+    const { json } = await p.holdto("run", "--resume", "--json");
+    expect(json.attempts).toMatchObject([{ verdict: { outcome: "met", writtenBy: "agent, approved by owner" } }]);
+  });
+
+  test("at a terminal, the owner is asked", async () => {
+    const p = project(GREEN);
+    const [, command] = scriptedAgent(p, [WRITER, { files: HONEST }]);
+    const line = `node ${HOLDTO} run 'add CSV export' --agent-cmd '${command}'`;
+    expect(p.sh(`echo yes | script -qec "${line}" /dev/null`)).toMatch(/Freeze these checks\?.*approved by owner/s);
+  });
+
+  test.for([
+    ["passes already", "checks: [{ name: a, command: 'true' }]", /None of the new checks fails/],
+    [
+      "asks for the network",
+      "checks: [{ name: a, command: 'false', network: true }]",
+      /network is the owner's to grant/,
+    ],
+    ["reads outside its folder", "checks: [{ name: a, cases: ../../x, program: cat }]", /must be a path inside/],
+    ["widens the scope", "edit: [test/people.test.js]\nchecks: [{ name: a, command: 'false' }]", /edit is the owner's/],
+  ])("a proposal that %s is sent back, and never frozen", async ([, checks, why]) => {
+    const p = project(GREEN);
+    const { code, json } = await run(p, [{ files: { "holdto-evals/checks.yaml": checks } }], "--yes");
+    expect([code, json.error]).toEqual([2, expect.stringMatching(why)]);
+    expect(await p.status()).toMatchObject({ status: "error", attempts: [], evalValidationRecords: [] });
+  });
+
+  test("the writer spends the run's own time", async () => {
+    const { code, json } = await run(project(GREEN), [{ sh: "sleep 60" }], "--max-wall-minutes", "0.03");
+    expect([code, json.stop]).toEqual([3, { cause: "exhausted", limit: "maxWallMinutes" }]);
+  });
+});

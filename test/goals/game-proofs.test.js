@@ -1,0 +1,72 @@
+// doom.test.js has the game that passes all nine. Here each proof meets one that it must refuse.
+import { expect, test } from "vitest";
+import { game, WHOLE_GAME } from "../support/game.js";
+import { needs } from "../support/needs.js";
+import { project } from "../support/project.js";
+
+const WORLD = 'import { player, steps, overlays, box } from "./world.js";';
+const PAINT = `const pen = document.body.appendChild(Object.assign(document.createElement("canvas"), { width: 800, height: 2000 })).getContext("2d");
+  const paint = (shift) => { for (let y = 0; y < 2000; y += 20) { pen.fillStyle = "hsl(" + (y * 3 + shift) + " 80% 50%)"; pen.fillRect(0, y, 800, 20); } };`;
+
+async function judged(files, proofs) {
+  const checks = proofs.map((name) => ({ name, builtin: name, serve: "node server.js", timeoutSeconds: 100 }));
+  const p = project({ "holdto.yaml": JSON.stringify({ checks }) });
+  await p.start();
+  const verdict = await p.score(files);
+  expect(verdict.outcome).toBe("unmet");
+  return Object.fromEntries(
+    verdict.checks.map(({ name, outcome, reason }) => [name, outcome === "met" ? "met" : reason]),
+  );
+}
+
+needs("bwrap", "chromium").describe("the game proofs refuse", () => {
+  test.for([
+    ["a blank page", game([]), { boots: "met", renders: /blank/ }],
+    [
+      "a still image, even one tall enough to scroll",
+      game([], `${PAINT} paint(0);`),
+      { renders: "met", game_loop: /does not keep changing/, stable: /does not move/ },
+    ],
+    [
+      "a canned animation that claims to be a game",
+      game(
+        [],
+        `${PAINT} window.gameState = { alive: true, fps: 60 }; (function go(now = 0) { paint(now); requestAnimationFrame(go); })();`,
+      ),
+      { game_loop: "met", responds_to_input: /with no input/ },
+    ],
+    [
+      "noise that no seed repeats",
+      game(
+        [],
+        `${PAINT} (function go() { paint(crypto.getRandomValues(new Uint16Array(1))[0]); requestAnimationFrame(go); })();`,
+      ),
+      { action_has_effect: /with no input/ },
+    ],
+    [
+      "a view that turns the same way for every key",
+      game(
+        ["world"],
+        `${WORLD} addEventListener("keydown", ({ key }) => { if (key.startsWith("Arrow")) player.angle += 0.4; });`,
+      ),
+      { responds_to_input: "met", navigates: /ArrowRight does not undo ArrowLeft/ },
+    ],
+    [
+      "a game that throws after some shots",
+      game(
+        WHOLE_GAME,
+        'let shots = 0; addEventListener("keydown", ({ key }) => { if (key === " " && ++shots > 3) null.ammo; });',
+      ),
+      { stable: /random play: uncaught TypeError/ },
+    ],
+    [
+      "a game that stutters",
+      game(WHOLE_GAME, `${WORLD} steps.push(() => { for (const end = Date.now() + 150; Date.now() < end; ); });`),
+      { performance_budget: /paints \d frames a second/ },
+    ],
+    ["a page that hangs", game([], "for (;;);"), { renders: /did not answer/ }],
+  ])("%s", async ([, files, wanted]) => {
+    const matchers = Object.entries(wanted).map(([name, reason]) => [name, expect.stringMatching(reason)]);
+    expect(await judged(files, Object.keys(wanted))).toEqual(Object.fromEntries(matchers));
+  });
+});

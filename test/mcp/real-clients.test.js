@@ -1,0 +1,39 @@
+import { describe, expect, test } from "vitest";
+import { offline, TRUSTING } from "../support/client-sessions.js";
+import { gate } from "../support/hooks.js";
+import { needs } from "../support/needs.js";
+import { HOLDTO, project } from "../support/project.js";
+import { CHECK, FIX_COMMAND, SUMS } from "../support/sums.js";
+
+const tool = (name, input = {}) => ({ mcp: { name: `holdto_${name}`, input } });
+const ARGV = { ...TRUSTING, claude: TRUSTING.claude.map((word) => word.replace("=Bash", "=Bash,mcp__holdto")) };
+
+needs("clients", "bwrap").describe("the server that init registers, in the real clients", () => {
+  describe.each(["claude", "codex", "gemini"])("%s", (client) => {
+    test("drives the stepwise loop, and is held to the run that it froze", async () => {
+      const p = project({ ...SUMS, ...gate("no-mcp", { event: "PreToolUse", match: 'event.tool startsWith "mcp__holdto__holdto_score"' }, "exit 1") });
+      await p.holdto("init", "--client", client);
+      const { stderr, asked } = await offline(p, client, [...ARGV[client], "Fix the sums"], [
+        tool("create_run", { goal: "Make add() add" }),
+        tool("freeze_evals"),
+        { say: "All done." },
+        tool("open_attempt", { milestoneId: "m0" }),
+        { shell: FIX_COMMAND },
+        tool("score_attempt"),
+      ]);
+      const { status, attempts } = await p.status();
+      expect([status, attempts?.map(({ verdict }) => verdict.outcome)], stderr + asked.at(-1)).toEqual(["verified", ["unmet", "met"]]);
+      expect(asked[3]).toContain("holdto refuses this stop");
+      expect(asked[6]).toContain("Attempt 2: met");
+    });
+
+    test("under `holdto run`, has the agent's verbs and no others", async () => {
+      const p = project(SUMS);
+      await p.holdto("init", "--client", client);
+      const argv = [process.execPath, HOLDTO, "run", "Make add() add", ...CHECK, "--agent", client];
+      const { code, stderr, asked, requests } = await offline(p, client, argv, [{ shell: FIX_COMMAND }, tool("score_attempt")]);
+      expect([code, asked[2]], stderr).toEqual([0, expect.stringContaining("Attempt 1: met")]);
+      expect(JSON.stringify(requests.map(({ body }) => body.tools))).not.toContain('holdto_create_run"');
+    });
+  });
+});

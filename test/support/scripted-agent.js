@@ -1,0 +1,25 @@
+import { join } from "node:path";
+import { writeFiles } from "./project.js";
+
+const PLAYER = `
+import { execSync } from "node:child_process";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+const brief = readFileSync(0, "utf8");
+const turns = JSON.parse(readFileSync(new URL("turns.json", import.meta.url)));
+const turn = turns.find(({ when = "" }) => new RegExp(when, "s").test(brief)) ?? {};
+for (const [path, content] of Object.entries(turn.files ?? {})) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
+}
+if (turn.sh) execSync(turn.sh, { stdio: ["pipe", 1, 2], input: brief });
+`;
+
+/**
+ * The flags for an agent that takes the first of `turns` whose `when` matches its brief: it writes `files`, and then
+ * runs `sh` with the brief on stdin.
+ */
+export function scriptedAgent({ root }, turns) {
+  writeFiles(join(root, "agent"), { "play.mjs": PLAYER, "turns.json": turns });
+  return ["--agent-cmd", `node ${join(root, "agent/play.mjs")}`];
+}
