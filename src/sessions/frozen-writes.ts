@@ -11,7 +11,8 @@ const NEVER_JUDGED = /(^|\/)(node_modules|site-packages|__pycache__|[^/]*\.egg-i
 export function frozenWrite(paths: string[], from: string, { run, workspace, scope, cues }: Hold): string | undefined {
   const absolute = paths.map((path) => resolve(from, path));
   const home = stateFolder();
-  const ours = absolute.find((path) => isWithin(home, path));
+  const isInCopy = (path: string): boolean => isWithin(home, workspace) && isWithin(workspace, path);
+  const ours = absolute.find((path) => isWithin(home, path) && !isInCopy(path));
   if (ours) return `${ours} is holdto's own state, which only holdto may change.`;
 
   const inside = absolute.filter((path) => isWithin(workspace, path)).map((path) => relative(workspace, path));

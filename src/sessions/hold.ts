@@ -1,7 +1,7 @@
 // Binding a session to a run, and saying the goal again.
 import { statSync } from "node:fs";
 import { ifPresent } from "../base/errors.ts";
-import { findProgram, packageFile } from "../base/paths.ts";
+import { findProgram, isWithin, packageFile, stateFolder } from "../base/paths.ts";
 import { shellQuote } from "../base/text.ts";
 import type { Outlook } from "../runs/outlook.ts";
 import { SOCKET_VARIABLE } from "../tools/variables.ts";
@@ -31,7 +31,10 @@ export function transcriptBytes({ event }: AgentSession): number {
 
 /** Holds the session to the run, and notes that the agent has just been told its goal. */
 export function bind(session: AgentSession, outlook: Outlook, released = false): Promise<void> {
-  const { id: run, workspace, frozenScope: scope } = outlook;
+  const { id: run, frozenScope: scope } = outlook;
+  // Only a sandbox can show a run's copy of the workspace at the workspace's own path.
+  const isInCopy = driverSocket() && isWithin(stateFolder(), session.data.workspace);
+  const { workspace } = isInCopy ? session.data : outlook;
   return session.update((data) => {
     data.hold = { run, workspace, scope, cues: cuesOf(scope), released, restatedAt: transcriptBytes(session) };
     data.starting = undefined;

@@ -107,6 +107,14 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
     expect(asked[1]).toMatch(new RegExp(`<summary>[\\s\\S]*${GOAL.replace("()", "..")}`));
   });
 
+  test.each(["bwrap", "none"])("under `holdto run --worktree --sandbox %s` the copy is the workspace", async (name) => {
+    const p = await hooked("claude", SUMS);
+    const flags = ["--no-compare", "--worktree", "--sandbox", name, "--max-attempts", "1", "--agent", "claude"];
+    const script = [{ shell: "touch tsconfig.json" }, { shell: FIX_COMMAND }];
+    const { code, asked } = await offline(p, "claude", [...HOLDTO_COMMAND, "run", GOAL, ...CHECK, ...flags], script);
+    expect([code, asked[1]]).toEqual([0, expect.stringContaining("error: tsconfig.json may not change")]);
+  });
+
   describe("doctor", () => {
     async function finding(p, client, env, before = "") {
       const line = `${before}${HOLDTO_COMMAND.join(" ")} doctor --json`;
