@@ -144,6 +144,14 @@ test("Gemini has the goal with every prompt and as its transcript grows, and our
   expect([(await session.send("AfterTool")).context, await session.send("AfterTool")]).toEqual([has(GOAL), {}]);
 });
 
+test("the brief that Gemini puts before a resumed session's prompt does not undo a pause", async () => {
+  const { p, session } = await held({ client: "gemini" });
+  await p.holdto("pause");
+  const { context } = await session.send("SessionStart", { source: "resume" });
+  await session.prompt(`<hook_context>${context}</hook_context>\n\nWhat have you tried?`);
+  expect((await p.status()).stop).toEqual({ cause: "paused" });
+});
+
 test("a change that would drop the hooks is refused in a session that needs them", async () => {
   const { p, session } = await held();
   await p.holdto("init", "--client", "claude");

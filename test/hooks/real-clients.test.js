@@ -55,6 +55,7 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
       const { asked, stderr } = await offline(p, client, again, [{ say: "Done." }, { shell: FIX_COMMAND }]);
       expect(outcomes(await p.status()), stderr).toEqual(["unmet", "met"]);
       expect(asked[0].slice(asked[0].lastIndexOf("Well?"))).toContain(GOAL);
+      expect(asked[1]).toContain("The owner says: Signed.");
       const ran = JSON.parse(p.read("../history")).flatMap(({ events }) => events.flatMap(({ raw }) => raw ?? []));
       expect(ran).toEqual([expect.stringContaining("Signed or not?"), FIX_COMMAND]);
     });

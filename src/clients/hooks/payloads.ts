@@ -35,6 +35,8 @@ export type HookReply = {
 /** Past about this much, Claude Code and Codex give the model a file's path or a part. */
 const MOST_CONTEXT = 9500;
 const CUT = "\n[Cut here. `holdto next` prints all of it.]";
+/** Headless, Gemini puts what hooks said at the session's start before the user's first prompt. */
+const HOOKS_OWN_WORDS = /^<hook_context>.*?<\/hook_context>\s*/s;
 
 export function kindOfHook(client: ClientName, name: string): HookKind | undefined {
   const { events } = HOOK_DIALECTS[client];
@@ -48,7 +50,7 @@ function detailOf(client: ClientName, kind: HookKind, payload: Fields, cwd: stri
     case "prompt":
       // Claude Code reports finished background work as a prompt, and Codex a sub-agent's task. Neither is the user's.
       if (payload.agent_id || text(payload.prompt).startsWith("<task-notification>")) return undefined;
-      return { kind, text: text(payload.prompt) };
+      return { kind, text: text(payload.prompt).replace(HOOKS_OWN_WORDS, "") };
     case "before tool":
       return { kind, call: toolCall(client, text(payload.tool_name), payload.tool_input, cwd) };
     case "stop":
