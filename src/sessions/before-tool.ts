@@ -19,7 +19,7 @@ async function holdRefusal(session: AgentSession, hold: Hold, effects: Effects):
   if (touched.length === 0 && !unread) return undefined;
   const why = unread
     ? `holdto cannot read this command to its end, because ${unread}. Run it in smaller parts.`
-    : (await import("./frozen-writes.ts")).frozenWrite(touched, session.data.workspace, hold);
+    : await (await import("./frozen-writes.ts")).frozenWrite(touched, session.data.workspace, hold);
   const outlook = why && (await outlookFor(session));
   return outlook && !hasEnded(outlook) && outlook.stop?.cause !== "paused" ? why : undefined;
 }

@@ -1,25 +1,39 @@
-import { relative, resolve } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import { isWithin, stateFolder } from "../base/paths.ts";
-import { standingIn, WHY_LEFT_OUT } from "../contract/scope.ts";
+import { type Standing, standingIn, WHY_LEFT_OUT } from "../contract/scope.ts";
 import { narrowedTo } from "./cues.ts";
 import type { Hold } from "./session-file.ts";
 
 /** Installing and clearing caches is everyday work, and changes nothing that is judged. */
 const NEVER_JUDGED = /(^|\/)(node_modules|site-packages|__pycache__|[^/]*\.egg-info)(\/|$)/;
+/** Claude Code gives an agent a checkout of its own here, whose files stand as the workspace's do. */
+const OWN_CHECKOUT = /^\.claude\/worktrees(\/[^/]+\/?|$)/;
+
+const isFrozen = (standing: Standing): standing is Exclude<Standing, "free" | "open" | "outside" | "test"> =>
+  !["free", "open", "outside", "test"].includes(standing);
 
 /** Why a write to one of `paths`, which are relative to `from`, is denied. Tests may be written: they can be carried. */
-export function frozenWrite(paths: string[], from: string, { run, workspace, scope, cues }: Hold): string | undefined {
+export async function frozenWrite(paths: string[], from: string, hold: Hold): Promise<string | undefined> {
+  const { run, workspace, scope, cues } = hold;
   const absolute = paths.map((path) => resolve(from, path));
   const home = stateFolder();
   const isInCopy = (path: string): boolean => isWithin(home, workspace) && isWithin(workspace, path);
   const ours = absolute.find((path) => isWithin(home, path) && !isInCopy(path));
   if (ours) return `${ours} is holdto's own state, which only holdto may change.`;
 
-  const inside = absolute.filter((path) => isWithin(workspace, path)).map((path) => relative(workspace, path));
+  const inside = absolute
+    .filter((path) => isWithin(workspace, path))
+    .map((path) => relative(workspace, path).replace(OWN_CHECKOUT, ""))
+    .filter((path) => !NEVER_JUDGED.test(path));
   const standingOf = standingIn(narrowedTo(inside, scope, cues));
-  for (const path of inside.filter((one) => !NEVER_JUDGED.test(one))) {
+  for (const path of inside) {
     const standing = standingOf(path);
-    if (standing === "free" || standing === "open" || standing === "outside" || standing === "test") continue;
+    if (!isFrozen(standing)) continue;
+    // A build's Makefile or lockfile only has the name of a frozen file. A folder that is frozen whole stays so.
+    const folder = dirname(path);
+    const isNamesake = (standing === "config" || standing === "dependency") && !isFrozen(standingOf(`${folder}/-`));
+    if (isNamesake && folder !== "." && (await import("../rules/files/files.ts")).ignoredIn(workspace)(folder, true))
+      continue;
     return `${path} may not change while you are held to ${run}: ${WHY_LEFT_OUT[standing]}. The judge would leave the change out. If the goal cannot be met without it, use \`holdto ask "QUESTION"\`.`;
   }
   return undefined;

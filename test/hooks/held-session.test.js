@@ -28,6 +28,17 @@ describe.each(["claude", "codex", "gemini"])("%s", (client) => {
   });
 });
 
+test("build output and an agent's own checkout are not frozen for their names alone", async () => {
+  const built = { "build/Makefile": "", "app/.next/x/package-lock.json": {}, "app/.gitignore": ".next" };
+  const { session } = await held({ files: { ...built, ".gitignore": "build/\n.claude/\n.env\n" } });
+  for (const line of ["rm -rf build app/.next", "touch build/tsconfig.json", "touch .claude/worktrees/w/src/sum.js"]) {
+    expect(await session.shell(line), line).toEqual({});
+  }
+  for (const path of [".env", "app/Makefile", ".claude/settings.json", ".claude/worktrees/w/tsconfig.json"]) {
+    expect((await session.write(path)).refusal, path).toContain("may not change");
+  }
+});
+
 test("another session in the folder is free, and a cd does not shake off the hold", async () => {
   const { p, session, attempts } = await held({ files: { "../elsewhere/.git/HEAD": "" } });
   const other = agentSession(p, { id: "two" });

@@ -1,3 +1,4 @@
 // The part of the engine that reads the whole workspace, as one bundle: it is loaded only by rules that need it.
+export { ignoredIn } from "./ignored.ts";
 export { changedPins, takePins } from "./pins.ts";
 export { baselineOf, measureFromLastCommit, postFileEvents } from "./post-events.ts";

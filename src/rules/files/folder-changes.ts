@@ -1,11 +1,11 @@
 // What differs from how a folder was, where there is no commit to compare with.
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { bytesAt, entryAt, filesUnder } from "../../base/disk.ts";
-import { IgnoreRules } from "../../store/ignore-rules.ts";
 import { MAX_OLD_BYTES } from "../events.ts";
 import type { RulesSession } from "../session.ts";
 import { contentAt, keeper, keptFile } from "./contents.ts";
 import type { Difference } from "./git-changes.ts";
+import { ignoredIn } from "./ignored.ts";
 
 /** Digests by path. It is not `complete` for a folder that is too large. */
 export type Listing = { files: Record<string, string>; takenAtMs: number; complete: boolean };
@@ -17,19 +17,11 @@ const CLOCK_SLACK_MS = 2000;
 
 /** All that git would not ignore, less installed packages and nested repositories. */
 function visibleFiles(workspace: string): ReturnType<typeof filesUnder> {
-  const known = new Map<string, IgnoreRules | undefined>();
-  function rulesIn(folder: string): IgnoreRules | undefined {
-    if (known.has(folder)) return known.get(folder);
-    const outer = folder === "." ? undefined : rulesIn(dirname(folder));
-    const own = bytesAt(join(workspace, folder, ".gitignore"), 2 ** 20);
-    const rules = own ? new IgnoreRules(outer, folder === "." ? "" : `${folder}/`, () => own.toString()) : outer;
-    known.set(folder, rules);
-    return rules;
-  }
+  const isIgnored = ignoredIn(workspace);
   return filesUnder(workspace, MAX_FILES, (path, entry) => {
     if (entry.name === ".git" || entry.name === "node_modules") return true;
     if (entry.isDirectory() && entryAt(join(workspace, path, ".git"))) return true;
-    return rulesIn(dirname(path))?.ignores(path, entry.isDirectory()) ?? false;
+    return isIgnored(path, entry.isDirectory());
   });
 }
 
