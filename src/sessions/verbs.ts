@@ -8,8 +8,14 @@ type Invocation = Effects["invocations"][number];
 /** These change no run, and show nothing that is hidden. */
 const HARMLESS = ["", "help", "list", "report", "doctor", "demo", "rules"];
 const PROGRAM = /^holdto(\.js|@.*)?$/;
-/** What may stand beside an agent's verb without making the line anything more. */
-const BYSTANDERS = /^(cd|echo|printf|true|cat|head|tail|env|npx)$/;
+
+/** Whether a program may stand beside an agent's verb without making the line anything more. */
+function isBystander({ bin, argv }: Invocation): boolean {
+  if (/^(cat|head|tail)$/.test(bin)) return argv.slice(1).every((word) => /^(-|\+?\d+$)/.test(word));
+  // What a wrapper runs is an invocation of its own.
+  if (/^(env|npx|timeout)$/.test(bin)) return argv.some((word) => PROGRAM.test(basename(word)));
+  return /^(cd|echo|printf|true)$/.test(bin);
+}
 
 /** The verb, or "" for none, if this invocation is of holdto. */
 export function verbOf({ argv }: Invocation): string | undefined {
@@ -36,6 +42,6 @@ export function onlyAgentVerbs({ invocations, touched, unread }: Effects): boole
     !unread &&
     touched.length === 0 &&
     invocations.some(isVerb) &&
-    invocations.every((one) => isVerb(one) || BYSTANDERS.test(one.bin))
+    invocations.every((one) => isVerb(one) || isBystander(one))
   );
 }

@@ -88,10 +88,14 @@ test("the owner's verbs are denied however they are spelt, and the agent's never
     'holdto ask "May I run holdto cancel?"',
     "cd src; holdto score | tail -5",
     "holdto give-up --reason promote",
+    "timeout 600 holdto score 2>&1 | head -n 40",
+    "holdto ask \"$(cat <<'END'\nWhich?\nEND\n)\"",
   ]) {
     expect(await session.shell(line), line).toEqual({});
   }
-  expect((await session.shell("holdto next; rm src/sum.js")).refusal).toContain("No commands.");
+  for (const more of ["rm src/sum.js", "cat .env", "tail -n 5 .env", "env"]) {
+    expect((await session.shell(`holdto next; ${more}`)).refusal, more).toContain("No commands.");
+  }
   const endless = `${"holdto next; ".repeat(2001)}holdto cancel`;
   expect((await session.shell(endless)).refusal).toContain("cannot read this command to its end");
   expect((await session.shell(`rm ${p.env.HOLDTO_HOME}/store.sqlite`)).refusal).toContain("holdto's own state");
