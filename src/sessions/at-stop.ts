@@ -50,7 +50,8 @@ export async function atStop(session: AgentSession, busy: boolean): Promise<Hook
     await session.update((data) => {
       if (refusal) data.refused[agentId] = refusal.slice(0, REMEMBERED_LENGTH);
       else delete data.refused[agentId];
-      if (!agentId) data.starting = undefined;
+      // A slow `holdto start` may have been sent to the background.
+      if (!agentId && !busy) data.starting = undefined;
       if (held.refusal && data.hold) data.hold.released = false;
     });
   }

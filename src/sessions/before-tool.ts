@@ -42,7 +42,8 @@ export async function beforeTool(session: AgentSession, call: ToolCall): Promise
   const start = effects.invocations.find((one) => verbOf(one) === "start");
   if (start && refusals.length === 0) {
     await session.update((data) => {
-      data.starting = { cwd: resolve(call.cwd, start.cwd), at: new Date().toISOString() };
+      const cwd = start.cwd ? resolve(workspace, start.cwd) : call.cwd;
+      data.starting = { cwd, at: new Date().toISOString(), resumes: "resume" in start.flags };
     });
   }
   return { refusal: refusals.join("\n"), notices };

@@ -69,8 +69,10 @@ export async function atPrompt(session: AgentSession, prompt: string): Promise<H
 }
 
 export async function atEnd(session: AgentSession): Promise<HookReply> {
+  if (driverSocket()) return {};
+  await catchUp(session);
   const { hold } = session.data;
-  if (!hold || driverSocket()) return {};
+  if (!hold) return {};
   const { status, stop, summary } = await (await heldRun()).leave(hold.run);
   if (status === "verified" || status === "promoted") return {};
   const next =

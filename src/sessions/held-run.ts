@@ -16,6 +16,7 @@ import type { RunState, Stop } from "../runs/state.ts";
 import { pause, resume } from "../runs/verbs.ts";
 import { headlineOf } from "../runs/view.ts";
 import { findWorkspace } from "../runs/workspace.ts";
+import type { Starting } from "./session-file.ts";
 
 /** The session must let its agent stop. */
 const isYielding = ({ status, stop }: RunState): boolean =>
@@ -48,12 +49,13 @@ export function takeUp(id: string): Promise<Outlook> {
   });
 }
 
-/** The run that `holdto start` has made in the workspace of `cwd` since `at`, if it has made one. */
-export async function startedSince(cwd: string, at: string): Promise<Outlook | undefined> {
+/** The run that `holdto start` has made or resumed in the workspace of `cwd` since `at`, if it has. */
+export async function startedSince({ cwd, at, resumes }: Starting): Promise<Outlook | undefined> {
   await using referee = await openReferee();
   const [head] = await referee.store.ledgers.list({ kind: RUN_KIND, claim: findWorkspace(cwd) });
   const run = head && (await openRun(referee, head.id));
-  return run && run.state.updatedAt >= at && !run.state.agent ? await outlookOf(run, true) : undefined;
+  if (!run || run.state.agent) return undefined;
+  return (resumes ? run.state.updatedAt : run.state.createdAt) >= at ? await outlookOf(run, true) : undefined;
 }
 
 /** The user has spoken. If the agent had asked, this is the answer. */

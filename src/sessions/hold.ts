@@ -45,9 +45,7 @@ export function bind(session: AgentSession, outlook: Outlook, released = false):
 export async function catchUp(session: AgentSession): Promise<void> {
   const { hold, starting } = session.data;
   if (driverSocket() ? hold : !starting) return;
-  const outlook = starting
-    ? await (await heldRun()).startedSince(starting.cwd, starting.at)
-    : await outlookFor(session);
+  const outlook = starting ? await (await heldRun()).startedSince(starting) : await outlookFor(session);
   if (!outlook) return;
   await bind(session, outlook);
   if (starting) session.notices.push(`holdto: this session is held to ${outlook.id}.`);

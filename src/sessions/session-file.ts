@@ -22,14 +22,16 @@ export type Hold = {
   restatedAt?: number;
 };
 
+/** The agent ran `holdto start` at this time, and the run that it made or resumed is yet to be found. */
+export type Starting = { cwd: string; at: string; resumes: boolean };
+
 export type SessionData = {
   format: 1;
   /** Where the rules came from. A `cd` does not change it. */
   workspace: string;
   rules: RuleSet;
   hold?: Hold;
-  /** The agent ran `holdto start` at this time, and the run that it made is yet to be found. */
-  starting?: { cwd: string; at: string };
+  starting?: Starting;
   /** By agent: the start of the reason for its last Stop, if that was refused and the user has not spoken since. */
   refused: Record<string, string>;
 };

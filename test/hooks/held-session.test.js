@@ -54,10 +54,21 @@ test("a session that starts a run is held to it, and one whose start failed is n
   const p = project(SUMS);
   const [first, second] = ["one", "two"].map((id) => agentSession(p, { id }));
   expect(await first.shell("holdto start goal >/dev/null")).toEqual({});
+  expect(await first.stop({ background_tasks: [{ status: "running" }] })).toEqual({});
   const { id } = await p.start(...CHECK, "--no-compare");
   await second.shell("holdto start goal");
-  expect(await second.stop()).toEqual({});
   expect(await first.stop()).toEqual({ refusal: has(GOAL), notice: has(`held to ${id}`) });
+  expect(await second.stop()).toEqual({});
+});
+
+test("a session that resumes a run from a subfolder is held to it, even if it ends at once", async () => {
+  const p = project(SUMS);
+  const { id } = await p.start(...CHECK, "--no-compare");
+  await p.holdto("pause");
+  const session = agentSession(p);
+  await session.shell("holdto start --resume", { cwd: p.path("src") });
+  await p.holdto("start", "--resume");
+  expect((await session.send("SessionEnd")).notice).toContain(`${id} NOT verified`);
 });
 
 test("the budget ends the loop, and the owner's verbs are the agent's only once the user has spoken", async () => {
