@@ -74,7 +74,10 @@ function scriptOf({ args, stdin }: Step): string | undefined {
   if (flagAt >= 0) return words.find((word, at) => at > flagAt && isOperand(word, at));
   if (!stdin || (words.some(isOperand) && !words.includes("-s"))) return undefined;
   if ("text" in stdin) return stdin.text;
-  const [source, ...printed] = "pipe" in stdin ? stdin.pipe.args.map(({ text }) => text) : [];
+  if (!("pipe" in stdin)) return undefined;
+  const [source, ...printed] = stdin.pipe.args.map(({ text }) => text);
+  const given = stdin.pipe.stdin;
+  if (source === "cat" && printed.length === 0 && given && "text" in given) return given.text;
   return source === "echo" ? printed.join(" ") : undefined;
 }
 
@@ -131,6 +134,8 @@ export function takeStep(reading: Reading, step: Step, shell: Shell, depth: numb
     takeStep(reading, inner, sameShell ? shell : newShell(inner.cwd), depth + 1);
   } else if (["cd", "pushd", "popd"].includes(program)) changeFolder(step.args, shell);
   else if (program === "eval") reading.readScript(words.join(" "), shell, depth + 1);
+  else if (program === "trap" && words.length > 1 && /^[^-]/.test(words[0] ?? ""))
+    reading.readScript(words[0] ?? "", subshell(shell), depth + 1);
   else if (SHELLS.includes(name)) {
     const script = scriptOf(step);
     if (script !== undefined) reading.readScript(script, newShell(step.cwd), depth + 1);

@@ -62,6 +62,14 @@ test.each([
   ]);
 });
 
+test("Claude Code's Monitor runs a command too", async () => {
+  expect((await events("claude", "Monitor", { command: "rm b" })).map(({ kind }) => kind)).toEqual([
+    "PreToolUse",
+    "PreCommandInvoke",
+    "PreFileDelete",
+  ]);
+});
+
 test.each([
   ["gemini", "mcp_probe_ping", "mcp__probe__ping"],
   ["gemini", "invoke_agent", "Agent"],

@@ -28,6 +28,8 @@ test.each([
   ["sudo -u me env A=1 timeout 5 /bin/rm x", "sudo env timeout rm"],
   ["ls | xargs -n 1 rm; find . -exec chmod +x {} \\;", "ls xargs rm find chmod"],
   ["bash -lc 'a | b'; eval 'c; d'; sh <<END\ne\nEND", "bash a b eval c d sh e"],
+  ["cat <<END | bash\na\nEND\ntrap 'b; c' EXIT; trap - EXIT", "cat bash a trap b c trap"],
+  ["watch -n 1 strace -f -o log rm x", "watch strace rm"],
   ["./eval --all; 'r'\"m\" x; \\git status", "eval rm git"],
   ["tool=git; $tool push; command -v rm", "git command"],
   ["echo 'rm x' # rm y\ncat <<'END'\n$(rm z)\nEND", "echo cat"],

@@ -39,5 +39,6 @@ function editsOf(tool: string, input: Fields, cwd: string): Edit[] {
 
 export function claudeCall(tool: string, input: Fields, cwd: string): ToolCall {
   if (tool === "Bash") return { tool, input, cwd, command: text(input.command), edits: [] };
+  if (tool === "Monitor" && text(input.command)) return { tool, input, cwd, command: text(input.command), edits: [] };
   return { tool, input, cwd, edits: editsOf(tool, input, cwd) };
 }
