@@ -21,16 +21,16 @@ function switchesOff({ disableAllHooks, hooksConfig }: Fields): boolean {
   return Boolean(disableAllHooks) || enabled === false || list(disabled).some((name) => text(name).includes("holdto"));
 }
 
-/** Whether a project with these settings runs all of holdto's hooks. */
-export function keepsHooks(client: ClientName, source: string): boolean {
+/** Whether all of holdto's hooks run with these settings. Only the project's own file has to list them. */
+export function keepsHooks(client: ClientName, source: string, isProjects: boolean): boolean {
   const settings = settingsIn(source);
-  return !switchesOff(settings) && !installedHooks(client, settings).includes(undefined);
+  return !switchesOff(settings) && !(isProjects && installedHooks(client, settings).includes(undefined));
 }
 
 function dropsHooks({ event: { client }, data }: AgentSession, file: string): boolean {
   const source = ifPresent(() => readFileSync(file, "utf8")) ?? "";
   const isProjects = file === `${data.workspace}/${HOOK_DIALECTS[client].settingsFile}`;
-  return isProjects ? !keepsHooks(client, source) : switchesOff(settingsIn(source));
+  return !keepsHooks(client, source, isProjects);
 }
 
 /** Claude Code reloads its settings in mid-session. It keeps the old ones if the change is refused. */

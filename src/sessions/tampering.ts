@@ -24,10 +24,13 @@ export async function tampering(
   const state = touched.find((path) => isWithin(sessions, resolve(workspace, path)));
   if (state) return `${state} is holdto's own state, which only holdto may change.`;
 
-  const change = files.find(({ path }) => path === HOOK_DIALECTS[client].settingsFile);
-  if (!change) return undefined;
-  const { keepsHooks } = await import("./settings-change.ts");
-  const after = change.kind === "PreFileDelete" ? "" : change.newContent;
-  if (!keepsHooks(client, change.oldContent) || keepsHooks(client, after)) return undefined;
-  return `This change to ${change.path} may take holdto's hooks out. Make it with a file tool, and keep them. ${ASK_THE_USER}`;
+  const { settingsFile, localSettingsFile } = HOOK_DIALECTS[client];
+  for (const change of files.filter(({ path }) => path === settingsFile || path === localSettingsFile)) {
+    const { keepsHooks } = await import("./settings-change.ts");
+    const keeps = (source: string): boolean => keepsHooks(client, source, change.path === settingsFile);
+    if (keeps(change.oldContent) && !keeps(change.kind === "PreFileDelete" ? "" : change.newContent)) {
+      return `This change to ${change.path} may take holdto's hooks out. Make it with a file tool, and keep them. ${ASK_THE_USER}`;
+    }
+  }
+  return undefined;
 }

@@ -211,6 +211,13 @@ test.each([
   expect((await session.shell("rm -r ../state")).refusal).toContain("holdto's own state");
 });
 
+test("under rules alone, Claude Code's local settings may not switch the next session's hooks off", async () => {
+  const session = agentSession(project(gate("any", { event: "Stop" }, "true")));
+  const file = ".claude/settings.local.json";
+  expect(await session.write(file, '{"model": "m"}')).toEqual({});
+  expect((await session.write(file, '{"disableAllHooks": true}')).refusal).toContain("Only the user");
+});
+
 describe("while a Stop is being judged", () => {
   async function judging(seconds, options) {
     const nap = uniqueSleep().replace("300", seconds);

@@ -6,6 +6,8 @@ export type HookKind = "start" | "prompt" | "before tool" | "after tool" | "stop
 export type HookDialect = {
   /** From the root of the project. */
   settingsFile: string;
+  /** One person's settings, which override those. */
+  localSettingsFile?: string;
   /** The events that holdto listens to, by the client's names. */
   events: Record<string, HookKind>;
   /** What a second is, in a handler's `timeout`. */
@@ -42,6 +44,7 @@ const SHARED_EVENTS: HookDialect["events"] = {
 export const HOOK_DIALECTS: Record<ClientName, HookDialect> = {
   claude: {
     settingsFile: ".claude/settings.json",
+    localSettingsFile: ".claude/settings.local.json",
     events: { ...SHARED_EVENTS, ConfigChange: "settings changed" },
     second: 1,
     // It overrides the ninth refusal in a row otherwise, before a run's budget has had its say.
