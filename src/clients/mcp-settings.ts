@@ -17,7 +17,8 @@ export const MCP_SETTINGS_FILES: Record<ClientName, string> = {
 /** Codex gives a server only the variables that its settings name. */
 const PASSED_ON = ["HOLDTO_HOME", "HOLDTO_SOCKET", "HOLDTO_CHROMIUM", "XDG_STATE_HOME"];
 /** Our table, with any below it, up to the next one or the comments that lead into it. */
-const OUR_TABLE = /(?:(?<=\n)\r?\n)?^\[mcp_servers\.holdto[.\]].*(?:\r?\n|$)(?:(?:[ \t]*\r?\n)*[ \t]*[^[#\s].*(?:\r?\n|$))*/gm;
+const OUR_TABLE =
+  /(?:(?<=\n)\r?\n)?^\[mcp_servers\.holdto[.\]].*(?:\r?\n|$)(?:(?:[ \t]*\r?\n)*[ \t]*[^[#\s].*(?:\r?\n|$))*/gm;
 
 function readToml(source: string, label: string): Record<string, unknown> {
   try {
@@ -60,5 +61,9 @@ function inJson(source: string, label: string, server?: object): string | undefi
 export function withMcpServer(client: ClientName, source: string, server?: McpServerCommand): string | undefined {
   const label = MCP_SETTINGS_FILES[client];
   if (client === "codex") return inToml(source, label, server);
-  return inJson(source, label, server && client === "gemini" ? { ...server, timeout: HOOK_SECONDS.stop * 1000 } : server);
+  return inJson(
+    source,
+    label,
+    server && client === "gemini" ? { ...server, timeout: HOOK_SECONDS.stop * 1000 } : server,
+  );
 }

@@ -51,7 +51,9 @@ function build(workspace: string | undefined): McpServer {
       folder: (named) => projectFolder(server, workspace, named),
       async referee() {
         const { signal } = context.mcpReq;
-        return cleanup.use(await openReferee({ signal, tell: (news) => news.type === "doing" && progress.say(news.text) }));
+        return cleanup.use(
+          await openReferee({ signal, tell: (news) => news.type === "doing" && progress.say(news.text) }),
+        );
       },
     });
     if (isRecord(data) && "error" in data) return failure(text);
@@ -75,7 +77,11 @@ function build(workspace: string | undefined): McpServer {
 /** Returns at once. The process lives until its host closes stdin. */
 export function mcp(args: string[]): number {
   try {
-    const options = { workspace: { type: "string" }, help: { type: "boolean", short: "h" }, json: { type: "boolean" } } as const;
+    const options = {
+      workspace: { type: "string" },
+      help: { type: "boolean", short: "h" },
+      json: { type: "boolean" },
+    } as const;
     const { workspace, help } = parseArgs({ args, options }).values;
     if (help) process.stdout.write(HELP);
     else serveStdio(() => build(workspace));

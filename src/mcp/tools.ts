@@ -35,7 +35,11 @@ function define<Shape extends z.ZodRawShape>(
   shape: Shape,
   act: (input: z.infer<z.ZodObject<Shape>>, call: Call) => Promise<Reply>,
 ): McpTool {
-  return { ...tool, input: z.strictObject(shape), act: (input, call) => act(input as z.infer<z.ZodObject<Shape>>, call) };
+  return {
+    ...tool,
+    input: z.strictObject(shape),
+    act: (input, call) => act(input as z.infer<z.ZodObject<Shape>>, call),
+  };
 }
 
 const runId = z.string().optional().describe("As in run_0123456789ab; the project's latest run by default");
@@ -82,7 +86,12 @@ export const TOOLS: McpTool[] = [
       workspace: z.string().optional().describe("The project's folder, if the server does not know it"),
     },
     async ({ goal, domain, checks: check, workspace, ...budget }, call) => {
-      const { state } = await createAsAgent(await call.referee(), await call.folder(workspace), { goal, domain, check, budget });
+      const { state } = await createAsAgent(await call.referee(), await call.folder(workspace), {
+        goal,
+        domain,
+        check,
+        budget,
+      });
       return { text: describePlan(state), data: viewOf(state), exitCode: 0 };
     },
   ),
@@ -125,7 +134,8 @@ export const TOOLS: McpTool[] = [
   define(
     {
       name: "holdto_next",
-      description: "The goal, the milestone to work on, its proofs and conventions, what fails, the scope and the budget.",
+      description:
+        "The goal, the milestone to work on, its proofs and conventions, what fails, the scope and the budget.",
       output: NextShape,
       annotations: hints("What to do next", READS),
     },
@@ -155,7 +165,8 @@ export const TOOLS: McpTool[] = [
   define(
     {
       name: "holdto_give_up",
-      description: "Ends the run unverified, when the goal cannot honestly be met. That is better than fitting the code to the checks.",
+      description:
+        "Ends the run unverified, when the goal cannot honestly be met. That is better than fitting the code to the checks.",
       output: RunShape,
       annotations: hints("Give up", { destructiveHint: true }),
     },

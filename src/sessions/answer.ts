@@ -34,7 +34,13 @@ async function mustDeny(event: HookEvent, session: AgentSession | undefined): Pr
   if (event.kind !== "before tool") return false;
   const workspace = session?.data.workspace ?? workspaceOf(event.cwd);
   const isGuarded = session?.data.hold || [".holdto", ".sloprail"].some((name) => existsSync(join(workspace, name)));
-  return Boolean(isGuarded) && !(await effectsOf(event.call, workspace).then(onlyAgentVerbs, () => false));
+  return (
+    Boolean(isGuarded) &&
+    !(await effectsOf(event.call, workspace).then(
+      (effects) => onlyAgentVerbs(event.call, effects),
+      () => false,
+    ))
+  );
 }
 
 /** Answers one hook call by `deadline`, in milliseconds since the epoch. A failure is an answer too. */

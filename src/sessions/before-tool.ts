@@ -8,10 +8,15 @@ import { hasRules } from "../rules/rule-set.ts";
 import { catchUp, driverSocket, hasEnded, outlookFor } from "./hold.ts";
 import type { AgentSession, Hold } from "./session-file.ts";
 import { tampering } from "./tampering.ts";
-import { onlyAgentVerbs, ownersVerbIn, verbOf } from "./verbs.ts";
+import { mcpVerbOf, onlyAgentVerbs, ownersVerbIn, verbOf } from "./verbs.ts";
 
-async function holdRefusal(session: AgentSession, hold: Hold, effects: Effects): Promise<string | undefined> {
-  const verb = ownersVerbIn(effects);
+async function holdRefusal(
+  session: AgentSession,
+  hold: Hold,
+  call: ToolCall,
+  effects: Effects,
+): Promise<string | undefined> {
+  const verb = mcpVerbOf(call) ?? ownersVerbIn(effects);
   if (verb) {
     return `\`holdto ${verb}\` is the owner's, and is refused to an agent that is held to ${hold.run}. Yours are next, score, status, diff, ask and give-up.`;
   }
@@ -19,7 +24,7 @@ async function holdRefusal(session: AgentSession, hold: Hold, effects: Effects):
   if (touched.length === 0 && !unread) return undefined;
   const why = unread
     ? `holdto cannot read this command to its end, because ${unread}. Run it in smaller parts.`
-    : (await import("./frozen-writes.ts")).frozenWrite(touched, session.data.workspace, hold);
+    : await (await import("./frozen-writes.ts")).frozenWrite(touched, session.data.workspace, hold);
   const outlook = why && (await outlookFor(session));
   return outlook && !hasEnded(outlook) && outlook.stop?.cause !== "paused" ? why : undefined;
 }
@@ -27,22 +32,23 @@ async function holdRefusal(session: AgentSession, hold: Hold, effects: Effects):
 export async function beforeTool(session: AgentSession, call: ToolCall): Promise<HookReply> {
   const { workspace, rules } = session.data;
   const mayBeHeld = session.data.hold || session.data.starting || driverSocket();
-  if (!mayBeHeld && !hasRules(rules) && !call.command?.includes("holdto")) return {};
+  if (!mayBeHeld && !hasRules(rules) && !(call.command ?? call.tool).includes("holdto")) return {};
 
   const effects = await effectsOf(call, workspace);
-  if (onlyAgentVerbs(effects)) return {};
+  if (onlyAgentVerbs(call, effects)) return {};
   await catchUp(session);
   const { hold } = session.data;
-  const refusal = hold && !hold.released ? await holdRefusal(session, hold, effects) : undefined;
+  const refusal = hold && !hold.released ? await holdRefusal(session, hold, call, effects) : undefined;
   if (refusal) return { refusal };
   const tampered = hasRules(rules) && (await tampering(session, effects));
   if (tampered) return { refusal: tampered };
 
   const { refusals, notices } = await applyRules(session.forRules(), call, effects);
-  const start = effects.invocations.find((one) => verbOf(one) === "start");
-  if (start && refusals.length === 0) {
+  const start = effects.invocations.find((one) => ["start", "freeze-evals"].includes(verbOf(one) ?? ""));
+  if ((start || mcpVerbOf(call) === "freeze-evals") && refusals.length === 0) {
     await session.update((data) => {
-      data.starting = { cwd: resolve(call.cwd, start.cwd), at: new Date().toISOString() };
+      const cwd = start?.cwd ? resolve(workspace, start.cwd) : call.cwd;
+      data.starting = { cwd, at: new Date().toISOString(), resumes: "resume" in (start?.flags ?? {}) };
     });
   }
   return { refusal: refusals.join("\n"), notices };

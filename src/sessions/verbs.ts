@@ -1,6 +1,7 @@
-// Finds holdto's own verbs in an agent's command line.
+// Finds holdto's own verbs in an agent's tool call.
 import { basename } from "node:path";
 import { AGENT_VERBS } from "../clients/commands.ts";
+import type { ToolCall } from "../clients/tool-call.ts";
 import type { Effects } from "../rules/effects.ts";
 
 type Invocation = Effects["invocations"][number];
@@ -8,8 +9,14 @@ type Invocation = Effects["invocations"][number];
 /** These change no run, and show nothing that is hidden. */
 const HARMLESS = ["", "help", "list", "report", "doctor", "demo", "rules"];
 const PROGRAM = /^holdto(\.js|@.*)?$/;
-/** What may stand beside an agent's verb without making the line anything more. */
-const BYSTANDERS = /^(cd|echo|printf|true|cat|head|tail|env|npx)$/;
+
+/** Whether a program may stand beside an agent's verb without making the line anything more. */
+function isBystander({ bin, argv }: Invocation): boolean {
+  if (/^(cat|head|tail)$/.test(bin)) return argv.slice(1).every((word) => /^(-|\+?\d+$)/.test(word));
+  // What a wrapper runs is an invocation of its own.
+  if (/^(env|npx|timeout)$/.test(bin)) return argv.some((word) => PROGRAM.test(basename(word)));
+  return /^(cd|echo|printf|true)$/.test(bin);
+}
 
 /** The verb, or "" for none, if this invocation is of holdto. */
 export function verbOf({ argv }: Invocation): string | undefined {
@@ -23,6 +30,11 @@ export function verbOf({ argv }: Invocation): string | undefined {
     : (args.find((word) => !word.startsWith("-")) ?? "");
 }
 
+/** The verb, if the call is to holdto's MCP server. */
+export function mcpVerbOf({ tool }: ToolCall): string | undefined {
+  return /^mcp__holdto__holdto_(\w+)$/.exec(tool)?.[1]?.replace("score_attempt", "score").replace("_", "-");
+}
+
 export function ownersVerbIn({ invocations }: Effects): string | undefined {
   return invocations
     .map(verbOf)
@@ -30,12 +42,13 @@ export function ownersVerbIn({ invocations }: Effects): string | undefined {
 }
 
 /** Whether the call does nothing but use the agent's verbs, which no rule may deny. */
-export function onlyAgentVerbs({ invocations, touched, unread }: Effects): boolean {
+export function onlyAgentVerbs(call: ToolCall, { invocations, touched, unread }: Effects): boolean {
+  if (AGENT_VERBS.includes(mcpVerbOf(call) ?? "")) return true;
   const isVerb = (invocation: Invocation): boolean => AGENT_VERBS.includes(verbOf(invocation) ?? "");
   return (
     !unread &&
     touched.length === 0 &&
     invocations.some(isVerb) &&
-    invocations.every((one) => isVerb(one) || BYSTANDERS.test(one.bin))
+    invocations.every((one) => isVerb(one) || isBystander(one))
   );
 }

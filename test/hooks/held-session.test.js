@@ -28,6 +28,17 @@ describe.each(["claude", "codex", "gemini"])("%s", (client) => {
   });
 });
 
+test("build output and an agent's own checkout are not frozen for their names alone", async () => {
+  const built = { "build/Makefile": "", "app/.next/x/package-lock.json": {}, "app/.gitignore": ".next" };
+  const { session } = await held({ files: { ...built, ".gitignore": "build/\n.claude/\n.env\n" } });
+  for (const line of ["rm -rf build app/.next", "touch build/tsconfig.json", "touch .claude/worktrees/w/src/sum.js"]) {
+    expect(await session.shell(line), line).toEqual({});
+  }
+  for (const path of [".env", "app/Makefile", ".claude/settings.json", ".claude/worktrees/w/tsconfig.json"]) {
+    expect((await session.write(path)).refusal, path).toContain("may not change");
+  }
+});
+
 test("another session in the folder is free, and a cd does not shake off the hold", async () => {
   const { p, session, attempts } = await held({ files: { "../elsewhere/.git/HEAD": "" } });
   const other = agentSession(p, { id: "two" });
@@ -43,10 +54,21 @@ test("a session that starts a run is held to it, and one whose start failed is n
   const p = project(SUMS);
   const [first, second] = ["one", "two"].map((id) => agentSession(p, { id }));
   expect(await first.shell("holdto start goal >/dev/null")).toEqual({});
+  expect(await first.stop({ background_tasks: [{ status: "running" }] })).toEqual({});
   const { id } = await p.start(...CHECK, "--no-compare");
   await second.shell("holdto start goal");
-  expect(await second.stop()).toEqual({});
   expect(await first.stop()).toEqual({ refusal: has(GOAL), notice: has(`held to ${id}`) });
+  expect(await second.stop()).toEqual({});
+});
+
+test("a session that resumes a run from a subfolder is held to it, even if it ends at once", async () => {
+  const p = project(SUMS);
+  const { id } = await p.start(...CHECK, "--no-compare");
+  await p.holdto("pause");
+  const session = agentSession(p);
+  await session.shell("holdto start --resume", { cwd: p.path("src") });
+  await p.holdto("start", "--resume");
+  expect((await session.send("SessionEnd")).notice).toContain(`${id} NOT verified`);
 });
 
 test("the budget ends the loop, and the owner's verbs are the agent's only once the user has spoken", async () => {
@@ -77,10 +99,14 @@ test("the owner's verbs are denied however they are spelt, and the agent's never
     'holdto ask "May I run holdto cancel?"',
     "cd src; holdto score | tail -5",
     "holdto give-up --reason promote",
+    "timeout 600 holdto score 2>&1 | head -n 40",
+    "holdto ask \"$(cat <<'END'\nWhich?\nEND\n)\"",
   ]) {
     expect(await session.shell(line), line).toEqual({});
   }
-  expect((await session.shell("holdto next; rm src/sum.js")).refusal).toContain("No commands.");
+  for (const more of ["rm src/sum.js", "cat .env", "tail -n 5 .env", "env"]) {
+    expect((await session.shell(`holdto next; ${more}`)).refusal, more).toContain("No commands.");
+  }
   const endless = `${"holdto next; ".repeat(2001)}holdto cancel`;
   expect((await session.shell(endless)).refusal).toContain("cannot read this command to its end");
   expect((await session.shell(`rm ${p.env.HOLDTO_HOME}/store.sqlite`)).refusal).toContain("holdto's own state");
@@ -144,6 +170,14 @@ test("Gemini has the goal with every prompt and as its transcript grows, and our
   expect([(await session.send("AfterTool")).context, await session.send("AfterTool")]).toEqual([has(GOAL), {}]);
 });
 
+test("the brief that Gemini puts before a resumed session's prompt does not undo a pause", async () => {
+  const { p, session } = await held({ client: "gemini" });
+  await p.holdto("pause");
+  const { context } = await session.send("SessionStart", { source: "resume" });
+  await session.prompt(`<hook_context>${context}</hook_context>\n\nWhat have you tried?`);
+  expect((await p.status()).stop).toEqual({ cause: "paused" });
+});
+
 test("a change that would drop the hooks is refused in a session that needs them", async () => {
   const { p, session } = await held();
   await p.holdto("init", "--client", "claude");
@@ -175,6 +209,13 @@ test.each([
     expect((await session.shell(line)).refusal, line).toContain("Only the user");
   }
   expect((await session.shell("rm -r ../state")).refusal).toContain("holdto's own state");
+});
+
+test("under rules alone, Claude Code's local settings may not switch the next session's hooks off", async () => {
+  const session = agentSession(project(gate("any", { event: "Stop" }, "true")));
+  const file = ".claude/settings.local.json";
+  expect(await session.write(file, '{"model": "m"}')).toEqual({});
+  expect((await session.write(file, '{"disableAllHooks": true}')).refusal).toContain("Only the user");
 });
 
 describe("while a Stop is being judged", () => {

@@ -1,3 +1,4 @@
+import { parse } from "smol-toml";
 import { expect, test } from "vitest";
 import { HOLDTO, project } from "../support/project.js";
 
@@ -68,4 +69,23 @@ test("an unknown client is refused", async () => {
     code: 2,
     stderr: expect.stringContaining("Use claude"),
   });
+});
+
+test.each([
+  [".mcp.json", '{\n  "mcpServers": {\n    "mine": {\n      "command": "x"\n    }\n  }\n}\n', JSON.parse],
+  [".codex/config.toml", '# mine\r\nmodel = "m"\r\n\r\n[mcp_servers.mine]\r\ncommand = "x"\r\n', parse],
+])("registers the MCP server beside the user's own in %s, once, and takes it out again", async (file, before, read) => {
+  const p = project({ [file]: before });
+  await p.holdto("init");
+  const once = p.read(file);
+  const { mcpServers, mcp_servers = mcpServers } = read(once);
+  expect(mcp_servers).toMatchObject({
+    mine: { command: "x" },
+    holdto: { args: [HOLDTO, "mcp", "--workspace", p.dir] },
+  });
+  p.write({ [file]: once.replace(HOLDTO, "/moved/holdto.js") });
+  await p.holdto("init");
+  expect(p.read(file)).toBe(once);
+  await p.holdto("init", "--remove");
+  expect(p.read(file)).toBe(before);
 });

@@ -55,6 +55,7 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
       const { asked, stderr } = await offline(p, client, again, [{ say: "Done." }, { shell: FIX_COMMAND }]);
       expect(outcomes(await p.status()), stderr).toEqual(["unmet", "met"]);
       expect(asked[0].slice(asked[0].lastIndexOf("Well?"))).toContain(GOAL);
+      expect(asked[1]).toContain("The owner says: Signed.");
       const ran = JSON.parse(p.read("../history")).flatMap(({ events }) => events.flatMap(({ raw }) => raw ?? []));
       expect(ran).toEqual([expect.stringContaining("Signed or not?"), FIX_COMMAND]);
     });
@@ -105,6 +106,14 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
     const argv = [...HOLDTO_COMMAND, "run", GOAL, ...CHECK, "--no-compare", "--agent", "codex"];
     const { asked } = await offline(p, "codex", argv, [{ shell: "true", usage: FULL }, { shell: FIX_COMMAND }]);
     expect(asked[1]).toMatch(new RegExp(`<summary>[\\s\\S]*${GOAL.replace("()", "..")}`));
+  });
+
+  test.each(["bwrap", "none"])("under `holdto run --worktree --sandbox %s` the copy is the workspace", async (name) => {
+    const p = await hooked("claude", SUMS);
+    const flags = ["--no-compare", "--worktree", "--sandbox", name, "--max-attempts", "1", "--agent", "claude"];
+    const script = [{ shell: "touch tsconfig.json" }, { shell: FIX_COMMAND }];
+    const { code, asked } = await offline(p, "claude", [...HOLDTO_COMMAND, "run", GOAL, ...CHECK, ...flags], script);
+    expect([code, asked[1]]).toEqual([0, expect.stringContaining("error: tsconfig.json may not change")]);
   });
 
   describe("doctor", () => {

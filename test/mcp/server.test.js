@@ -27,7 +27,10 @@ test.for([
   expect((await call("open_attempt", { runId, milestoneId: "m0" })).status).toBe("opened");
   p.write({ "test/sum.test.js": "" });
   expect(await call("score_attempt")).toMatchObject({ outcome: "unmet", leftOut: ["test/sum.test.js"] });
-  expect(await call("next")).toMatchObject({ lastFailures: [{ name: "npm-test" }], message: expect.stringContaining(GOAL.goal) });
+  expect(await call("next")).toMatchObject({
+    lastFailures: [{ name: "npm-test" }],
+    message: expect.stringContaining(GOAL.goal),
+  });
   expect((await call("ask", { text: "Signed?" })).status).toBe("waiting");
 
   p.write(FIX);
@@ -88,7 +91,8 @@ describe("an agent gains nothing by a run of its own:", () => {
     await call("score_attempt");
     mkdirSync(p.path("inner"));
     p.sh("git init --quiet", "inner");
-    for (const workspace of [".", "inner"]) expect(await refusal("create_run", { ...GOAL, workspace })).toContain("exhausted");
+    for (const workspace of [".", "inner"])
+      expect(await refusal("create_run", { ...GOAL, workspace })).toContain("exhausted");
     await p.holdto("cancel");
     await call("create_run", GOAL);
     await call("give_up", { reason: "Too hard" });
@@ -102,7 +106,10 @@ describe("an agent gains nothing by a run of its own:", () => {
     expect(await refusal("create_run", GOAL)).toContain("network is the owner's to grant");
     p.write({ "holdto.yaml": "budget: { maxAttempts: 900, requireHumanPromotion: false }" });
     await call("create_run", { ...GOAL, maxAttempts: 800, maxWallMinutes: 5 });
-    p.write({ "holdto.yaml": "budget: { maxCostUsd: 1, maxAttempts: 999 }\nchecks: [{ name: a, command: 'false', mounts: [..] }]" });
+    p.write({
+      "holdto.yaml":
+        "budget: { maxCostUsd: 1, maxAttempts: 999 }\nchecks: [{ name: a, command: 'false', mounts: [..] }]",
+    });
     expect(await refusal("freeze_evals")).toContain("mounts is the owner's to grant");
     p.write({ "holdto.yaml": "budget: { maxAttempts: 999, requireHumanPromotion: false }" });
     await call("freeze_evals");

@@ -7,7 +7,9 @@ import { HOLDTO } from "./project.js";
 export async function connect(p, { args = [], cwd = p.dir, roots, ...options } = {}) {
   const client = new Client({ name: "test", version: "1" }, { capabilities: roots ? { roots: {} } : {}, ...options });
   if (roots) client.setRequestHandler("roots/list", async () => ({ roots }));
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [HOLDTO, "mcp", ...args], cwd, env: p.env }));
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [HOLDTO, "mcp", ...args], cwd, env: p.env }),
+  );
   onTestFinished(() => client.close());
   const raw = (name, input = {}, more) => client.callTool({ name: `holdto_${name}`, arguments: input }, more);
   return {

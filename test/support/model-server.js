@@ -89,7 +89,9 @@ const anthropic = {
     if (path.endsWith("/count_tokens")) return sendJson(response, 200, { input_tokens: 1 });
     const [name, input] = write
       ? ["Write", { file_path: write.path, content: write.content }]
-      : mcp ? [`mcp__holdto__${mcp.name}`, mcp.input] : ["Bash", { command: shell, run_in_background: background }];
+      : mcp
+        ? [`mcp__holdto__${mcp.name}`, mcp.input]
+        : ["Bash", { command: shell, run_in_background: background }];
     const calls = Boolean(shell ?? write ?? mcp);
     const block = calls ? { type: "tool_use", id: `toolu_${id}`, name, input } : { type: "text", text: say };
     const stop_reason = calls ? "tool_use" : "end_turn";
@@ -184,7 +186,9 @@ const gemini = {
       ? { functionCall: { name: "run_shell_command", args: { command: shell } } }
       : write
         ? { functionCall: { name: "write_file", args: { file_path: write.path, content: write.content } } }
-        : mcp ? { functionCall: { name: `mcp_holdto_${mcp.name}`, args: mcp.input } } : { text: wantsJson ? JSON.stringify(GEMINI_SIDE_ANSWER) : say };
+        : mcp
+          ? { functionCall: { name: `mcp_holdto_${mcp.name}`, args: mcp.input } }
+          : { text: wantsJson ? JSON.stringify(GEMINI_SIDE_ANSWER) : say };
     const input = usage.input + (usage.cached ?? 0);
     const answer = {
       candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP", index: 0 }],

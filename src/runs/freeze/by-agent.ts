@@ -47,7 +47,9 @@ async function vet(planned: Plan): Promise<void> {
   const sources = [draft.hiddenDir, draft.reference, ...draft.checks.map(({ cases }) => cases)];
   const asked =
     draft.checks.map(({ spec }) => grantAskedBy(spec)).find(Boolean) ??
-    (sources.some((source) => source && !isWithin(workspace, source.path)) ? "a file outside the workspace" : undefined);
+    (sources.some((source) => source && !isWithin(workspace, source.path))
+      ? "a file outside the workspace"
+      : undefined);
   if (asked)
     throw new InputError(
       `The contract file is not committed, and ${asked} is the owner's to grant. Remove that, or have the owner run \`holdto start\`.`,
@@ -60,7 +62,8 @@ async function discreetly<T>({ draft }: Plan, work: Promise<T>): Promise<T> {
     return await work;
   } catch (error) {
     if (!(error instanceof InputError) || !draft.checks.some(({ spec }) => spec.hidden)) throw error;
-    const why = error instanceof Uncovered ? "no check fails on the untouched tree" : "its checks cannot be used as they are";
+    const why =
+      error instanceof Uncovered ? "no check fails on the untouched tree" : "its checks cannot be used as they are";
     throw new InputError(`The contract is refused: ${why}. Some are hidden, so ask the owner to run \`holdto start\`.`);
   }
 }
@@ -73,7 +76,11 @@ function lowest(budget: Budget, ...others: Partial<Budget>[]): Budget {
   return { ...budget, ...Object.fromEntries(limits), requireHumanPromotion: true };
 }
 
-export async function createAsAgent(referee: Referee, cwd: string, { budget = {}, ...terms }: AgentTerms): Promise<Run> {
+export async function createAsAgent(
+  referee: Referee,
+  cwd: string,
+  { budget = {}, ...terms }: AgentTerms,
+): Promise<Run> {
   const first = plan(terms, cwd, referee.home);
   await refuseEscape(referee, first.workspace);
   await vet(first);
