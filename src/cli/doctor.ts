@@ -5,6 +5,7 @@ import { git } from "../base/git.ts";
 import { findProgram, stateFolder } from "../base/paths.ts";
 import { CLIENT_NAMES } from "../clients/hooks/dialects.ts";
 import { clients } from "../clients/index.ts";
+import { findChromium } from "../judge/chromium.ts";
 import { openReferee } from "../runs/referee.ts";
 import { findWorkspace } from "../runs/workspace.ts";
 import { chooseSandbox, openSandbox } from "../sandbox/choose.ts";
@@ -55,6 +56,11 @@ const TRIALS: Record<string, (workspace: string) => Promise<Finding | undefined>
   git: async () => atLeast(/[\d.]+\d/.exec(await git(["version"], { cwd: "/" }))?.[0] ?? "", "2.32", "git"),
   store: tryStore,
   sandbox: trySandbox,
+  async chromium() {
+    const found = findChromium();
+    const mend = "not found. Browser checks need it on PATH, or in HOLDTO_CHROMIUM.";
+    return found ? { status: "ok", detail: found } : { status: "warning", detail: mend };
+  },
   ...Object.fromEntries(
     clients.map(({ name, program, install }) => [
       name,

@@ -3,6 +3,9 @@ import { readUserText } from "../base/text.ts";
 import { validate } from "./explain.ts";
 import { type Case, CaseSchema } from "./schema.ts";
 
+/** It may quote the file, which may be a hidden one. */
+export class BadCase extends InputError {}
+
 function misfit(entry: Case, calls: boolean): string | undefined {
   if (calls) {
     const stray = (["stdin", "stdout", "exit"] as const).find((key) => key in entry);
@@ -21,7 +24,7 @@ export function readCases(file: string, label: string, calls: boolean): Case[] {
   const cases = readUserText(file, label, 64)
     .split("\n")
     .flatMap((line, index): Case[] => {
-      const refuse = (why: string): InputError => new InputError(`${label}:${index + 1}: ${why}`);
+      const refuse = (why: string): InputError => new BadCase(`${label}:${index + 1}: ${why}`);
       if (line.trim() === "") return [];
       let value: unknown;
       try {

@@ -30,7 +30,8 @@ async function rule(session: RulesSession, move: Move, retry: boolean): Promise<
   if (move === "stop") return { events: ["Stop"], ...(await atStop(session, { retry })) };
   const effects = await effectsOf(move, session.workspace);
   const events = eventsOf(move, effects).map(inWords);
-  if (onlyAgentVerbs(call, effects)) return { events, refusals: [], notices: ["No rule is asked about the agent's verbs."] };
+  if (onlyAgentVerbs(move, effects))
+    return { events, refusals: [], notices: ["No rule is asked about the agent's verbs."] };
   return { events, ...(await beforeTool(session, move, effects)) };
 }
 

@@ -7,6 +7,8 @@ import { project } from "../support/project.js";
 const WORLD = 'import { player, steps, overlays, box } from "./world.js";';
 const PAINT = `const pen = document.body.appendChild(Object.assign(document.createElement("canvas"), { width: 800, height: 2000 })).getContext("2d");
   const paint = (shift) => { for (let y = 0; y < 2000; y += 20) { pen.fillStyle = "hsl(" + (y * 3 + shift) + " 80% 50%)"; pen.fillRect(0, y, 800, 20); } };`;
+const BLINKING = `<svg xmlns="http://www.w3.org/2000/svg" width="800" height="600"><rect width="800" height="600">
+  <animate attributeName="fill" values="red;blue" calcMode="discrete" dur="0.3s" repeatCount="indefinite"/></rect></svg>`;
 
 async function judged(files, proofs) {
   const checks = proofs.map((name) => ({ name, builtin: name, serve: "node server.js", timeoutSeconds: 100 }));
@@ -34,6 +36,14 @@ needs("bwrap", "chromium").describe("the game proofs refuse", () => {
         `${PAINT} window.gameState = { alive: true, fps: 60 }; (function go(now = 0) { paint(now); requestAnimationFrame(go); })();`,
       ),
       { game_loop: "met", responds_to_input: /with no input/ },
+    ],
+    [
+      "an animated image, which no clock of the page's stops",
+      game(
+        [],
+        `document.body.append(Object.assign(new Image(), { src: "data:image/svg+xml," + ${JSON.stringify(BLINKING)} }));`,
+      ),
+      { responds_to_input: /with no input/ },
     ],
     [
       "noise that no seed repeats",

@@ -49,21 +49,22 @@ test("an accuracy goal refuses a classifier that memorises the visible cases", a
 
 test("a number that is only sometimes good enough is not met", async () => {
   const p = await frozen(
-    { checks: [{ name: "score", metric: "sh measure.sh", atLeast: 90 }] },
+    { edit: ["model.txt"], checks: [{ name: "score", metric: "sh measure.sh", atLeast: 90 }] },
     { "measure.sh": "sh model.txt", "model.txt": "echo 50" },
   );
   // Each measurement passes one time in four, so all ten do once in a million.
   const { outcome } = await p.score({ "model.txt": "shuf -n 1 -e 95 40 41 42" });
   expect(outcome).toBe("unmet");
+  expect((await p.score({ "model.txt": "shuf -n 1 -e 95 96 97" })).code).toBe(0);
 });
 
 test("in a speed goal the judge holds the clock, and noise is no progress", async () => {
   const work = (seconds) => ({ "work.txt": `sleep ${seconds}; echo took 0.001` });
   const p = await frozen(
-    { checks: [{ name: "speed", metric: "sh bench.sh", timed: true, atMost: 0.25 }] },
-    { "bench.sh": "sh work.txt", ...work(0.5) },
+    { edit: ["work.txt"], checks: [{ name: "speed", metric: "sh bench.sh", timed: true, atMost: 0.4 }] },
+    { "bench.sh": "sh work.txt", ...work(0.6) },
   );
-  expect(await p.score(work(0.499))).toMatchObject({ outcome: "unmet", score: 0 });
+  expect(await p.score(work(0.599))).toMatchObject({ outcome: "unmet", score: 0, leftOut: [] });
   expect((await p.status()).spent.attemptsWithoutProgress).toBe(1);
   expect((await p.score(work(0))).code).toBe(0);
 });

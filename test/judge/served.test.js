@@ -45,7 +45,7 @@ needs("bwrap").describe("a probe", () => {
       /^unmet: .* did not listen on \$PORT/,
     );
     expect(reasons(await p.score({ "serve.sh": `${sleep} & ${SERVE}`, ...server("") })).a).toMatch(
-      /^unmet: .*timed out|ran out/,
+      /^unmet: .* did not end within 3 s/,
     );
     expect(processesNamed(sleep)).toEqual([]);
   });

@@ -2,6 +2,7 @@
 import { relative } from "node:path";
 import { InputError } from "../../base/errors.ts";
 import { isWithin } from "../../base/paths.ts";
+import { BadCase } from "../../contract/cases.ts";
 import type { ContractFlags } from "../../contract/flags.ts";
 import { type Budget, BudgetSchema } from "../../contract/schema.ts";
 import { chooseSandbox } from "../../sandbox/choose.ts";
@@ -56,6 +57,15 @@ async function vet(planned: Plan): Promise<void> {
     );
 }
 
+function unquoted(read: () => Plan): Plan {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof BadCase)) throw error;
+    throw new InputError(`${error.message.split(": ")[0]}: this is not a case. \`holdto start\` tells the owner why.`);
+  }
+}
+
 /** Why a freeze is refused can quote a hidden check, so then only the owner is told. */
 async function discreetly<T>({ draft }: Plan, work: Promise<T>): Promise<T> {
   try {
@@ -81,7 +91,7 @@ export async function createAsAgent(
   cwd: string,
   { budget = {}, ...terms }: AgentTerms,
 ): Promise<Run> {
-  const first = plan(terms, cwd, referee.home);
+  const first = unquoted(() => plan(terms, cwd, referee.home));
   await refuseEscape(referee, first.workspace);
   await vet(first);
   const held = lowest(first.draft.budget, budget, (await isOwners(first)) ? {} : BudgetSchema.parse({}));
@@ -95,7 +105,7 @@ export async function freezeAsAgent(run: Run, check?: string[]): Promise<Run> {
   assertUnfrozen(state);
   if (state.agent) throw new InputError(`${accountOf(state)}\nIts checks are the owner's to approve.`);
   const flags = { check, budget: { requireHumanPromotion: true } };
-  const planned = planFor(withFlags(state.origin.intent, flags), referee.home);
+  const planned = unquoted(() => planFor(withFlags(state.origin.intent, flags), referee.home));
   await vet(planned);
   return discreetly(planned, freezeRun(run, { flags, by: "agent", vet }));
 }

@@ -9,6 +9,13 @@ const VIEWPORT = { width: 800, height: 600 };
 const PATIENCE_MS = 15_000;
 const QUIET_MS = 150;
 const MOST_LOADING_MS = 5000;
+const UNWANTED_FEATURES = [
+  // Each window would start a second renderer for a toolbar that nobody sees.
+  ...["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "WebUIReloadButton", "InitialWebUI"],
+  // This list takes the place of Playwright's, of which these matter here.
+  ...["PaintHolding", "DestroyProfileOnBrowserClose", "HttpsUpgrades", "MediaRouter", "OptimizationHints"],
+];
+const ARGUMENTS = ["--disable-quic", `--disable-features=${UNWANTED_FEATURES.join()}`];
 
 /** Rejects when the page is too busy to answer: input and scripts have no time limit of their own. */
 export async function unlessHung<T>(work: Promise<T>, ms = PATIENCE_MS): Promise<T> {
@@ -97,7 +104,7 @@ export class Tabs {
 
   static async launch(url: string, { chromium, playwright, screenshot }: BrowserSettings): Promise<Tabs> {
     const library: { chromium: BrowserType } = createRequire(import.meta.filename)(playwright);
-    const browser = await library.chromium.launch({ executablePath: chromium, args: ["--disable-quic"] });
+    const browser = await library.chromium.launch({ executablePath: chromium, args: ARGUMENTS });
     return new Tabs(url, browser, screenshot);
   }
 

@@ -1,6 +1,7 @@
 // What input does is found by playing the same moments again with and without it. The page's clock and Math.random are
 // ours, so whatever would have happened anyway happens alike in both.
-import { type Tabs, unlessHung } from "./browser.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Tab, type Tabs, unlessHung } from "./browser.ts";
 import { ARROWS, openGame, seededRandom } from "./game.ts";
 import { type Finding, met, unmet } from "./job.ts";
 import { cellsOf, changedCells, differs, LEAST_CHANGE, type Picture } from "./picture.ts";
@@ -10,16 +11,19 @@ const HOLD_MS = 320;
 const COAST_MS = 160;
 /** Of what a move changed, the most that may be left after its opposite. */
 const MOST_LEFT_OVER = 0.4;
+/** A clock can be paused only at a time to come. One that is installed first runs a while, and never the same while. */
+const FIRST_MOMENT = Date.UTC(2100, 0);
+/** Uneven, so that no loop of frames keeps step with them. */
+const WATCHING_MS = [30, 70, 110, 190, 310];
 
 /** A stretch of play, with a key held or none. `look` takes a picture at its end. */
 type Beat = { ms: number; key?: string; look?: boolean };
 
-async function play(tabs: Tabs, beats: Beat[]): Promise<Picture[]> {
+async function play(tabs: Tabs, beats: Beat[], afterwards?: (tab: Tab) => Promise<Picture[]>): Promise<Picture[]> {
   const tab = await openGame(tabs);
   const { clock, keyboard } = tab.page;
   await tab.page.addInitScript(`Math.random = (${seededRandom})();`);
-  await clock.install({ time: 0 });
-  await clock.pauseAt(60_000);
+  await clock.pauseAt(FIRST_MOMENT);
   await tab.load();
   const pictures: Picture[] = [];
   let held: string | undefined;
@@ -30,28 +34,43 @@ async function play(tabs: Tabs, beats: Beat[]): Promise<Picture[]> {
     await unlessHung(clock.runFor(ms));
     if (look) pictures.push(await tab.look());
   }
+  pictures.push(...((await afterwards?.(tab)) ?? []));
   await tab.page.close();
   return pictures;
 }
 
-/** For each picture of one sequence of beats, what two plays of it showed. */
-type Takes = [Picture, Picture][];
-
-async function playTwice(tabs: Tabs, beats: Beat[]): Promise<Takes> {
-  const [first, second] = await Promise.all([play(tabs, beats), play(tabs, beats)]);
-  return first.map((picture, index) => [picture, second[index] as Picture]);
+/** The cells that hold still while the page's clock does. A video or an animated image runs on by itself. */
+async function steadyCells(tabs: Tabs): Promise<number[]> {
+  const [first, ...later] = (await play(tabs, [], async (tab) => {
+    const seen = [await tab.look()];
+    for (const ms of WATCHING_MS) seen.push(await sleep(ms).then(() => tab.look()));
+    return seen;
+  })) as [Picture, ...Picture[]];
+  return cellsOf(first).filter((cell) => !later.some((picture) => differs(first, picture, cell)));
 }
 
 const handsOff = (beats: Beat[]): Beat[] => beats.map(({ ms, look }) => ({ ms, look }));
 
-/** By picture, the cells in which each sequence repeats itself and the two differ. Chance does not repeat. */
-function effects(one: Takes, other: Takes): number[] {
-  return one.map(([a, again], index) => {
-    const [b, bAgain] = other[index] as Takes[number];
-    return cellsOf(a).filter((cell) => differs(a, b, cell) && !differs(a, again, cell) && !differs(b, bAgain, cell))
-      .length;
+/**
+ * By picture, in how many of `cells` two ways of playing differ while each repeats itself, which chance does not.
+ * The two are played side by side, so that a slow moment of the machine's falls on both.
+ */
+async function effects(tabs: Tabs, cells: number[], one: Beat[], other = handsOff(one)): Promise<number[]> {
+  type Pair = [Picture, Picture];
+  const round = async (): Promise<Pair[]> => {
+    const [ones, others] = await Promise.all([play(tabs, one), play(tabs, other)]);
+    return ones.map((picture, at) => [picture, others[at] as Picture]);
+  };
+  const first = await round();
+  const differing = first.map(([a, b]) => cells.filter((cell) => differs(a, b, cell)));
+  const second = differing.some(({ length }) => length >= LEAST_CHANGE) ? await round() : first;
+  return differing.map((changed, at) => {
+    const [[a, b], [aAgain, bAgain]] = [first[at] as Pair, second[at] as Pair];
+    return changed.filter((cell) => !differs(a, aAgain, cell) && !differs(b, bAgain, cell)).length;
   });
 }
+
+const isEffect = (counts: number[]): boolean => Math.max(...counts) >= LEAST_CHANGE;
 
 export async function gameLoop(tabs: Tabs): Promise<Finding> {
   for (const key of [...ARROWS, undefined]) {
@@ -62,29 +81,22 @@ export async function gameLoop(tabs: Tabs): Promise<Finding> {
   return unmet("the picture does not keep changing as time passes, not even while an arrow key is held");
 }
 
-/** The first of `keys` that changes one of the pictures. */
-async function keyWithEffect(tabs: Tabs, keys: readonly string[], beatsFor: (key: string) => Beat[]) {
-  const idle = await playTwice(tabs, handsOff(beatsFor("")));
-  for (const key of keys) {
-    if (Math.max(...effects(await playTwice(tabs, beatsFor(key)), idle)) >= LEAST_CHANGE) return key;
-  }
-  return undefined;
-}
-
 export async function respondsToInput(tabs: Tabs): Promise<Finding> {
-  const key = await keyWithEffect(tabs, ARROWS, (key) => [{ ms: HOLD_MS, key, look: true }]);
-  return key
-    ? met(`${key} changes the picture in a way that no input does not`)
-    : unmet("with any arrow key held, the picture is what it would have been with no input");
+  const cells = await steadyCells(tabs);
+  for (const key of ARROWS) {
+    if (isEffect(await effects(tabs, cells, [{ ms: HOLD_MS, key, look: true }])))
+      return met(`${key} changes the picture in a way that no input does not`);
+  }
+  return unmet("with any arrow key held, the picture is what it would have been with no input");
 }
 
 export async function actionHasEffect(tabs: Tabs): Promise<Finding> {
-  const key = await keyWithEffect(tabs, ["Space"], (key) => [
-    { ms: 48, key, look: true },
+  const beats = [
+    { ms: 48, key: "Space", look: true },
     { ms: 96, look: true },
     { ms: HOLD_MS, look: true },
-  ]);
-  return key
+  ];
+  return isEffect(await effects(tabs, await steadyCells(tabs), beats))
     ? met("Space changes the picture in a way that no input does not")
     : unmet("for half a second after Space, the picture is what it would have been with no input");
 }
@@ -94,14 +106,13 @@ export async function navigates(tabs: Tabs): Promise<Finding> {
     { ms: HOLD_MS, key },
     { ms: COAST_MS, look: true },
   ];
-  const idle = await playTwice(tabs, handsOff([...move(""), ...move("")]));
+  const cells = await steadyCells(tabs);
   const faults: string[] = [];
   for (const [there, back] of [["ArrowLeft", "ArrowRight"] as const, ["ArrowUp", "ArrowDown"] as const]) {
-    const trip = await playTwice(tabs, [...move(there), ...move(back)]);
-    const [moved = 0, leftOver = 0] = effects(trip, idle);
+    const [moved = 0, leftOver = 0] = await effects(tabs, cells, [...move(there), ...move(back)]);
     if (moved < LEAST_CHANGE) faults.push(`${there} leaves no lasting change`);
     else if (leftOver > moved * MOST_LEFT_OVER) faults.push(`${back} does not undo ${there}`);
-    else if (Math.max(...effects(await playTwice(tabs, move(back)), trip)) < LEAST_CHANGE)
+    else if (!isEffect(await effects(tabs, cells, move(back), move(there))))
       faults.push(`${there} and ${back} do the same`);
     else return met(`${there} moves, and ${back} undoes it`);
   }
