@@ -11,16 +11,14 @@ needs("bwrap", "chromium").describe("build me Doom", () => {
     rmSync(p.path(".git"), { recursive: true });
     const agent = scriptedAgent(p, [
       { when: "m0, [^\\n]*do this now", files: game([]) },
-      { when: "m1, [^\\n]*do this now", files: game(["world"]) },
-      { when: "m2, [^\\n]*do this now", files: game(["world", "moving"]) },
+      { when: "m1, [^\\n]*do this now", files: game(["world", "moving"]) },
       { when: "m3, [^\\n]*do this now", files: game(WHOLE_GAME) },
     ]);
-    const { code, json, stderr } = await p.holdto("run", "build me Doom", ...agent, "--max-attempts", "4", "--json");
+    const { code, json, stderr } = await p.holdto("run", "build me Doom", ...agent, "--max-attempts", "3", "--json");
     expect(code, stderr).toBe(0);
     expect(json.attempts.map(({ milestoneId, verdict }) => [milestoneId, verdict.outcome])).toEqual([
       ["m0", "unmet"],
       ["m1", "unmet"],
-      ["m2", "unmet"],
       ["m3", "met"],
     ]);
     expect(json.milestones.map(({ id, status }) => `${id} ${status}`).join()).toBe(
@@ -33,7 +31,7 @@ needs("bwrap", "chromium").describe("build me Doom", () => {
     expect(report.json.markdown).toMatch(
       /What no check speaks for\n\n```text\nThe built-in proofs show a working game/,
     );
-    const screenshot = report.json.evidence.find((path) => path.endsWith("attempt-4-renders.png"));
+    const screenshot = report.json.evidence.find((path) => path.endsWith("attempt-3-renders.png"));
     expect(readFileSync(screenshot, "latin1").slice(1, 4)).toBe("PNG");
     const { json: promotion } = await p.holdto("promote", "--json");
     expect(p.git("ls-tree", "-r", "--name-only", promotion.branch).split("\n")).toEqual(
