@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
 import { ifPresent } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
-import { findProgram } from "../base/paths.ts";
+import { findProgram, realPath } from "../base/paths.ts";
 import { oneLine } from "../base/text.ts";
 import { type ClientName, HOOK_DIALECTS } from "../clients/hooks/dialects.ts";
 import { probeLaunch } from "../clients/hooks/probe.ts";
@@ -77,6 +77,10 @@ export async function tryHooks(client: ClientName, cwd: string): Promise<Finding
   const program = findProgram(client, process.env.PATH);
   if (!program) return { status: "warning", detail: `installed, but ${client} is not on PATH to try them` };
   const said = await whyClientSkips(client, program, cwd);
-  if (said === undefined) return { status: "ok", detail: `${client} was started here, and its hooks fired` };
-  return fault(`${client} was started here, and its hooks did not fire${said && ` (it said: ${said})`}. ${trustStep}`);
+  const started = `${client} was started in ${cwd}, and its hooks`;
+  if (said !== undefined) return fault(`${started} did not fire${said && ` (it said: ${said})`}. ${trustStep}`);
+  const here = realPath(process.cwd());
+  return here === cwd || (await whyClientSkips(client, program, here)) === undefined
+    ? { status: "ok", detail: `${started} fired` }
+    : { status: "warning", detail: `${started} fired. Started in this subfolder it runs none, so start it there.` };
 }

@@ -140,6 +140,12 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
       expect(await finding(p, "codex", {}, trustProject + trustHooks)).toMatchObject(fired);
     });
 
+    test.each(["claude", "gemini"])("%s runs no hooks in a subfolder", async (client) => {
+      const p = await hooked(client, { "app/a": "" });
+      const warning = { status: "warning", detail: expect.stringContaining("this subfolder") };
+      expect(await finding(p, client, undefined, "cd app; ")).toMatchObject(warning);
+    });
+
     test("gemini", async () => {
       const p = await hooked("gemini", {});
       expect(await finding(p, "gemini", {})).toMatchObject(names("trust it"));

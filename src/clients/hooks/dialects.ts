@@ -51,7 +51,7 @@ export const HOOK_DIALECTS: Record<ClientName, HookDialect> = {
     env: { CLAUDE_CODE_STOP_HOOK_BLOCK_CAP: "1000" },
     lastWords: "stderr",
     trustStep:
-      "Start `claude` in this folder and accept its trust dialog, and see that no settings file has disableAllHooks or allowManagedHooksOnly.",
+      "Start `claude` at the project's root, not in a subfolder, and accept its trust dialog, and see that no settings file has disableAllHooks or allowManagedHooksOnly.",
   },
   codex: {
     settingsFile: ".codex/hooks.json",
@@ -59,7 +59,7 @@ export const HOOK_DIALECTS: Record<ClientName, HookDialect> = {
     second: 1,
     lastWords: "terminal",
     trustStep:
-      "Start `codex` in this folder, trust the project, and then trust each of holdto's hooks under /hooks. Codex skips an untrusted hook without a word.",
+      "Start `codex` in the project, trust it, and then trust each of holdto's hooks under /hooks. Codex skips an untrusted hook without a word.",
   },
   gemini: {
     settingsFile: ".gemini/settings.json",
@@ -74,7 +74,7 @@ export const HOOK_DIALECTS: Record<ClientName, HookDialect> = {
     second: 1000,
     lastWords: "reply",
     trustStep:
-      "Start `gemini` in this folder and trust it, or set GEMINI_CLI_TRUST_WORKSPACE=true. With --skip-trust it runs no project hooks.",
+      "Start `gemini` at the project's root, not in a subfolder, and trust it, or set GEMINI_CLI_TRUST_WORKSPACE=true. With --skip-trust it runs no project hooks.",
   },
 };
 
