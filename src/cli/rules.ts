@@ -1,11 +1,12 @@
 // `holdto rules check` and `holdto rules try`.
-import { resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { bytesAt, targetAt } from "../base/disk.ts";
 import { InputError } from "../base/errors.ts";
+import { parentsOf, realPath } from "../base/paths.ts";
 import { count, indent, isRecord, listSome, oneLine, parseJson, plain, shellQuote } from "../base/text.ts";
 import { toolCall } from "../clients/tools/index.ts";
 import { MAX_NEW_BYTES } from "../rules/events.ts";
-import { folderOf, hasRules, titleOf } from "../rules/rule-set.ts";
+import { folderOf, hasRules, RULE_HOMES, titleOf } from "../rules/rule-set.ts";
 import { NO_MATCH } from "../rules/session.ts";
 import { type Move, type Rehearsed, rehearse } from "../sessions/rehearsal.ts";
 import { workspaceOf } from "../sessions/session-file.ts";
@@ -18,10 +19,19 @@ const NO_RULES =
   "No rule is enforced here. Rules go in .holdto/gate/NAME/gate.yaml or .holdto/context/NAME/context.yaml.";
 const MOST_LINES = 40;
 
+/** Rule folders between here and the workspace's root, which the user may well take to be the ones that are read. */
+function strayRules(workspace: string): string[] {
+  return parentsOf(`${relative(workspace, realPath(process.cwd()))}/-`)
+    .flatMap((folder) => (folder ? RULE_HOMES.map((home) => `${folder}/${home}`) : []))
+    .filter((path) => targetAt(join(workspace, path)))
+    .map((path) => `${path} is not enforced: rules are read only at the root, ${workspace}. Move them there.`);
+}
+
 export async function checkRules(): Promise<Reply> {
   const workspace = workspaceOf(process.cwd());
   const { rules: set } = await rehearse(workspace, []);
-  const { problems, refusalCap } = set;
+  const { refusalCap } = set;
+  const problems = [...set.problems, ...strayRules(workspace)];
   const loaded = [...set.contexts, ...set.gates];
   const rules = loaded.map((rule) => {
     const on = [...new Set(rule.on.flatMap(({ kinds }) => kinds))];
@@ -79,15 +89,16 @@ export async function tryRules(given: Step[], transcript: string | undefined): P
   const { rules, steps } = await rehearse(workspace, given.map(moveOf), transcript && resolve(transcript));
   const titles = given.map(({ flag, value }) => oneLine(`${flag} ${value}`, 100));
   const allowed = steps.every(({ refusals }) => refusals.length === 0);
+  const problems = [...rules.problems, ...strayRules(workspace)];
   const text = [
-    ...rules.problems,
+    ...problems,
     ...(hasRules(rules) ? [] : [NO_RULES]),
     ...steps.map((step, index) => explain(titles[index] ?? "", step)),
   ];
   const results = steps.map((step, index) => ({ step: titles[index], allowed: step.refusals.length === 0, ...step }));
   return {
     text: plain(text.join("\n")),
-    data: { allowed, steps: results, problems: rules.problems },
+    data: { allowed, steps: results, problems },
     exitCode: allowed ? 0 : 1,
   };
 }

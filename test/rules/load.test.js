@@ -21,6 +21,9 @@ async function load(files, prepare) {
 test("no rules is valid, and other files and unknown keys are passed over", async () => {
   expect(await load({})).toMatchObject({ names: [], problems: [] });
   const others = { ".holdto/README.md": "", ".holdto/_lib/x.sh": "", ".holdto/gate/good/tests/case.yaml": "{" };
+  for (const path of ["gate/good/data.yaml", "gate/good/cases/a/gate.yaml", "gate/_lib/a.yaml", "tests/a/gate.yaml"]) {
+    others[`.holdto/${path}`] = "{";
+  }
   const rules = await load({ ...gate("good", STOP, "true", { description: "Mine" }), ...others });
   expect(rules).toMatchObject({ names: ["good"], problems: [], refusalCap: 8 });
 });
@@ -51,6 +54,10 @@ test.each([
   ["shell syntax", bad(`${ON}checks: [{ script: a | b }]`), "Put shell syntax in the script"],
   ["a match that YAML takes for a tag", bad(`on:\n- event: Stop\n  match: !context.a.active\n${CHECKS}`), "in quotes"],
   ["a misplaced file", { ".holdto/gates/bad/gate.yml": ON }, "Move it to .holdto/gate/bad/gate.yaml"],
+  ["a file of another name", { ".holdto/gate/bad/rule.yaml": ON }, "Move it to .holdto/gate/bad/gate.yaml"],
+  ["an editor's suffix", { ".holdto/gate/bad/Gate.yaml.txt": ON }, "Move it to .holdto/gate/bad/gate.yaml"],
+  ["a folder too few", { ".holdto/bad/context.yaml": ON }, "Move it to .holdto/context/bad/context.yaml"],
+  ["a folder too many", { ".holdto/gate/team/bad/gate.yaml": ON }, "Move it to .holdto/gate/bad/gate.yaml"],
   ["a skill", bad(`${ON}require: [{ skill: review }]`), "does not support skills"],
   ["a citation", bad(`${ON}require: [{ citation: {} }]`), "does not support citations"],
   ["a judge", bad(`${ON}checks: [{ judge: ask.md }]`), "does not support model judges"],
@@ -116,6 +123,10 @@ test.each(["disabled: [", "[]", "disabled: gate/good", "disabled: [good]", "stop
   },
 );
 
+test("a config.yml is reported", async () => {
+  expect((await load({ ".holdto/config.yml": "enabled: []" })).problems).toEqual([has("Name it config.yaml")]);
+});
+
 test("a gate that requires a broken context is reported, instead of refusing for ever", async () => {
   const rules = await load({ ...context("broken", STOP), ...bad(`${ON}require: [{ context: broken }]`) });
   expect(rules).toMatchObject({ names: [], problems: [has("never active"), has("cannot listen to Stop")] });
@@ -142,4 +153,11 @@ test("`rules check` lists the rules, and exits 1 on any problem", async () => {
     json: { ok: false, rules: [{ nature: "gate", name: "good", on: ["Stop"] }], problems: [has('gate "bad"')] },
   });
   expect(p.has("../state")).toBe(false);
+});
+
+test("`rules check` and `rules try` say that a subfolder's rules are not read", async () => {
+  const p = project({ "app/.holdto/gate/a/gate.yaml": ON + CHECKS, "app/src/a": "" });
+  const problems = [has("app/.holdto is not enforced")];
+  expect(await p.holdto("rules", "check", "--json", { cwd: "app" })).toMatchObject({ code: 1, json: { problems } });
+  expect((await p.holdto("rules", "try", "--stop", "--json", { cwd: "app/src" })).json.problems).toEqual(problems);
 });

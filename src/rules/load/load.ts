@@ -2,39 +2,17 @@
 import { join } from "node:path";
 import * as z from "zod";
 import { bytesAt } from "../../base/disk.ts";
-import { byCodeUnit } from "../../base/hash.ts";
 import { isRecord, parseJson } from "../../base/text.ts";
 import type { RuleFiles } from "../copy.ts";
-import { folderOf, RULE_HOMES, type Rule, type RuleSet, titleOf } from "../rule-set.ts";
+import { folderOf, RULE_HOMES, type RuleSet, titleOf } from "../rule-set.ts";
 import { type Config, readConfig } from "./config.ts";
+import { type Found, fileOf, findRules } from "./find.ts";
 import { type Loaded, readRule } from "./rule.ts";
 import { YamlFile } from "./yaml-file.ts";
 
-type Found = Pick<Rule, "nature" | "name" | "home">;
 type Read = Found & Loaded & { file: YamlFile };
 
-const MAX_NAME_BYTES = 100;
-
 const qualified = ({ nature, name }: Found): string => `${nature}/${name}`;
-const fileOf = (found: Found): string => `${folderOf(found)}/${found.nature}.yaml`;
-
-function findRules({ files }: RuleFiles, problems: string[]): Found[] {
-  const found = new Map<string, Found>();
-  for (const path of files.keys()) {
-    const [, home = "", kind, name = "", base] =
-      /^([^/]+)\/(gate|context)s?\/(?:([^/]+)\/)?([^/]+)\.ya?ml$/.exec(path) ?? [];
-    if (!kind || (name && base !== "gate" && base !== "context")) continue;
-    const rule: Found = { nature: kind === "gate" ? "gate" : "context", name: name || (base ?? ""), home };
-    const first = found.get(qualified(rule));
-    const lost = (why: string): number => problems.push(`${titleOf(rule)} is not enforced: ${path}:1:1: ${why}`);
-    if (path !== fileOf(rule)) {
-      if (!files.has(fileOf(rule))) lost(`no rule is read from here. Move it to ${fileOf(rule)}.`);
-    } else if (Buffer.byteLength(name) > MAX_NAME_BYTES) lost("its name is too long. Rename the folder.");
-    else if (first) lost(`${fileOf(first)} has the same name and takes its place. Remove or rename one.`);
-    else found.set(qualified(rule), rule);
-  }
-  return [...found.values()].sort((a, b) => byCodeUnit(a.name, b.name));
-}
 
 /** File-guards and structure files, each with its name for `disabled`. */
 function unsupportedIn({ files }: RuleFiles): { name: string; problem: string }[] {
