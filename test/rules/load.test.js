@@ -43,6 +43,7 @@ test.each([
   ["bad YAML", bad("on: [\n"), "gate.yaml:2:1"],
   ["a Markdown fence", bad(`\`\`\`yaml\n${ON}${CHECKS}\`\`\``), "1:1: this is a Markdown fence"],
   ["a no-break space", bad(ON + CHECKS.replace(" ", "\u00a0")), "2:8: this is a no-break space"],
+  ["a no-break indent", bad(`on:\n- event: Stop\n\u00a0 match: false\n${CHECKS}`), "3:1: this is a no-break space"],
   ["no triggers", bad(CHECKS), "on is missing"],
   ["nothing to check", bad(ON), "needs require or checks"],
   ["an unknown event", bad(`on: [{ event: PreFileWrit }]\n${CHECKS}`), 'Did you mean "PreFileWrite"'],

@@ -1,6 +1,6 @@
 // One YAML file of rules, and the faults found in it, each with its line and column.
 import { distance } from "fastest-levenshtein";
-import { isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from "yaml";
 import type * as z from "zod";
 import { messageOf } from "../../base/errors.ts";
 import { isRecord, oneLine, readUserText } from "../../base/text.ts";
@@ -20,6 +20,17 @@ function nodeAt(node: unknown, [step, ...rest]: Path, key: boolean): Node | unde
   const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === step) : undefined;
   const inner = pair ? (key && rest.length === 0 ? pair.key : pair.value) : isSeq(node) && node.items[Number(step)];
   return (step === undefined ? undefined : nodeAt(inner, rest, key)) ?? (isNode(node) ? node : undefined);
+}
+
+/** YAML may take a no-break space for part of a key, which would then pass as an unknown one. */
+function hasPastedKey(document: Document): boolean {
+  let found = false;
+  visit(document, {
+    Scalar(role, { value }) {
+      found ||= role === "key" && /(^|:)\u00a0/.test(String(value));
+    },
+  });
+  return found;
 }
 
 export class YamlFile {
@@ -52,7 +63,7 @@ export class YamlFile {
       // An unquoted match that starts with "!" reads as a tag, which is only a warning but would reverse its meaning.
       const [error] = [...document.errors, ...document.warnings];
       const data: unknown = error ? undefined : (document.toJS() ?? {});
-      if (isRecord(data)) return data;
+      if (isRecord(data) && !hasPastedKey(document)) return data;
       const message = error ? `${error.message}. ${QUOTING}` : "the file must hold keys and values. See docs/rules.md.";
       const [sign, cause] = PASTED.find(([pattern]) => pattern.test(this.#text)) ?? [];
       this.faults.push(`${this.#place(sign ? this.#text.search(sign) : (error?.pos[0] ?? 0))}: ${cause ?? message}`);
