@@ -60,6 +60,14 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
       expect(ran).toEqual([expect.stringContaining("Signed or not?"), FIX_COMMAND]);
     });
 
+    test("a gate that is never met lets go at its cap, though the agent works between Stops", async () => {
+      const never = gate("never", { event: "Stop" }, `printf '/a <b> & "c" @d\\r\\n  é\\n'; exit 1`);
+      const p = await hooked(client, { ...never, ".holdto/config.yaml": "stop_hook_block_cap: 2" });
+      const script = Array.from({ length: 4 }, (_, n) => [{ shell: `echo ${n}` }, { say: "Done." }]).flat();
+      const { code, asked } = await offline(p, client, [...TRUSTING[client], "Go"], script);
+      expect([code, asked.length]).toEqual([0, 6]);
+    });
+
     test("a session that ends unverified tells the user, on the terminal", async () => {
       const { p, argv } = await heldRun(client, "--max-attempts", "1");
       const onTerminal = ["script", "-qec", `${argv.map(shellQuote).join(" ")} </dev/null`, "/dev/null"];
