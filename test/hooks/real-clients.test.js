@@ -105,8 +105,9 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
 
   test("Claude Code may stop, and spends nothing, while its background work is going", async () => {
     const { p, argv } = await heldRun("claude");
-    await offline(p, "claude", argv, [{ shell: "sleep 300", background: true }, { say: "Waiting." }]);
-    expect(await p.status()).toMatchObject({ status: "waiting", attempts: [] });
+    const script = [{ shell: `sleep 10; ${FIX_COMMAND}`, background: true }, { say: "Waiting." }, { say: "Done." }];
+    const { asked } = await offline(p, "claude", argv, script);
+    expect([outcomes(await p.status()), asked[2]]).toEqual([["met"], expect.stringContaining("task-notification")]);
   });
 
   test("under `holdto run` the goal is back after compaction", async () => {
