@@ -60,6 +60,14 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
       expect(ran).toEqual([expect.stringContaining("Signed or not?"), FIX_COMMAND]);
     });
 
+    test("a gate that is never met lets go at its cap, though the agent works between Stops", async () => {
+      const never = gate("never", { event: "Stop" }, `printf '/a <b> & "c" @d\\r\\n  é\\n'; exit 1`);
+      const p = await hooked(client, { ...never, ".holdto/config.yaml": "stop_hook_block_cap: 2" });
+      const script = Array.from({ length: 4 }, (_, n) => [{ shell: `echo ${n}` }, { say: "Done." }]).flat();
+      const { code, asked } = await offline(p, client, [...TRUSTING[client], "Go"], script);
+      expect([code, asked.length]).toEqual([0, 6]);
+    });
+
     test("a session that ends unverified tells the user, on the terminal", async () => {
       const { p, argv } = await heldRun(client, "--max-attempts", "1");
       const onTerminal = ["script", "-qec", `${argv.map(shellQuote).join(" ")} </dev/null`, "/dev/null"];
@@ -97,8 +105,9 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
 
   test("Claude Code may stop, and spends nothing, while its background work is going", async () => {
     const { p, argv } = await heldRun("claude");
-    await offline(p, "claude", argv, [{ shell: "sleep 300", background: true }, { say: "Waiting." }]);
-    expect(await p.status()).toMatchObject({ status: "waiting", attempts: [] });
+    const script = [{ shell: `sleep 10; ${FIX_COMMAND}`, background: true }, { say: "Waiting." }, { say: "Done." }];
+    const { asked } = await offline(p, "claude", argv, script);
+    expect([outcomes(await p.status()), asked[2]]).toEqual([["met"], expect.stringContaining("task-notification")]);
   });
 
   test("under `holdto run` the goal is back after compaction", async () => {
@@ -138,6 +147,12 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
       expect(await finding(p, "codex", {}, trustProject)).toMatchObject(names("/hooks"));
       const trustHooks = `node ${import.meta.dirname}/../support/trust-codex-hooks.js; `;
       expect(await finding(p, "codex", {}, trustProject + trustHooks)).toMatchObject(fired);
+    });
+
+    test.each(["claude", "gemini"])("%s runs no hooks in a subfolder", async (client) => {
+      const p = await hooked(client, { "app/a": "" });
+      const warning = { status: "warning", detail: expect.stringContaining("this subfolder") };
+      expect(await finding(p, client, undefined, "cd app; ")).toMatchObject(warning);
     });
 
     test("gemini", async () => {
