@@ -1,8 +1,18 @@
 /** Bad usage or input, or a step out of order. The message names the cause and the mend. */
-export class InputError extends Error {}
+export class InputError extends Error {
+  readonly exitCode = 2;
+}
 
 /** Something on our side broke: a sandbox, the store, a service. Never the candidate's doing. */
-export class Fault extends Error {}
+export class Fault extends Error {
+  readonly exitCode = 5;
+}
+
+/** For either of those two. Each bundle has classes of its own, so `instanceof` does not hold between them. */
+export function exitCodeOfError(error: unknown): number | undefined {
+  const code = error instanceof Error && "exitCode" in error ? error.exitCode : undefined;
+  return code === 2 || code === 5 ? code : undefined;
+}
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { codeOf, Fault, InputError, messageOf } from "../base/errors.ts";
+import { codeOf, exitCodeOfError, messageOf } from "../base/errors.ts";
 import { packageVersion } from "../base/paths.ts";
 import { plain } from "../base/text.ts";
 import { RunEnded } from "../runs/ended.ts";
@@ -17,12 +17,12 @@ function replyToError(error: unknown, interrupted: boolean): Reply {
   const reply = (text: string, exitCode: number): Reply => ({ text, data: { error: text }, exitCode });
   if (interrupted) return reply("Interrupted.", 130);
   if (error instanceof RunEnded) return reply(error.message, exitCodeOf(error.state));
-  if (error instanceof InputError) return reply(error.message, 2);
   if (error instanceof CommanderError) {
     const cause = error.code === "commander.help" ? "Name a command." : error.message.replace(/^error: /, "");
     return reply(`${cause}\nSee \`holdto --help\`.`, 2);
   }
-  if (error instanceof Fault || codeOf(error)?.startsWith("E")) return reply(messageOf(error), 5);
+  const exitCode = exitCodeOfError(error) ?? (codeOf(error)?.startsWith("E") ? 5 : undefined);
+  if (exitCode) return reply(messageOf(error), exitCode);
   return reply(`This is a bug in holdto. Please report it:\n${error instanceof Error ? error.stack : error}`, 5);
 }
 

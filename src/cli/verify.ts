@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { tempFolder } from "../base/folders.ts";
 import { stateFolder } from "../base/paths.ts";
-import { scratchIn } from "../runs/referee.ts";
 import { verifyCheckout } from "../runs/verify.ts";
 import type { SandboxName } from "../sandbox/choose.ts";
+import { scratchIn } from "../store/home.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { sandboxFor } from "./begin.ts";
 import type { Session } from "./session.ts";

@@ -110,11 +110,20 @@ async function removedPaths(lab: Lab, subject: Digest, changes: Change[]): Promi
 }
 
 /** The layers that show `subject`. `folder` is filled with the difference from `base`, and must outlive their use. */
-export async function layersOf(lab: Lab, base: Digest, subject: Digest, folder: string): Promise<Layer[]> {
-  const checkout = await baseCheckout(lab, base);
+export async function layersOf(
+  lab: Lab,
+  base: Digest,
+  subject: Digest,
+  folder: string,
+  noRepository = false,
+): Promise<Layer[]> {
+  const checkout = await (noRepository ? plainCheckout : baseCheckout)(lab, base);
   if (subject === base) return [checkout];
   const changes = await lab.trees.diff(base, subject);
   await writeChanges(folder, changes, lab.trees);
+  const remove = await removedPaths(lab, subject, changes);
+  const layers = [checkout, ...(remove.length > 0 ? [{ remove }] : []), folder];
+  if (noRepository) return layers;
   makeRepository(folder);
   copyFileSync(join(checkout, ".git/index"), join(folder, ".git/index"));
   const deletionsFirst = [...changes.filter(({ after }) => !after), ...changes.filter(({ after }) => after)];
@@ -135,6 +144,5 @@ export async function layersOf(lab: Lab, base: Digest, subject: Digest, folder: 
     2,
     (step) => step(),
   );
-  const remove = await removedPaths(lab, subject, changes);
-  return [checkout, ...(remove.length > 0 ? [{ remove }] : []), folder];
+  return layers;
 }

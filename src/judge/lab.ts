@@ -1,5 +1,8 @@
+import { join } from "node:path";
 import type { Contract } from "../contract/contract.ts";
+import { openSandbox, type SandboxChoice } from "../sandbox/choose.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Home } from "../store/home.ts";
 import type { Trees } from "../store/trees.ts";
 
 /** What judging needs of the machine that does it. */
@@ -35,6 +38,8 @@ export type Host = {
   /** What `install` needs to reach the user's package registries. */
   registry: { env: Record<string, string>; files: string[] };
   chromium?: string;
+  /** The checks see plain files, and no git repository, which takes two processes to make. */
+  noRepository?: boolean;
   /** The store and the hidden sources. */
   secrets: string[];
   /** By check, in the contract's order. */
@@ -43,3 +48,7 @@ export type Host = {
 
 /** A contract before its calibration. */
 export type Terms = Omit<Contract, "baselines">;
+
+export function labFor({ trees, home, scratch }: Home, choice: SandboxChoice): Lab {
+  return { trees, scratch, cache: join(home, "cache"), sandbox: openSandbox(choice, scratch) };
+}

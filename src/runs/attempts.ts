@@ -9,6 +9,7 @@ import { type Decider, deciderFor, judge, milestonesHolding, type Results } from
 import { type Rebuilt, rebuild } from "../judge/rebuild.ts";
 import { discloseAll, outcomeOf, scoreOf, verdictOf } from "../judge/score.ts";
 import type { CheckResult, Measure } from "../judge/verdict.ts";
+import { isCache } from "../store/installed.ts";
 import { getJson, putJson } from "../store/objects.ts";
 import { wallMsLeft } from "./budget.ts";
 import { carry } from "./carry.ts";
@@ -20,7 +21,6 @@ import { type FrozenRun, frozenOf, snapshotOf } from "./setting.ts";
 import { exhaustion, takeTurn } from "./settle.ts";
 import { fold, frozenIn, isVerified, type OpenAttempt, type RunState, type ScoredAttempt } from "./state.ts";
 import { watchOwner } from "./watch-owner.ts";
-import { isCache } from "./workspace.ts";
 
 /** The workspace now, sorted into what is judged and what is not. */
 export type Work = Rebuilt & { tree: Digest; ignored: string[] };

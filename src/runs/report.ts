@@ -1,8 +1,9 @@
 // Markdown for a pull request. It is for anyone's eyes, so a hidden check shows only its name and outcome.
 import { excerpt, oneLine, plain } from "../base/text.ts";
 import { type Contract, commandOf, describeCheck } from "../contract/contract.ts";
+import { patchOf } from "../store/patch.ts";
 import { describeBudget } from "./budget.ts";
-import { kindOfChange, patchOf } from "./diff.ts";
+import { kindOfChange } from "./diff.ts";
 import { accountOf } from "./ended.ts";
 import type { Run } from "./ledger.ts";
 import { contractOf } from "./setting.ts";

@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import type { Digest } from "../base/hash.ts";
 import type { Contract } from "../contract/contract.ts";
-import type { Host, Lab } from "../judge/lab.ts";
+import { type Host, labFor } from "../judge/lab.ts";
 import type { Frozen } from "../judge/stage.ts";
-import { openSandbox, type SandboxChoice } from "../sandbox/choose.ts";
+import type { SandboxChoice } from "../sandbox/choose.ts";
 import { getJson } from "../store/objects.ts";
 import type { Snapshot } from "../store/snapshot.ts";
 import { statIndexPath } from "./head-start.ts";
 import type { Run } from "./ledger.ts";
-import { type Referee, runFolder } from "./referee.ts";
+import { runFolder } from "./referee.ts";
 import { frozenIn, type RunState, workFolder } from "./state.ts";
 import { type Reading, readWorkspace } from "./workspace.ts";
 
@@ -38,10 +38,6 @@ export type FrozenRun = Frozen<Contract> & { host: Setting; digest: Digest };
 // What a run's folder holds.
 export const DEPENDENCIES = "dependencies";
 export const WORKTREE = "worktree";
-
-export function labFor({ trees, home, scratch }: Referee, choice: SandboxChoice): Lab {
-  return { trees, scratch, cache: join(home, "cache"), sandbox: openSandbox(choice, scratch) };
-}
 
 export function contractOf({ referee, state }: Run): Promise<Contract> {
   return getJson(referee.store.objects, frozenIn(state).contract);

@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../base/errors.ts";
 import { listSome } from "../base/text.ts";
+import { leaseHolder, type Role, takeLease } from "../store/lease.ts";
 import { spentLimit, wallMsLeft } from "./budget.ts";
-import { leaseHolder, type Role, takeLease } from "./lease.ts";
 import { type NewEvent, parseRunId, RUN_KIND, Run } from "./ledger.ts";
 import type { Referee } from "./referee.ts";
 import { seeWork } from "./setting.ts";
@@ -31,7 +31,7 @@ export async function endLaunch(run: Run): Promise<void> {
 }
 
 export async function settle(run: Run): Promise<void> {
-  const holder = await leaseHolder(run);
+  const holder = await leaseHolder(run.referee.store, run.state.id);
   if (holder?.alive) return;
   if (holder?.role === "driver") {
     const at = (state: RunState): string => [holder.renewedAt, state.updatedAt].sort().at(-1) as string;
@@ -46,9 +46,9 @@ export async function settle(run: Run): Promise<void> {
 /** Waits for another process's scoring to end. A driver is not waited for: it may go on all night. */
 export async function takeTurn(run: Run, role: Role): Promise<AsyncDisposable> {
   for (;;) {
-    const lease = await takeLease(run, role);
+    const lease = await takeLease(run.referee.store, run.state.id, role);
     if (lease) return lease;
-    const holder = await leaseHolder(run);
+    const holder = await leaseHolder(run.referee.store, run.state.id);
     if (holder?.alive && holder.role === "driver") {
       throw new InputError(
         `${run.state.id} is being driven by another holdto process. Wait for it, or end it with \`holdto cancel\`.`,

@@ -11,6 +11,7 @@ import { chromiumFor } from "../judge/chromium.ts";
 import { reinstallBase } from "../judge/install.ts";
 import { deciderFor, judge } from "../judge/judge.ts";
 import type { Host } from "../judge/lab.ts";
+import { labFor } from "../judge/lab.ts";
 import { fingerprint } from "../judge/outside-data.ts";
 import { rebuild } from "../judge/rebuild.ts";
 import { discloseAll, outcomeOf, verdictOf } from "../judge/score.ts";
@@ -23,7 +24,6 @@ import { survey } from "./freeze/survey.ts";
 import type { Referee } from "./referee.ts";
 import { gitFacts } from "./repository.ts";
 import { unseal } from "./seal.ts";
-import { labFor } from "./setting.ts";
 import { describeFooting } from "./view.ts";
 import { findWorkspace } from "./workspace.ts";
 

@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Digest } from "../base/hash.ts";
 import { distrustProgramsIn, findUp, realPath } from "../base/paths.ts";
+import { isCache, isInstalled } from "../store/installed.ts";
 import { type Snapshot, snapshot } from "../store/snapshot.ts";
 import type { IndexFile } from "../store/stat-index.ts";
 import type { Trees } from "../store/trees.ts";
@@ -12,19 +11,6 @@ export function findWorkspace(cwd: string): string {
   const repository = findUp(folder, ".git");
   if (repository) distrustProgramsIn(repository);
   return repository ?? folder;
-}
-
-/** Python would run a planted .pyc in place of a frozen test. */
-const CACHES = /^(__pycache__|\.(pytest|mypy|ruff)_cache|\.DS_Store)$/;
-
-export const isCache = (name: string): boolean => CACHES.test(name);
-
-export function isInstalled(workspace: string, path: string, name: string, isFolder: boolean): boolean {
-  return (
-    name === "node_modules" ||
-    name.endsWith(".egg-info") ||
-    (isFolder && existsSync(join(workspace, path, "pyvenv.cfg")))
-  );
 }
 
 /** What a freeze fixed about how the workspace is read. */

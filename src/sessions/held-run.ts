@@ -6,16 +6,17 @@ import { InputError } from "../base/errors.ts";
 import { stateFolder } from "../base/paths.ts";
 import { score } from "../runs/attempts.ts";
 import { RunEnded } from "../runs/ended.ts";
-import { leaseHolder } from "../runs/lease.ts";
 import { RUN_KIND, type Run } from "../runs/ledger.ts";
 import { type Outlook, outlookOf } from "../runs/outlook.ts";
-import { openReferee, STORE_FILE } from "../runs/referee.ts";
+import { openReferee } from "../runs/referee.ts";
 import { CHANGED_SINCE, hasChanged } from "../runs/replies.ts";
 import { openRun } from "../runs/settle.ts";
 import type { RunState, Stop } from "../runs/state.ts";
 import { pause, resume } from "../runs/verbs.ts";
 import { headlineOf } from "../runs/view.ts";
 import { findWorkspace } from "../runs/workspace.ts";
+import { STORE_FILE } from "../store/home.ts";
+import { leaseHolder } from "../store/lease.ts";
 import type { Starting } from "./session-file.ts";
 
 /** The session must let its agent stop. */
@@ -42,7 +43,7 @@ export function lookAt(id: string): Promise<Outlook> {
 export function takeUp(id: string): Promise<Outlook> {
   if (!existsSync(join(stateFolder(), STORE_FILE))) throw new InputError(`There is no run ${id}.`);
   return withRun(id, async (run) => {
-    const holder = await leaseHolder(run);
+    const holder = await leaseHolder(run.referee.store, run.state.id);
     if (holder?.alive && holder.role === "driver") throw new InputError(`\`holdto run\` is driving ${id}.`);
     if (run.state.worktree) throw new InputError(`${id} works in a copy, so \`holdto run --resume\` carries it on.`);
     await resumeIf(run, "paused", "interrupted", "extended", "amended", "failed");
@@ -71,7 +72,7 @@ export function hear(id: string, prompt: string): Promise<Outlook> {
 /** The session has closed, so the run's clock stops. */
 export function leave(id: string): Promise<Outlook> {
   return withRun(id, async (run) => {
-    if ((await leaseHolder(run))?.alive) return;
+    if ((await leaseHolder(run.referee.store, run.state.id))?.alive) return;
     await run.record(({ status }) => (status === "running" ? [{ type: "interrupted" }] : []));
   });
 }

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { InputError, ifPresent } from "../../base/errors.ts";
 import { copyAll } from "../../base/folders.ts";
 import { isFolder, isWithin, realPath } from "../../base/paths.ts";
-import { isInstalled } from "../workspace.ts";
+import { isInstalled } from "../../store/installed.ts";
 
 /** Ignored paths under these names are what package managers installed. */
 const ALSO_INSTALLED = /(^|\/)(\.yarn(\/.*)?|\.pnp\.[\w.]+|vendor|bower_components)$/;

@@ -11,9 +11,9 @@ import { readContractFile } from "../../contract/file.ts";
 import { withCheckFlags } from "../../contract/flags.ts";
 import type { CheckSpec } from "../../contract/schema.ts";
 import { writeTree } from "../../store/checkout.ts";
+import { isCache } from "../../store/installed.ts";
 import { snapshot } from "../../store/snapshot.ts";
 import { EMPTY_TREE, type Trees } from "../../store/trees.ts";
-import { isCache } from "../workspace.ts";
 import type { Plan } from "./plan.ts";
 
 export const PROPOSAL_FOLDER = "holdto-evals";

@@ -3,17 +3,15 @@ import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, posix, relative } from "node:path";
 import { InputError, ifPresent } from "../../base/errors.ts";
-import { tempFolder } from "../../base/folders.ts";
-import { git, tryGit } from "../../base/git.ts";
+import { git } from "../../base/git.ts";
 import { type Digest, sha256 } from "../../base/hash.ts";
 import { findUp, isWithin } from "../../base/paths.ts";
-import { readUserText } from "../../base/text.ts";
 import type { Draft, Given } from "../../contract/draft.ts";
-import { writeTree } from "../../store/checkout.ts";
+import { isCache } from "../../store/installed.ts";
+import { patched } from "../../store/patch.ts";
 import { snapshot } from "../../store/snapshot.ts";
 import { EMPTY_TREE } from "../../store/trees.ts";
 import type { Referee } from "../referee.ts";
-import { isCache } from "../workspace.ts";
 
 /** A shorter file, such as an empty __init__.py, is the same in many places and gives nothing away. */
 const LEAST_SECRET_BYTES = 24;
@@ -115,27 +113,11 @@ export async function sealHidden({ hiddenDir, folder }: Draft, { trees }: Refere
 }
 
 /** The base with the reference patch applied. */
-export async function sealReference(
-  { reference }: Draft,
-  base: Digest,
-  { trees, scratch }: Referee,
-): Promise<Digest | undefined> {
+export async function sealReference({ reference }: Draft, base: Digest, referee: Referee): Promise<Digest | undefined> {
   if (!reference) return undefined;
-  using temporary = tempFolder(scratch);
-  const cwd = join(temporary.path, "tree");
-  await writeTree(cwd, base, trees);
-  const options = { cwd, own: true, env: { GIT_CEILING_DIRECTORIES: temporary.path } };
-  const asSaved = await tryGit(["apply", reference.path], options);
-  if (asSaved.code !== 0) {
-    const cleaned = await tryGit(["apply", "-"], {
-      ...options,
-      input: readUserText(reference.path, reference.path, 64),
-    });
-    if (cleaned.code !== 0) {
-      throw new InputError(
-        `${reference.where}: ${reference.path} does not apply to the workspace (${asSaved.stderr.trim().split("\n")[0]}). Make it with \`git diff\` from the workspace as it is now.`,
-      );
-    }
-  }
-  return (await snapshot(cwd, trees)).tree;
+  const result = await patched(base, reference.path, referee);
+  if ("tree" in result) return result.tree;
+  throw new InputError(
+    `${reference.where}: ${reference.path} does not apply to the workspace (${result.why}). Make it with \`git diff\` from the workspace as it is now.`,
+  );
 }

@@ -3,9 +3,9 @@ import { basename, dirname, join } from "node:path";
 import { copyAll } from "../../base/folders.ts";
 import { git } from "../../base/git.ts";
 import { writeTree } from "../../store/checkout.ts";
+import { isCache } from "../../store/installed.ts";
 import type { Snapshot } from "../../store/snapshot.ts";
 import type { Trees } from "../../store/trees.ts";
-import { isCache } from "../workspace.ts";
 
 /** Makes `copy` a second workspace: the same files, ignored ones too, and a clone of the history. */
 export async function makeWorktree(

@@ -36,6 +36,14 @@ function writableTop(source: string, target: string, folder: string): Placement[
   return placements;
 }
 
+const refusals = new Map<string, Promise<string | undefined>>();
+
+/** A job opens thousands of sandboxes on one home folder, and asks once. */
+function isRefused(program: string, layer: string): Promise<string | undefined> {
+  if (!refusals.has(layer)) refusals.set(layer, trouble(program, ["--overlay-src", layer, "--tmp-overlay", layer]));
+  return refusals.get(layer) as Promise<string | undefined>;
+}
+
 /** Makes a private mount out of an overlay where that works, and otherwise out of a copy, using `folder`. */
 export async function realise(
   { layers, target, large }: PrivateMount,
@@ -49,7 +57,7 @@ export async function realise(
   const mirrors = first === target;
   const shallow = large && typeof first === "string";
   // The kernel refuses some folders as layers, such as one that has a mount under it.
-  const refused = overlays && shallow && (await trouble(program, ["--overlay-src", first, "--tmp-overlay", first]));
+  const refused = overlays && shallow && (await isRefused(program, first));
   if (!overlays || refused || layers.length === 0) {
     if (shallow) return { placements: writableTop(first, target, folder), layers };
     const copy = new Copy(join(folder, "copy"), layers);

@@ -1,0 +1,56 @@
+import { join } from "node:path";
+import { Fault } from "../base/errors.ts";
+import { tempFolder } from "../base/folders.ts";
+import { tryGit } from "../base/git.ts";
+import type { Digest } from "../base/hash.ts";
+import { readUserText } from "../base/text.ts";
+import { writeChanges, writeTree } from "./checkout.ts";
+import type { Home } from "./home.ts";
+import { snapshot } from "./snapshot.ts";
+import type { Change } from "./trees.ts";
+
+/** The changes as a unified diff. */
+export async function patchOf(changes: readonly Change[], { trees, scratch }: Home, context = 3): Promise<string> {
+  if (changes.length === 0) return "";
+  using folder = tempFolder(scratch);
+  for (const [name, side] of [
+    ["a", "before"],
+    ["b", "after"],
+  ] as const) {
+    await writeChanges(
+      join(folder.path, name),
+      changes.map((change) => ({ path: change.path, after: change[side] })),
+      trees,
+    );
+  }
+  const flags = [
+    "--no-index",
+    "--no-prefix",
+    "--no-renames",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    `--unified=${context}`,
+  ];
+  const options = { cwd: folder.path, own: true, env: { GIT_CEILING_DIRECTORIES: scratch } };
+  const { code, stdout, stderr } = await tryGit(["-c", "core.quotePath=false", "diff", ...flags, "a", "b"], options);
+  if (code !== 0 && code !== 1) throw new Fault(`git diff failed: ${stderr.trim()}`);
+  // For a file on one side only, git names that side twice.
+  return stdout.toString().replace(/^diff --git ("?)[ab](\/.*) \1[ab]\2$/gm, "diff --git $1a$2 $1b$2");
+}
+
+/** `base` with the patch in `file` applied, or git's reason for refusing it. */
+export async function patched(
+  base: Digest,
+  file: string,
+  { trees, scratch }: Home,
+): Promise<{ tree: Digest } | { why: string }> {
+  using temporary = tempFolder(scratch);
+  const cwd = join(temporary.path, "tree");
+  await writeTree(cwd, base, trees);
+  const options = { cwd, own: true, env: { GIT_CEILING_DIRECTORIES: temporary.path } };
+  const asSaved = await tryGit(["apply", file], options);
+  const { code } =
+    asSaved.code === 0 ? asSaved : await tryGit(["apply", "-"], { ...options, input: readUserText(file, file, 64) });
+  return code === 0 ? { tree: (await snapshot(cwd, trees)).tree } : { why: asSaved.stderr.trim().split("\n")[0] ?? "" };
+}
