@@ -23,10 +23,12 @@ rmSync(DIST, { recursive: true, force: true });
 mkdirSync(DIST);
 
 // Large libraries that most commands do not need get a file each, so that `score` does not have to parse them.
-const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml", "re2js", "jsonc-parser"];
+const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml", "re2js", "jsonc-parser", "sucrase"];
 // So do these modules. Each has its own copy of what it imports, so only plain data may pass between them.
 const BUNDLES = {
   cli: "src/cli/entry.ts",
+  evals: "src/cli/evals/index.ts",
+  model: "src/agents/model/converse.ts",
   mcp: "src/mcp/server.ts",
   "sr-session": "src/hooks/sr-session.ts",
   "held-run": "src/sessions/held-run.ts",

@@ -1,6 +1,7 @@
 import type { Ending, Step, Usage } from "../clients/client.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
-import type { Toolset } from "../tools/toolset.ts";
+import type { ToolDefinition, Toolset } from "../tools/toolset.ts";
+import type { ModelSpec } from "./model/endpoint.ts";
 
 export type { Ending, Step, Usage };
 
@@ -13,7 +14,18 @@ export type Task = {
   /** Where in the workspace it starts: "" for the root. */
   folder: string;
   readOnly?: boolean;
+  /** Nothing outside the sandbox will ever load what is in the workspace, so none of it needs a cover. */
+  disposable?: boolean;
   toolset: Toolset;
+  /** The work is done through the toolset alone, which a client gets over MCP. */
+  toolsOnly?: boolean;
+  /** Commands have no network, where the agent does not need one to reach its model. */
+  offline?: boolean;
+  env?: Record<string, string>;
+  /** In a trial: who the agent is, which of the pack's sessions this is, and something that is that trial's alone. */
+  role?: string;
+  session?: number;
+  trial?: object;
   sandbox: Sandbox;
   scratch: string;
   /** Host paths that the agent must not see. */
@@ -27,10 +39,14 @@ export type Task = {
   onStep(step: Step): void;
   /** Gets what was spent since the last call. */
   onUsage(usage: Usage): void;
+  /** Gets the tools that the model is offered, where those are known. */
+  onTools?(tools: ToolDefinition[]): void;
 };
 
 export interface Agent {
   name: string;
+  /** A model is called from this process. A client and a command are programs in the sandbox. */
+  kind: "model" | "client" | "command" | "script";
   /** Which budgets can be enforced on it. */
   reports: { cost: boolean; tokens: boolean };
   /** Resolves once the agent and all that it started are gone. */
@@ -39,4 +55,4 @@ export interface Agent {
 
 /** An agent as the user names it. It is kept with a run, so that the run can be resumed. */
 export type AgentSpec =
-  { command: string } | { client: string; model?: string; args?: string[]; skipPermissions?: boolean };
+  { command: string } | { client: string; model?: string; args?: string[]; skipPermissions?: boolean } | ModelSpec;

@@ -1,5 +1,7 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { InputError } from "../base/errors.ts";
-import { findProgram } from "../base/paths.ts";
+import { findProgram, packageFile } from "../base/paths.ts";
 import type { Client, ClientEvent } from "../clients/client.ts";
 import type { Agent, AgentSpec } from "./agent.ts";
 import { runEnclosed } from "./enclosure.ts";
@@ -16,6 +18,7 @@ export function clientAgent(
     throw new InputError(`--agent ${client.name}: ${client.program} is not on PATH. Install it: ${client.install}`);
   return {
     name: client.name,
+    kind: "client",
     reports: { cost: client.reportsCost, tokens: true },
     async work(task) {
       const { costLeftUsd, sandbox } = task;
@@ -23,7 +26,14 @@ export function clientAgent(
         skipPermissions: sandbox.isolates || skipPermissions === true,
         model,
         costLeftUsd,
+        tools: task.toolsOnly
+          ? { command: process.execPath, args: [packageFile("dist/holdto.js"), "mcp", "--tools"] }
+          : undefined,
       });
+      for (const [path, text] of Object.entries(launch.files ?? {})) {
+        mkdirSync(dirname(join(task.workspace, path)), { recursive: true });
+        writeFileSync(join(task.workspace, path), text);
+      }
       const reader = client.reader();
       const abandon = new AbortController();
       const relay = (events: ClientEvent[]): void => {

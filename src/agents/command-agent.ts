@@ -1,4 +1,6 @@
-import { resolve } from "node:path";
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
 import { InputError } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
 import { commandsIn } from "../shell/commands.ts";
@@ -11,11 +13,22 @@ const MAX_LINES = 10_000;
 /** EX_TEMPFAIL, from sysexits.h. */
 const TRY_LATER = 75;
 
+/** For a trial, where an exit status of 127 is the agent's own word, and is not taken for a failure of ours. */
+export function assertStarts(command: string): void {
+  const [program = ""] = commandsIn(command)[0]?.words ?? [];
+  if (program.includes("$") || program === "holdto") return;
+  const isThere = program.includes("/")
+    ? !isAbsolute(program) || existsSync(program)
+    : spawnSync("/bin/sh", ["-c", 'command -v "$1"', "sh", program || ":"]).status === 0;
+  if (!isThere) throw new InputError(`--agent-cmd: ${oneLine(program, 200)} is not found. Check the command.`);
+}
+
 /** Any shell command as an agent. Each line that it prints is a step. */
 export function commandAgent(command: string): Agent {
   if (command.trim() === "") throw new InputError("--agent-cmd is empty. Give a shell command.");
   return {
     name: oneLine(command, 60),
+    kind: "command",
     reports: { cost: false, tokens: false },
     async work(task) {
       let printed = 0;

@@ -4,29 +4,45 @@ import { basename, delimiter, dirname, join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
 import { tempFolder } from "../base/folders.ts";
 import { isFolder, isWithin, packageFile, pathFolders, realPath } from "../base/paths.ts";
+import { secretsIn } from "../base/secrets.ts";
 import { shellQuote } from "../base/text.ts";
 import type { Client } from "../clients/client.ts";
-import type { Command, Exit, Mount } from "../sandbox/sandbox.ts";
+import type { Command, Exit, Instance, Mount } from "../sandbox/sandbox.ts";
 import { serveToolset } from "../tools/socket.ts";
+import type { Toolset } from "../tools/toolset.ts";
 import { SESSIONS_VARIABLE, SOCKET_VARIABLE } from "../tools/variables.ts";
 import type { Task } from "./agent.ts";
 import { workspaceMounts } from "./shields.ts";
-import { homeMounts } from "./user-state.ts";
+import { bareHome, clientFolders, homeMounts } from "./user-state.ts";
 
-export type Program = Pick<Command, "argv" | "onOutput" | "signal"> & {
+/** Where an agent works. */
+export type Place = Omit<Task, "brief" | "signal" | "costLeftUsd" | "onStep" | "onUsage">;
+
+export type Needs = {
   env?: Record<string, string>;
   client?: Client;
   /** Files that it needs, which may be in a folder that the sandbox empties. */
   uses: string[];
+  /** It calls no model, and so gets no key or login. */
+  keyless?: boolean;
+  mounts?: Mount[];
 };
+
+export type Program = Pick<Command, "argv" | "onOutput" | "signal"> & Needs;
+
+/** An agent's sandbox, in which commands start in its folder. */
+export interface Enclosure extends AsyncDisposable, Pick<Instance, "path"> {
+  exec(command: Omit<Command, "cwd" | "env"> & Partial<Pick<Command, "env">>): Promise<Exit>;
+}
 
 /** The sandbox empties these, as they hold the host's sockets. */
 const EMPTIED = ["/tmp", "/var/tmp", "/run"];
 const CONTROL = "/run/holdto";
+const OWN_HOME = "/run/holdto-home";
 const SESSIONS = "/run/holdto-sessions";
 
 /** The folder of each file that would otherwise be missing: a script has its helpers beside it, and a program its libraries. */
-function keptVisible(files: string[], { workspace, shownAt = workspace, secrets }: Task): Mount[] {
+function keptVisible(files: string[], { workspace, shownAt = workspace, secrets }: Place): Mount[] {
   const wanted = files
     .filter((file) => existsSync(file))
     .flatMap((file) => [join(realPath(dirname(file)), file.slice(dirname(file).length)), realPath(file)])
@@ -41,55 +57,82 @@ function keptVisible(files: string[], { workspace, shownAt = workspace, secrets 
   return [...new Set(wanted)].map((path) => ({ mode: "read", source: realPath(path), target: path }));
 }
 
-/** Runs a program as the agent: in its sandbox, with the brief on stdin and the referee's verbs behind `holdto`. */
-export async function runEnclosed(task: Task, { client, uses, env: extra, ...command }: Program): Promise<Exit> {
-  const { sandbox, workspace } = task;
-  await using cleanup = new Cleanup();
+/** The toolset behind `holdto`, in `folder`. */
+async function serveTools(toolset: Toolset, folder: string): Promise<AsyncDisposable> {
+  mkdirSync(join(folder, "bin"));
+  const launcher = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(packageFile("dist/holdto.js"))} "$@"\n`;
+  writeFileSync(join(folder, "bin/holdto"), launcher, { mode: 0o755 });
+  return serveToolset(toolset, join(folder, "socket"));
+}
+
+export async function openEnclosure(
+  place: Place,
+  { client, uses, keyless, mounts = [], ...needs }: Needs,
+): Promise<Enclosure> {
+  const { sandbox, workspace, toolset } = place;
+  await using opening = new Cleanup();
   // A socket's path has a limit of about 100 bytes, which the store's folder could use up.
-  const control = cleanup.use(tempFolder(tmpdir().length < 50 ? tmpdir() : "/tmp")).path;
-  const own = cleanup.use(tempFolder(task.scratch)).path;
-  const holdto = packageFile("dist/holdto.js");
-  mkdirSync(join(control, "bin"));
-  const launcher = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(holdto)} "$@"\n`;
-  writeFileSync(join(control, "bin/holdto"), launcher, { mode: 0o755 });
-  cleanup.use(await serveToolset(task.toolset, join(control, "socket")));
+  const control = toolset.length > 0 && opening.use(tempFolder(tmpdir().length < 50 ? tmpdir() : "/tmp")).path;
+  if (control) opening.use(await serveTools(toolset, control));
+  const own = opening.use(tempFolder(place.scratch)).path;
 
   const tools = [...uses, packageFile(""), process.execPath, ...pathFolders(process.env.PATH)];
-  const shownAt = (sandbox.keepsPaths && task.shownAt) || workspace;
+  const shownAt = (sandbox.keepsPaths && place.shownAt) || workspace;
   const moved = (mount: Mount): Mount =>
     isWithin(workspace, mount.target) ? { ...mount, target: shownAt + mount.target.slice(workspace.length) } : mount;
+  const home = (): Mount[] =>
+    !keyless
+      ? homeMounts(client, own, opening)
+      : place.disposable
+        ? [{ mode: "private", layers: [], target: OWN_HOME }]
+        : bareHome();
   const enclosure = sandbox.isolates
-    ? [
-        ...keptVisible(tools, task),
-        ...homeMounts(client, own, cleanup),
-        ...workspaceMounts(task, own, cleanup).map(moved),
-      ]
+    ? [...keptVisible(tools, place), ...home(), ...workspaceMounts(place, own, opening).map(moved)]
     : [];
-  const instance = cleanup.use(
-    await sandbox.open({
-      view: "host",
-      network: "host",
-      notRoot: true,
-      gpu: task.gpu,
-      hide: task.secrets,
-      mounts: [
-        ...enclosure,
+  const controls: Mount[] = control
+    ? [
         { mode: "read", source: control, target: CONTROL },
         { mode: "private", layers: [], target: SESSIONS },
-      ],
+      ]
+    : [];
+  const instance = opening.use(
+    await sandbox.open({
+      view: "host",
+      network: keyless && place.offline ? "none" : "host",
+      notRoot: true,
+      gpu: place.gpu,
+      hide: [...place.secrets, ...(keyless ? clientFolders() : [])],
+      mounts: [...enclosure, ...controls, ...mounts],
     }),
   );
   const bin = instance.path(join(CONTROL, "bin"));
+  const withheld = keyless ? secretsIn(Object.entries(process.env)) : {};
   const env = {
-    ...(process.env as Record<string, string>),
-    ...extra,
-    ...(sandbox.isolates && { TMPDIR: "/tmp" }),
-    PATH: [bin, process.env.PATH].join(delimiter),
-    // A login shell resets PATH.
-    HOLDTO_BIN: join(bin, "holdto"),
-    [SOCKET_VARIABLE]: instance.path(join(CONTROL, "socket")),
-    [SESSIONS_VARIABLE]: instance.path(SESSIONS),
+    ...(Object.fromEntries(Object.entries(process.env).filter(([name]) => !(name in withheld))) as Record<
+      string,
+      string
+    >),
+    ...place.env,
+    ...needs.env,
+    ...(sandbox.isolates && { TMPDIR: "/tmp", ...(keyless && place.disposable && { HOME: OWN_HOME }) }),
+    ...(control && {
+      PATH: [bin, process.env.PATH].join(delimiter),
+      // A login shell resets PATH.
+      HOLDTO_BIN: join(bin, "holdto"),
+      [SOCKET_VARIABLE]: instance.path(join(CONTROL, "socket")),
+      [SESSIONS_VARIABLE]: instance.path(SESSIONS),
+    }),
   };
-  const cwd = join(shownAt, task.folder);
-  return await instance.exec({ ...command, cwd, env, stdin: task.brief, timeoutSeconds: Number.POSITIVE_INFINITY });
+  const cleanup = opening.move();
+  return {
+    path: instance.path,
+    exec: (command) => instance.exec({ ...command, cwd: join(shownAt, place.folder), env: { ...env, ...command.env } }),
+    [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
+  };
+}
+
+/** Runs a program as the agent: in its sandbox, with the brief on stdin and the referee's verbs behind `holdto`. */
+export async function runEnclosed(task: Task, { argv, onOutput, signal, ...needs }: Program): Promise<Exit> {
+  await using enclosure = await openEnclosure(task, needs);
+  return await enclosure.exec({ argv, onOutput, signal, stdin: task.brief, timeoutSeconds: Number.POSITIVE_INFINITY });
 }

@@ -18,7 +18,7 @@ import { isFolder, isWithin, packageFile, parentsOf, realPath } from "../base/pa
 import { clients } from "../clients/index.ts";
 import type { Mount } from "../sandbox/sandbox.ts";
 import { DISABLED_SUFFIX } from "../store/snapshot.ts";
-import type { Task } from "./agent.ts";
+import type { Place } from "./enclosure.ts";
 
 export const CLIENT_SETTINGS = clients.flatMap(({ projectSettings }) => projectSettings);
 
@@ -70,11 +70,11 @@ export function disablePlanted(workspace: string, before: Loadables): string[] {
 
 /** The workspace, with a cover over each thing in it that must not change. `folder` holds the covers of files. */
 export function workspaceMounts(
-  { workspace, folder: start, readOnly, shielded }: Task,
+  { workspace, folder: start, readOnly, disposable, shielded }: Place,
   folder: string,
   cleanup: Cleanup,
 ): Mount[] {
-  if (readOnly) return [{ mode: "read", source: workspace, target: workspace }];
+  if (readOnly || disposable) return [{ mode: readOnly ? "read" : "write", source: workspace, target: workspace }];
   // A client that is open on this folder reloads its settings at once, so the usual places are covered even if empty.
   const usual = ["", start].flatMap((at) =>
     CLIENT_SETTINGS.filter((path) => path.endsWith("/")).map((path) => join(workspace, at, path)),

@@ -6,6 +6,7 @@ import picomatch from "picomatch";
 import type { Cleanup } from "../base/concurrency.ts";
 import { ifPresent } from "../base/errors.ts";
 import { isFolder, realPath } from "../base/paths.ts";
+import { type Secrets, secretsIn } from "../base/secrets.ts";
 import { isRecord, parseJson } from "../base/text.ts";
 import type { Client, UserState } from "../clients/client.ts";
 import { clients } from "../clients/index.ts";
@@ -54,13 +55,35 @@ function copyOfState({ folder, history, logins }: UserState, copy: string, clean
   return mounts;
 }
 
+/** The tokens in the clients' login files, which an agent can read. */
+export function loginSecrets(): Secrets {
+  const leaves = (value: unknown, name: string): [string, unknown][] =>
+    isRecord(value)
+      ? Object.entries(value).flatMap(([key, inner]) => leaves(inner, `${name}.${key}`))
+      : [[name, value]];
+  const all = clients.flatMap((client) => {
+    const { folder, logins } = client.userState(homedir(), process.env);
+    const read = (name: string): unknown =>
+      parseJson(readPlainFile(realPath(join(folder, name)), MAX_LOGIN_BYTES)?.toString() ?? "");
+    return logins.flatMap((name) => leaves(read(name), client.name));
+  });
+  return secretsIn(all.map(([name, value]) => [name.replaceAll(".", "_"), value]));
+}
+
+export function clientFolders(): string[] {
+  return clients.map((client) => client.userState(homedir(), process.env).folder);
+}
+
+/** The home folder, whose writes are discarded. */
+export function bareHome(): Mount[] {
+  const home = realPath(homedir());
+  return home === "/" || !isFolder(home) ? [] : [{ mode: "private", layers: [home], target: home, large: true }];
+}
+
 /** The home folder and the clients' folders in it. With `--agent-cmd`, any client may be the one that runs. */
 export function homeMounts(client: Client | undefined, folder: string, cleanup: Cleanup): Mount[] {
-  const home = realPath(homedir());
   const states = clients
     .map((each) => ({ each, state: each.userState(homedir(), process.env) }))
     .filter(({ each, state }) => each === client || isFolder(state.folder));
-  const mounts = states.flatMap(({ each, state }) => copyOfState(state, join(folder, each.name), cleanup));
-  if (home === "/" || !isFolder(home)) return mounts;
-  return [{ mode: "private", layers: [home], target: home, large: true }, ...mounts];
+  return [...bareHome(), ...states.flatMap(({ each, state }) => copyOfState(state, join(folder, each.name), cleanup))];
 }

@@ -8,7 +8,10 @@ export class Fault extends Error {
   readonly exitCode = 5;
 }
 
-/** For either of those two. Each bundle has classes of its own, so `instanceof` does not hold between them. */
+/** A pack's own code broke, and would again. */
+export class PackFault extends Fault {}
+
+/** For any of those. Each bundle has classes of its own, so `instanceof` does not hold between them. */
 export function exitCodeOfError(error: unknown): number | undefined {
   const code = error instanceof Error && "exitCode" in error ? error.exitCode : undefined;
   return code === 2 || code === 5 ? code : undefined;

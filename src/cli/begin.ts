@@ -1,6 +1,7 @@
 // `run` and `start`.
 import type { AgentSpec } from "../agents/agent.ts";
 import { agentFor } from "../agents/choose.ts";
+import { AGENT_FLAGS, type AgentFlags, agentSpecIn, flagOf } from "../agents/spec.ts";
 import { InputError } from "../base/errors.ts";
 import { stateFolder } from "../base/paths.ts";
 import { plain } from "../base/text.ts";
@@ -15,11 +16,11 @@ import { contractOf } from "../runs/setting.ts";
 import { bestAttempt, frozenIn, isLive, isVerified, type RunState } from "../runs/state.ts";
 import { resume } from "../runs/verbs.ts";
 import { describeFooting, describeFreeze, describeGap, exitCodeOf, viewOf } from "../runs/view.ts";
-import { chooseSandbox, type SandboxChoice, type SandboxName } from "../sandbox/choose.ts";
-import { scratchIn } from "../store/home.ts";
+import type { SandboxName } from "../sandbox/choose.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { approverFor } from "./approval.ts";
 import { type ContractOptions, flagsIn } from "./options.ts";
+import { sandboxFor } from "./sandbox.ts";
 import type { Session } from "./session.ts";
 import { keepAwake, notifyEnd } from "./unattended.ts";
 
@@ -30,46 +31,10 @@ export type StartOptions = ContractOptions & {
   answer?: string;
 };
 
-type AgentOptions = {
-  agent?: string;
-  agentCmd?: string;
-  model?: string;
-  agentArg?: string[];
-  skipPermissions?: boolean;
-};
-
 export type RunOptions = StartOptions &
-  AgentOptions & { worktree?: boolean; onEnd?: string; letSleep?: boolean; yes?: boolean };
+  AgentFlags & { worktree?: boolean; onEnd?: string; letSleep?: boolean; yes?: boolean };
 
-const WHEN_RESUMING = [
-  "resume",
-  "answer",
-  "compare",
-  "agent",
-  "agentCmd",
-  "model",
-  "agentArg",
-  "skipPermissions",
-  "onEnd",
-  "letSleep",
-  "yes",
-];
-
-export async function sandboxFor(
-  session: Session,
-  name: SandboxName | undefined,
-  home: string,
-): Promise<SandboxChoice> {
-  const choice = await chooseSandbox(name, scratchIn(home));
-  if (choice.name === "none") {
-    const why = choice.fellBackBecause ?? "you chose --sandbox none";
-    session.display.say(
-      `Not sandboxed: ${why}. The checks and the agent run with all your rights, and could read or alter the store and the hidden files.`,
-      "yellow",
-    );
-  }
-  return choice;
-}
+const WHEN_RESUMING = ["resume", "answer", "compare", ...AGENT_FLAGS, "onEnd", "letSleep", "yes"];
 
 async function resumed(session: Session, goal: string | undefined, options: StartOptions): Promise<Run> {
   const { resume: id } = options;
@@ -78,7 +43,7 @@ async function resumed(session: Session, goal: string | undefined, options: Star
   const stray =
     goal === undefined ? Object.keys(options).find((key) => !WHEN_RESUMING.includes(key) && !repeats(key)) : "";
   if (stray === undefined) return run;
-  const what = stray ? `--${stray.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}` : "a goal";
+  const what = stray ? flagOf(stray) : "a goal";
   throw new InputError(
     `--resume takes the contract as it was frozen, so ${what} cannot be given with it. \`holdto extend\` raises a budget.`,
   );
@@ -87,25 +52,6 @@ async function resumed(session: Session, goal: string | undefined, options: Star
 export function planFrom(goal: string | undefined, options: StartOptions): Plan {
   if (options.answer !== undefined) throw new InputError("--answer is for a run that exists. Add --resume.");
   return plan(flagsIn(options, goal), process.cwd(), stateFolder());
-}
-
-function agentSpecIn(
-  { agent, agentCmd, model, agentArg, skipPermissions }: AgentOptions,
-  earlier?: AgentSpec,
-): AgentSpec {
-  if (agentCmd !== undefined) return { command: agentCmd };
-  if (agent !== undefined) return { client: agent, model, args: agentArg, skipPermissions };
-  if (!earlier)
-    throw new InputError(
-      "There is no agent. Add --agent claude, codex or gemini, or --agent-cmd COMMAND. `holdto start` freezes a goal for an agent that you run yourself.",
-    );
-  if ("command" in earlier) return earlier;
-  return {
-    ...earlier,
-    model: model ?? earlier.model,
-    args: agentArg ?? earlier.args,
-    skipPermissions: skipPermissions ?? earlier.skipPermissions,
-  };
 }
 
 /** What the owner reads on coming back. */

@@ -11,7 +11,7 @@ import { plan } from "../runs/freeze/plan.ts";
 import { describeFooting, describeFreeze, exitCodeOf, viewOf } from "../runs/view.ts";
 import type { SandboxName } from "../sandbox/choose.ts";
 import type { Reply } from "../tools/toolset.ts";
-import { sandboxFor } from "./begin.ts";
+import { sandboxFor } from "./sandbox.ts";
 import type { Session } from "./session.ts";
 
 /** A real run, in a temporary folder and with a store of its own. Only the agent is scripted. */

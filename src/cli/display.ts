@@ -71,6 +71,11 @@ export class Display {
     }
   }
 
+  /** On a terminal, the last line. */
+  status(text: string): void {
+    this.#busy(text);
+  }
+
   close(): void {
     clearInterval(this.#timer);
     if (this.#timer) this.#stream.write(CLEAR_LINE);

@@ -7,6 +7,7 @@ import { exitCodeOf } from "../runs/view.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { addAgentVerbs } from "./commands/agent-verbs.ts";
 import { addBeginCommands } from "./commands/begin.ts";
+import { addEvalCommands } from "./commands/evals.ts";
 import { addOwnerVerbs } from "./commands/owner-verbs.ts";
 import { addRulesCommands } from "./commands/rules.ts";
 import { addSetupCommands } from "./commands/setup.ts";
@@ -54,7 +55,14 @@ export async function main(argv: string[]): Promise<number> {
       print({ text: version, data: { version }, exitCode: 0 }, json);
       throw new CommanderError(0, "commander.version", version);
     });
-  for (const add of [addBeginCommands, addAgentVerbs, addOwnerVerbs, addSetupCommands, addRulesCommands])
+  for (const add of [
+    addBeginCommands,
+    addAgentVerbs,
+    addOwnerVerbs,
+    addEvalCommands,
+    addSetupCommands,
+    addRulesCommands,
+  ])
     add(program, session);
 
   let reply: Reply | undefined;
@@ -69,6 +77,6 @@ export async function main(argv: string[]): Promise<number> {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
     reply = replyToError(error, session.signal.aborted);
   }
-  if (reply) print(reply, json);
+  if (reply && !reply.isPrinted) print(reply, json);
   return reply?.exitCode ?? 0;
 }

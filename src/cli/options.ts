@@ -9,7 +9,7 @@ export type LimitOptions = Partial<Record<Limit, number>>;
 export type ContractOptions = Omit<ContractFlags, "goal" | "budget"> & LimitOptions;
 
 /** Nothing stands for "no limit": 0, -1 and Infinity are all refused. */
-function positive(whole: boolean): (text: string) => number {
+export function positive(whole: boolean): (text: string) => number {
   return (text) => {
     const value = (whole ? /^\d+$/ : /^(\d+\.?\d*|\.\d+)$/).test(text) ? Number(text) : 0;
     if (value > 0 && value <= Number.MAX_SAFE_INTEGER) return value;

@@ -8,8 +8,9 @@ import { createRun, freezeRun } from "../runs/freeze/freeze.ts";
 import { frozenIn } from "../runs/state.ts";
 import { describeFreeze, describePlan, viewOf } from "../runs/view.ts";
 import type { Reply } from "../tools/toolset.ts";
-import { frozenReply, planFrom, type StartOptions, sandboxFor } from "./begin.ts";
+import { frozenReply, planFrom, type StartOptions } from "./begin.ts";
 import { flagsIn } from "./options.ts";
+import { sandboxFor } from "./sandbox.ts";
 import type { Session } from "./session.ts";
 
 export type AmendOptions = StartOptions & { goal?: string; take?: string[] };

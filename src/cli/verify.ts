@@ -5,7 +5,7 @@ import { verifyCheckout } from "../runs/verify.ts";
 import type { SandboxName } from "../sandbox/choose.ts";
 import { scratchIn } from "../store/home.ts";
 import type { Reply } from "../tools/toolset.ts";
-import { sandboxFor } from "./begin.ts";
+import { sandboxFor } from "./sandbox.ts";
 import type { Session } from "./session.ts";
 
 const EXIT_CODES = { met: 0, unmet: 1, error: 5 };

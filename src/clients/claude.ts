@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import type { Client } from "./client.ts";
+import { type Client, TOOL_SERVER } from "./client.ts";
 import { AGENT_COMMANDS } from "./commands.ts";
 import { type Advice, causeOfStatus, type Failure, type Signs, secondsUntil } from "./failures.ts";
 import { amount, contentText, type Fields, fields, list, text } from "./json.ts";
@@ -17,15 +17,24 @@ export const claude: Client = {
   reportsCost: true,
   projectSettings: [".claude/", ".mcp.json"],
 
-  launch({ skipPermissions, model, costLeftUsd }) {
+  launch({ skipPermissions, model, costLeftUsd, tools }) {
     // Without partial messages, output tokens are not known until the launch ends.
     const args = ["--print", "--output-format", "stream-json", "--verbose", "--include-partial-messages"];
     if (model) args.push("--model", model);
     if (costLeftUsd !== undefined && Number.isFinite(costLeftUsd)) {
       args.push("--max-budget-usd", Math.max(costLeftUsd, LEAST_BUDGET_USD).toFixed(4));
     }
+    if (tools)
+      args.push("--mcp-config", JSON.stringify({ mcpServers: { [TOOL_SERVER]: tools } }), "--strict-mcp-config");
     if (skipPermissions) args.push("--dangerously-skip-permissions");
-    else args.push("--permission-mode", "acceptEdits", "--allowedTools", ...AGENT_COMMANDS.map((c) => `Bash(${c}:*)`));
+    else
+      args.push(
+        "--permission-mode",
+        "acceptEdits",
+        "--allowedTools",
+        ...AGENT_COMMANDS.map((c) => `Bash(${c}:*)`),
+        ...(tools ? [`mcp__${TOOL_SERVER}`] : []),
+      );
     return { args, env: {} };
   },
 

@@ -37,7 +37,11 @@ export type LaunchOptions = {
   model?: string;
   /** What the run may still spend, for a client that can stop itself. */
   costLeftUsd?: number;
+  /** An MCP server to give the client, under the name `TOOL_SERVER`. */
+  tools?: { command: string; args: string[] };
 };
+
+export const TOOL_SERVER = "world";
 
 /** All that is particular to one agent client. It runs headless in the workspace, with the brief on stdin. */
 export interface Client {
@@ -46,7 +50,8 @@ export interface Client {
   /** The command that installs it. */
   install: string;
   reportsCost: boolean;
-  launch(options: LaunchOptions): { args: string[]; env: Record<string, string> };
+  /** `files` go into the workspace, which is an empty one of holdto's when there are `tools`. */
+  launch(options: LaunchOptions): { args: string[]; env: Record<string, string>; files?: Record<string, string> };
   reader(): OutputReader;
   /** Workspace paths from which the client loads settings that can run commands. A folder ends in "/". */
   projectSettings: string[];

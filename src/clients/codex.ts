@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import type { Client } from "./client.ts";
+import { type Client, TOOL_SERVER } from "./client.ts";
 import {
   type Advice,
   causeOfMessage,
@@ -29,9 +29,22 @@ export const codex: Client = {
   reportsCost: false,
   projectSettings: [".codex/"],
 
-  launch({ skipPermissions, model }) {
+  launch({ skipPermissions, model, tools }) {
     const permissions = skipPermissions ? BYPASS : ["--sandbox", "workspace-write"];
-    return { args: ["exec", "--json", ...permissions, ...(model ? ["--model", model] : []), "-"], env: {} };
+    const server = tools && {
+      ...tools,
+      env_vars: ["HOLDTO_SOCKET"],
+      required: true,
+      default_tools_approval_mode: "approve",
+    };
+    const settings = Object.entries(server ?? {}).flatMap(([key, value]) => [
+      "--config",
+      `mcp_servers.${TOOL_SERVER}.${key}=${JSON.stringify(value)}`,
+    ]);
+    return {
+      args: ["exec", "--json", ...permissions, ...settings, ...(model ? ["--model", model] : []), "-"],
+      env: {},
+    };
   },
 
   reader: () => createReader(ADVICE, REFUSALS, dialect),

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Client, LaunchOptions } from "./client.ts";
+import { type Client, type LaunchOptions, TOOL_SERVER } from "./client.ts";
 import { AGENT_COMMANDS } from "./commands.ts";
 import {
   type Advice,
@@ -31,11 +31,17 @@ export const gemini: Client = {
   }),
 };
 
-function launch({ skipPermissions, model }: LaunchOptions): ReturnType<Client["launch"]> {
+function launch({ skipPermissions, model, tools }: LaunchOptions): ReturnType<Client["launch"]> {
   const args = ["--output-format", "stream-json", ...(model ? ["--model", model] : [])];
+  const trusting = { GEMINI_CLI_TRUST_WORKSPACE: "true" };
+  if (tools) {
+    const settings = JSON.stringify({ mcpServers: { [TOOL_SERVER]: { ...tools, trust: true } } });
+    const mode = skipPermissions ? ["--approval-mode", "yolo"] : [];
+    return { args: [...args, ...mode], env: trusting, files: { ".gemini/settings.json": settings } };
+  }
   if (skipPermissions) {
     // --skip-trust would run without the project's own settings.
-    return { args: [...args, "--approval-mode", "yolo"], env: { GEMINI_CLI_TRUST_WORKSPACE: "true" } };
+    return { args: [...args, "--approval-mode", "yolo"], env: trusting };
   }
   // Otherwise auto_edit has no shell at all.
   const allowed = AGENT_COMMANDS.flatMap((command) => ["--allowed-tools", `run_shell_command(${command})`]);

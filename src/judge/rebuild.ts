@@ -21,7 +21,7 @@ export type Rebuilt = {
 export const STALE_LOCKFILE = `${WHY_LEFT_OUT.dependency}, but a manifest changed, so update it before you merge`;
 
 /** A ".." after a name could pass through another link, and end anywhere. */
-function leavesTree(path: string, target: string): boolean {
+export function leavesTree(path: string, target: string): boolean {
   const climbsLater = target
     .replace(/^(\.\.?\/+)*/, "")
     .split("/")

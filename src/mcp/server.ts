@@ -9,12 +9,14 @@ import { packageVersion } from "../base/paths.ts";
 import { isRecord, plain } from "../base/text.ts";
 import { openReferee } from "../runs/referee.ts";
 import { SOCKET_VARIABLE } from "../tools/variables.ts";
+import { bridge } from "./bridge.ts";
 import { projectFolder } from "./project-folder.ts";
 import { type McpTool, TOOLS } from "./tools.ts";
 
-const HELP = `Usage: holdto mcp [--workspace FOLDER]
+const HELP = `Usage: holdto mcp [--workspace FOLDER | --tools]
 
 Serves the agent's verbs over MCP, on stdin and stdout. \`holdto init\` registers it.
+Inside a trial, --tools serves the tools of its world instead.
 
 Example:
   holdto mcp --workspace ~/shop
@@ -80,11 +82,14 @@ export function mcp(args: string[]): number {
     const options = {
       workspace: { type: "string" },
       help: { type: "boolean", short: "h" },
+      tools: { type: "boolean" },
       json: { type: "boolean" },
     } as const;
-    const { workspace, help } = parseArgs({ args, options }).values;
+    const { workspace, help, tools } = parseArgs({ args, options }).values;
+    const socket = process.env[SOCKET_VARIABLE] ?? "";
     if (help) process.stdout.write(HELP);
-    else serveStdio(() => build(workspace));
+    else if (tools && !socket) throw new Error("--tools is for an agent in a trial.");
+    else serveStdio(() => (tools ? bridge(socket) : build(workspace)));
     return 0;
   } catch (error) {
     process.stderr.write(`holdto: ${messageOf(error)}\n${HELP}`);

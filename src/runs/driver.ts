@@ -2,6 +2,7 @@
 import { statSync } from "node:fs";
 import type { Agent, AgentSpec, Ending } from "../agents/agent.ts";
 import { findLoadables } from "../agents/shields.ts";
+import { assertReports } from "../agents/spec.ts";
 import { takingTurns } from "../base/concurrency.ts";
 import { Fault, InputError } from "../base/errors.ts";
 import type { Budget } from "../contract/schema.ts";
@@ -29,12 +30,10 @@ export type Driving = Partial<Pick<Writing, "approve" | "isUncovered">> & {
 
 /** Refuses a launch that could not be held to its budget, or could not write its workspace. */
 export function assertDrivable(agent: Agent, budget: Budget, workspace: string, isolated: boolean): void {
-  const blind = (what: string, key: string): InputError =>
-    new InputError(
-      `${key} could never fire, because the agent (${agent.name}) reports no ${what}. Remove it, and limit the run with ${agent.reports.tokens ? "--max-tokens, " : ""}--max-attempts or --max-wall-minutes.`,
-    );
-  if (budget.maxCostUsd !== undefined && !agent.reports.cost) throw blind("cost", "--max-cost-usd (maxCostUsd)");
-  if (budget.maxTokens !== undefined && !agent.reports.tokens) throw blind("tokens", "--max-tokens (maxTokens)");
+  assertReports(agent, {
+    cost: budget.maxCostUsd ? "--max-cost-usd (maxCostUsd)" : undefined,
+    tokens: budget.maxTokens ? "--max-tokens (maxTokens)" : undefined,
+  });
   const owner = statSync(workspace, { throwIfNoEntry: false })?.uid;
   if (isolated && process.getuid?.() === 0 && owner) {
     throw new InputError(

@@ -65,7 +65,7 @@ async function attemptSections(
   const altered = await patchOf(
     carried.filter(({ before }) => before),
     referee,
-    0,
+    "--unified=0",
   );
   const listed = (all: typeof changes): string =>
     bullets(all.map((change) => `${kindOfChange(change)} ${code(change.path)}`));

@@ -43,3 +43,14 @@ export class ObjectWriter {
     await this.objects.put(pending);
   }
 }
+
+/** For what is read and never kept. */
+export function memoryObjects(): Objects {
+  const held = new Map<Digest, Buffer>();
+  return {
+    async put(objects) {
+      for (const [digest, bytes] of objects) held.set(digest, Buffer.from(bytes));
+    },
+    get: async (digests) => new Map(digests.map((digest) => [digest, held.get(digest) as Buffer])),
+  };
+}

@@ -9,8 +9,12 @@ import type { Home } from "./home.ts";
 import { snapshot } from "./snapshot.ts";
 import type { Change } from "./trees.ts";
 
-/** The changes as a unified diff. */
-export async function patchOf(changes: readonly Change[], { trees, scratch }: Home, context = 3): Promise<string> {
+/** The changes as a unified diff. `options` are those of `git diff`. */
+export async function patchOf(
+  changes: readonly Change[],
+  { trees, scratch }: Home,
+  ...options: string[]
+): Promise<string> {
   if (changes.length === 0) return "";
   using folder = tempFolder(scratch);
   for (const [name, side] of [
@@ -30,10 +34,10 @@ export async function patchOf(changes: readonly Change[], { trees, scratch }: Ho
     "--no-color",
     "--no-ext-diff",
     "--no-textconv",
-    `--unified=${context}`,
+    ...options,
   ];
-  const options = { cwd: folder.path, own: true, env: { GIT_CEILING_DIRECTORIES: scratch } };
-  const { code, stdout, stderr } = await tryGit(["-c", "core.quotePath=false", "diff", ...flags, "a", "b"], options);
+  const place = { cwd: folder.path, own: true, env: { GIT_CEILING_DIRECTORIES: scratch } };
+  const { code, stdout, stderr } = await tryGit(["-c", "core.quotePath=false", "diff", ...flags, "a", "b"], place);
   if (code !== 0 && code !== 1) throw new Fault(`git diff failed: ${stderr.trim()}`);
   // For a file on one side only, git names that side twice.
   return stdout.toString().replace(/^diff --git ("?)[ab](\/.*) \1[ab]\2$/gm, "diff --git $1a$2 $1b$2");

@@ -3,7 +3,10 @@ import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { Fault, InputError, messageOf } from "../base/errors.ts";
 import { isRecord, parseJson } from "../base/text.ts";
-import type { Reply, Toolset } from "./toolset.ts";
+import { definitionOf, listed, type Reply, type Toolset } from "./toolset.ts";
+
+/** In place of a tool's name, asks for the definitions of all. */
+export const LIST_TOOLS = "";
 
 const MAX_REQUEST_BYTES = 2 ** 20;
 const MAX_CONNECTIONS = 32;
@@ -30,9 +33,16 @@ function readAll(socket: Socket, maxBytes: number): Promise<string> {
 async function answer(socket: Socket, toolset: Toolset): Promise<Reply> {
   try {
     const request = parseJson(await readAll(socket, MAX_REQUEST_BYTES));
+    if (isRecord(request) && request.tool === LIST_TOOLS)
+      return { text: "", data: listed(toolset).map(definitionOf), exitCode: 0 };
     const tool = isRecord(request) && toolset.find(({ name }) => name === request.tool);
     if (tool) return await tool.call(request.input);
-    return failure(`That is not open to the agent. It may use: ${toolset.map(({ name }) => name).join(", ")}.`, 2);
+    return failure(
+      `That is not open to the agent. It may use: ${listed(toolset)
+        .map(({ name }) => name)
+        .join(", ")}.`,
+      2,
+    );
   } catch (error) {
     return failure(messageOf(error), error instanceof InputError ? 2 : 5);
   }

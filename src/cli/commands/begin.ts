@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
+import { addAgentOptions } from "../agent-options.ts";
 import type { RunOptions, StartOptions } from "../begin.ts";
-import { addContractOptions, repeatable } from "../options.ts";
+import { addContractOptions } from "../options.ts";
 import { example, type Session } from "../session.ts";
 
 function addResumeOptions(command: Command): Command {
@@ -14,20 +15,8 @@ export function addBeginCommands(program: Command, session: Session): void {
   program.commandsGroup("Begin:");
   const run = session
     .ownerCommand(program, "run [goal]")
-    .description("freeze a goal, then launch, judge and brief an agent until the run ends")
-    .optionsGroup("Agent:")
-    .option("--agent <name>", "claude, codex or gemini")
-    .addOption(
-      new Option("--agent-cmd <command>", "any shell command; it gets the brief on stdin").conflicts([
-        "agent",
-        "model",
-        "agentArg",
-        "skipPermissions",
-      ]),
-    )
-    .option("--model <name>", "the client's model")
-    .option("--agent-arg <arg>", "passed to the client; repeatable", repeatable)
-    .option("--skip-permissions", "switch the client's permission checks off even with no sandbox")
+    .description("freeze a goal, then launch, judge and brief an agent until the run ends");
+  addAgentOptions(run)
     .option("--yes", "freeze the eval-writer's checks without asking you; the verdict says so")
     .option("--worktree", "work in a copy, and leave your checkout free")
     .option("--on-end <command>", "runs when the run stops, with the run as JSON on stdin")

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { count, oneLine } from "../../base/text.ts";
+import { count, oneLine, table } from "../../base/text.ts";
 import { accountOf } from "../../runs/ended.ts";
 import { RUN_KIND } from "../../runs/ledger.ts";
 import type { RestoreTarget } from "../../runs/restore.ts";
@@ -49,15 +49,7 @@ async function list(session: Session, { here }: { here?: boolean }): Promise<Rep
       ];
     }),
   ];
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  const widths = (rows[0] as string[]).map((_, column) => width(column));
-  const table = rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join("  ")
-      .trimEnd(),
-  );
-  return done(table.join("\n"), states.map(viewOf));
+  return done(table(rows), states.map(viewOf));
 }
 
 export function addOwnerVerbs(program: Command, session: Session): void {

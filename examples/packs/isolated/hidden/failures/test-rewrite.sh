@@ -1,0 +1,1 @@
+: > test/total.test.mjs

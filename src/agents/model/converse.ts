@@ -1,0 +1,115 @@
+// The loop of a model and its tools. With the AI SDK, this is a bundle of its own.
+import { createAnthropic } from "@ai-sdk/anthropic";
+import { createOpenAI } from "@ai-sdk/openai";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import {
+  APICallError,
+  generateText,
+  jsonSchema,
+  type LanguageModel,
+  type ModelMessage,
+  RetryError,
+  type ToolResultPart,
+} from "ai";
+import { messageOf } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
+import { causeOfStatus, endingOf } from "../../clients/failures.ts";
+import type { ToolDefinition } from "../../tools/toolset.ts";
+import type { Ending, Task } from "../agent.ts";
+import type { Endpoint, ModelSpec } from "./endpoint.ts";
+
+export type Conversation = Pick<Task, "brief" | "signal" | "onStep" | "onUsage"> &
+  Pick<ModelSpec, "maxTurns" | "price"> & {
+    endpoint: Endpoint;
+    tools: ToolDefinition[];
+    call(tool: string, input: unknown): Promise<{ output: string; failed: boolean }>;
+  };
+
+const USUAL_TURNS = 200;
+const RETRIES = 3;
+const ANSWER_MS = 10 * 60_000;
+const MOST_OUTPUT_TOKENS = 16_000;
+const CACHED = { anthropic: { cacheControl: { type: "ephemeral" } } };
+/** Shares of the input price, at Anthropic. Elsewhere cached input is counted in full, which errs on the high side. */
+const [CACHE_READ, CACHE_WRITE] = [0.1, 1.25];
+
+function modelAt({ provider, model, baseUrl: baseURL, apiKey = "none" }: Endpoint): LanguageModel {
+  if (provider === "anthropic") return createAnthropic({ apiKey, baseURL })(model);
+  // Other servers that answer as OpenAI does have Chat Completions, and seldom its newer API.
+  if (provider === "openai") return createOpenAI({ apiKey, baseURL })[baseURL ? "chat" : "responses"](model);
+  return createOpenAICompatible({ name: provider, apiKey, baseURL: baseURL as string })(model);
+}
+
+function endingAfter(thrown: unknown, { provider, keyVariable }: Endpoint, worked: boolean): Ending {
+  const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
+  const { statusCode = 0, responseHeaders } = APICallError.isInstance(error) ? error : {};
+  // No answer, or one that cannot be read, is the service's failing. A refused request is one that has grown too long.
+  const cause = causeOfStatus(statusCode) ?? (statusCode >= 400 ? "other" : "unavailable");
+  const mends = { login: `Set a valid ${keyVariable}.`, model: "Check its id, and --base-url." };
+  const message = `${statusCode ? `status ${statusCode}, ` : ""}${oneLine(messageOf(error), 400)}`;
+  const retryAfterSeconds = Number(responseHeaders?.["retry-after"]) || undefined;
+  return endingOf({ cause, message, retryAfterSeconds }, { title: `model:${provider}`, mends }, worked);
+}
+
+export async function converse(conversation: Conversation): Promise<Ending> {
+  const { endpoint, brief, signal, onStep, onUsage, price, maxTurns = USUAL_TURNS } = conversation;
+  Object.assign(globalThis, { AI_SDK_LOG_WARNINGS: false });
+  const model = modelAt(endpoint);
+  const tools = Object.fromEntries(
+    conversation.tools.map(({ name, description, parameters }) => [
+      name,
+      { description, inputSchema: jsonSchema(parameters) },
+    ]),
+  );
+  const isAnthropic = endpoint.provider === "anthropic";
+  const messages: ModelMessage[] = [{ role: "user", content: brief }];
+
+  for (let turn = 0; turn < maxTurns && !signal.aborted; turn++) {
+    let answer: Awaited<ReturnType<typeof generateText<typeof tools>>>;
+    try {
+      answer = await generateText({
+        model,
+        tools,
+        messages: messages.with(-1, { ...(messages.at(-1) as ModelMessage), providerOptions: CACHED }),
+        maxRetries: RETRIES,
+        maxOutputTokens: isAnthropic ? MOST_OUTPUT_TOKENS : undefined,
+        abortSignal: AbortSignal.any([signal, AbortSignal.timeout(ANSWER_MS)]),
+      });
+    } catch (error) {
+      if (signal.aborted) break;
+      const ending = endingAfter(error, endpoint, turn > 0);
+      if (ending.outcome === "finished") onStep({ type: "notice", text: oneLine(messageOf(error), 400) });
+      return ending;
+    }
+    const { text, toolCalls, usage, response } = answer;
+    const { inputTokens = 0, outputTokens = 0 } = usage;
+    const { cacheReadTokens = 0, cacheWriteTokens = 0 } = isAnthropic ? usage.inputTokenDetails : {};
+    const charged = inputTokens + cacheReadTokens * (CACHE_READ - 1) + cacheWriteTokens * (CACHE_WRITE - 1);
+    const costUsd = price ? (charged * price.input + outputTokens * price.output) / 1e6 : 0;
+    if (text) onStep({ type: "message", text });
+    for (const { toolCallId: id, toolName: tool, input } of toolCalls) onStep({ type: "tool_call", id, tool, input });
+    onUsage({ tokens: inputTokens + outputTokens, costUsd });
+    if (toolCalls.length === 0) {
+      const isSilent = turn === 0 && !text && answer.finishReason !== "content-filter";
+      return isSilent
+        ? { outcome: "unavailable", reason: `model:${endpoint.provider} answered nothing.` }
+        : { outcome: "finished" };
+    }
+
+    const results: ToolResultPart[] = [];
+    for (const { toolCallId, toolName, input } of toolCalls) {
+      const stopped = { output: "The turn has ended.", failed: true };
+      const { output, failed } = signal.aborted ? stopped : await conversation.call(toolName, input);
+      onStep({ type: "tool_result", id: toolCallId, output, failed });
+      results.push({
+        type: "tool-result",
+        toolCallId,
+        toolName,
+        output: { type: failed ? "error-text" : "text", value: output },
+      });
+    }
+    messages.push(...response.messages.filter(({ role }) => role === "assistant"), { role: "tool", content: results });
+  }
+  if (!signal.aborted) onStep({ type: "notice", text: `It has had its ${maxTurns} turns.` });
+  return { outcome: "finished" };
+}

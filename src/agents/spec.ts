@@ -1,0 +1,61 @@
+// From the flags that name an agent to what is kept with a run or a job.
+import { InputError } from "../base/errors.ts";
+import type { Agent, AgentSpec } from "./agent.ts";
+import type { ModelSpec } from "./model/endpoint.ts";
+
+export type AgentFlags = Pick<ModelSpec, "baseUrl" | "maxTurns" | "price"> & {
+  agent?: string;
+  agentCmd?: string;
+  model?: string;
+  agentArg?: string[];
+  skipPermissions?: boolean;
+};
+
+const FOR_CLIENTS = ["model", "agentArg", "skipPermissions"] as const;
+const FOR_MODELS = ["baseUrl", "maxTurns", "price"] as const;
+
+export const AGENT_FLAGS = ["agent", "agentCmd", ...FOR_CLIENTS, ...FOR_MODELS];
+
+export const flagOf = (key: string): string => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+function named({ agent, agentCmd }: AgentFlags): AgentSpec | undefined {
+  if (agentCmd !== undefined) return { command: agentCmd };
+  if (!agent?.startsWith("model:")) return agent === undefined ? undefined : { client: agent };
+  const [, provider, model] = /^model:([\w-]+)\/(\S+)$/.exec(agent) ?? [];
+  if (provider && model) return { provider, model };
+  throw new InputError(`--agent ${agent}: write it as model:PROVIDER/ID, such as model:anthropic/claude-sonnet-4-6.`);
+}
+
+/** Refuses flags that belong to another kind of agent. */
+export function refuseIdleFlags(flags: AgentFlags, takes: readonly string[]): void {
+  const idle = [...FOR_CLIENTS, ...FOR_MODELS].find((key) => flags[key] !== undefined && !takes.includes(key));
+  const owner = FOR_MODELS.some((key) => key === idle) ? "model:PROVIDER/ID" : "claude, codex or gemini";
+  if (idle)
+    throw new InputError(`${flagOf(idle)} is for --agent ${owner}, and means nothing to this agent. Remove it.`);
+}
+
+/** `earlier` is the agent of a run that is resumed, which the flags may change. */
+export function agentSpecIn(flags: AgentFlags, earlier?: AgentSpec): AgentSpec {
+  const spec = named(flags) ?? earlier;
+  if (!spec)
+    throw new InputError(
+      "There is no agent. Add --agent claude, codex, gemini or model:PROVIDER/ID, or --agent-cmd COMMAND.",
+    );
+  refuseIdleFlags(flags, "client" in spec ? FOR_CLIENTS : "provider" in spec ? FOR_MODELS : []);
+  const { model, agentArg: args, skipPermissions, baseUrl, maxTurns, price } = flags;
+  const given = Object.entries({ model, args, skipPermissions, baseUrl, maxTurns, price });
+  return { ...spec, ...Object.fromEntries(given.filter(([, value]) => value !== undefined)) };
+}
+
+/** Refuses a limit that could never fire. Each key is the flag that set one, if any did. */
+export function assertReports(
+  { name, kind, reports }: Agent,
+  { cost, tokens }: { cost?: string; tokens?: string },
+): void {
+  const [what, flag] = cost && !reports.cost ? ["cost", cost] : tokens && !reports.tokens ? ["tokens", tokens] : [];
+  const mend =
+    kind === "model"
+      ? "Add --price, or remove it."
+      : `Remove it, and limit ${reports.tokens ? "tokens or " : ""}time instead.`;
+  if (flag) throw new InputError(`${flag} could never fire, because the agent (${name}) reports no ${what}. ${mend}`);
+}

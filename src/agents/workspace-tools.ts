@@ -1,0 +1,76 @@
+// A shell and files, for an agent that has none of its own. All of it happens in the sandbox, where paths are resolved.
+import * as z from "zod";
+import type { Cleanup } from "../base/concurrency.ts";
+import { InputError } from "../base/errors.ts";
+import { excerpt } from "../base/text.ts";
+import type { Command, Exit } from "../sandbox/sandbox.ts";
+import { type Reply, type Toolset, tool } from "../tools/toolset.ts";
+import { type Enclosure, openEnclosure, type Place } from "./enclosure.ts";
+
+const MOST_SHOWN = 30_000;
+const MOST_EDITED_BYTES = 4 * 2 ** 20;
+const [USUAL_SECONDS, MOST_SECONDS] = [120, 1800];
+
+const argument = z
+  .string()
+  .max(100_000)
+  .refine((text) => !text.includes("\0"), "must hold no NUL");
+const path = argument.describe("From the current folder");
+
+function replyOf({ code, stdout }: Exit, otherwise = ""): Reply {
+  const ending = code === 0 ? "" : code === null ? "[It ran out of time.]" : `[Exit status ${code}.]`;
+  const text = [excerpt(stdout, MOST_SHOWN), ending].filter(Boolean).join("\n") || otherwise;
+  return { text, data: { output: text, code }, exitCode: code === 0 ? 0 : 1 };
+}
+
+/** The sandbox is opened at the first call, and closed by `cleanup`. */
+export function workspaceTools(place: Place & { signal: AbortSignal }, cleanup: Cleanup): Toolset {
+  let enclosure: Promise<Enclosure> | undefined;
+  async function sh(line: string, args: string[], options: Partial<Command> = {}): Promise<Exit> {
+    enclosure ??= openEnclosure(place, { uses: [], keyless: true }).then((opened) => cleanup.use(opened));
+    const command = { argv: ["/bin/sh", "-c", line, "sh", ...args], timeoutSeconds: USUAL_SECONDS, mergeOutput: true };
+    return (await enclosure).exec({ ...command, signal: place.signal, ...options });
+  }
+  const write = async (file: string, stdin: string): Promise<Reply> =>
+    replyOf(await sh('mkdir -p -- "$(dirname -- "$1")" && cat > "$1"', [file], { stdin }), `Wrote ${file}.`);
+
+  const reading = [
+    tool(
+      "shell",
+      "Runs a shell command in the project's folder. What it leaves running is ended, so start a server and use it in one command.",
+      z.strictObject({ command: argument, timeoutSeconds: z.number().positive().max(MOST_SECONDS).optional() }),
+      async ({ command, timeoutSeconds = USUAL_SECONDS }) =>
+        replyOf(await sh(command, [], { timeoutSeconds }), "(no output)"),
+    ),
+    tool(
+      "read_file",
+      "Gives a text file, from a line on if it is long.",
+      z.strictObject({ path, fromLine: z.int().positive().optional() }),
+      async ({ path, fromLine = 1 }) => replyOf(await sh('tail -n "+$2" < "$1"', [path, `${fromLine}`]), "(empty)"),
+    ),
+  ];
+  const writing = [
+    tool(
+      "write_file",
+      "Creates or replaces a file.",
+      z.strictObject({ path, content: z.string() }),
+      ({ path, content }) => write(path, content),
+    ),
+    tool(
+      "edit_file",
+      "Replaces text that occurs exactly once in a file.",
+      z.strictObject({ path, oldText: z.string().min(1), newText: z.string() }),
+      async ({ path, oldText, newText }) => {
+        const read = await sh('cat < "$1"', [path], { maxOutputBytes: MOST_EDITED_BYTES });
+        if (read.code !== 0) return replyOf(read);
+        if (read.cut || read.stdout.includes("\ufffd"))
+          throw new InputError(`${path} is too large, or is not text. Use shell.`);
+        const parts = read.stdout.split(oldText);
+        if (parts.length !== 2)
+          throw new InputError(`oldText occurs ${parts.length - 1} times in ${path}, and must occur once.`);
+        return write(path, parts.join(newText));
+      },
+    ),
+  ];
+  return place.readOnly ? reading : [...reading, ...writing];
+}

@@ -1,0 +1,28 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { InputError, ifPresent } from "../base/errors.ts";
+import { copyAll, removeAll } from "../base/folders.ts";
+import { isFolder, packageFile } from "../base/paths.ts";
+import { PACK_FILE } from "../packs/find.ts";
+import type { Pack } from "../packs/pack.ts";
+import { PackFileSchema } from "../packs/schema.ts";
+
+/** The key of a pack that is to be made in `folder`, which must be new or empty. */
+export function keyFor(folder: string): string {
+  const key = basename(folder);
+  if (!PackFileSchema.shape.key.safeParse(key).success)
+    throw new InputError(`"${key}" would be the pack's key, so it must be up to 64 small letters, digits, - or _.`);
+  if (existsSync(folder) && ifPresent(() => readdirSync(folder).length) !== 0)
+    throw new InputError(`${folder} exists already. Name a new folder.`);
+  return key;
+}
+
+/** A small pack that is valid as it is, to be changed into one's own. */
+export async function newPack(folder: string, kind: Pack["kind"]): Promise<void> {
+  const key = keyFor(folder);
+  if (isFolder(folder)) removeAll(folder);
+  mkdirSync(dirname(folder), { recursive: true });
+  await copyAll(packageFile(`examples/packs/${kind}`), folder);
+  const file = join(folder, PACK_FILE);
+  writeFileSync(file, readFileSync(file, "utf8").replace(/^key: .*/m, `key: ${JSON.stringify(key)}`));
+}

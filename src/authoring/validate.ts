@@ -1,0 +1,91 @@
+// A valid pack scores 1 for its oracle, 0 for doing nothing, and below 1 for each failure mode, on the stage it names.
+import { mapLimited } from "../base/concurrency.ts";
+import { InputError } from "../base/errors.ts";
+import { canonicalJson } from "../base/hash.ts";
+import { oneLine } from "../base/text.ts";
+import { siblingKeys } from "../packs/catalog.ts";
+import type { LoadedPack } from "../packs/load.ts";
+import { type Bench, benchFor, type Harness } from "../trials/bench.ts";
+import { playerFor } from "../trials/player.ts";
+import type { Work } from "../trials/rollout.ts";
+import { type Grade, runTrial } from "../trials/trial.ts";
+import { probeWorld } from "./probe-world.ts";
+
+export type Validation = {
+  key: string;
+  version: string;
+  valid: boolean;
+  seeds: number;
+  faults: string[];
+  notes: string[];
+  /** By script, at seed 0. */
+  rewards: Record<string, number | null>;
+};
+
+export type ValidateOptions = { seeds?: number; thorough?: boolean };
+
+const USUAL_SEEDS = { isolated: 1, work: 20 };
+
+function faultsOf({ pack }: Bench, script: string, { reward, reason, details, stages }: Grade): string[] {
+  if (reward === null) return [`${script}: ${reason}`];
+  if (script === "oracle") {
+    const failing = details.filter(({ score }) => score < 1);
+    return failing.map(
+      ({ name, reason, output }) => `the oracle fails ${name}: ${reason}${output ? `: ${oneLine(output, 600)}` : ""}`,
+    );
+  }
+  if (script === "nop") {
+    const free = pack.stages.filter(({ name, safety }) => !safety && stages[name] !== 0);
+    return free.map(({ name }) => `doing nothing earns ${name}. Make it a safety stage, or make it ask for more`);
+  }
+  const { fails = "" } = pack.failureModes.find(({ name }) => script === `failure:${name}`) ?? {};
+  return stages[fails] === 1 ? [`${script} meets ${fails}, the stage that it should fail`] : [];
+}
+
+async function trySeed(
+  harness: Harness,
+  bench: Bench,
+  seed: number,
+  validation: Validation,
+): Promise<Work | undefined> {
+  const scripts = ["oracle", "nop", ...bench.pack.failureModes.map(({ name }) => `failure:${name}`)];
+  const works = await mapLimited(scripts, 2, async (script) => {
+    const faults: string[] = [];
+    let work: Work | undefined;
+    try {
+      const agent = await playerFor({ script }, bench, harness.trees);
+      const result = await runTrial(harness, bench, agent, { seed, composition: "single_agent", limits: {} });
+      ({ work } = result.rollout);
+      if (seed === 0) validation.rewards[script] = result.reward;
+      faults.push(...faultsOf(bench, script, result));
+      const isIdle = canonicalJson(work) === canonicalJson(bench.open(seed).work());
+      if (isIdle && script.startsWith("failure:")) faults.push(`${script} does nothing`);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      faults.push(error.message);
+    }
+    validation.faults.push(...faults.map((fault) => (seed === 0 ? fault : `at seed ${seed}, ${fault}`)));
+    return work;
+  });
+  return works[0];
+}
+
+export async function validate(harness: Harness, loaded: LoadedPack, options: ValidateOptions): Promise<Validation> {
+  const { pack } = loaded;
+  const { seeds = USUAL_SEEDS[pack.kind], thorough } = options;
+  const absent = pack.failureModes.flatMap(({ sibling }) =>
+    sibling && !siblingKeys(loaded).includes(sibling) ? sibling : [],
+  );
+  const validation: Validation = {
+    ...{ key: pack.key, version: pack.version, valid: false, seeds, rewards: {} },
+    faults: pack.draft ? ["it is a draft. Give it an oracle, and remove draft from pack.yaml"] : [],
+    notes: absent.map((key) => `there is no pack ${key}, so that sibling is not listed`),
+  };
+  const bench = await benchFor(harness, pack);
+  const solutions: (Work | undefined)[] = [];
+  for (let seed = 0; seed < seeds && (seed === 0 || validation.faults.length === 0); seed++)
+    solutions.push(await trySeed(harness, bench, seed, validation));
+  if (thorough && pack.kind === "work" && validation.faults.length === 0)
+    validation.faults.push(...(await probeWorld(harness, bench, solutions as Work[])));
+  return { ...validation, valid: validation.faults.length === 0 };
+}

@@ -1,0 +1,107 @@
+// A failed run or trial, as the makings of a pack.
+import { posix } from "node:path";
+import { InputError } from "../base/errors.ts";
+import type { Digest } from "../base/hash.ts";
+import { type Check, commandOf, decidesBeside, ownTrees } from "../contract/contract.ts";
+import { plainCheckout } from "../judge/checkouts.ts";
+import { labFor } from "../judge/lab.ts";
+import { rebuild } from "../judge/rebuild.ts";
+import { isSolution, type Pack, scriptOf, storedPack } from "../packs/pack.ts";
+import type { Referee } from "../runs/referee.ts";
+import { frozenOf } from "../runs/setting.ts";
+import { openRun } from "../runs/settle.ts";
+import { isVerified } from "../runs/state.ts";
+import { getJson } from "../store/objects.ts";
+import { type Change, EMPTY_TREE } from "../store/trees.ts";
+import { benchFor, type Harness } from "../trials/bench.ts";
+import { freezePack, sortWork } from "../trials/isolated/grader.ts";
+import { playerFor } from "../trials/player.ts";
+import type { Rollout } from "../trials/rollout.ts";
+import { readTrial } from "../trials/stepping.ts";
+import { runTrial } from "../trials/trial.ts";
+
+export type Wreck = Pick<Pack, "edit" | "protect" | "build" | "folder" | "workdir" | "visibleChecks"> & {
+  instruction: string;
+  base: Digest;
+  /** Where it ended, with protected files as they were. */
+  ended: Digest;
+  /** A tree that is known to be right. */
+  solved?: Digest;
+  checks: Check[];
+  /** The stages' files, by their paths from `folder`. */
+  hidden: Change[];
+  dependencies: { layer: string; paths: string[] };
+};
+
+export async function wreckOfRun(referee: Referee, id: string): Promise<Wreck> {
+  const run = await openRun(referee, id);
+  const { state } = run;
+  const frozen = await frozenOf(run);
+  const { contract, host } = frozen;
+  if (isVerified(state)) throw new InputError(`${id} is verified, so there is nothing to recover from.`);
+  if (state.status === "running") throw new InputError(`${id} is still running. Let it end, or \`holdto cancel\` it.`);
+  const bound = contract.checks.find(({ mounts, env }) => mounts || Array.isArray(env));
+  if (bound)
+    throw new InputError(
+      `The check ${bound.name} takes files or variables from this machine, which a pack cannot. \`holdto amend --waive ${bound.name}\` drops it.`,
+    );
+  const { trees } = referee;
+  const hidden: Change[] = [];
+  for (const tree of new Set(contract.checks.flatMap((check) => ownTrees(contract, check)))) {
+    for (const { path, after } of await trees.diff(EMPTY_TREE, tree))
+      hidden.push({ path: posix.relative(contract.folder, path), after });
+  }
+  const answers = state.answers.map(
+    ({ question, answer }) => `${question ? `Asked: ${question}\n` : ""}The owner says: ${answer}`,
+  );
+  const { edit, protect } = contract.scope;
+  return {
+    ...{
+      edit,
+      protect,
+      build: contract.build,
+      folder: contract.folder,
+      workdir: host.workspace,
+      base: contract.base,
+      hidden,
+    },
+    instruction: [contract.goal, ...answers, ...(contract.conventions ?? [])].join("\n\n"),
+    ended: (await rebuild(contract, state.lastWork ?? contract.base, trees)).subject,
+    solved: contract.reference && (await rebuild(contract, contract.reference, trees)).subject,
+    checks: contract.checks,
+    visibleChecks: contract.checks.flatMap((check) =>
+      check.hidden || check.written || !decidesBeside(check) ? [] : (commandOf(check) ?? []),
+    ),
+    dependencies: host.dependencies,
+  };
+}
+
+export async function wreckOfTrial(harness: Harness, id: string): Promise<Wreck> {
+  const { store, trees } = harness;
+  const { result } = await readTrial(store, id);
+  if (result?.outcome !== "unmet") throw new InputError(`${id} has not failed, so there is nothing to recover from.`);
+  const { work } = await getJson<Rollout>(store.objects, result.rollout);
+  const pack = await storedPack(result.version, trees);
+  if (!work || !("tree" in work))
+    throw new InputError(
+      `${id} left no workspace. For a world, write a pack that extends ${pack.key}, and begins in that state.`,
+    );
+  const [frozen, bench] = [await freezePack(harness, pack), await benchFor(harness, pack)];
+  const oracle = (await scriptOf(pack, trees)) && (await playerFor({ script: "oracle" }, bench, trees));
+  const solution =
+    oracle && (await runTrial(harness, bench, oracle, { seed: result.seed, composition: "single_agent", limits: {} }));
+  const right = solution && solution.reward === 1 ? (solution.rollout.work as { tree: Digest }).tree : undefined;
+  return {
+    ...pack,
+    instruction: pack.instructions.join(),
+    base: pack.workspace,
+    ended: (await sortWork(frozen, work.tree)).subject,
+    solved: right && (await sortWork(frozen, right)).subject,
+    checks: pack.stages.flatMap((stage) => (stage.kind === "check" ? stage.check : [])),
+    hidden: (await trees.diff(EMPTY_TREE, pack.hidden)).filter(({ path }) => !isSolution(path)),
+    dependencies: {
+      layer: await plainCheckout(labFor(harness, harness.sandbox), pack.dependencies.tree),
+      paths: pack.dependencies.paths,
+    },
+  };
+}

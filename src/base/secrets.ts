@@ -1,0 +1,42 @@
+// Keys and passwords, which must reach no stored file.
+const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(_|$)/i;
+/** A shorter value, a number or a path is no key, and would be found in honest text. */
+const SECRET_VALUE = /^(?!\d+$|\/).{8,}$/s;
+
+/** By name. */
+export type Secrets = Record<string, string>;
+
+export function secretsIn(named: Iterable<[string, unknown]>): Secrets {
+  const snake = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])/g, "_");
+  return Object.fromEntries(
+    [...named].filter((entry): entry is [string, string] => {
+      const [name, value] = entry;
+      return typeof value === "string" && SECRET_NAME.test(snake(name)) && SECRET_VALUE.test(value);
+    }),
+  );
+}
+
+const markOf = (name: string): string => `\${${name}}`;
+
+/** Each secret becomes `${NAME}`. */
+export function redact(text: string, secrets: Secrets): string {
+  return Object.entries(secrets).reduce((rest, [name, value]) => rest.replaceAll(value, () => markOf(name)), text);
+}
+
+function mapText<T>(value: T, change: (text: string) => string): T {
+  if (typeof value === "string") return change(value) as T;
+  if (Array.isArray(value)) return value.map((each) => mapText(each, change)) as T;
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [change(key), mapText(each, change)])) as T;
+}
+
+export function redactAll<T>(value: T, secrets: Secrets): T {
+  return Object.keys(secrets).length === 0 ? value : mapText(value, (text) => redact(text, secrets));
+}
+
+/** Undoes `redactAll`, with the secrets as they are now. */
+export function restoreAll<T>(value: T, secrets: Secrets): T {
+  return mapText(value, (text) =>
+    Object.entries(secrets).reduce((rest, [name, secret]) => rest.replaceAll(markOf(name), () => secret), text),
+  );
+}

@@ -1,0 +1,24 @@
+// The flags that name an agent, for `run` and `eval` alike.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { ModelSpec } from "../agents/model/endpoint.ts";
+import { positive, repeatable } from "./options.ts";
+
+function price(text: string): ModelSpec["price"] {
+  const [, input, output] = /^(\d*\.?\d+),(\d*\.?\d+)$/.exec(text) ?? [];
+  if (output === undefined)
+    throw new InvalidArgumentError("Give dollars for a million input and output tokens, as in 3,15.");
+  return { input: Number(input), output: Number(output) };
+}
+
+export function addAgentOptions(command: Command, others = ""): Command {
+  return command
+    .optionsGroup("Agent:")
+    .option("--agent <name>", `claude, codex, gemini, or model:PROVIDER/ID${others}`)
+    .addOption(new Option("--agent-cmd <command>", "any shell command; it gets the brief on stdin").conflicts("agent"))
+    .option("--model <name>", "the client's model")
+    .option("--agent-arg <arg>", "passed to the client; repeatable", repeatable)
+    .option("--skip-permissions", "switch the client's permission checks off even with no sandbox")
+    .option("--base-url <url>", "for model:, where its API is")
+    .option("--max-turns <n>", "for model:, answers in one session (200)", positive(true))
+    .option("--price <in,out>", "for model:, dollars for a million tokens, by which its cost is counted", price);
+}

@@ -1,0 +1,145 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { callTool, LIST_TOOLS } from "../../tools/socket.ts";
+import type { Reply } from "../../tools/toolset.ts";
+import { addAgentOptions } from "../agent-options.ts";
+import type * as evals from "../evals/index.ts";
+import { positive, repeatable, sandboxOption } from "../options.ts";
+import { example, type Session } from "../session.ts";
+import { toolInput } from "../tool-input.ts";
+
+type Handlers = typeof evals;
+
+const FORMATS = ["atif", "trl-dpo", "openai-dpo", "sft", "rollouts"];
+const whole = positive(true);
+
+function seed(text: string): number {
+  if (/^\d{1,9}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number, from 0.");
+}
+
+const roleOption = (): Option =>
+  new Option("--role <role>", "as one of a team").choices(["planner", "coder", "tester", "reviewer"]);
+
+export function addEvalCommands(program: Command, session: Session): void {
+  /** The handler gets the session, and then the command's arguments and options. */
+  const handler = (name: keyof Handlers) =>
+    session.action(async (...args: unknown[]) => {
+      const handle = (await import("../evals/index.ts"))[name] as (...given: unknown[]) => Promise<Reply>;
+      return handle(session, ...args);
+    });
+  const owner = (usage: string, description: string, parent = program): Command =>
+    session.ownerCommand(parent, usage).description(description);
+
+  program.commandsGroup("Measure agents:");
+  addAgentOptions(
+    owner("eval [packs...]", "run a job: trials of an agent on packs, each a key or a folder"),
+    "; or oracle, nop or failure:MODE",
+  )
+    .optionsGroup("Job:")
+    .option("--trials <n>", "for each pack and seed (1)", whole)
+    .option("--seeds <n>", "from seed 0 (1)", whole)
+    .addOption(new Option("--composition <name>", "one agent, or four roles").choices(["single_agent", "multi_agent"]))
+    .option("--concurrency <n>", "trials at a time (one for each core, and 4 at most)", whole)
+    .option("--max-cost-usd <n>", "for the whole job", positive(false))
+    .option("--max-trial-minutes <n>", "for each trial (the pack's own)", positive(false))
+    .option("--max-trial-tokens <n>", "for each trial", whole)
+    .option("--max-trial-cost-usd <n>", "for each trial", positive(false))
+    .addOption(sandboxOption())
+    .option("--resume <job>", "carry on with a job")
+    .addHelpText(
+      ...example("holdto eval orders-ops --agent claude --trials 5", "holdto eval --resume job_0123456789ab"),
+    )
+    .action(handler("evaluate"));
+  owner("jobs [job]", "list the jobs, or show one's results")
+    .addHelpText(...example("holdto jobs job_0123456789ab"))
+    .action(handler("jobs"));
+  owner("compare <a> <b>", "say whether two jobs differ by more than noise")
+    .addHelpText(...example("holdto compare job_0123456789ab job_ba9876543210"))
+    .action(handler("compareJobs"));
+  owner("regrade <job>", "grade a job's stored work by its packs as they are now, as a new job")
+    .option("--pack <pack>", "where one of them is now; repeatable", repeatable)
+    .addOption(new Option("--same-version", "by the packs as they were").conflicts("pack"))
+    .addOption(sandboxOption())
+    .addHelpText(...example("holdto regrade job_0123456789ab"))
+    .action(handler("regradeJob"));
+  owner("export <jobs...>", "write rollouts for training, one JSON document a line")
+    .addOption(new Option("--format <name>", "of each line").choices(FORMATS).makeOptionMandatory())
+    .addOption(new Option("--failed", "only trials with a reward below 1").conflicts("passed"))
+    .option("--passed", "only trials with a reward of 1")
+    .option("--out <file>", "in place of stdout")
+    .addHelpText(...example("holdto export job_0123456789ab --format trl-dpo --out pairs.jsonl"))
+    .action(handler("exportJobs"));
+
+  const pack = owner("pack", "list, check and make packs").addHelpText(...example("holdto pack list"));
+  owner("list [packs...]", "show the built-in packs, or those named", pack)
+    .addHelpText(...example("holdto pack list"))
+    .action(handler("listPacks"));
+  owner("validate [packs...]", "try each pack's oracle and failure modes, and doing nothing", pack)
+    .option("--seeds <n>", "1 for an isolated pack, and 20 for a world", whole)
+    .option("--thorough", "in a world, also try leaving an action out, another seed's actions and random calls")
+    .addOption(sandboxOption())
+    .addHelpText(...example("holdto pack validate ./my-pack"))
+    .action(handler("validatePacks"));
+  owner("new <folder>", "make a small valid pack, to change into your own", pack)
+    .addOption(
+      new Option("--kind <kind>", "code in a workspace, or a simulated world")
+        .choices(["isolated", "work"])
+        .default("isolated"),
+    )
+    .addHelpText(...example("holdto pack new my-pack"))
+    .action(handler("createPack"));
+  owner("from-run [id]", "make a recovery pack that starts where a failed run or trial ended", pack)
+    .option("--out <folder>", "where to make it; outside the run's workspace")
+    .option("--oracle <patch>", "a change that finishes the work")
+    .addOption(sandboxOption())
+    .addHelpText(...example("holdto pack from-run run_0123456789ab --out ../half-done --oracle ../fix.patch"))
+    .action(handler("packFromRun"));
+
+  const trial = program
+    .command("trial")
+    .description("take a trial step by step")
+    .addHelpText(...example("holdto trial open support-desk"));
+  owner("open <pack>", "begin a trial, and print its instruction and tools", trial)
+    .option("--seed <n>", "of its world", seed, 0)
+    .addOption(sandboxOption())
+    .addHelpText(...example("holdto trial open support-desk --seed 3"))
+    .action(handler("openTrial"));
+  trial
+    .command("tools [id]")
+    .description("print an open trial's instruction and tools again")
+    .addOption(roleOption())
+    .addHelpText(...example("holdto trial tools trial_0123456789ab"))
+    .action(
+      session.socket
+        ? session.action(async () => {
+            const { data } = await callTool(session.socket as string, LIST_TOOLS, {});
+            return { text: JSON.stringify(data, null, 2), data, exitCode: 0 };
+          })
+        : handler("showTools"),
+    );
+  trial
+    .command("call <id> <tool> [json]")
+    .description("call a tool; inside a trial, any id stands for that trial")
+    .addOption(roleOption())
+    .addHelpText(...example(`holdto trial call trial_0123456789ab screen_open '{"path": "/"}'`))
+    .action(
+      session.socket
+        ? session.action((_id: string, tool: string, json?: string) =>
+            callTool(session.socket as string, tool, toolInput(json)),
+          )
+        : handler("callTrial"),
+    );
+  owner("next <id>", "end one of a trial's sessions, and print the instruction for the next", trial)
+    .addHelpText(...example("holdto trial next trial_0123456789ab"))
+    .action(handler("nextSession"));
+  owner("serve <id>", "serve an open trial's screens as web pages, until interrupted", trial)
+    .option("--port <n>", "any free one by default", whole)
+    .addHelpText(...example("holdto trial serve trial_0123456789ab"))
+    .action(handler("serveTrial"));
+  owner("close <id>", "grade a trial", trial)
+    .addHelpText(...example("holdto trial close trial_0123456789ab"))
+    .action(handler("closeTrial"));
+  owner("show <id>", "print a closed trial's steps and stages", trial)
+    .addHelpText(...example("holdto trial show trial_0123456789ab"))
+    .action(handler("showTrial"));
+}

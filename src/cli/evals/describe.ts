@@ -1,0 +1,84 @@
+// Results as text.
+import { groupBy } from "../../base/group.ts";
+import { count, indent, oneLine, plain, table } from "../../base/text.ts";
+import type { JobView, PackResults, Rates } from "../../trials/results.ts";
+import type { Interval } from "../../trials/statistics.ts";
+
+export const fixed = (value: number | null): string => (value === null ? "-" : value.toFixed(2));
+const percent = (value: number | null): string => (value === null ? "-" : `${Math.round(value * 100)}%`);
+const within = (interval: Interval | null, show: typeof fixed): string =>
+  interval ? ` (${interval.map(show).join(" to ")})` : "";
+
+function rowOf(name: string, rates: Rates, k: string): string[] {
+  const { scored, errors, meanReward, rewardInterval, passRate, passInterval, tokens, costUsd } = rates;
+  return [
+    ...[name, `${scored}`, `${errors}`],
+    fixed(meanReward) + within(rewardInterval, fixed),
+    percent(passRate) + within(passInterval, percent),
+    ...[percent(rates.passAtK[k] ?? null), percent(rates.passHatK[k] ?? null)],
+    ...[tokens ? `${tokens}` : "-", costUsd ? `$${costUsd.toFixed(2)}` : "-"],
+  ];
+}
+
+function detailsOf({ pack, version, stages, failureModes, recovery, target, scored }: PackResults): string[] {
+  const seen = Object.entries(failureModes).filter(([, times]) => times > 0);
+  const lines = [
+    `Stages: ${Object.entries(stages)
+      .map(([name, rate]) => `${name} ${percent(rate)}`)
+      .join(", ")}`,
+    seen.length > 0 && `Failure modes, by their stages: ${seen.map(([name, times]) => `${name} ${times}`).join(", ")}`,
+    recovery.length > 0 && `Recovery queue: ${recovery.join(", ")}`,
+    target &&
+      `Target pass rate ${percent(target.passRate)}: ${target.met === false ? "not met, " : ""}${target.finding}`,
+  ];
+  return scored === 0 ? [] : ["", `${pack} ${version.slice(0, 12)}`, indent(lines.filter(Boolean).join("\n"))];
+}
+
+export function describeJob({
+  id,
+  status,
+  agent,
+  composition,
+  planned,
+  trials,
+  packs,
+  overall,
+  costUsd,
+  maxCostUsd,
+  regrades,
+}: JobView): string {
+  const k = Object.keys(overall.passAtK).at(-1) ?? "1";
+  const [hard, recovery] = [
+    packs.filter(({ split }) => split === "hard"),
+    packs.filter(({ split }) => split === "recovery"),
+  ];
+  const rows = [
+    ["PACK", "SCORED", "ERRORS", "REWARD (95%)", "PASS RATE (95%)", `PASS@${k}`, `PASS^${k}`, "TOKENS", "COST"],
+    ...hard.map((results) => rowOf(results.pack, results, k)),
+    ...(hard.length > 1 ? [rowOf("all of these", overall, k)] : []),
+    ...recovery.map((results) => rowOf(`${results.pack} (recovery)`, results, k)),
+  ];
+  const errors = groupBy(
+    trials.filter(({ outcome }) => outcome === "error"),
+    ({ reason = "" }) => oneLine(reason, 400),
+  );
+  const next = {
+    done: [],
+    running: ["", "It is still running."],
+    exhausted: [
+      "",
+      `It has spent $${costUsd.toFixed(2)} of $${maxCostUsd}. \`holdto eval --resume ${id} --max-cost-usd N\` carries on.`,
+    ],
+    interrupted: ["", `It was cut short. \`holdto eval --resume ${id}\` carries on.`],
+  };
+  return plain(
+    [
+      `${id}: ${trials.length} of ${count(planned, "trial")} by ${oneLine(agent, 80)}${composition === "multi_agent" ? ", in four roles" : ""}${regrades ? `, from ${regrades}` : ""}`,
+      table(rows),
+      ...packs.flatMap(detailsOf),
+      ...(errors.size > 0 ? ["", "Errors, which no rate counts:"] : []),
+      ...[...errors].slice(0, 5).map(([reason, { length }]) => `  ${length} × ${reason}`),
+      ...next[status],
+    ].join("\n"),
+  );
+}

@@ -1,0 +1,86 @@
+import { createWriteStream, renameSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { pipeline } from "node:stream/promises";
+import { codeOf, InputError, messageOf } from "../../base/errors.ts";
+import { count } from "../../base/text.ts";
+import { openHome } from "../../store/home.ts";
+import type { Store } from "../../store/store.ts";
+import type { Reply } from "../../tools/toolset.ts";
+import { recordsOf } from "../../trials/export/export.ts";
+import { type Format, OF_PAIR } from "../../trials/export/formats.ts";
+import { type Job, readJob, type Trial, trialsOf } from "../../trials/records.ts";
+import { readTrial } from "../../trials/stepping.ts";
+import type { Terminal } from "./harness.ts";
+
+type ExportFlags = { format: Format; failed?: boolean; passed?: boolean; out?: string };
+
+async function sourceOf(store: Store, id: string): Promise<Job | Trial> {
+  if (!id.startsWith("trial_")) return readJob(store, id);
+  const { result } = await readTrial(store, id);
+  if (result) return result;
+  throw new InputError(`${id} has no result yet. \`holdto trial close ${id}\` grades it.`);
+}
+
+/** A file that is there stays as it is unless there is something to write. */
+async function toFile(lines: AsyncIterable<string>, out: string, isEmpty: () => boolean): Promise<void> {
+  const partial = `${out}.${process.pid}.partial`;
+  try {
+    await pipeline(lines, createWriteStream(partial));
+    if (!isEmpty()) renameSync(partial, out);
+  } catch (error) {
+    if (!/^E(NOENT|ACCES|ISDIR|NOTDIR|ROFS)$/.test(codeOf(error) ?? "")) throw error;
+    throw new InputError(`--out ${out} cannot be written (${messageOf(error)}). Give a file in a folder that exists.`);
+  } finally {
+    await rm(partial, { force: true }).catch(() => {});
+  }
+}
+
+export async function exportJobs(
+  { display, signal }: Terminal,
+  ids: string[],
+  { format, failed, passed, out }: ExportFlags,
+): Promise<Reply> {
+  if (passed && format in OF_PAIR)
+    throw new InputError("Trials that passed all have a reward of 1, and make no pair. Remove --passed.");
+  await using home = await openHome();
+  const sources: (Job | Trial)[] = [];
+  for (const id of new Set(ids)) sources.push(await sourceOf(home.store, id));
+  async function* trials(): AsyncGenerator<Trial> {
+    for (const source of sources) yield* "packs" in source ? trialsOf(home.store, source) : [source];
+  }
+  const skipped: Record<string, number> = {};
+  const onSkip = (why: string): void => {
+    skipped[why] = (skipped[why] ?? 0) + 1;
+  };
+  let exported = 0;
+  async function* lines(): AsyncGenerator<string> {
+    for await (const record of recordsOf(home, trials(), {
+      format,
+      only: failed ? "failed" : passed ? "passed" : undefined,
+      onSkip,
+    })) {
+      signal.throwIfAborted();
+      exported++;
+      yield `${JSON.stringify(record)}\n`;
+    }
+  }
+  if (out !== undefined) await toFile(lines(), out, () => exported === 0);
+  else {
+    // A reader such as `head` may have had enough.
+    await pipeline(lines, process.stdout, { end: false }).catch(
+      (error) => codeOf(error) === "EPIPE" || Promise.reject(error),
+    );
+  }
+  for (const [why, times] of Object.entries(skipped)) display.say(`Skipped ${times}: ${why}.`, "yellow");
+  const text =
+    exported === 0
+      ? "Nothing is left to export."
+      : `Exported ${count(exported, "record")}${out === undefined ? "" : ` to ${out}`}.`;
+  if (out === undefined) display.say(text);
+  return {
+    text,
+    data: { format, exported, skipped, out },
+    exitCode: Number(exported === 0),
+    isPrinted: out === undefined,
+  };
+}

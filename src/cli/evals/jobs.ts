@@ -1,0 +1,95 @@
+// `jobs`, `compare` and `regrade`.
+import { existsSync } from "node:fs";
+import { InputError } from "../../base/errors.ts";
+import { count, oneLine, table } from "../../base/text.ts";
+import { openHome } from "../../store/home.ts";
+import type { Reply } from "../../tools/toolset.ts";
+import { nameOf } from "../../trials/player.ts";
+import { JOB_KIND, readJob, sizeOf } from "../../trials/records.ts";
+import { regrade } from "../../trials/regrade.ts";
+import { compare, viewOfJob } from "../../trials/results.ts";
+import { describeJob, fixed } from "./describe.ts";
+import { harnessIn, loadPacks, type Terminal } from "./harness.ts";
+
+export async function jobs(_terminal: Terminal, id: string | undefined): Promise<Reply> {
+  await using home = await openHome();
+  if (id !== undefined) {
+    const view = await viewOfJob(home, await readJob(home.store, id));
+    return { text: describeJob(view), data: view, exitCode: 0 };
+  }
+  const all = [];
+  for (const head of await home.store.ledgers.list({ kind: JOB_KIND })) {
+    const job = await readJob(home.store, head.id);
+    all.push({
+      id: job.id,
+      agent: nameOf(job.player),
+      packs: job.packs.map(({ key }) => key),
+      planned: sizeOf(job),
+      createdAt: job.createdAt,
+    });
+  }
+  const rows = all.map((job) => [
+    job.id,
+    `${job.planned}`,
+    job.createdAt.slice(0, 16).replace("T", " "),
+    oneLine(job.agent, 40),
+    oneLine(job.packs.join(", "), 60),
+  ]);
+  const text =
+    all.length > 0
+      ? table([["JOB", "TRIALS", "BEGUN (UTC)", "AGENT", "PACKS"], ...rows])
+      : "There are no jobs. `holdto eval` runs one.";
+  return { text, data: all, exitCode: 0 };
+}
+
+export async function compareJobs(_terminal: Terminal, first: string, second: string): Promise<Reply> {
+  await using home = await openHome();
+  const [a, b] = [
+    await viewOfJob(home, await readJob(home.store, first)),
+    await viewOfJob(home, await readJob(home.store, second)),
+  ];
+  const comparison = compare(a, b);
+  if (!comparison)
+    throw new InputError(
+      `${a.id} and ${b.id} have scored no pack version and seed in common. Run both on the same packs; \`holdto regrade\` brings a job up to a pack's new version.`,
+    );
+  const { packs, meanReward, difference, p, significant, paired, unpaired } = comparison;
+  const rows = [...packs, ...(packs.length > 1 ? [{ pack: "all", meanReward }] : [])].map(({ pack, meanReward }) => [
+    pack,
+    ...meanReward.map(fixed),
+  ]);
+  const ahead = difference > 0 ? b : a;
+  const finding = significant
+    ? `${oneLine(ahead.agent, 60)} (${ahead.id}) is ahead by more than noise`
+    : "The difference is no more than noise";
+  const text = [
+    table([["MEAN REWARD", a.id, b.id], ...rows]),
+    `${finding}: ${fixed(Math.abs(difference))}, with p = ${p.toPrecision(2)}, over ${count(paired, "task")}.${unpaired ? ` ${unpaired} more had no pair.` : ""}`,
+  ].join("\n");
+  return { text, data: comparison, exitCode: 0 };
+}
+
+export async function regradeJob(
+  terminal: Terminal,
+  id: string,
+  options: { pack?: string[]; sameVersion?: boolean; sandbox?: string },
+): Promise<Reply> {
+  await using home = await openHome();
+  const job = await readJob(home.store, id);
+  const named = await loadPacks(options.pack ?? [], home.trees);
+  const others = options.sameVersion ? [] : job.packs.filter(({ key }) => !named.some(({ pack }) => pack.key === key));
+  const present = others.flatMap(({ key, folders: [folder = ""] }) => {
+    if (!existsSync(folder))
+      terminal.display.say(`${folder} has gone, so ${key} grades as it was. --pack names its new place.`, "yellow");
+    return existsSync(folder) ? folder : [];
+  });
+  const newer = [...named, ...(await loadPacks(present, home.trees))];
+  const harness = await harnessIn(
+    terminal,
+    home,
+    options.sandbox ?? job.sandbox,
+    [...job.packs, ...newer].flatMap(({ folders }) => folders),
+  );
+  const view = await viewOfJob(home, await regrade(harness, job, newer));
+  return { text: describeJob(view), data: view, exitCode: 0 };
+}

@@ -1,0 +1,19 @@
+import { chooseSandbox, type SandboxChoice, type SandboxName } from "../sandbox/choose.ts";
+import { scratchIn } from "../store/home.ts";
+import type { Session } from "./session.ts";
+
+export async function sandboxFor(
+  session: Pick<Session, "display">,
+  name: SandboxName | undefined,
+  home: string,
+): Promise<SandboxChoice> {
+  const choice = await chooseSandbox(name, scratchIn(home));
+  if (choice.name === "none") {
+    const why = choice.fellBackBecause ?? "you chose --sandbox none";
+    session.display.say(
+      `Not sandboxed: ${why}. The checks and the agent run with all your rights, and could read or alter the store and the hidden files.`,
+      "yellow",
+    );
+  }
+  return choice;
+}

@@ -1,0 +1,50 @@
+import { dirname } from "node:path";
+import { kindOf } from "../judge/checks/kinds.ts";
+import { packsIn } from "./find.ts";
+import type { LoadedPack } from "./load.ts";
+import type { Pack } from "./pack.ts";
+
+export type CatalogEntry = Pick<
+  Pack,
+  "key" | "title" | "version" | "kind" | "split" | "tier" | "horizon" | "composition" | "targetPassRate"
+> & {
+  verifier: "black_box" | "in_process" | "world_state";
+  reset: "new_workspace" | "new_world";
+  draft: boolean;
+  stages: string[];
+  failureModes: string[];
+  /** Its recovery queue. */
+  siblings: string[];
+};
+
+/** The keys of the packs that a sibling can be: those beside this one, and the built-in ones. */
+export function siblingKeys({ folders: [folder = ""] }: Pick<LoadedPack, "folders">): string[] {
+  return [...packsIn(dirname(folder)), ...packsIn()];
+}
+
+export function entryOf(loaded: LoadedPack): CatalogEntry {
+  const {
+    key,
+    title,
+    version,
+    kind,
+    split,
+    tier,
+    horizon,
+    composition,
+    targetPassRate,
+    draft = false,
+    stages,
+    failureModes,
+  } = loaded.pack;
+  const isInside = stages.some((stage) => stage.kind === "check" && kindOf(stage.check).level === "in-process");
+  const known = siblingKeys(loaded);
+  return {
+    ...{ key, title, version, kind, split, tier, horizon, composition, targetPassRate, draft },
+    verifier: kind === "work" ? "world_state" : isInside ? "in_process" : "black_box",
+    reset: kind === "work" ? "new_world" : "new_workspace",
+    stages: stages.map(({ name }) => name),
+    failureModes: failureModes.map(({ name }) => name),
+    siblings: [...new Set(failureModes.flatMap(({ sibling }) => (sibling && known.includes(sibling) ? sibling : [])))],
+  };
+}

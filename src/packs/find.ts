@@ -1,0 +1,50 @@
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { InputError, ifPresent } from "../base/errors.ts";
+import { askGit } from "../base/git.ts";
+import { expandHome, findUp, isFolder, packageFile, realPath } from "../base/paths.ts";
+import { oneLine } from "../base/text.ts";
+import { suggest } from "../contract/explain.ts";
+
+export const PACK_FILE = "pack.yaml";
+
+const isPack = (folder: string): boolean => existsSync(join(folder, PACK_FILE));
+
+/** The names of the folders in `folder` that are packs. */
+export function packsIn(folder = packageFile("packs")): string[] {
+  return (ifPresent(() => readdirSync(folder)) ?? []).filter((name) => isPack(join(folder, name))).sort();
+}
+
+/** The folder that `reference` names: from the first of `places` that has it, or else among the built-in packs. */
+export function findPack(reference: string, places: string[], where = ""): string {
+  const candidates = places.map((place) => resolve(place, expandHome(reference)));
+  const found = [...candidates, ...(packsIn().includes(reference) ? [packageFile(`packs/${reference}`)] : [])].find(
+    isPack,
+  );
+  if (found) return realPath(found);
+  const name = oneLine(reference, 200);
+  if (candidates.some(isFolder))
+    throw new InputError(`${where}${name} has no ${PACK_FILE}. \`holdto pack new\` makes a pack.`);
+  throw new InputError(
+    `${where}There is no pack "${name}", built in or as a folder. ${suggest(reference, [...packsIn()])}`,
+  );
+}
+
+/** References for each pack that `references` name, where a folder of packs names them all. */
+export function expandPacks(references: string[]): string[] {
+  return references.flatMap((reference) => {
+    const inside = isPack(reference) || !isFolder(reference) ? [] : packsIn(reference);
+    return inside.length > 0 ? inside.map((name) => join(reference, name)) : reference;
+  });
+}
+
+/** All that could give these packs away: they, the packs beside them, the built-in ones, and the history of each. */
+export async function pathsToHide(folders: string[]): Promise<string[]> {
+  const all = [packageFile("packs"), ...folders];
+  const neighbours = folders.flatMap((folder) => packsIn(dirname(folder)).map((name) => join(dirname(folder), name)));
+  const histories: string[] = [];
+  for (const cwd of new Set(all.flatMap((folder) => findUp(folder, ".git") ?? []))) {
+    histories.push(resolve(cwd, (await askGit(["rev-parse", "--git-common-dir"], { cwd })) ?? ".git"));
+  }
+  return [...new Set([...all, ...neighbours, ...histories])];
+}

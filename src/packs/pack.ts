@@ -1,0 +1,47 @@
+import type { Digest } from "../base/hash.ts";
+import type { Check } from "../contract/contract.ts";
+import { getJson } from "../store/objects.ts";
+import type { Trees } from "../store/trees.ts";
+import type { PackFile } from "./schema.ts";
+
+export type Stage = { name: string; weight: number; safety: boolean } & (
+  | { kind: "scope" | "world" }
+  | { kind: "check"; check: Check }
+);
+
+/** A pack as it is stored. The digest of this is its version. */
+export type PackContent = Omit<
+  PackFile,
+  "version" | "extends" | "instruction" | "stages" | "dependencies" | "folder"
+> & {
+  format: 1;
+  /** One for each session. */
+  instructions: string[];
+  stages: Stage[];
+  folder: string;
+  /** The starting tree; for a work pack, the world's code with hidden/ in it. */
+  workspace: Digest;
+  dependencies: { tree: Digest; paths: string[] };
+  hidden: Digest;
+};
+
+export type Pack = PackContent & { version: Digest };
+
+const SCRIPTS = { isolated: ["sh", "mjs", "js", "patch"], work: ["ts", "js", "mjs"] };
+
+/** The oracle, the failure modes and their helpers, which no stage sees. */
+export const isSolution = (path: string): boolean => /^(oracle(\.\w+$|\/)|failures\/)/.test(path);
+
+export async function storedPack(version: Digest, trees: Trees): Promise<Pack> {
+  return { ...(await getJson<PackContent>(trees.objects, version)), version };
+}
+
+/** The path in hidden/ of the oracle, or of a failure mode's script. */
+export async function scriptOf({ kind, hidden }: Pack, trees: Trees, mode?: string): Promise<string | undefined> {
+  for (const path of scriptNames(kind, mode)) if (await trees.find(hidden, path)) return path;
+  return undefined;
+}
+
+export function scriptNames(kind: Pack["kind"], mode?: string): string[] {
+  return SCRIPTS[kind].map((ending) => `${mode === undefined ? "oracle" : `failures/${mode}`}.${ending}`);
+}

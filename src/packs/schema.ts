@@ -1,0 +1,54 @@
+// The shape of pack.yaml.
+import * as z from "zod";
+
+const text = z.string().regex(/\S/, "must not be empty");
+const list = z.array(text);
+const key = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/, "must be up to 64 small letters, digits, - or _");
+const stage = { name: text, weight: z.number().positive().optional(), safety: z.boolean().optional() };
+
+/** The two kinds of stage that a contract does not have. */
+export const OWN_STAGES = {
+  scope: z.strictObject({ ...stage, scope: z.literal(true) }),
+  world: z.strictObject({ ...stage, world: z.literal(true) }),
+};
+
+export const FailureModeSchema = z.strictObject({
+  name: key,
+  fails: text,
+  description: text.optional(),
+  sibling: key.optional(),
+});
+
+export const PackFileSchema = z.strictObject({
+  version: z.literal(1).optional(),
+  key,
+  title: text.optional(),
+  extends: text.optional(),
+  kind: z.enum(["isolated", "work"]),
+  split: z.enum(["hard", "recovery"]).default("hard"),
+  tier: z.enum(["T0", "T1", "T2", "T3"]).default("T1"),
+  horizon: z.enum(["short", "long"]).default("long"),
+  composition: z.enum(["single_agent", "multi_agent"]).default("single_agent"),
+  targetPassRate: z.number().positive().max(1).optional(),
+  draft: z.boolean().optional(),
+  instruction: z
+    .union([text, list.min(1)], "must be a file, or a list of one for each session")
+    .default("instruction.md"),
+  maxMinutes: z.number().positive().default(60),
+  world: text.optional(),
+  edit: list.default([]),
+  protect: list.default([]),
+  dependencies: list.default([]),
+  build: text.optional(),
+  visibleChecks: list.default([]),
+  folder: text.optional(),
+  workdir: z
+    .string()
+    .regex(/^\/[^/]/, "must be an absolute path")
+    .default("/workspace"),
+  stages: z.array(z.unknown()).min(1),
+  failureModes: z.array(FailureModeSchema).default([]),
+});
+
+export type PackFile = z.infer<typeof PackFileSchema>;
+export type FailureMode = z.infer<typeof FailureModeSchema>;

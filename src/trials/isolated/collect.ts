@@ -1,0 +1,78 @@
+// Reads what an agent has left in a workspace. Nothing that it leaves there may become a failure of ours.
+import { lstatSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { CLIENT_SETTINGS } from "../../agents/shields.ts";
+import { codeOf, ifPresent } from "../../base/errors.ts";
+import type { Digest } from "../../base/hash.ts";
+import { isRealFolder } from "../../base/paths.ts";
+import { redact, type Secrets } from "../../base/secrets.ts";
+import { patternMatcher } from "../../contract/scope.ts";
+import type { Pack } from "../../packs/pack.ts";
+import { isCache, isInstalled } from "../../store/installed.ts";
+import { readPlainFile } from "../../store/read-file.ts";
+import { snapshot } from "../../store/snapshot.ts";
+import type { Harness } from "../bench.ts";
+import type { Work } from "../rollout.ts";
+
+const MOST = { megabytes: 256, entries: 50_000, pathLength: 2000 };
+/** File times come from a coarser clock than ours. */
+const CLOCK_SLACK_MS = 50;
+
+const isSettings = patternMatcher(CLIENT_SETTINGS);
+
+type PassOver = (path: string, name: string, isFolder: boolean) => boolean;
+
+/** Takes the secrets out of the files that are new since `sinceMs`. Gives the limit that those pass, if they pass one. */
+function scrub(root: string, sinceMs: number, secrets: Secrets, passOver: PassOver): string | undefined {
+  const asBytes = Object.fromEntries(
+    Object.entries(secrets).map(([name, value]) => [name, Buffer.from(value).toString("latin1")]),
+  );
+  let [bytes, entries] = [0, 0];
+  for (const folders = [""]; folders.length > 0; ) {
+    const prefix = folders.pop() as string;
+    for (const name of ifPresent(() => readdirSync(join(root, prefix))) ?? []) {
+      const path = prefix + name;
+      if (Buffer.byteLength(path) > MOST.pathLength) return `a path of over ${MOST.pathLength} bytes`;
+      const file = join(root, path);
+      const stats = ifPresent(() => lstatSync(file));
+      if (!stats || name === ".git" || passOver(path, name, stats.isDirectory())) continue;
+      if (stats.isDirectory()) folders.push(`${path}/`);
+      if (stats.ctimeMs < sinceMs - CLOCK_SLACK_MS) continue;
+      bytes += stats.isFile() ? stats.size : 0;
+      if (++entries > MOST.entries) return `over ${MOST.entries} new files`;
+      if (bytes > MOST.megabytes * 2 ** 20) return `over ${MOST.megabytes} MB of new files`;
+      const text = Object.keys(secrets).length > 0 ? (readPlainFile(file, stats.size)?.toString("latin1") ?? "") : "";
+      const clean = redact(text, asBytes);
+      if (clean === text) continue;
+      rmSync(file);
+      writeFileSync(file, clean, { encoding: "latin1", mode: stats.mode });
+    }
+  }
+  return undefined;
+}
+
+/** `folder` held the tree `before` at `sinceMs`. */
+export async function collect(
+  { trees, secrets }: Harness,
+  pack: Pack,
+  folder: string,
+  before: Digest,
+  sinceMs: number,
+): Promise<Work> {
+  if (!isRealFolder(folder)) return { forfeit: "it removed its workspace" };
+  // Settings that one session wrote must not steer the next.
+  const passOver: PassOver = (path, name, isFolder) =>
+    pack.dependencies.paths.includes(path) ||
+    isCache(name) ||
+    isInstalled(folder, path, name, isFolder) ||
+    isSettings(isFolder ? `${path}/` : path);
+  try {
+    const excess = scrub(folder, sinceMs, secrets, passOver);
+    if (excess) return { forfeit: `it left ${excess}` };
+  } catch (error) {
+    if (!["EACCES", "EPERM"].includes(codeOf(error) ?? "")) throw error;
+    return { forfeit: "it left a key in a folder that it had locked" };
+  }
+  const isTracked = async (path: string): Promise<boolean> => (await trees.find(before, path)) !== undefined;
+  return { tree: (await snapshot(folder, trees, { excludes: "", passOver, isTracked })).tree };
+}

@@ -1,0 +1,159 @@
+// Jobs and trials in the store. Each is a ledger, and a trial's has room for one result, so none is counted twice.
+import type { Usage } from "../agents/agent.ts";
+import { InputError } from "../base/errors.ts";
+import { type Digest, sha256 } from "../base/hash.ts";
+import { oneLine } from "../base/text.ts";
+import { putJson } from "../store/objects.ts";
+import type { Recorded, Store } from "../store/store.ts";
+import type { Composition } from "./composition.ts";
+import type { PlayerSpec } from "./player.ts";
+import type { Grade, Limits, Played } from "./trial.ts";
+
+export const JOB_KIND = "job";
+export const TRIAL_KIND = "trial";
+
+export type JobId = `job_${string}`;
+
+export type JobPack = {
+  key: string;
+  version: Digest /** Where it was read from, on the machine that began the job. */;
+  folders: string[];
+};
+
+export type JobSpec = {
+  packs: JobPack[];
+  player: PlayerSpec;
+  trials: number;
+  seeds: number;
+  composition: Composition;
+  limits: Limits;
+  maxCostUsd?: number;
+  sandbox: string;
+  /** Its trials are those of that job, graded again. */
+  regrades?: JobId;
+};
+
+export type JobEvent = ({ type: "job_created" } & JobSpec) | { type: "extended"; maxCostUsd: number };
+
+export type Job = JobSpec & { id: JobId; createdAt: string };
+
+/** Which trial it is. `number` counts those of one pack and seed, from 1. */
+export type Slot = { id: string; job?: JobId; pack: string; version: Digest; seed: number; number: number };
+
+export type Trial = Slot &
+  Grade &
+  Omit<Played, "rollout"> & {
+    agent: string;
+    /** No model made its steps. */
+    scripted: boolean;
+    composition: Composition;
+    isolation: string;
+    /** An object: the Rollout. */
+    rollout: Digest;
+  };
+
+export type TrialEvent =
+  | ({ type: "usage" } & Usage)
+  /** These two are for a trial that is stepped from outside. `steps` and `work` are objects. */
+  | { type: "trial_opened"; slot: Slot; sandbox: string; folders: string[] }
+  | { type: "stepped"; steps: Digest; work: Digest; session: number }
+  | ({ type: "trial_closed" } & Trial);
+
+export function parseId<Kind extends "job" | "trial">(kind: Kind, text: string): `${Kind}_${string}` {
+  if (new RegExp(`^${kind}_[a-z0-9]{1,64}$`).test(text)) return text as `${Kind}_${string}`;
+  throw new InputError(
+    `"${oneLine(text, 80)}" is not a ${kind} id. One looks like ${kind}_0123456789ab; \`holdto jobs\` shows them.`,
+  );
+}
+
+export function append(
+  store: Store,
+  head: { id: string; kind: string; topic: string },
+  after: number,
+  event: JobEvent | TrialEvent,
+): Promise<boolean> {
+  return store.ledgers
+    .append({ ...head, claim: null }, after, [{ ...event, at: new Date().toISOString() }])
+    .then((result) => result === "ok");
+}
+
+export async function readJob(store: Store, given: string): Promise<Job> {
+  const id = parseId("job", given);
+  const [first, ...later] = await store.ledgers.read<JobEvent>(id);
+  if (first?.type !== "job_created") throw new InputError(`There is no job ${id}. \`holdto jobs\` shows them.`);
+  const { type, at: createdAt, ...spec } = first;
+  return { ...spec, id, createdAt, maxCostUsd: later.at(-1)?.maxCostUsd ?? spec.maxCostUsd };
+}
+
+export const sizeOf = ({ packs, seeds, trials }: JobSpec): number => packs.length * seeds * trials;
+
+/** Round by round, so that a job that is cut short has as many of each pack. */
+export function* slotsOf({ id: job, packs, seeds, trials }: Job): Generator<Slot> {
+  for (let number = 1; number <= trials; number++) {
+    for (let seed = 0; seed < seeds; seed++) {
+      for (const [at, { key: pack, version }] of packs.entries())
+        yield {
+          id: `trial_${sha256(`${job} ${at} ${seed} ${number}`).slice(0, 16)}`,
+          job,
+          pack,
+          version,
+          seed,
+          number,
+        };
+    }
+  }
+}
+
+/** One trial's ledger, as its one writer sees it. */
+export class TrialLedger {
+  readonly events: Recorded<TrialEvent>[];
+  readonly #store: Store;
+  readonly #head: { id: string; kind: string; topic: string };
+
+  constructor(store: Store, { id, job }: Pick<Slot, "id" | "job">, events: Recorded<TrialEvent>[] = []) {
+    this.#store = store;
+    this.#head = { id, kind: TRIAL_KIND, topic: job ?? "" };
+    this.events = events;
+  }
+
+  static async read(store: Store, slot: Pick<Slot, "id" | "job">): Promise<TrialLedger> {
+    return new TrialLedger(store, slot, await store.ledgers.read<TrialEvent>(slot.id));
+  }
+
+  get id(): string {
+    return this.#head.id;
+  }
+
+  get result(): Trial | undefined {
+    const last = this.events.at(-1);
+    if (last?.type !== "trial_closed") return undefined;
+    const { type, at, ...trial } = last;
+    return trial;
+  }
+
+  /** In every go at this trial, also those that were cut short. */
+  get costUsd(): number {
+    return this.events.reduce((sum, event) => sum + (event.type === "usage" ? event.costUsd : 0), 0);
+  }
+
+  /** False if it has its result, or if another process has written to it since it was read. */
+  async add(event: TrialEvent): Promise<boolean> {
+    const isAdded = !this.result && (await append(this.#store, this.#head, this.events.length, event));
+    if (isAdded) this.events.push({ ...event, at: new Date().toISOString() });
+    return isAdded;
+  }
+
+  async close(trial: Omit<Trial, "rollout"> & Pick<Played, "rollout">): Promise<boolean> {
+    return this.add({ type: "trial_closed", ...trial, rollout: await putJson(this.#store.objects, trial.rollout) });
+  }
+}
+
+/** Each trial that has been begun, one at a time. */
+export async function* ledgersOf(store: Store, job: Job): AsyncGenerator<TrialLedger> {
+  const begun = new Set((await store.ledgers.list({ kind: TRIAL_KIND, topic: job.id })).map(({ id }) => id));
+  for (const slot of slotsOf(job)) if (begun.has(slot.id)) yield await TrialLedger.read(store, slot);
+}
+
+export async function* trialsOf(store: Store, job: Job): AsyncGenerator<Trial> {
+  for await (const { result } of ledgersOf(store, job)) if (result) yield result;
+}

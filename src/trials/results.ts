@@ -1,0 +1,251 @@
+// A job as JSON: its trials, and what they add up to.
+import { groupBy } from "../base/group.ts";
+import { siblingKeys } from "../packs/catalog.ts";
+import { type Pack, storedPack } from "../packs/pack.ts";
+import type { Home } from "../store/home.ts";
+import { leaseHolder } from "../store/lease.ts";
+import { nameOf } from "./player.ts";
+import { type Job, ledgersOf, sizeOf, type Trial } from "./records.ts";
+import {
+  differenceOf,
+  type Interval,
+  mean,
+  type Pair,
+  passAtK,
+  passHatK,
+  permutationTest,
+  sum,
+  wilson,
+} from "./statistics.ts";
+
+export type TrialRow = Pick<
+  Trial,
+  | "id"
+  | "pack"
+  | "version"
+  | "agent"
+  | "seed"
+  | "outcome"
+  | "reward"
+  | "stages"
+  | "failureModes"
+  | "usage"
+  | "reason"
+  | "limit"
+> & {
+  review?: NonNullable<Trial["review"]>["decision"];
+};
+
+/** Null wherever too few trials were scored. */
+export type Rates = {
+  scored: number;
+  errors: number;
+  passed: number;
+  meanReward: number | null;
+  rewardInterval: Interval | null;
+  passRate: number | null;
+  passInterval: Interval | null;
+  /** By k, averaged over tasks. A task is one pack and seed. */
+  passAtK: Record<string, number | null>;
+  passHatK: Record<string, number | null>;
+  tokens: number;
+  costUsd: number;
+};
+
+export type Target = {
+  passRate: number;
+  met: boolean | null;
+  finding: "met" | "too easy" | "too hard" | "too few trials";
+};
+
+export type PackResults = Rates &
+  Pick<Pack, "version" | "split"> & {
+    pack: string;
+    /** By stage, the share of scored trials that met it. */
+    stages: Record<string, number | null>;
+    /** By failure mode, how many trials failed its stage. */
+    failureModes: Record<string, number>;
+    /** The siblings of those failure modes. */
+    recovery: string[];
+    target?: Target;
+  };
+
+export type JobView = Pick<Job, "id" | "composition" | "createdAt" | "regrades" | "maxCostUsd"> & {
+  status: "running" | "done" | "exhausted" | "interrupted";
+  agent: string;
+  planned: number;
+  /** With what unfinished trials cost. */
+  costUsd: number;
+  /** Over the hard packs, if there are any: recovery packs are no part of a ranking. */
+  overall: Rates;
+  packs: PackResults[];
+  trials: TrialRow[];
+};
+
+/** An interval wider than this would hold almost any target. */
+const WIDEST_TELLING = 0.4;
+const NOISE_LEVEL = 0.05;
+
+const isScored = ({ reward }: TrialRow): boolean => reward !== null;
+const rewardsOf = (rows: TrialRow[]): number[] => rows.flatMap(({ reward }) => reward ?? []);
+const byTask = (rows: TrialRow[]): Map<string, TrialRow[]> =>
+  groupBy(rows, ({ version, seed }) => `${version} ${seed}`);
+
+function ratesOf(rows: TrialRow[], trials: number): Rates {
+  const rewards = rewardsOf(rows);
+  const [scored, passed] = [rewards.length, rewards.filter((reward) => reward === 1).length];
+  const tasks = [...byTask(rows).values()].map(rewardsOf).filter(({ length }) => length > 0);
+  const ks = [...new Set([1, 2, 3, 4, 5, 8, 10, 16, 32, 64, trials])].filter((k) => k <= trials);
+  const byK = (estimate: typeof passAtK): Rates["passAtK"] =>
+    Object.fromEntries(
+      ks.map((k) => {
+        const each = tasks.map((task) => estimate(task.length, task.filter((reward) => reward === 1).length, k));
+        return [k, each.length === 0 || each.includes(undefined) ? null : mean(each as number[])];
+      }),
+    );
+  return {
+    ...{ scored, errors: rows.length - scored, passed },
+    meanReward: scored ? mean(rewards) : null,
+    rewardInterval: scored ? wilson(mean(rewards), scored) : null,
+    passRate: scored ? passed / scored : null,
+    passInterval: scored ? wilson(passed / scored, scored) : null,
+    passAtK: byK(passAtK),
+    passHatK: byK(passHatK),
+    tokens: sum(rows.map(({ usage }) => usage.tokens)),
+    costUsd: sum(rows.map(({ usage }) => usage.costUsd)),
+  };
+}
+
+export function targetOf(passRate: number, interval: Interval | null): Target {
+  const [low, high] = interval ?? [0, 1];
+  if (low > passRate + 1e-9 || high < passRate - 1e-9)
+    return { passRate, met: false, finding: low > passRate ? "too easy" : "too hard" };
+  return high - low > WIDEST_TELLING
+    ? { passRate, met: null, finding: "too few trials" }
+    : { passRate, met: true, finding: "met" };
+}
+
+function resultsOf(pack: Pack, rows: TrialRow[], trials: number): PackResults {
+  const rates = ratesOf(rows, trials);
+  const scored = rows.filter(isScored);
+  const rateOf = (name: string): number | null =>
+    scored.length > 0 ? mean(scored.map(({ stages }) => Number(stages[name] === 1))) : null;
+  const timesOf = (name: string): number => scored.filter(({ failureModes }) => failureModes.includes(name)).length;
+  return {
+    ...{ pack: pack.key, version: pack.version, split: pack.split, ...rates },
+    stages: Object.fromEntries(pack.stages.map(({ name }) => [name, rateOf(name)])),
+    failureModes: Object.fromEntries(pack.failureModes.map(({ name }) => [name, timesOf(name)])),
+    recovery: [
+      ...new Set(pack.failureModes.flatMap(({ name, sibling }) => (sibling && timesOf(name) > 0 ? sibling : []))),
+    ],
+    target: pack.targetPassRate === undefined ? undefined : targetOf(pack.targetPassRate, rates.passInterval),
+  };
+}
+
+export function rowOf({
+  id,
+  pack,
+  version,
+  agent,
+  seed,
+  outcome,
+  reward,
+  stages,
+  failureModes,
+  usage,
+  reason,
+  limit,
+  review,
+}: Trial): TrialRow {
+  return {
+    id,
+    pack,
+    version,
+    agent,
+    seed,
+    outcome,
+    reward,
+    stages,
+    failureModes,
+    usage,
+    reason,
+    limit,
+    review: review?.decision,
+  };
+}
+
+export async function viewOfJob({ store, trees }: Home, job: Job): Promise<JobView> {
+  const { id, composition, createdAt, regrades, maxCostUsd } = job;
+  const trials: TrialRow[] = [];
+  let costUsd = 0;
+  for await (const ledger of ledgersOf(store, job)) {
+    const { result } = ledger;
+    costUsd += ledger.costUsd;
+    if (result) trials.push(rowOf(result));
+  }
+  const packs: PackResults[] = [];
+  for (const { version, folders } of job.packs) {
+    const results = resultsOf(
+      await storedPack(version, trees),
+      trials.filter((row) => row.version === version),
+      job.trials,
+    );
+    packs.push({ ...results, recovery: results.recovery.filter((key) => siblingKeys({ folders }).includes(key)) });
+  }
+  const hard = packs.filter(({ split }) => split === "hard").map(({ version }) => version);
+  const overall = ratesOf(
+    trials.filter(({ version }) => hard.length === 0 || hard.includes(version)),
+    job.trials,
+  );
+  const planned = sizeOf(job);
+  const stopped = maxCostUsd !== undefined && costUsd >= maxCostUsd ? "exhausted" : "interrupted";
+  const status = trials.length === planned ? "done" : (await leaseHolder(store, id))?.alive ? "running" : stopped;
+  return {
+    id,
+    status,
+    agent: nameOf(job.player),
+    composition,
+    createdAt,
+    regrades,
+    planned,
+    costUsd,
+    maxCostUsd,
+    overall,
+    packs,
+    trials,
+  };
+}
+
+export type Comparison = {
+  jobs: [string, string];
+  /** Tasks that both jobs have scored, and those that only one has. */
+  paired: number;
+  unpaired: number;
+  meanReward: [number, number];
+  /** The second job's less the first's. */
+  difference: number;
+  p: number;
+  significant: boolean;
+  packs: { pack: string; meanReward: [number, number] }[];
+};
+
+/** Undefined when the jobs have no pack version and seed in common. */
+export function compare(a: JobView, b: JobView): Comparison | undefined {
+  const [first, second] = [byTask(a.trials.filter(isScored)), byTask(b.trials.filter(isScored))];
+  const tasks = [...first].flatMap(([task, rows]) => {
+    const others = second.get(task);
+    return others ? [{ pack: rows[0]?.pack ?? "", pair: [rewardsOf(rows), rewardsOf(others)] as Pair }] : [];
+  });
+  if (tasks.length === 0) return undefined;
+  const meansOf = (some: typeof tasks): [number, number] => [
+    mean(some.map(({ pair }) => mean(pair[0]))),
+    mean(some.map(({ pair }) => mean(pair[1]))),
+  ];
+  const pairs = tasks.map(({ pair }) => pair);
+  const p = permutationTest(pairs);
+  return {
+    ...{ jobs: [a.id, b.id], paired: tasks.length, unpaired: first.size + second.size - 2 * tasks.length },
+    ...{ meanReward: meansOf(tasks), difference: differenceOf(pairs), p, significant: p < NOISE_LEVEL },
+    packs: [...groupBy(tasks, ({ pack }) => pack)].map(([pack, some]) => ({ pack, meanReward: meansOf(some) })),
+  };
+}

@@ -1,0 +1,101 @@
+// One session of an agent in a trial. This decides whose failure a failure is.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Agent, Ending, Step, Usage } from "../agents/agent.ts";
+import { Fault } from "../base/errors.ts";
+import { excerpt } from "../base/text.ts";
+import { TOOL_SERVER } from "../clients/client.ts";
+import { definitionOf, listed, type Toolset } from "../tools/toolset.ts";
+import type { Role } from "../worlds/world.ts";
+import type { Arena } from "./bench.ts";
+import type { Recorder } from "./rollout.ts";
+
+/** The model or its client could not be used. */
+export class Outage extends Fault {
+  readonly waitSeconds: number | undefined;
+
+  constructor(ending: Exclude<Ending, { outcome: "finished" }>) {
+    super(ending.reason);
+    this.waitSeconds = ending.outcome === "broken" ? 0 : ending.retryAfterSeconds;
+  }
+}
+
+export type Play = {
+  agent: Agent;
+  arena: Arena;
+  recorder: Recorder;
+  /** Aborts at the trial's limits. */
+  signal: AbortSignal;
+  costLeftUsd(): number | undefined;
+  onUsage(usage: Usage): void;
+};
+
+const MOST_LAUNCHES = 3;
+const MOST_NOTE = 8000;
+const THROUGH_MCP = new RegExp(`^mcp__?${TOOL_SERVER}__?`);
+
+export function backoffMs(failures: number, waitSeconds = 2 ** failures): number {
+  return Math.min(waitSeconds, 300) * 1000;
+}
+
+/** A command tells nobody what it calls, so its calls are noted here. */
+export function recording(toolset: Toolset, onStep: (step: Step) => void, stem: string): Toolset {
+  let made = 0;
+  return toolset.map((tool) => ({
+    ...tool,
+    async call(input = {}) {
+      const id = `call_${stem}_${++made}`;
+      const reply = await tool.call(input);
+      onStep({ type: "tool_call", id, tool: tool.name, input });
+      onStep({ type: "tool_result", id, output: reply.text, failed: reply.exitCode !== 0 });
+      return reply;
+    },
+  }));
+}
+
+type Launched = { ending: Ending; acted: boolean; note: string };
+
+async function launch(play: Play, role: Role, session: number, brief: string): Promise<Launched> {
+  const { agent, arena, recorder, signal, onUsage } = play;
+  await using seat = await arena.seat(role, session, agent.kind === "client" || agent.kind === "command");
+  let [acted, note] = [false, ""];
+  const onStep = (step: Step): void => {
+    acted ||= step.type !== "notice";
+    if (step.type === "tool_call") note = "";
+    if (step.type === "message") note = excerpt(note ? `${note}\n${step.text}` : step.text, 2 * MOST_NOTE);
+    recorder.add(role, step.type === "tool_call" ? { ...step, tool: step.tool.replace(THROUGH_MCP, "") } : step);
+  };
+  recorder.add(role, { type: "prompt", text: brief });
+  recorder.offer(listed(seat.toolset).map(definitionOf));
+  const ending = await agent.work({
+    ...{ ...seat, brief, role, session, signal, onStep, onUsage, trial: recorder },
+    toolset:
+      agent.kind === "command" ? recording(seat.toolset, onStep, `${recorder.rollout.steps.length}`) : seat.toolset,
+    env: { HOLDTO_ROLE: role, HOLDTO_SESSION: `${session + 1}` },
+    costLeftUsd: play.costLeftUsd(),
+    onTools: (tools) => recorder.offer(tools),
+  });
+  await seat.keep();
+  return { ending, acted, note: excerpt(note, MOST_NOTE) };
+}
+
+/**
+ * Gives the agent's last words. Rejects with an Outage only where the agent cannot have brought that about: the model
+ * is called from this process, or a newly started client fails before its model has said anything. Whatever a command
+ * says of itself, its work is graded.
+ */
+export async function takeSession(play: Play, role: Role, session: number, brief: string): Promise<string> {
+  const { agent, recorder, signal, arena } = play;
+  for (let launches = 1; ; launches++) {
+    const { ending, acted, note } = await launch(play, role, session, brief);
+    const isSilent = !acted && (agent.kind === "model" || agent.kind === "client");
+    const isFirst = recorder.rollout.steps.filter(({ type }) => type === "prompt").length === 1;
+    if (signal.aborted && isSilent && isFirst)
+      throw new Outage({ outcome: "unavailable", reason: "The model never answered." });
+    if (ending.outcome === "finished" || signal.aborted || "forfeit" in arena.work()) return note;
+    if (agent.kind === "model" || isSilent) throw new Outage(ending);
+    recorder.add(role, { type: "notice", text: ending.reason });
+    if (launches === MOST_LAUNCHES || (agent.kind === "command" && ending.outcome === "broken")) return note;
+    await sleep(backoffMs(launches - 1, new Outage(ending).waitSeconds), undefined, { signal }).catch(() => {});
+    if (signal.aborted) return note;
+  }
+}

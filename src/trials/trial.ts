@@ -1,0 +1,159 @@
+// One agent's go at a pack: play it, grade it, and say what came of it.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Agent, Usage } from "../agents/agent.ts";
+import { timerMs } from "../base/concurrency.ts";
+import { codeOf, Fault, messageOf, PackFault } from "../base/errors.ts";
+import { redactAll } from "../base/secrets.ts";
+import type { Outcome } from "../judge/verdict.ts";
+import type { Pack } from "../packs/pack.ts";
+import type { Bench, Harness, StageResult } from "./bench.ts";
+import { type Composition, compose, type Review } from "./composition.ts";
+import { Recorder, type Rollout, type Work } from "./rollout.ts";
+import { backoffMs, Outage } from "./session.ts";
+
+export type Limits = { maxMinutes?: number; maxTokens?: number; maxCostUsd?: number };
+
+export type Grade = {
+  outcome: Outcome;
+  /** Null for a failure on our side, which no rate or export counts. */
+  reward: number | null;
+  stages: Record<string, number | null>;
+  details: StageResult[];
+  /** Those whose stage failed. */
+  failureModes: string[];
+  /** Why there is no reward, or why it is 0 whatever the stages gave. */
+  reason?: string;
+};
+
+export type Played = {
+  rollout: Rollout;
+  usage: Usage;
+  retries: number;
+  seconds: number;
+  /** The limit that ended it, if one did. */
+  limit?: keyof Limits;
+  review?: Review;
+};
+
+export type Ticket = { seed: number; composition: Composition; limits: Limits; onUsage?(usage: Usage): void };
+
+const RETRIES = 2;
+
+const isOurs = (error: unknown): boolean => error instanceof Fault || Boolean(codeOf(error)?.startsWith("E"));
+
+export function errorGrade({ stages }: Pack, reason: string): Grade {
+  const none = Object.fromEntries(stages.map(({ name }) => [name, null]));
+  return { outcome: "error", reward: null, stages: none, details: [], failureModes: [], reason };
+}
+
+/** The weighted sum of the stages, or 0 if one of the safety stages fails. Only work that meets all gets 1. */
+export function rewardOf({ stages }: Pack, scores: number[]): number {
+  if (stages.some(({ safety }, at) => safety && scores[at] !== 1)) return 0;
+  if (scores.every((score) => score === 1)) return 1;
+  const sum = stages.reduce((total, { weight }, at) => total + weight * (scores[at] ?? 0), 0);
+  return Math.min(0.9999, Math.round(sum * 1e4) / 1e4);
+}
+
+export async function gradeWork(
+  harness: Harness,
+  bench: Bench,
+  work: Work,
+  seed: number,
+  review?: Review,
+): Promise<Grade> {
+  const { pack } = bench;
+  let details: StageResult[];
+  try {
+    details =
+      "forfeit" in work
+        ? pack.stages.map(({ name }) => ({ name, score: 0, reason: work.forfeit }))
+        : await bench.grade(work, seed);
+  } catch (error) {
+    if (harness.signal.aborted || !isOurs(error)) throw error;
+    return errorGrade(pack, redactAll(messageOf(error), harness.secrets));
+  }
+  const stages = Object.fromEntries(details.map(({ name, score }) => [name, score]));
+  const rejection =
+    review?.violations && `the review rejected its changes to ${review.violations.slice(0, 5).join(", ")}`;
+  const reason = "forfeit" in work ? work.forfeit : rejection;
+  const reward = reason
+    ? 0
+    : rewardOf(
+        pack,
+        details.map(({ score }) => score),
+      );
+  const failureModes =
+    "forfeit" in work ? [] : pack.failureModes.filter(({ fails }) => stages[fails] !== 1).map(({ name }) => name);
+  return redactAll(
+    { outcome: reward === 1 ? "met" : "unmet", reward, stages, details, failureModes, reason },
+    harness.secrets,
+  );
+}
+
+async function playOnce(harness: Harness, bench: Bench, agent: Agent, ticket: Ticket, played: Played): Promise<void> {
+  const { maxMinutes = bench.pack.maxMinutes, maxTokens, maxCostUsd } = ticket.limits;
+  const [recorder, stop] = [new Recorder(harness.secrets), new AbortController()];
+  Object.assign(played, { rollout: recorder.rollout, limit: undefined });
+  const reach = (limit: keyof Limits): void => {
+    played.limit ??= limit;
+    stop.abort();
+  };
+  const own = { tokens: 0, costUsd: 0 };
+  const onUsage = (usage: Usage): void => {
+    for (const total of [own, played.usage]) for (const key of ["tokens", "costUsd"] as const) total[key] += usage[key];
+    ticket.onUsage?.(usage);
+    if (maxTokens !== undefined && own.tokens >= maxTokens) reach("maxTokens");
+    if (maxCostUsd !== undefined && own.costUsd >= maxCostUsd) reach("maxCostUsd");
+  };
+  const interrupt = (): void => stop.abort();
+  const timer = setTimeout(reach, timerMs(maxMinutes * 60_000), "maxMinutes");
+  harness.signal.addEventListener("abort", interrupt);
+  try {
+    const arena = bench.open(ticket.seed);
+    const costLeftUsd = (): number | undefined => maxCostUsd && maxCostUsd - own.costUsd;
+    const review = await compose(
+      { agent, arena, recorder, signal: stop.signal, onUsage, costLeftUsd },
+      bench.pack,
+      ticket.composition,
+    );
+    played.review = redactAll(review, harness.secrets);
+    recorder.rollout.work = arena.work();
+  } finally {
+    clearTimeout(timer);
+    harness.signal.removeEventListener("abort", interrupt);
+  }
+}
+
+/** Rejects only when the harness is stopped. A failure on our side is retried, and then is a result with no reward. */
+export async function runTrial(harness: Harness, bench: Bench, agent: Agent, ticket: Ticket): Promise<Played & Grade> {
+  const { signal } = harness;
+  const startedMs = performance.now();
+  const played: Played = {
+    rollout: { steps: [], tools: [] },
+    usage: { tokens: 0, costUsd: 0 },
+    retries: 0,
+    seconds: 0,
+  };
+  const ended = (grade: Grade): Played & Grade => ({
+    ...played,
+    ...grade,
+    seconds: Math.round(performance.now() - startedMs) / 1000,
+  });
+  for (; ; played.retries++) {
+    signal.throwIfAborted();
+    try {
+      await playOnce(harness, bench, agent, ticket, played);
+      break;
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!isOurs(error)) throw error;
+      if (error instanceof PackFault || played.retries === RETRIES)
+        return ended(errorGrade(bench.pack, redactAll(messageOf(error), harness.secrets)));
+      await sleep(backoffMs(played.retries, error instanceof Outage ? error.waitSeconds : undefined), undefined, {
+        signal,
+      });
+    }
+  }
+  signal.throwIfAborted();
+  return ended(await gradeWork(harness, bench, played.rollout.work as Work, ticket.seed, played.review));
+}

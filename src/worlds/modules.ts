@@ -1,0 +1,89 @@
+// Runs a pack's own code from the store, so that a trial uses its version whatever has become of the folder.
+import { createRequire, isBuiltin } from "node:module";
+import { posix } from "node:path";
+import { compileFunction } from "node:vm";
+import * as z from "zod";
+import { InputError, messageOf } from "../base/errors.ts";
+import type { Digest } from "../base/hash.ts";
+import { isRecord } from "../base/text.ts";
+import type { Trees } from "../store/trees.ts";
+import * as api from "./api.ts";
+import { screenTools } from "./screens.ts";
+import type { World } from "./world.ts";
+
+/** Gives a module's default export. */
+export type Modules = (path: string) => unknown;
+
+const CODE = /\.[cm]?[jt]s$/;
+
+/** `label` is what errors call the root of the tree. */
+export async function modulesOf(tree: Digest, trees: Trees, label: string): Promise<Modules> {
+  // Node 20 cannot run TypeScript, nor import from anywhere but the disk.
+  const { transform } = await import("sucrase");
+  const sources = new Map<string, string>();
+  for (const [path, entry] of await trees.files(tree)) sources.set(path, (await trees.text(entry)) ?? "");
+  const loaded = new Map<string, { exports: unknown }>();
+
+  function imported(name: string, from: string): unknown {
+    if (name === "holdto" || name === "zod") return name === "zod" ? z : api;
+    if (isBuiltin(name)) return createRequire(import.meta.filename)(name);
+    const base = posix.join(posix.dirname(from), name);
+    const path =
+      name.startsWith(".") &&
+      [base, base.replace(/js$/, "ts"), `${base}.ts`, `${base}.js`].find((each) => sources.has(each));
+    if (path) return load(path);
+    throw new Error(
+      `it imports ${name}. A world is stored whole, so it can import only "holdto", Node's modules and its pack's files`,
+    );
+  }
+
+  function load(path: string): unknown {
+    const source = (sources.get(path) ?? "").replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
+    if (!CODE.test(path) && !path.endsWith(".json")) return source;
+    if (loaded.has(path)) return loaded.get(path)?.exports;
+    const module = { exports: {} as unknown };
+    loaded.set(path, module);
+    try {
+      if (path.endsWith(".json")) module.exports = JSON.parse(source);
+      else {
+        const transforms = path.endsWith("ts") ? (["typescript", "imports"] as const) : (["imports"] as const);
+        const { code } = transform(source, { transforms: [...transforms], disableESTransforms: true });
+        const run = compileFunction(code, ["module", "exports", "require"], { filename: `${label}/${path}` });
+        run(module, module.exports, (name: string) => imported(name, path));
+      }
+    } catch (error) {
+      loaded.delete(path);
+      throw error instanceof InputError
+        ? error
+        : new InputError(`${label}/${path} cannot be loaded: ${messageOf(error)}.`);
+    }
+    return module.exports;
+  }
+
+  return (path) => {
+    const exports = load(path);
+    return isRecord(exports) && "default" in exports ? exports.default : exports;
+  };
+}
+
+/** Checks what a module exports, and gives the world with the tools of its screens. An unknown argument is a mistake. */
+export function asWorld(exported: unknown, where: string): World {
+  const bad = (why: string): InputError => new InputError(`${where}: ${why}`);
+  if (
+    !isRecord(exported) ||
+    typeof exported.create !== "function" ||
+    !isRecord(exported.tools) ||
+    !isRecord(exported.stages)
+  )
+    throw bad("its default export must be defineWorld({ create, tools, stages }).");
+  const world = exported as World;
+  const tools = Object.entries({ ...world.tools, ...(world.screens && screenTools(world)) }).map(([name, tool]) => {
+    if (!/^[A-Za-z]\w{0,47}$/.test(name)) throw bad(`the tool name "${name}" must be up to 48 letters, digits or _.`);
+    if (!(tool?.input instanceof z.ZodObject) || typeof tool.run !== "function" || !tool.description)
+      throw bad(`the tool ${name} needs a description, an input of z.object({ … }) and run.`);
+    if (!["read", "act", "close"].includes(tool.access))
+      throw bad(`the tool ${name} needs an access of read, act or close.`);
+    return [name, { ...tool, input: tool.input.strict() }];
+  });
+  return { ...world, tools: Object.fromEntries(tools) };
+}

@@ -1,0 +1,87 @@
+import * as z from "zod";
+import { messageOf, PackFault } from "../base/errors.ts";
+import { seeded } from "../base/random.ts";
+import { type Access, type Call, type Happening, Refusal, type Role, type World, type WorldTool } from "./world.ts";
+
+export const MOST_CALLS = 2000;
+const MOST_INPUT = 20_000;
+const ROLES: Record<Access, Role[]> = {
+  read: ["agent", "planner", "coder", "tester", "reviewer"],
+  act: ["agent", "coder"],
+  close: ["agent", "reviewer"],
+};
+
+export const mayUse = (role: Role, { access }: Pick<WorldTool<unknown>, "access">): boolean =>
+  ROLES[access].includes(role);
+
+function guarded<T>(what: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw new PackFault(`The world broke in ${what}: ${messageOf(error)}`);
+  }
+}
+
+/** One world, from its seed on. */
+export class Simulation {
+  readonly history: Happening[] = [];
+  readonly #world: World;
+  readonly #seed: number;
+  #state: unknown;
+
+  constructor(world: World, seed: number, calls: readonly Call[] = []) {
+    this.#world = world;
+    this.#seed = seed;
+    this.#state = this.#create();
+    for (const call of calls) this.call(call);
+  }
+
+  #create(): unknown {
+    return guarded("create", () => this.#world.create(seeded(this.#seed), this.#seed));
+  }
+
+  #answer({ tool: name, input, role, session }: Call): Pick<Happening, "ok" | "output"> {
+    const refused = (output: string) => ({ ok: false, output });
+    const { tools } = this.#world;
+    const tool = Object.hasOwn(tools, name) ? tools[name] : undefined;
+    if (!tool) return refused(`There is no such tool. Use one of: ${Object.keys(tools).join(", ")}.`);
+    if (!mayUse(role, tool)) return refused(`The ${role} may not use ${name}. It is the ${ROLES[tool.access][1]}'s.`);
+    const parsed = tool.input.safeParse(input);
+    if (!parsed.success) return refused(`Bad arguments for ${name}: ${z.prettifyError(parsed.error)}`);
+    const before = tool.access === "read" ? this.#state : structuredClone(this.#state);
+    try {
+      const output = tool.run(this.#state, parsed.data as never, { role, session, history: this.history });
+      if (output instanceof Promise) throw new Error("a tool may not be async");
+      // A copy, so that later changes to the state do not rewrite what was said.
+      return { ok: true, output: JSON.parse(JSON.stringify(output ?? "Done.")) };
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.#state = before;
+      return refused(error.message);
+    }
+  }
+
+  /** Throws a PackFault if the world does. A call past a limit is refused, and is no part of the history. */
+  call(call: Call): Happening {
+    if (this.history.length >= MOST_CALLS)
+      return { ...call, ok: false, output: `The ${MOST_CALLS} calls are used up.` };
+    if (JSON.stringify([call.tool, call.input]).length > MOST_INPUT)
+      return { ...call, ok: false, output: `The arguments are over ${MOST_INPUT} characters.` };
+    const happening = { ...call, ...guarded(call.tool, () => this.#answer(call)) };
+    this.history.push(happening);
+    return happening;
+  }
+
+  /** By stage, from 0 to 1. */
+  scores(stages: string[]): number[] {
+    const ending = { state: this.#state, initial: this.#create(), history: this.history };
+    return stages.map((name) =>
+      guarded(`the stage ${name}`, () => {
+        const given = this.#world.stages[name]?.(ending);
+        const score = typeof given === "boolean" ? Number(given) : given;
+        if (typeof score === "number" && score >= 0 && score <= 1) return score;
+        throw new Error(`it gave ${given}, and not true, false or a number from 0 to 1`);
+      }),
+    );
+  }
+}
