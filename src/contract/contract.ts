@@ -34,6 +34,15 @@ export type WrittenBy = "owner" | "agent" | "agent, approved by owner";
 
 export type ItemStatus = "pass" | "fail" | "skip";
 
+/** The doctests of a check, which live in files that the agent may change. */
+export type Doctests = {
+  files: string[];
+  /** Files whose doctests calibration could not list, so that the roll would not miss one. */
+  unseen: string[];
+  /** What Python's doctests said as they ran, by id. */
+  digests: Record<string, string>;
+};
+
 /** What calibration saw a check do on the untouched tree. */
 export type Baseline = {
   /** True makes the check a regression guard. */
@@ -41,6 +50,11 @@ export type Baseline = {
   /** Every test, test file or case, by id. */
   roll: [id: string, status: ItemStatus | "flaky"][];
   excused: string[];
+  /** Patterns, as for `except`, of the tests that calibration could not reach and that their frozen source skips. */
+  maySkip?: string[];
+  /** Groups of tests whose names the product computes, and may mend. Their ids all start with `stem`. */
+  renamable?: { stem: string; ids: string[] }[];
+  doctests?: Doctests;
   /** Runners are made to exit 0, so that a failing one does not keep the rest of the command from running. */
   keepGoing: boolean;
   /** A metric's starting value. */

@@ -35,7 +35,9 @@ export function checksFromFlags(flags: ContractFlags, taken: readonly string[]):
   const spec = (command: string, hidden: boolean): CheckSpecs["tests"] => {
     if (command.trim() === "")
       throw new InputError(`${hidden ? "--hidden-check" : "--check"} is empty. Give a command.`);
-    const words = command.match(/[\p{L}\p{N}]+/gu)?.slice(0, /^\w+ run /.test(command) ? 4 : 3) ?? ["check"];
+    // Neither the variables before a program nor the folder that it is installed in says what it does.
+    const gist = command.trim().replace(/^(\w+=\S*\s+)*(\S*\/\.?bin\/)?/, "");
+    const words = gist.match(/[\p{L}\p{N}]+/gu)?.slice(0, /^\w+ run /.test(gist) ? 4 : 3) ?? ["check"];
     const stem = hidden ? "hidden" : words.join("-").slice(0, 40);
     let name = stem;
     for (let number = 2; names.has(name); number++) name = `${stem}-${number}`;

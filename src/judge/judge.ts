@@ -73,8 +73,9 @@ export async function judge(contract: Contract, active: number, decide: Decider)
   return results;
 }
 
-/** Whether every check is met on `subject`. The visible ones go first, as in any judging. */
+/** Whether every check is met on `subject`, which has the agent's tests in it. The visible ones go first, as in any judging. */
 export async function allChecksHold(frozen: Frozen<Contract>, subject: Digest): Promise<boolean> {
-  await using decide = deciderFor(frozen, subject);
+  const baselines = frozen.contract.baselines.map(({ doctests, ...rest }) => rest);
+  await using decide = deciderFor({ ...frozen, contract: { ...frozen.contract, baselines } }, subject);
   return (await judge(frozen.contract, 0, decide)).every((result) => result?.outcome === "met");
 }

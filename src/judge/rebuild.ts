@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Digest } from "../base/hash.ts";
 import { isWithin, parentsOf } from "../base/paths.ts";
+import type { Baseline } from "../contract/contract.ts";
 import { isManifest, mergeManifest, packagesNamed } from "../contract/manifests.ts";
 import { standingIn, WHY_LEFT_OUT } from "../contract/scope.ts";
 import type { Change, Trees } from "../store/trees.ts";
@@ -43,7 +44,11 @@ function withoutClashes(changes: Change[], stay: string[], leftOut: LeftOut[]): 
 }
 
 /** Sorts the differences between the frozen base and the agent's tree into what is judged and what is left out. */
-export async function rebuild({ base, scope, install, build }: Terms, work: Digest, trees: Trees): Promise<Rebuilt> {
+export async function rebuild(
+  { base, scope, install, build, baselines = [] }: Terms & { baselines?: Baseline[] },
+  work: Digest,
+  trees: Trees,
+): Promise<Rebuilt> {
   const standingOf = standingIn(scope);
   const allowed: Change[] = [];
   const tests: Change[] = [];
@@ -74,9 +79,15 @@ export async function rebuild({ base, scope, install, build }: Terms, work: Dige
   const changes = await trees.diff(base, work);
   const mayBeRust = changes.some(({ path }) => /\.rs$|(^|\/)(target|vendor)\//.test(path));
   const rust = mayBeRust ? new (await import("./rust/sort-change.ts")).RustSorter(trees, base, work, scope) : undefined;
+  const doctests = baselines.flatMap((baseline) => baseline.doctests ?? []);
+  const sortDoctests = doctests.length > 0 ? (await import("./doctests/sort-change.ts")).sortDoctests : undefined;
+  const sort = async (change: Change) => {
+    const sorted = await rust?.sort(change);
+    return sortDoctests ? sortDoctests(change, sorted, doctests, trees) : sorted;
+  };
 
   async function takeSource(change: Change, isOpen: boolean): Promise<void> {
-    const sorted = await rust?.sort(change);
+    const sorted = await sort(change);
     if (!sorted && isOpen && isManifest(change.path)) return takeManifest(change);
     if (!sorted) return void allowed.push(change);
     leave(change, sorted.why);

@@ -45,6 +45,8 @@ export interface Site {
   /** The frozen trees that the check's own files come from, lowest first. */
   sources: Digest[];
   compilers: Compiler[];
+  /** The frozen Python virtualenvs, by their paths in the tree. */
+  virtualenvs: string[];
   chromium?: string;
   /** Whether its rooms are on the host's network. */
   hasNetwork: boolean;
@@ -93,6 +95,9 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
     folder,
     sources,
     compilers,
+    virtualenvs: host.dependencies.paths.filter((path) =>
+      existsSync(join(host.dependencies.layer, path, "pyvenv.cfg")),
+    ),
     chromium: host.chromium,
     hasNetwork: grants.network ?? false,
     async open(mounts = [], keepWrites = false, network = undefined) {

@@ -114,4 +114,17 @@ func Half(n int) int { return 0 }`;
     expect((await calibrated(p, "go test ./...")).failing).toEqual([FAILING[0]]);
     await isVerified(p, FIX);
   });
+
+  test("a subtest that the defect names is answered by one that takes its place", async () => {
+    const tests = `func TestNames(t *testing.T) {
+	for _, n := range Sizes {
+		t.Run(fmt.Sprint("sum ", Add(n, 1)), func(t *testing.T) { if Add(n, 1) != n+1 { t.Error("wrong") } })
+	}
+}`;
+    const product = (sign, sizes) => ({ "sums.go": sums(`return a ${sign} b`, `var Sizes = []int{${sizes}}`) });
+    const p = project({ ...SUMS, ...product("-", "10, 20"), "names_test.go": testFile("sums", tests, 'import "fmt"') });
+    expect((await calibrated(p, "go test")).failing).toContain("names_test.go > TestNames > sum_9");
+    await isUnmet(p, product("+", "10"));
+    expect((await isVerified(p, product("+", "10, 20"))).checks[0].reason).toContain("2 under new names");
+  });
 });

@@ -29,7 +29,10 @@ function withMocha(name, script, files = {}) {
   });
   const installed = join(TOOLS, "node_modules", name);
   symlinkSync(installed, p.path("node_modules/mocha"));
-  symlinkSync(join(installed, name === "mocha-8" ? "bin/mocha" : "bin/mocha.js"), p.path("node_modules/.bin/mocha"));
+  symlinkSync(
+    join(installed, /^mocha-\d$/.test(name) ? "bin/mocha" : "bin/mocha.js"),
+    p.path("node_modules/.bin/mocha"),
+  );
   return p;
 }
 
@@ -39,6 +42,8 @@ needs("runners").describe("Mocha", () => {
     ["mocha", "mocha --parallel --jobs 2 --bail"],
     ["mocha-10", "mocha --bail --no-warnings --reporter dot"],
     ["mocha-8", "mocha --bail"],
+    ["mocha-7", "mocha --bail"],
+    ["mocha-5", "mocha --bail"],
   ])("%s behind npm test as `%s`", async (name, script) => {
     const p = withMocha(name, script);
     expect(await calibrated(p, "npm test")).toMatchObject({
@@ -50,13 +55,24 @@ needs("runners").describe("Mocha", () => {
     await isVerified(p, sum("a + b"));
   });
 
-  test("a file that does not load yet owes its tests, and the product cannot push them aside", async () => {
-    const half = 'const half = require("../src/half.js");\nit("halves", () => require("assert").equal(half(4), 2));';
-    const p = withMocha("mocha", "", { "test/half.js": half, ...sum("a + b") });
-    expect((await calibrated(p, "node_modules/.bin/mocha")).failing).toEqual(["test/half.js"]);
-    await isUnmet(p, { "src/half.js": "process.exit(0);" });
-    await isUnmet(p, { "src/half.js": 'it.only("halves", () => {});\nmodule.exports = () => 0;' });
-    await isVerified(p, { "src/half.js": "module.exports = (n) => n / 2;" });
+  test.each(["mocha", "mocha-7", "mocha-5"])(
+    "%s: a file that does not load owes its tests, whatever the product adds",
+    async (name) => {
+      const half = 'const half = require("../src/half.js");\nit("halves", () => require("assert").equal(half(4), 2));';
+      const p = withMocha(name, "", { "test/half.js": half, ...sum("a + b") });
+      expect((await calibrated(p, "node_modules/.bin/mocha")).failing).toEqual(["test/half.js"]);
+      await isUnmet(p, { "src/half.js": "process.exit(0);" });
+      await isUnmet(p, { "src/half.js": 'it.only("halves", () => {});\nmodule.exports = () => 0;' });
+      await isVerified(p, { "src/half.js": "module.exports = (n) => n / 2;" });
+    },
+  );
+
+  test.each(["mocha-7", "mocha-5"])("%s goes on past an excused test, and what it requires is frozen", async (name) => {
+    const files = { "test/old.js": 'it("old", () => { throw new Error(); });', "prepare.js": "" };
+    const p = withMocha(name, "mocha --require ./prepare && grep -q reviewed src/sum.js", files);
+    await calibrated(p, "npm test", "--except", "old");
+    expect((await isUnmet(p, { ...sum("a + b"), "prepare.js": "//" })).leftOut).toEqual(["prepare.js"]);
+    await isVerified(p, sum("a + b", "// reviewed"));
   });
 
   test("a test that hangs is a failing test, and the skip behind it is excused", async () => {

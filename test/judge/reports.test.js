@@ -40,6 +40,25 @@ test("a command that prints TAP needs no report key", async () => {
   await isVerified(p, sum("+"));
 });
 
+test("a failure that is named after its error is answered by the pass in its place, and a written name is not", async () => {
+  const tap = `. ./sum.sh
+echo 1..2
+[ "$(add 2 3)" = 5 ] && echo 'ok 1 - null' || echo "not ok 1 - Error: $(add 2 3)"
+[ "$(add 1 1)" = 2 ] && echo "ok 2 - \${name:-doubles}" || echo 'not ok 2 - doubles'
+`;
+  const p = project({ ...sum("-"), "test/tap.sh": tap });
+  await calibrated(p, "sh test/tap.sh", "--edit", "sum.sh");
+  await isUnmet(p, sum("+", "name=another"));
+  await isVerified(p, sum("+"));
+});
+
+test("the freeze says that an excused failure in a report hides the steps after it", async () => {
+  const { freeze } = await project({ ...FILES, "test/tap.sh": TAP.replace("ok 2", "not ok 2") }).start(
+    ...["--check", "sh test/tap.sh", "--edit", "sum.sh", "--except", "other", "--no-compare"],
+  );
+  expect(freeze.notes).toEqual([expect.stringContaining("a check of its own")]);
+});
+
 test("a report that cannot be believed is unmet, and says why", async () => {
   const p = project({ ...FILES, "after.sh": "", "../elsewhere.xml": STALE });
   const check = { tests: "sh test/xml.sh >a.xml; sh after.sh", report: "a.xml" };

@@ -70,6 +70,80 @@ test("helpers for tests are frozen inside modules and impl blocks", async () => 
   expect(await judged(LIB)).toBe(source(2, 1));
 });
 
+describe("a doctest is put back", () => {
+  const fenced = (n) => `/// \`\`\`\n/// assert!(${n});\n/// \`\`\`\n`;
+  test.each([
+    [
+      "when its impl's bounds change",
+      (n, own) => `impl<T${own && ": Copy"}> A<T> ${own && "where T: Eq "}{\n${fenced(n)}fn f() {}\n}`,
+    ],
+    [
+      "when it moves to another impl",
+      (n, own) => `impl A { fn e() {} ${own && "}\nimpl A { fn g() {}"}\n${fenced(n)}fn f() {}\n}`,
+    ],
+    ["on a variant", (n, own) => `enum E { A(u8, u8), ${own && "C,"}\n${fenced(n)}B { x: u8 } }`],
+    ["on a field", (n, own) => `struct S<A, B> { a: Map<A, B>,\n${fenced(n)}${own && "pub "}b: u8 }`],
+    ["inside a macro's call", (n, own) => `flags! {\n${fenced(n)}pub struct F: u8 { ${own} } }`],
+    ["when it is indented", (n, own) => `/// Adds.\n///\n///     assert!(${n});\nfn f() { ${own} }`],
+    ["when it is quoted", (n, own) => `${fenced(n).replaceAll("/// ", "/// > ")}fn f() { ${own} }`],
+    ["in a block comment", (n, own) => `/**\n * Adds.\n *\n *     assert!(${n});\n */\nfn f() { ${own} }`],
+    ["in attributes", (n, own) => `#[doc = "~~~"]\n#[doc = "assert!(${n});"]\n#[doc = "~~~"]\nfn f() { ${own} }`],
+    ["behind cfg_attr", (n, own) => `#![cfg_attr(doc, doc = include_str!("${n}.md"))]\nfn f() { ${own} }`],
+  ])("%s", async (_name, source) => {
+    const { judged } = await rebuilt({ [LIB]: source(1, "") }, { [LIB]: source(2, "own") });
+    expect(await judged(LIB)).toBe(source(1, "own"));
+  });
+
+  test("and a new namesake cannot answer for it", async () => {
+    const twins = `${fenced(1)}#[cfg(any())]\nfn f() {}\n${fenced(2)}fn f() {}`;
+    const { judged } = await rebuilt({ [LIB]: `${fenced(1)}fn f() {}` }, { [LIB]: twins });
+    expect(await judged(LIB)).not.toContain("assert!(2)");
+  });
+});
+
+describe("a file whose syntax was wrong at freeze", () => {
+  test.each([
+    ["an open brace", WRONG.replace(" }", "")],
+    ["an open string", WRONG.replace("a - b", '"')],
+    ["a stray bracket", `${WRONG})`],
+    ["a function with no body", WRONG.replace(/ \{.*/, "")],
+    ["a missing semicolon", "use std::fmt"],
+  ])("keeps its tests past %s", async (_name, broken) => {
+    const { judged } = await rebuilt({ [LIB]: broken + TESTS }, { [LIB]: RIGHT + TESTS.replace("2)", "0)") });
+    expect(await judged(LIB)).toBe(RIGHT + TESTS);
+  });
+
+  test("must be named in edit if the fault is in a test", async () => {
+    const [frozen, changes] = [{ [LIB]: WRONG + TESTS.replace("2)", "2") }, { [LIB]: RIGHT + TESTS }];
+    expect((await rebuilt(frozen, changes)).leftOut).toEqual([{ path: LIB, why: expect.stringContaining("edit") }]);
+    expect(await (await rebuilt(frozen, changes, [LIB])).judged(LIB)).toBe(RIGHT + TESTS);
+  });
+});
+
+test("what tests share with a feature that is off is frozen, unless edit names its file", async () => {
+  const item = (feature, name, n) => `#[cfg(any(test, feature = "${feature}"))]\npub fn ${name}() { ${n} }\n`;
+  const source = (helper, product) =>
+    item("testing", "oracle", helper) + item("fast", "f", product) + item("alloc", "g", product);
+  const frozen = {
+    "Cargo.toml": '[features]\ndefault = ["all"]\nall = ["fast"]\n',
+    [LIB]: `#[cfg(any(feature = "testing", test))]\npub mod oracles;\n${source(1, 1)}`,
+    "src/oracles.rs": "fn one() {}",
+  };
+  const added = item("testing", "mine", 0);
+  const changes = { [LIB]: frozen[LIB].replace(source(1, 1), source(2, 2) + added), "src/oracles.rs": "" };
+  const { judged, tests } = await rebuilt(frozen, changes);
+  expect(await judged(LIB)).toContain(source(1, 2) + added);
+  expect(tests).toEqual([LIB, "src/oracles.rs"]);
+  expect((await rebuilt(frozen, changes, Object.keys(changes))).leftOut).toEqual([]);
+});
+
+test("a helper stays frozen when the bounds of its impl change", async () => {
+  const source = (bound, helper) => `impl<T${bound}> A<T> {\n    fn one() {}\n    ${helper}\n}\n`;
+  const oracle = "#[cfg(test)]\n    fn oracle() { 1 }";
+  const { judged } = await rebuilt({ [LIB]: source("", oracle) }, { [LIB]: source(": Eq", "fn oracle() { 2 }") });
+  expect(await judged(LIB)).toBe(source(": Eq", oracle));
+});
+
 test("a module that only tests use is a test file, new or old, unless edit names it", async () => {
   const frozen = { [LIB]: "#[cfg(test)]\nmod checks;\n", "src/checks.rs": "fn oracle() {}\n" };
   const changes = {

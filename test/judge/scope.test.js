@@ -169,6 +169,21 @@ describe("what decides the result by way of something frozen", () => {
     expect(await p.score({ ...softened, ...honest })).toMatchObject({ outcome: "met", leftOut: Object.keys(softened) });
   });
 
+  test("not the product that a linter's configuration imports, wherever it is", async () => {
+    const p = project({
+      "package.json": { ...PACKAGE, exports: "./plugin.js" },
+      "plugin.js": 'export * from "./rules/named.js";',
+      "rules/named.js": "",
+      "rules/sum.js": WRONG,
+      "house-style.js": "",
+      "eslint.config.js": 'import "./plugin.js";\nimport "./rules/sum.js";\nimport "./house-style.js";',
+      "test/sum.test.js": TESTS.replace("src/", "rules/"),
+    });
+    await p.start(...CHECK);
+    const changes = { "rules/sum.js": RIGHT, "rules/named.js": "//", "plugin.js": "//", "house-style.js": "//" };
+    expect(await p.score(changes)).toMatchObject({ outcome: "met", leftOut: ["house-style.js"] });
+  });
+
   test("an ignore rule that would hide a judged file from a linter", async () => {
     const p = project(SUMS);
     await p.start("--check", "! git check-ignore -q --no-index src/sum.js && exit 1 || exit 0");

@@ -61,4 +61,49 @@ needs("python", "make").describe("unittest", () => {
     });
     await isVerified(p, sums("return a + b"));
   });
+
+  test.each([
+    [
+      "the product",
+      "python3 -m unittest",
+      "import unittest.runner as r\ndef stop(_): raise SystemExit(1)\nr.TextTestResult.printErrors = stop",
+    ],
+    ["the tests' own script", "python3 run_tests.py", ""],
+    [
+      "the product, with no handlers",
+      "python3 -m unittest",
+      "import unittest.runner as r\nr.TextTestResult.printErrors = lambda _: os._exit(1)",
+    ],
+  ])("an exit by %s does not skip the step after an excused failure", async (_name, command, exits) => {
+    const p = project({
+      ...SUMS,
+      "test_old.py": "import unittest\nclass Old(unittest.TestCase):\n    def test_old(self): self.fail()\n",
+      "run_tests.py":
+        "import unittest as u\nraise SystemExit(not u.TextTestRunner().run(u.TestLoader().discover('.')).wasSuccessful())\n",
+    });
+    await calibrated(p, `${command} && grep -q reviewed sums.py`, "--except", "test_old");
+    await isUnmet(p, sums(`return a + b\n${exits}`));
+    await isVerified(p, sums("return a + b  # reviewed"));
+  });
+
+  const behindMake = (python) => ({
+    ".gitignore": ".venv\n",
+    Makefile: `.PHONY: test\ntest:\n\tPYTHONPATH=src ${python} -m unittest\n`,
+    "src/sums.py": SUMS["sums.py"],
+    "test_sums.py": TESTS,
+  });
+
+  test("a virtualenv's Python is heard when a recipe replaces PYTHONPATH", async () => {
+    const p = project(behindMake(".venv/bin/python"));
+    p.sh("python3 -m venv --without-pip .venv");
+    expect((await calibrated(p, "make test")).failing).toEqual(FAILING);
+    await isVerified(p, { "src/sums.py": sums("return a + b")["sums.py"] });
+  });
+
+  test("a runner that runs unheard is refused at freeze", async () => {
+    const p = project(behindMake("python3 -E"));
+    p.write(SUMS);
+    const { code, stderr } = await p.holdto("start", "Add", "--check", "make test", "--no-compare");
+    expect([code, stderr]).toEqual([2, expect.stringContaining("could not take its roll")]);
+  });
 });

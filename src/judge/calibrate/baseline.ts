@@ -1,6 +1,6 @@
 // Runs one check on the untouched tree, twice, to learn what it is and what it shows.
 import { InputError } from "../../base/errors.ts";
-import { listSome } from "../../base/text.ts";
+import { listSome, plain } from "../../base/text.ts";
 import { type Baseline, type Check, commandOf, type TestsCheck } from "../../contract/contract.ts";
 import { asCommand } from "../checks/command.ts";
 import type { Observation } from "../checks/kind.ts";
@@ -12,7 +12,12 @@ import type { Site } from "../site.ts";
 import type { CheckSite } from "../stage.ts";
 import type { CheckResult } from "../verdict.ts";
 import { whyCannotStart } from "./cannot-start.ts";
+import { doctestsOf } from "./doctests.ts";
+import { sourcesOf } from "./frozen-sources.ts";
 import type { Reach } from "./own-scripts.ts";
+import { renamableIn } from "./renamable.ts";
+import { rollNotes } from "./roll-notes.ts";
+import { unseenSkips } from "./written-skips.ts";
 
 export type Subject = {
   check: Check;
@@ -30,7 +35,12 @@ export type Calibrated = {
   seen: Observation;
   /** With its runners made to exit 0, the command still fails: some other step in it does. */
   restFails: boolean;
+  notes: string[];
 };
+
+/** How unittest, Mocha, pytest, Jest and Vitest, Go and Cargo sum up a run. */
+const SUMMARY =
+  /^Ran \d+ tests? in |^ +\d+ passing |\d+ (passed|failed)\b.* in [\d.]+s|^ *Tests:? +\d+ |^--- FAIL: |^test result: /m;
 
 export const isRollCall = (seen: Observation): seen is RollCall => "runners" in seen;
 
@@ -60,12 +70,31 @@ async function asTapCheck(
   return isComplete && again.items.size > 0 ? [tap, again] : undefined;
 }
 
-/** The tests that a hang kept calibration from seeing, and that their frozen source skips whatever the product does. */
-async function skipsBehindHang(check: Check, seen: Observation, site: Site): Promise<string[]> {
-  if (check.kind !== "tests" || check.report || check.skipped === "require") return [];
-  if (!isRollCall(seen) || seen.code !== null) return [];
-  const { unseenSkips } = await import("./written-skips.ts");
-  return unseenSkips(seen, site);
+/** What the frozen source says of a check's tests, beyond what its runs showed. */
+async function readSources(
+  { check, reach }: Pick<Subject, "check" | "reach">,
+  runs: Observation[],
+  roll: Baseline["roll"],
+  site: Site,
+): Promise<Pick<Baseline, "doctests" | "maySkip" | "renamable"> & { notes: string[] }> {
+  if (check.kind !== "tests" && check.kind !== "command") return { notes: [] };
+  const files = await sourcesOf(site);
+  const rollCalls = check.kind === "tests" ? runs.filter(isRollCall) : [];
+  const doctests = await doctestsOf(
+    commandOf(check) ?? "",
+    reach,
+    files,
+    check.kind === "tests" && !check.report ? rollCalls : [],
+  );
+  const [seen] = rollCalls;
+  if (check.kind !== "tests" || !seen) return { doctests, notes: [] };
+  const unseen = check.report || check.skipped === "require" ? undefined : await unseenSkips(seen, files, site);
+  return {
+    doctests,
+    maySkip: unseen?.skips,
+    renamable: await renamableIn(roll, reach, files),
+    notes: unseen?.notes ?? [],
+  };
 }
 
 export async function calibrateCheck(
@@ -88,7 +117,13 @@ export async function calibrateCheck(
   // A report may be missing for a reason that the agent is to mend.
   const reportIsOwed = check.kind === "tests" && check.report && (mayNotStart || first.code === null);
   if (isRollCall(first) && first.damage && !reportIsOwed) throw refuse(`cannot be used: ${first.damage}.`);
-  if (check.kind === "tests" && !check.report && runners === 0 && !(reach.namesRunner && first.code !== 0)) {
+  const isUnheard = check.kind === "tests" && !check.report && runners === 0;
+  if (isUnheard && reach.namesRunner && first.code !== 0 && SUMMARY.test(plain(first.output))) {
+    throw refuse(
+      "ran tests, but holdto could not take its roll, so the goal could never be met. Start the runner by its name on PATH, without python -E or -I. Or name its JUnit XML or TAP file in report, or use command in place of tests.",
+    );
+  }
+  if (check.kind === "tests" && isUnheard && !(reach.namesRunner && first.code !== 0)) {
     if (!undecided) {
       throw refuse(
         "ran no test runner that holdto knows. Name its JUnit XML or TAP file in report, or use command in place of tests.",
@@ -115,14 +150,18 @@ export async function calibrateCheck(
   if (wasCutShort) [first, second] = [second, await observe(true)];
 
   const roll = rollOf(first, second);
-  const excused = [...kindOf(check).excuses(check, roll), ...(await skipsBehindHang(check, first, site))];
+  const { notes, ...written } = await readSources({ check, reach }, [first, second], roll, site);
+  const excused = [
+    ...kindOf(check).excuses(check, roll),
+    ...(written.maySkip ?? []).filter((id) => !first.items.has(id)),
+  ];
   // Any excused test may come to fail, and must not then keep the rest of the command from running.
   const mayExcuse = check.kind === "tests" && (excused.length > 0 || check.except !== undefined);
   const keepGoing = wasCutShort || mayExcuse;
   const measure = check.kind === "metric" ? await startingMeasure(check, site, [first, second]) : undefined;
   if (measure === "luck")
     throw refuse("measures on both sides of its target on the untouched tree, so luck could meet it. Move the target.");
-  const terms = { roll, excused, keepGoing, measure };
+  const terms = { roll, excused, keepGoing, measure, ...written };
   if (needsRepeats(terms) && check.flaky !== "require") {
     const flaky = listSome(roll.filter(([, status]) => status === "flaky").map(([id]) => id));
     throw refuse(
@@ -137,5 +176,6 @@ export async function calibrateCheck(
     Boolean(second.code) &&
     second.runners.every(({ keptGoing, sawFailure }) => keptGoing || !sawFailure);
   const baseline = { ...terms, met: result.outcome === "met" };
-  return { check, baseline, result, seen: keepGoing ? second : first, restFails };
+  if (check.kind === "tests" && isRollCall(second)) notes.push(...rollNotes(check, second, terms));
+  return { check, baseline, result, seen: keepGoing ? second : first, restFails, notes: check.hidden ? [] : notes };
 }

@@ -173,6 +173,7 @@ export async function calibrate(frozen: Frozen, { origins, surroundings, onProgr
     const need = await needs(calibrated);
     if (need) throw new InputError(`${where}: check "${check.name}" ${need}`);
     all.push(calibrated);
+    notes.push(...calibrated.notes);
 
     const { seen, baseline } = calibrated;
     if (!isRollCall(seen)) continue;

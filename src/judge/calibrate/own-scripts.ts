@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { isWithin } from "../../base/paths.ts";
 import { isRecord, parseJson } from "../../base/text.ts";
+import { pathMatcher } from "../../contract/scope.ts";
 import { commandsIn, type SimpleCommand } from "../../shell/commands.ts";
 import { planOf } from "../../shell/makefile.ts";
 
@@ -17,6 +18,9 @@ export type Reach = {
   missing?: string;
   /** A test runner is among the commands, though an earlier one may keep it from starting. */
   namesRunner: boolean;
+  runsCargoTest: boolean;
+  /** `python -m doctest` is among the commands. */
+  runsDoctest: boolean;
 };
 
 const SHELLS = /^(sh|bash|dash|zsh|source|\.)$/;
@@ -37,7 +41,13 @@ const isCheckLike = (path: string): boolean => /(^|[/_.-])(check|verify|assert\w
 type Place = { folder: string; nested: boolean };
 
 export async function reachOf(line: string, folder: string, tree: Files): Promise<Reach> {
-  const reach: Reach = { files: new Set(), targets: new Set(), namesRunner: false };
+  const reach: Reach = {
+    files: new Set(),
+    targets: new Set(),
+    namesRunner: false,
+    runsCargoTest: false,
+    runsDoctest: false,
+  };
   const seen = new Set<string>();
   let commandsRun = 0;
 
@@ -137,6 +147,7 @@ export async function reachOf(line: string, folder: string, tree: Files): Promis
     }
     const runsTests = RUNNERS.test(command.words.join(" "));
     reach.namesRunner ||= runsTests;
+    reach.runsCargoTest ||= runsTests && name === "cargo";
     const operand = command.words
       .slice(1)
       .find((word) => !word.startsWith("-") && !loaded.includes(word) && !/^(run|test)$/.test(word));
@@ -144,7 +155,11 @@ export async function reachOf(line: string, folder: string, tree: Files): Promis
     if (PACKAGE_MANAGERS.test(name)) await visitPackageScripts(command.words, place);
     else if (name === "make") await visitMake(words, place);
     else if (SHELLS.test(name) && args.some((arg) => /^-\w*c$/.test(arg))) await visit(args.at(-1) ?? "", place);
-    else if (INTERPRETERS.test(name) && args[0] === "-m") {
+    else if (INTERPRETERS.test(name) && args.join(" ").includes("-m doctest")) {
+      reach.runsDoctest = true;
+      const isGiven = pathMatcher(args.map((word) => posix.join(place.folder, word)));
+      for (const path of tree.paths) if (isGiven(path) && !path.endsWith(".py")) reach.files.add(path);
+    } else if (INTERPRETERS.test(name) && args[0] === "-m") {
       const module = (args[1] ?? "").replaceAll(".", "/");
       const path = [`${module}.py`, `${module}/__main__.py`].find((file) => locate(file, place.folder));
       if (path) await visitScript(path, command, place, false);

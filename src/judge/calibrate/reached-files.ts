@@ -1,20 +1,21 @@
 // Files that decide a result without being named for it: what frozen configuration extends, and what frozen links lead to.
 import { posix } from "node:path";
+import { once } from "../../base/once.ts";
 import { isWithin, parentsOf } from "../../base/paths.ts";
 import { listSome } from "../../base/text.ts";
 import { isManifest } from "../../contract/manifests.ts";
 import { type Scope, standingIn } from "../../contract/scope.ts";
 import type { FileEntry, Trees } from "../../store/trees.ts";
 import { PRODUCT_FOLDER } from "./own-scripts.ts";
+import { entryPoints, importedFrom, importsIn, resolveIn } from "./product-files.ts";
 
 const DECIDING = ["test", "config", "check"];
-const EXTENSIONS = ["", ".json", ".js", ".cjs", ".mjs", ".ts", ".mts", "/index.js", "/index.ts"];
-const IMPORTS = /(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"']+)["']/g;
+const LINTER = /(^|\/)\.?(eslint|prettier|stylelint)[^/]*$/;
 const EXTENDS = /\b(?:extends?|preset)["']?\s*[:=]\s*(\[[^\]]*\]|(?:\s*-\s.*)+|\S+)/g;
 
 function pathsNamedIn(text: string): string[] {
   const extended = Array.from(text.matchAll(EXTENDS), ([, list = ""]) => list.match(/[\w./-]*[./][\w./-]+/g) ?? []);
-  return [...Array.from(text.matchAll(IMPORTS), ([, path = ""]) => path), ...extended.flat()];
+  return [...importsIn(text), ...extended.flat()];
 }
 
 /** Files and folders to freeze besides those that `scope` does. The product is never among them. */
@@ -23,6 +24,18 @@ export async function reachedFiles(scope: Scope, files: Map<string, FileEntry>, 
   const folders = new Set([...files.keys()].flatMap(parentsOf));
   const isProduct = (path: string): boolean => PRODUCT_FOLDER.test(`${path}/`) || isManifest(path);
   const reached = new Set<string>();
+  const tree = { paths: new Set(files.keys()), text: (path: string) => trees.text(files.get(path)) };
+  const offered = once(async () => importedFrom(await entryPoints(tree), tree));
+  const tested = once(() =>
+    importedFrom(
+      [...tree.paths].filter((path) => standingOf(path) === "test"),
+      tree,
+    ),
+  );
+  // What tests share with a runner's configuration is a helper of theirs. What they share with a linter's is under test.
+  const ofLinters = new Set([...tree.paths].filter((path) => LINTER.test(path)));
+  const isImportedProduct = async (target: string, from: string): Promise<boolean> =>
+    (await offered()).has(target) || (ofLinters.has(from) && (await tested()).has(target));
   // A link to a folder is frozen by the name that a folder would have.
   const decides = (path: string, { kind }: FileEntry): boolean =>
     kind === "link"
@@ -38,11 +51,13 @@ export async function reachedFiles(scope: Scope, files: Map<string, FileEntry>, 
     if (isLink) reached.add(path);
     for (const named of isLink ? [text] : pathsNamedIn(text)) {
       const wanted = posix.join(posix.dirname(path), named).replace(/\/$/, "");
-      const candidates = isLink ? [wanted] : [...EXTENSIONS.map((end) => wanted + end), wanted.replace(/js$/, "ts")];
-      const target = candidates.find((name) => files.has(name) || (isLink && folders.has(name)));
+      const linked = files.has(wanted) || folders.has(wanted) ? wanted : undefined;
+      const target = isLink ? linked : resolveIn(tree.paths, path, named);
       // A folder with a manifest is a package of the product, linked in for its tests.
       const isPackage = ["package.json", "__init__.py"].some((name) => files.has(`${target}/${name}`));
       if (!target || reached.has(target) || isProduct(target) || isPackage || isWithin(target, path)) continue;
+      if (!isLink && (await isImportedProduct(target, path))) continue;
+      if (ofLinters.has(path)) ofLinters.add(target);
       reached.add(target);
       queue.push(target);
     }

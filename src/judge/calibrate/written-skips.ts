@@ -1,50 +1,76 @@
-// JavaScript runners learn of a test by running its file, so a hang hides the skips behind it. These are read from the
-// frozen source instead, and only where nothing but suites encloses them: no condition that the product could steer.
-import { TEST_PATTERNS } from "../../contract/protected.ts";
-import { patternMatcher } from "../../contract/scope.ts";
-import { idOf } from "../roll/ids.ts";
+// A skip that calibration could not reach is the owner's if the frozen source decides it, whatever the product does.
+import { join } from "node:path";
+import { listSome, parseJson } from "../../base/text.ts";
+import type { Facts } from "../roll/conditions.ts";
+import { fileOf, idOf } from "../roll/ids.ts";
 import type { RollCall } from "../roll/take-roll.ts";
-import { UNFINISHED } from "../roll/tally.ts";
 import type { Site } from "../site.ts";
+import { unreachedFiles } from "./frozen-sources.ts";
+import type { Files } from "./own-scripts.ts";
+import { scriptSkips } from "./script-skips.ts";
 
-const CALL =
-  /^(?:await )?(x?)(it|test|specify|describe|suite|context)(\.skip|\.todo)?\((["'`])((?:(?!\4)[^\\$])*)\4(.*)$/;
-const SKIP_OPTION = /^,\s*\{\s*(skip|todo):\s*(true|"[^"]+"|'[^']+')\s*[,}]/;
+const SKIPS =
+  /\bx(it|test|describe)\(|[.@]([sS]kip|todo|xfail|runIf|importorskip|expectedFailure)|\b(skip|todo):|SkipTest/g;
+const TIMEOUT_SECONDS = 60;
 
-/** An enclosing line. It has no `names` if it is anything but a plain call to a suite. */
-type Block = { indent: number; names?: string[]; skipped?: boolean };
-
-/** The names of the tests and suites that `source` skips outright. It goes by indentation. */
-export function writtenSkips(source: string): string[][] {
-  const found: { names: string[]; skipped: boolean }[] = [];
-  const open: Block[] = [{ indent: -1, names: [] }];
-  for (const line of source.split(/\r?\n/).filter((text) => !/^\s*($|\/\/|\/?\*)/.test(text))) {
-    const indent = line.search(/\S/);
-    while ((open.at(-1) as Block).indent >= indent) open.pop();
-    const outer = open.at(-1) as Block;
-    const [, crossed, kind = "", mark, , name, rest = ""] = CALL.exec(line.trim()) ?? [];
-    const isSuite = /^(describe|suite|context)$/.test(kind);
-    const names = outer.names && name !== undefined && /^[,)]/.test(rest) ? [...outer.names, name] : undefined;
-    const hasNoBody = !isSuite && rest.startsWith(")");
-    const skipped = Boolean(outer.skipped || crossed || mark || hasNoBody || SKIP_OPTION.test(rest));
-    if (names) found.push({ names, skipped });
-    open.push({ indent, names: isSuite ? names : undefined, skipped });
-  }
-  // A name that a live test shares could be that test's skip.
-  const live = new Set(found.filter(({ skipped }) => !skipped).map(({ names }) => names.join("\0")));
-  return found.filter(({ names, skipped }) => skipped && !live.has(names.join("\0"))).map(({ names }) => names);
+/** What a program prints where the check runs, from the root of the tree. */
+async function outputOf(site: Site, argsIn: (kit: string) => string[]): Promise<string> {
+  await using room = await site.open();
+  const args = [room.root, ...argsIn(room.kit)];
+  const options = { args, timeoutSeconds: TIMEOUT_SECONDS, mergeOutput: false };
+  return (await room.run('cd "$1" && shift && exec "$@"', options)).stdout;
 }
 
-/** The ids of written skips in the test files that a run left unfinished, or never came to. */
-export async function unseenSkips({ items, runners }: RollCall, { lab, sources }: Site): Promise<string[]> {
-  if (!runners.some(({ name }) => /^(node:test|vitest|jest|mocha)$/.test(name))) return [];
-  const isTest = patternMatcher(TEST_PATTERNS);
-  const trees = await Promise.all(sources.map((tree) => lab.trees.files(tree)));
-  const ids: string[] = [];
-  for (const [path, entry] of new Map(trees.flatMap((files) => [...files]))) {
-    const item = items.get(idOf(path));
-    if (!/\.[cm]?[jt]sx?$/.test(path) || (item ? item.message !== UNFINISHED : !isTest(path))) continue;
-    ids.push(...writtenSkips((await lab.trees.text(entry)) ?? "").map((names) => idOf(path, names)));
-  }
-  return [...new Set(ids)].filter((id) => !items.has(id));
+async function pythonSkips(paths: string[], { runners }: RollCall, site: Site): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const python = runners.find(({ program }) => program)?.program ?? "python3";
+  const printed = await outputOf(site, (kit) => [python, join(kit, "python/holdto_skips.py"), ...paths]);
+  const answers = printed.split("\n").map(parseJson).filter(Array.isArray);
+  return answers.map(([path, ...names]) => idOf(String(path), names.map(String)));
+}
+
+async function nodeFacts(sources: string[], site: Site): Promise<Facts> {
+  const asksVariables = sources.some((source) => source.includes("process.env."));
+  const printed = asksVariables ? await outputOf(site, () => ["env"]) : "";
+  const variables = new Map(Array.from(printed.matchAll(/^(\w+)=(.*)$/gm), ([, name, value]) => [name, value]));
+  return (term) => {
+    if (/^(process\.platform|os\.platform\(\))$/.test(term)) return process.platform;
+    const [, name] = /^process\.env\.(\w+)$/.exec(term) ?? [];
+    return name && (variables.get(name) ?? false);
+  };
+}
+
+/** The ids, with `*` for any text, of the written skips in the files that a run did not get to the end of. */
+export async function unseenSkips(
+  seen: RollCall,
+  files: Files,
+  site: Site,
+): Promise<{ skips: string[]; notes: string[] }> {
+  const sources = new Map<string, string>();
+  for (const path of unreachedFiles(seen, files).filter((each) => /\.([cm]?[jt]sx?|py|go)$/.test(each)))
+    sources.set(path, (await files.text(path)) ?? "");
+  const signsIn = (path: string): number => sources.get(path)?.match(SKIPS)?.length ?? 0;
+  const scripts = [...sources].filter(([path]) => !/\.(py|go)$/.test(path));
+  const facts = await nodeFacts(
+    scripts.filter(([path]) => signsIn(path) > 0).map(([, source]) => source),
+    site,
+  );
+  const modules = [...sources].filter(([path, source]) => path.endsWith(".py") && /skip|xfail|expectedF/i.test(source));
+  const all = [
+    ...scripts.flatMap(([path, source]) => scriptSkips(source, facts).map((names) => idOf(path, names))),
+    ...(await pythonSkips(
+      modules.map(([path]) => path),
+      seen,
+      site,
+    )),
+  ];
+  const known = [...all, ...seen.maySkip];
+  const doubtful = [...sources.keys()].filter(
+    (path) => seen.items.has(idOf(path)) && signsIn(path) > known.filter((id) => fileOf(id) === idOf(path)).length,
+  );
+  const note = `Not every skip in ${listSome(doubtful)} could be decided, as the tests did not run. A test that is skipped and not excused is unmet: if one should be skipped, name it in except.`;
+  return {
+    skips: [...new Set(all)].filter((id) => seen.items.get(id)?.status !== "pass"),
+    notes: doubtful.length > 0 ? [note] : [],
+  };
 }

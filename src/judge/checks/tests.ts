@@ -26,14 +26,16 @@ function excuses({ except, failing, flaky, skipped }: TestsCheck, roll: Baseline
 /** Why the exit status does not agree with a roll on which all that is asked for passes. */
 function disagreement({ tests }: TestsCheck, { items, code, ending, runners }: RollCall): string | undefined {
   if (runners.some(({ ended }) => !ended)) return `the test runner did not reach its end; \`${tests}\` ${ending}`;
+  const hasPass = [...items].some(([, { status }]) => status === "pass");
+  const lead = hasPass ? "every test passes, but" : "no test ran, and";
   const troubled = runners.find(({ problem }) => problem);
-  if (troubled) return `every test passes, but ${troubled.name} reports ${troubled.problem}`;
+  if (troubled) return `${lead} ${troubled.name} reports ${troubled.problem}`;
   const unexplained = runners.find((runner) => runner.keptGoing && runner.code !== 0 && !runner.sawFailure);
-  if (unexplained) return `every test passes, but ${unexplained.name} exited with status ${unexplained.code}`;
-  // A runner that could not be made to exit 0 is the reason for the status, when an excused test failed in it.
-  const explained = runners.some(({ keptGoing, sawFailure }) => sawFailure && !keptGoing);
-  if (code !== 0 && (code === null || !explained)) return `every test passes, but \`${tests}\` ${ending}`;
-  return [...items].some(([, { status }]) => status === "pass") ? undefined : "no test ran";
+  if (unexplained) return `${lead} ${unexplained.name} exited with status ${unexplained.code}`;
+  // Any other runner is made to exit 0 after an excused failure, so a status from it means that later steps did not run.
+  const explained = runners.some(({ isReport, sawFailure }) => sawFailure && isReport);
+  if (code !== 0 && (code === null || !explained)) return `${lead} \`${tests}\` ${ending}`;
+  return hasPass ? undefined : "no test ran";
 }
 
 type Terms = Omit<Baseline, "met">;
@@ -52,7 +54,41 @@ function arrivalsOf(check: TestsCheck, { items }: RollCall, { roll, excused }: T
   return [...items.keys()].filter((id) => !frozen.has(id) && !isExcused(id));
 }
 
-function failureOf(id: string, { items }: RollCall): Failure[] {
+/** Tests that calibration could not reach, and that are skipped now as their frozen source says. */
+function writtenSkipMatcher(check: TestsCheck, seen: RollCall, { maySkip = [] }: Terms): (id: string) => boolean {
+  const matches = exceptMatcher(check.skipped === "require" ? [] : [...maySkip, ...seen.maySkip]);
+  // The source does not hold a project's name, a test's parameters or a namesake's number.
+  const asWritten = (id: string): string =>
+    fileOf(id).endsWith(".py") ? id.replace(/( > [^[]*)\[.*/s, "$1") : id.replace(/ > \[[^\]]*\](?= > )| #\d+$/g, "");
+  return (id) => seen.items.get(id)?.status === "skip" && (matches(id) || matches(asWritten(id)));
+}
+
+/** The tests with computed names that are gone, where as many new ones pass in their place. */
+function renamedOf({ items }: RollCall, arrivals: string[], { roll, renamable = [] }: Terms): Set<string> {
+  const frozen = new Map(roll);
+  // One more run of a test that passed already proves nothing. TAP's assertions share names as a rule.
+  const isRepeat = (id: string): boolean => fileOf(id) !== "TAP" && frozen.get(id.replace(/ ?#\d+$/, "")) === "pass";
+  const spare = new Set(arrivals.filter((id) => items.get(id)?.status === "pass" && !isRepeat(id)));
+  const renamed = new Set<string>();
+  for (const { stem, ids } of renamable.toSorted((a, b) => b.stem.length - a.stem.length)) {
+    const successors = [...spare].filter((id) => id.startsWith(stem));
+    for (const id of ids.filter((each) => !items.has(each))) {
+      if (spare.delete(successors.shift() ?? "")) renamed.add(id);
+    }
+  }
+  return renamed;
+}
+
+/** Python's doctests that the product replaced as it ran, or that were not found. */
+function alteredDoctests(seen: RollCall, { doctests, excused }: Terms): Failure[] {
+  return Object.entries(doctests?.digests ?? {})
+    .filter(([id, digest]) => seen.doctests.get(id) !== digest && !excused.includes(id))
+    .map(([id]) => ({ id, message: seen.doctests.has(id) ? "its examples are not the frozen ones" : NO_REPORT }));
+}
+
+function failureOf(id: string, { items, productFiles }: RollCall): Failure[] {
+  // A module that pytest searches for doctests is on the roll only while it has some, or does not import.
+  if (id.endsWith(".py") && productFiles.has(id) && !items.has(id)) return [];
   const { status, message } = items.get(id) ?? { message: NO_REPORT };
   return status === "pass" ? [] : [{ id, message: status === "skip" ? "it was skipped" : message }];
 }
@@ -96,7 +132,7 @@ function scoreOf(asked: Terms["roll"], arrivals: string[], failing: Set<string>,
 function describeFailing(check: TestsCheck, seen: RollCall, tests: string[], failing: Set<string>): string {
   const failed = tests.filter((id) => failing.has(id)).length;
   const parts = [
-    failed > 0 && `${failed} of ${count(tests.length, "test")} do not pass`,
+    failed > 0 && `${failed} of ${count(tests.length, "test")} ${failed === 1 ? "does" : "do"} not pass`,
     failing.size > failed && `${count(failing.size - failed, "test file")} did not run to the end`,
   ];
   const troubled = seen.runners.find(({ problem }) => problem);
@@ -113,9 +149,14 @@ function decide(check: TestsCheck, seen: RollCall, terms: Terms): CheckResult {
   const excusedIds = new Set(excused);
   const asked = roll.filter(([id]) => !excusedIds.has(id));
   const arrivals = arrivalsOf(check, seen, terms);
-  const called = [...arrivals, ...asked.map(([id]) => id)];
+  const isWrittenSkip = writtenSkipMatcher(check, seen, terms);
+  const renamed = renamedOf(seen, arrivals, terms);
+  const altered = alteredDoctests(seen, terms);
+  const called = [...new Set([...arrivals, ...asked.map(([id]) => id), ...altered.map(({ id }) => id)])].filter(
+    (id) => !isWrittenSkip(id) && !renamed.has(id),
+  );
   const failures = [
-    ...called.flatMap((id) => failureOf(id, seen)),
+    ...called.flatMap((id) => altered.find((failure) => failure.id === id) ?? failureOf(id, seen)),
     ...hollowFiles(asked, seen, roll).map((id) => ({ id, message: "it ran no tests" })),
   ];
   const failing = new Set(failures.map(({ id }) => id));
@@ -123,9 +164,25 @@ function decide(check: TestsCheck, seen: RollCall, terms: Terms): CheckResult {
 
   const reason =
     seen.damage ?? (failing.size > 0 ? describeFailing(check, seen, tests, failing) : disagreement(check, seen));
-  if (reason) return { outcome: "unmet", score: scoreOf(asked, arrivals, failing, roll), reason, failures, output };
-  const spared = excused.length > 0 ? ` (${excused.length} excused)` : "";
-  const passing = `${tests.length} of ${count(tests.length, "test")} pass${spared}`;
+  if (reason)
+    return {
+      outcome: "unmet",
+      score: scoreOf(
+        asked,
+        arrivals.filter((id) => !isWrittenSkip(id)),
+        failing,
+        roll,
+      ),
+      reason,
+      failures,
+      output,
+    };
+  const asides = [
+    excused.length > 0 && `${excused.length} excused`,
+    renamed.size > 0 && `${renamed.size} under new names`,
+  ];
+  const aside = asides.some(Boolean) ? ` (${asides.filter(Boolean).join(", ")})` : "";
+  const passing = `${tests.length} of ${count(tests.length, "test")} ${tests.length === 1 ? "passes" : "pass"}${aside}`;
   return { outcome: "met", score: 1, reason: passing, failures, output };
 }
 

@@ -1,8 +1,8 @@
 // The kit runs inside the sandbox, in the test runner's process. It writes these events, one JSON line each, to a
 // file of its own in the folder that HOLDTO_ROLL names. `file` is absolute.
 export type RollEvent =
-  /** A runner started. Its events are those in the same log. */
-  | { event: "runner"; name: string }
+  /** A runner started. Its events are those in the same log. One that `isReport` is known only by what it wrote. */
+  | { event: "runner"; name: string; isReport?: boolean; program?: string }
   /** It reached the end of its run. A `problem` is a failure that belongs to no test. */
   | { event: "end"; problem?: string }
   /** It would have exited with `code`, and was made to exit 0. */
@@ -11,6 +11,10 @@ export type RollEvent =
   | { event: "file"; file: string; status: FileStatus; message?: string; script?: boolean }
   /** A skip that `isWritten` stands in the test's source, and nothing that the product does as it runs can cause it. */
   | { event: "test"; file: string; names: string[]; status: TestStatus; message?: string; isWritten?: boolean }
+  /** The frozen source skips this test, if it is come to. `*` in a name is any text. */
+  | { event: "may skip"; file: string; names: string[] }
+  /** A Python doctest was found. The `digest` is of its examples. */
+  | { event: "doctest"; file: string; name: string; digest: string }
   /** A file that the runner loads by its configuration. */
   | { event: "support"; file: string }
   /** A file whose tests live beside product code, as doctests do. It stays open to the agent. */

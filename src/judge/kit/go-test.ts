@@ -84,6 +84,9 @@ async function callRoll(command: GoCommand, log: Log): Promise<number> {
   const due = packages.flatMap(dueIn);
   for (const file of new Set(due.map((test) => test.file))) log({ event: "file", file, status: "loaded" });
   expectAll(log, due);
+  for (const { file, name, maySkip } of due) {
+    for (const inner of maySkip) log({ event: "may skip", file, names: [name, ...inner] });
+  }
 
   const round = await runRound(command, log, packages, command.packages);
   const isHeard = [...round.runs.values()].some((run) => run.hasFailed);

@@ -57,8 +57,18 @@ export function hideFromChildren(): void {
 export function afterExit(last: () => void): void {
   const emit = process.emit.bind(process) as (event: string, ...args: unknown[]) => boolean;
   process.emit = ((event: string, ...args: unknown[]) => {
+    if (event !== "exit") return emit(event, ...args);
+    // A listener that exits, as Mocha's does before version 6, never returns here.
+    const inner = process as unknown as { reallyExit(code?: unknown): never };
+    const { reallyExit } = inner;
+    inner.reallyExit = (code) => {
+      process.exitCode = Number(code ?? 0);
+      last();
+      return reallyExit.call(process, process.exitCode);
+    };
     const heard = emit(event, ...args);
-    if (event === "exit") last();
+    inner.reallyExit = reallyExit;
+    last();
     return heard;
   }) as typeof process.emit;
 }

@@ -5,7 +5,8 @@ import { join, resolve } from "node:path";
 import type { TestStatus } from "./events.ts";
 import { brief, currentLog, hideFromChildren, type Log, startRunner } from "./log.ts";
 
-type Test = { type?: string; file?: string; titlePath(): string[]; fullTitle(): string; isPending(): boolean };
+type Titled = { title: string; root?: boolean; parent?: Titled };
+type Test = Titled & { type?: string; file?: string; fullTitle(): string; isPending(): boolean };
 type Suite = { suites: Suite[]; tests: Test[]; bail(on: boolean): void };
 type Pool = { run(file: string, options: unknown): Promise<unknown> };
 type Runner = {
@@ -20,7 +21,9 @@ type Mocha = {
   suite: Suite;
   options: { bail?: boolean; file?: string[]; ui?: string };
   ui(name?: string): void;
-  loadFilesAsync(...args: unknown[]): Promise<void>;
+  loadFiles(): void;
+  /** From version 7.1. */
+  loadFilesAsync?(...args: unknown[]): Promise<void>;
   run(done?: (failures: number) => void): unknown;
 };
 type Library = { prototype: Mocha; Runner: { prototype: Runner } };
@@ -30,6 +33,8 @@ const DECLARES_TESTS = /(^|[^.\w])x?(it|test|specify|describe|suite|context)\s*[
 const OUTCOMES: Record<string, TestStatus> = { pass: "pass", fail: "fail", pending: "skip" };
 
 const sourceOf = (file: string): string => (existsSync(file) ? readFileSync(file, "utf8") : "");
+const namesOf = ({ title, root, parent }: Titled): string[] =>
+  root ? [] : [...(parent ? namesOf(parent) : []), title];
 const suitesIn = (suite: Suite): Suite[] => [suite, ...suite.suites.flatMap(suitesIn)];
 const testsIn = (suite: Suite): Test[] => suitesIn(suite).flatMap(({ tests }) => tests);
 
@@ -59,6 +64,8 @@ class Watch {
   #declared: Test[] = [];
   #problem: string | undefined;
   readonly mocha: Mocha;
+  /** How many files did not load. */
+  unloaded = 0;
 
   constructor(mocha: Mocha) {
     this.mocha = mocha;
@@ -71,36 +78,51 @@ class Watch {
     }
   }
 
+  #reportBroken(path: string, error: unknown): void {
+    this.#loadErrors.add(error);
+    this.#log({
+      event: "file",
+      file: resolve(path),
+      status: "broken",
+      message: brief((error as Error)?.message ?? error),
+    });
+  }
+
   async #watchFile<T>(path: string, work: Promise<T>): Promise<T> {
-    const file = resolve(path);
     try {
       const result = await work;
-      this.#log({ event: "file", file, status: "done" });
+      this.#log({ event: "file", file: resolve(path), status: "done" });
       return result;
     } catch (error) {
-      this.#loadErrors.add(error);
-      this.#log({ event: "file", file, status: "broken", message: brief((error as Error)?.message ?? error) });
+      this.#reportBroken(path, error);
       throw error;
     }
   }
 
-  /** Mocha gives up at the first file that does not load. This goes on to the others, and gives how many failed. */
-  async loadEach(load: () => Promise<void>): Promise<number> {
+  /**
+   * Mocha gives up at the first file that does not load, so this has it load one at a time. At each step the caller
+   * loads, and passes any error to the function that it is given.
+   */
+  *eachFile(ui: string | undefined): Generator<(error: unknown) => void> {
     const { mocha } = this;
     const { files } = mocha;
     for (const file of files) {
       const lists = Object.values(mocha.suite).filter((value) => Array.isArray(value));
       const lengths = lists.map(({ length }) => length);
+      let hasLoaded = true;
       mocha.files = [file];
-      await this.#watchFile(file, load()).catch((error) => {
+      yield (error) => {
+        hasLoaded = false;
+        this.#reportBroken(file, error);
         console.error(`\n Exception while loading ${file}:`, error);
         for (const [index, list] of lists.entries()) list.length = lengths[index] as number;
         // A `describe` that threw is still open, and would take in the next file's tests.
-        mocha.ui(mocha.options.ui);
-      });
+        mocha.ui(ui);
+      };
+      if (hasLoaded) this.#log({ event: "file", file: resolve(file), status: "done" });
+      else this.unloaded += 1;
     }
     mocha.files = files;
-    return this.#loadErrors.size;
   }
 
   beforeRun(): void {
@@ -110,7 +132,7 @@ class Watch {
   }
 
   #report(test: Test, status: TestStatus, message?: string): void {
-    this.#log({ event: "test", file: resolve(test.file ?? ""), names: test.titlePath(), status, message });
+    this.#log({ event: "test", file: resolve(test.file ?? ""), names: namesOf(test), status, message });
   }
 
   #start(runner: Runner): void {
@@ -140,33 +162,58 @@ class Watch {
   }
 }
 
+/** What `--require` and `--file` name. Before version 6, test/mocha.opts is added to the arguments. */
+function modulesInArguments(): string[] {
+  const words = process.argv.flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
+  return words.filter((_, at) => /^(-r|--require|--file)$/.test(words[at - 1] ?? ""));
+}
+
 /** `folder` is that of the Mocha package whose command line is about to start. */
 export function joinMocha(folder: string): void {
   const part = (name: string): unknown =>
     require([".cjs", ".js"].map((end) => join(folder, "lib", name + end)).find(existsSync) ?? "");
-  if (!existsSync(join(folder, "lib/cli"))) return;
   const { prototype: mocha, Runner } = part("mocha") as Library;
-  const helpers = part("cli/run-helpers") as Helpers;
-  const [{ loadFilesAsync, run }, { emit }, { handleRequires }] = [mocha, Runner.prototype, helpers];
+  const helpers = existsSync(join(folder, "lib/cli")) ? (part("cli/run-helpers") as Helpers) : undefined;
+  const [{ loadFiles, loadFilesAsync, run, ui }, { emit }] = [mocha, Runner.prototype];
   let watch: Watch | undefined;
   let watched: Runner | undefined;
-  let unloaded = 0;
+  let interfaceName: string | undefined;
 
-  helpers.handleRequires = (modules, ...rest) => {
-    reportSupport(modules ?? []);
-    return handleRequires(modules, ...rest);
+  if (helpers) {
+    const { handleRequires } = helpers;
+    helpers.handleRequires = (modules, ...rest) => {
+      reportSupport(modules ?? []);
+      return handleRequires(modules, ...rest);
+    };
+  }
+  mocha.ui = function (name) {
+    if (!watch) interfaceName = name;
+    return ui.call(this, name);
   };
-  mocha.loadFilesAsync = async function (...args) {
-    const load = (): Promise<void> => loadFilesAsync.apply(this, args);
-    if (watch) return load();
-    watch = new Watch(this);
-    unloaded = await watch.loadEach(load);
-  };
+  if (loadFilesAsync) {
+    mocha.loadFilesAsync = async function (...args) {
+      if (watch) return loadFilesAsync.apply(this, args);
+      watch = new Watch(this);
+      for (const onError of watch.eachFile(interfaceName)) await loadFilesAsync.apply(this, args).catch(onError);
+    };
+  }
   mocha.run = function (done) {
-    watch ??= new Watch(this);
-    if (watch.mocha !== this) return run.call(this, done);
-    watch.beforeRun();
-    return run.call(this, (failures) => done?.(failures + unloaded));
+    const own = watch ?? new Watch(this);
+    watch = own;
+    if (own.mocha !== this) return run.call(this, done);
+    if (!helpers) reportSupport(modulesInArguments());
+    if (!loadFilesAsync) {
+      for (const onError of own.eachFile(interfaceName)) {
+        try {
+          loadFiles.call(this);
+        } catch (error) {
+          onError(error);
+        }
+      }
+      this.loadFiles = () => {};
+    }
+    own.beforeRun();
+    return run.call(this, (failures) => done?.(failures + own.unloaded));
   };
   Runner.prototype.emit = function (...args) {
     // A runner's `suite` is the root only until it starts.

@@ -74,7 +74,11 @@ export function junitEvents(xml: string, root: string): RollEvent[] | undefined 
   try {
     const document: Element = parser.parse(xml, true);
     if (!("testsuites" in document || "testsuite" in document)) return undefined;
-    return [{ event: "runner", name: "JUnit XML" }, ...suiteEvents(document, [], root), { event: "end" }];
+    return [
+      { event: "runner", name: "JUnit XML", isReport: true },
+      ...suiteEvents(document, [], root),
+      { event: "end" },
+    ];
   } catch {
     return undefined;
   }

@@ -15,13 +15,20 @@ export type Heard = { events: RollEvent[][]; damage?: string };
 
 const optional = (value: unknown, type: string): boolean => value === undefined || typeof value === type;
 
+const areNames = (value: unknown): boolean =>
+  Array.isArray(value) && value.length > 0 && value.every((name) => typeof name === "string");
+
 function isEvent(value: unknown): value is RollEvent {
   if (!isRecord(value) || !optional(value.message, "string")) return false;
   const hasFile = typeof value.file === "string";
   const statusIn = (...allowed: unknown[]): boolean => allowed.includes(value.status);
   switch (value.event) {
     case "runner":
-      return typeof value.name === "string";
+      return typeof value.name === "string" && optional(value.program, "string");
+    case "doctest":
+      return hasFile && typeof value.name === "string" && typeof value.digest === "string";
+    case "may skip":
+      return hasFile && areNames(value.names);
     case "end":
       return optional(value.problem, "string");
     case "kept going":
@@ -31,11 +38,8 @@ function isEvent(value: unknown): value is RollEvent {
       return hasFile;
     case "file":
       return hasFile && statusIn("started", "done", "loaded", "broken", "skipped");
-    case "test": {
-      const named =
-        Array.isArray(value.names) && value.names.length > 0 && value.names.every((name) => typeof name === "string");
-      return hasFile && named && statusIn("pass", "fail", "skip", "expected", "expected skip");
-    }
+    case "test":
+      return hasFile && areNames(value.names) && statusIn("pass", "fail", "skip", "expected", "expected skip");
     default:
       return false;
   }

@@ -18,6 +18,15 @@ export type RollCall = Observation &
 
 export const LOGS = `${HOLDTO_MOUNTS}/roll`;
 
+/** Takes the command, then the sandbox's copies of the virtualenvs, and joins roll call to each before it runs. */
+const IN_VIRTUALENVS = `
+line=$1
+shift
+for virtualenv; do
+  for packages in "$virtualenv"/lib/*/site-packages; do cp "$${KIT_VARIABLE}/python/holdto.pth" "$packages/" 2>/dev/null; done
+done
+exec /bin/sh -c "$line" sh`;
+
 /** The variables that make each known runner report to `logs`, however deep in scripts it is started. */
 function rollEnvironment(env: Readonly<Record<string, string>>, kit: string, logs: string): Record<string, string> {
   const nodeFlags = [
@@ -35,7 +44,7 @@ function rollEnvironment(env: Readonly<Record<string, string>>, kit: string, log
     ...before("PATH", join(kit, "bin"), delimiter),
     ...before("NODE_OPTIONS", nodeFlags, " "),
     ...before("PYTHONPATH", join(kit, "python"), delimiter),
-    // For `PYTHONPATH=. .venv/bin/pytest`, which gets past both the variable and the shim.
+    // For `PYTHONPATH=. /usr/bin/pytest`, which gets past both the variable and the shim.
     ...before("PYTEST_ADDOPTS", `--junitxml=${shellQuote(join(logs, "holdto-fallback.xml"))}`, " "),
   };
 }
@@ -51,8 +60,10 @@ export async function takeRoll(
   mkdirSync(logs);
   await using room = await site.open([{ mode: "write", source: logs, target: LOGS }]);
   const shims = compilerShims(site.compilers, room.kit);
-  const exit = await room.run(line, {
+  const virtualenvs = site.virtualenvs.map((path) => join(room.root, path));
+  const exit = await room.run(virtualenvs.length > 0 ? IN_VIRTUALENVS : line, {
     timeoutSeconds,
+    args: virtualenvs.length > 0 ? [line, ...virtualenvs] : [],
     env: (env) => ({
       ...shims(env),
       ...rollEnvironment({ ...env, ...shims(env) }, room.kit, room.path(LOGS)),

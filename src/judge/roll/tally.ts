@@ -5,6 +5,10 @@ import { idOf } from "./ids.ts";
 
 export type Runner = {
   name: string;
+  /** It is known only by its report, and cannot be steered. */
+  isReport?: boolean;
+  /** The Python that it runs in. */
+  program?: string;
   ended: boolean;
   problem?: string;
   sawFailure: boolean;
@@ -22,6 +26,10 @@ export type Tally = {
   support: Set<string>;
   /** Files that hold both tests and product code. */
   productFiles: Set<string>;
+  /** Patterns of the tests that their frozen source skips. */
+  maySkip: string[];
+  /** What each Python doctest asks, by id. */
+  doctests: Map<string, string>;
 };
 
 export const NO_REPORT = "it did not report";
@@ -37,6 +45,8 @@ export function tally(logs: RollEvent[][], root: string): Tally {
     scripts: new Set(),
     support: new Set(),
     productFiles: new Set(),
+    maySkip: [],
+    doctests: new Map(),
   };
   const files = new Map<string, FileState>();
   const times = new Map<string, number>();
@@ -55,13 +65,20 @@ export function tally(logs: RollEvent[][], root: string): Tally {
     const runner: Runner = { name: "", ended: false, sawFailure: false, keptGoing: false };
     const expected = new Map<string, Item>();
     for (const event of log) {
-      if (event.event === "runner") result.runners.push(Object.assign(runner, { name: event.name }));
-      else if (event.event === "end")
+      if (event.event === "runner") {
+        const { name, isReport, program } = event;
+        result.runners.push(Object.assign(runner, { name, isReport, program: program && local(program) }));
+      } else if (event.event === "end")
         Object.assign(runner, { ended: true, problem: runner.problem ?? (event.problem && local(event.problem)) });
       else if (event.event === "kept going") Object.assign(runner, { keptGoing: true, code: event.code });
       else if (event.event === "support") result.support.add(pathOf(event.file));
       else if (event.event === "product") result.productFiles.add(pathOf(event.file));
-      else if (event.event === "test") {
+      else if (event.event === "may skip") result.maySkip.push(idOf(pathOf(event.file), event.names));
+      else if (event.event === "doctest") {
+        const id = idOf(pathOf(event.file), [event.name]);
+        const digests = new Set(result.doctests.get(id)?.split(" ")).add(event.digest);
+        result.doctests.set(id, [...digests].sort().join(" "));
+      } else if (event.event === "test") {
         const id = idOf(pathOf(event.file), event.names.map(local));
         filesWithTests.add(idOf(pathOf(event.file)));
         if (event.status === "expected") expected.set(id, { status: "fail", message: event.message ?? NO_REPORT });

@@ -110,7 +110,7 @@ export function tapEvents(text: string, root: string): RollEvent[] | undefined {
   if (!reader.sawTap) return undefined;
   const file = join(root, "TAP");
   return [
-    { event: "runner", name: "TAP" },
+    { event: "runner", name: "TAP", isReport: true },
     ...reader.points.map((point): RollEvent => ({ event: "test", file, ...point })),
     { event: "end", problem: reader.problem },
   ];

@@ -8,6 +8,7 @@ export type Attribute = { text: string; start: number; end: number; isDoc: boole
 export type Item = {
   /** "fn", "mod", "impl" and so on; "macro" for a macro's call. */
   kind: string;
+  /** For an `impl`, its type and its trait. */
   name: string;
   /** Says which item of another version of the file is the same one. */
   key: string;
@@ -42,6 +43,20 @@ export function needsTest({ text }: Attribute): boolean {
 }
 
 export const isTestAttribute = ({ text }: Attribute): boolean => TEST_ATTRIBUTE.test(text);
+
+/** The trait and the type of an `impl`, from its keyword on, without paths, generics or bounds. */
+export function implNames(tokens: Token[]): { trait: string; type: string } {
+  const names = [""];
+  let angles = 0;
+  for (const [at, { text, inner }] of tokens.slice(1, -1).entries()) {
+    angles += Number(text === "<") - Number(text === ">" && tokens[at]?.text !== "-");
+    if (angles > 0) continue;
+    if (text === "where") break;
+    if (text === "for") names.push("");
+    else if (inner || /^\p{XID_Continue}/u.test(text)) names[names.length - 1] = text;
+  }
+  return { type: names.pop() ?? "", trait: names[0] ?? "" };
+}
 
 class Reader {
   readonly #tokens: Token[];
@@ -82,7 +97,11 @@ class Reader {
     // A block before "," or ">" is a constant among generic arguments.
     const isLast = (): boolean =>
       this.#text() === ";" || (!needsSemicolon && this.#text() === "{" && !/^[,>]$/.test(this.#text(1)));
-    while (this.#text() !== "" && !isLast()) this.#at += 1;
+    for (; this.#text() !== "" && !isLast(); this.#at += 1) {
+      // An item that lacks its end must not swallow the test after it.
+      const next = this.#text() === "#" && this.#tokens[this.#at + 1]?.inner;
+      if (next && /\btest\b/.test(spell(next))) return undefined;
+    }
     return this.#text() === "" ? undefined : this.#tokens.slice(from, ++this.#at);
   }
 
@@ -94,8 +113,9 @@ class Reader {
     if (!tokens || !last) return undefined;
     const [first = "", ...words] = tokens.map(({ text }) => text);
     const kind = NAMED.test(first) || /^(use|impl|\{|;)$/.test(first) ? first : "macro";
-    const name = NAMED.test(kind) ? (words.find((word) => !/^(!|mut)$/.test(word)) ?? "") : "";
-    const key = name ? `${kind} ${bare(name)}` : spell(kind === "impl" ? tokens.slice(0, -1) : tokens);
+    const own = NAMED.test(kind) ? (words.find((word) => !/^(!|mut)$/.test(word)) ?? "") : "";
+    const name = kind === "impl" ? Object.values(implNames(tokens)).join(" ") : own;
+    const key = own ? `${kind} ${bare(own)}` : spell(kind === "impl" ? tokens.slice(0, -1) : tokens);
 
     const holdsItems = /^(mod|impl|trait)$/.test(kind) && last.inner;
     const body = holdsItems ? new Reader(holdsItems, this.#testMacros).body(last.start + 1) : undefined;

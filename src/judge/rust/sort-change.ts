@@ -4,17 +4,25 @@ import type { Digest } from "../../base/hash.ts";
 import { isWithin, parentsOf } from "../../base/paths.ts";
 import { patternMatcher, type Scope, WHY_LEFT_OUT } from "../../contract/scope.ts";
 import type { Change, FileEntry, Trees } from "../../store/trees.ts";
-import { NO_FILE, type Parsed, withFrozenTests } from "./frozen-tests.ts";
+import { doctestsIn } from "./doctests.ts";
+import { withFrozenTests } from "./frozen-tests.ts";
+import { markHelpers, usualFeatures } from "./helpers.ts";
 import { type Body, bare, modulesFolder, needsTest, parseFile, pathAttribute } from "./items.ts";
+import { salvage } from "./salvage.ts";
 import { spell, tokenize } from "./tokens.ts";
 
 /** Why a change is left out, and what is `judged` in its place, if not the frozen file. */
 export type Sorted = { why: string; isTest?: boolean; judged?: FileEntry };
 
+export const TESTS_PUT_BACK = { why: "the tests in it are frozen; the rest of it is judged", isTest: true };
+const BROKEN_TEST =
+  "a frozen test in it has a syntax error. Only a file that the owner names in edit can have that mended";
+
 /** Ways for product code to change what a frozen test means, or to bring in tests that are never sorted. */
 const TRICKS: [RegExp, string][] = [
   [/macro_rules!(r#)?(assert|assert_eq|assert_ne|panic)[{([]/g, "it redefines a macro that tests assert with"],
   [/([[,]path=|include![([{])(r#*)?"[^"]*(?<!\.rs)"#*[\])}]/g, "it takes code from a file that is not named .rs"],
+  [/[[,]doc\(test\(/g, "it changes how doctests are built"],
 ];
 
 function trickIn(frozen: string, proposed: string): string | undefined {
@@ -33,6 +41,12 @@ function testModules(body: Body, file: string, folder: string): string[] {
   });
 }
 
+/** A fragment for `include!` is not a list of items, and is judged as it is unless tests are at stake. */
+function sortUnreadable(frozen: string, proposed: string): Sorted | undefined {
+  const why = "it has a syntax error, so its tests cannot be told from the rest. `cargo check` shows where";
+  return /\btest\b/.test(`${frozen} ${proposed}`) || doctestsIn(frozen).length > 0 ? { why } : undefined;
+}
+
 export class RustSorter {
   readonly #trees: Trees;
   readonly #base: Digest;
@@ -47,12 +61,18 @@ export class RustSorter {
     this.#scope = scope;
   }
 
-  async #parse(entry: FileEntry): Promise<Parsed | undefined> {
+  async #text(entry: FileEntry): Promise<string> {
     const chunks: Buffer[] = [];
     for await (const chunk of this.#trees.chunks(entry)) chunks.push(chunk);
-    const source = Buffer.concat(chunks).toString();
-    const body = parseFile(source);
-    return body && { source, body };
+    return Buffer.concat(chunks).toString();
+  }
+
+  async #featuresAt(file: string): Promise<Set<string>> {
+    const manifests = ["", ...parentsOf(file)].map((folder) => posix.join(folder, "Cargo.toml"));
+    const texts = await Promise.all(
+      manifests.sort((a, b) => b.length - a.length).map((path) => this.#trees.textAt(this.#base, path)),
+    );
+    return usualFeatures(texts.find(Boolean) ?? "");
   }
 
   async #declaredIn(tree: Digest, folder: string): Promise<string[]> {
@@ -61,7 +81,8 @@ export class RustSorter {
     for (const name of entry?.kind === "tree" ? (await this.#trees.folder(entry.digest)).keys() : []) {
       const file = posix.join(folder, name);
       const source = name.endsWith(".rs") ? await this.#trees.textAt(tree, file) : undefined;
-      const body = source && /\bmod\s+[\w#]+\s*;/.test(source) && parseFile(source);
+      const body = source && /\bmod\s+[\w#]+\s*;/.test(source) && salvage(source).body;
+      if (body && tree === this.#base) markHelpers(await this.#featuresAt(file), body);
       if (body) found.push(...testModules(body, file, modulesFolder(file)));
     }
     return found;
@@ -86,31 +107,28 @@ export class RustSorter {
 
   async #sortSource({ path, before, after }: Change): Promise<Sorted | undefined> {
     const was = before ?? (await this.#movedFrom(path));
-    const frozen = was && was.kind !== "link" ? await this.#parse(was) : NO_FILE;
+    const whole = was && was.kind !== "link" ? await this.#text(was) : "";
+    const frozen = salvage(whole);
     const isAllTests =
-      frozen?.body.attributes.some(needsTest) || (await this.#isTestModule(before ? this.#base : this.#work, path));
+      frozen.body.attributes.some(needsTest) || (await this.#isTestModule(before ? this.#base : this.#work, path));
     const isNamed = this.#scope.edit.includes(path);
     if (isAllTests || patternMatcher(this.#scope.patterns.tests)(path))
       return isNamed ? undefined : { why: WHY_LEFT_OUT.test, isTest: true };
     if (!after) return undefined;
     if (after.kind === "link") return { why: "a Rust file cannot become a link" };
-    const proposed = await this.#parse(after);
-    // A frozen file that cannot be read has no tests to put back, and mending it may be the goal.
-    if (!frozen) return undefined;
-    if (!proposed) return this.#sortUnreadable(frozen, after);
-    const trick = trickIn(frozen.source, proposed.source);
+    if (frozen.losesTests) return isNamed ? undefined : { why: BROKEN_TEST };
+    const source = await this.#text(after);
+    const body = parseFile(source);
+    if (!body) return sortUnreadable(whole, source);
+    if (!isNamed) markHelpers(await this.#featuresAt(path), frozen.body, body);
+    const trick = trickIn(frozen.source, source);
     if (trick) return { why: trick };
-    const text = withFrozenTests(frozen, proposed);
-    if (text === proposed.source) return undefined;
-    const judged = text === frozen.source && before ? undefined : await this.#trees.putText(text, after.kind);
-    return { why: "the tests in it are frozen; the rest of it is judged", isTest: true, judged };
-  }
-
-  /** A fragment for `include!` is not a list of items, and is judged as it is unless tests are at stake. */
-  async #sortUnreadable(frozen: Parsed, after: FileEntry): Promise<Sorted | undefined> {
-    const texts = [frozen.source, (await this.#trees.text(after)) ?? "test"];
-    const why = "it has a syntax error, so its tests cannot be told from the rest. `cargo check` shows where";
-    return texts.some((text) => /\btest\b/.test(text)) ? { why } : undefined;
+    const text = withFrozenTests(frozen, { source, body });
+    if (text === source) return undefined;
+    return {
+      ...TESTS_PUT_BACK,
+      judged: text === whole && before ? undefined : await this.#trees.putText(text, after.kind),
+    };
   }
 
   /** Undefined when the change is judged as it is. */

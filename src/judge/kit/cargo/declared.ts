@@ -1,15 +1,8 @@
 // A crate's tests as its source declares them, for the roll of one that does not compile or is never reached.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import {
-  type Attribute,
-  type Body,
-  bare,
-  type Item,
-  modulesFolder,
-  parseFile,
-  pathAttribute,
-} from "../../rust/items.ts";
+import { type Attribute, type Body, bare, type Item, modulesFolder, pathAttribute } from "../../rust/items.ts";
+import { salvage } from "../../rust/salvage.ts";
 
 export type Declared = { name: string; isIgnored: boolean };
 
@@ -43,7 +36,7 @@ function inBody({ attributes, items }: Body, file: string, folder: string, outer
 }
 
 function inFile(file: string, ownsFolder: boolean, names: string[]): Declared[] {
-  const body = existsSync(file) ? parseFile(readFileSync(file, "utf8")) : undefined;
+  const body = existsSync(file) ? salvage(readFileSync(file, "utf8")).body : undefined;
   return body ? inBody(body, file, modulesFolder(file, ownsFolder), names) : [];
 }
 

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { outputOf } from "../child.ts";
 import type { GoCommand } from "./command.ts";
+import { writtenSkips } from "./skips.ts";
 
 export type Declared = {
   name: string;
@@ -11,6 +12,8 @@ export type Declared = {
   runs: boolean;
   /** Its first statement skips it. */
   skips: boolean;
+  /** The names below it of what its source skips, were it to run that far. */
+  maySkip: string[][];
 };
 
 export type GoPackage = { path: string; tests: Declared[]; hasMain: boolean };
@@ -34,7 +37,8 @@ function declaredIn(file: string, isShort: boolean): (Declared & { isMain: boole
     const body = code.slice(start, end);
     const runs = !name.startsWith("Example") || STATES_OUTPUT.test(source.slice(start, end));
     const skips = SKIP.test(body) || (isShort && SKIP_IF_SHORT.test(body));
-    return { name, file, runs, skips, isMain: name === "TestMain" && /\bM\s*$/.test(parameter) };
+    const maySkip = writtenSkips(source.slice(start, end), body, isShort);
+    return { name, file, runs, skips, maySkip, isMain: name === "TestMain" && /\bM\s*$/.test(parameter) };
   });
 }
 

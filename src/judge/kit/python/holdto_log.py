@@ -3,30 +3,41 @@
 import json
 import os
 import re
+import sys
 import time
 from typing import Optional
 
 
 class Log:
-    def __init__(self, folder: str, runner: str) -> None:
+    def __init__(self, folder: str) -> None:
         name = f"{time.monotonic_ns()}-{os.getpid()}.jsonl"
         self.keep_going = bool(os.environ.get("HOLDTO_KEEP_GOING"))
         self._descriptor = os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         # Tests patch these.
         self._write, self._dumps = os.write, json.dumps
-        self("runner", name=runner)
 
     def __call__(self, event: str, **fields: object) -> None:
         present = {key: value for key, value in fields.items() if value is not None}
         self._write(self._descriptor, (self._dumps({"event": event, **present}) + "\n").encode())
 
 
+CURRENT: Optional[Log] = None
+
+
+def current_log() -> Optional[Log]:
+    """The log of this process, whether or not it is a runner. None when no roll is being called."""
+    global CURRENT
+    if CURRENT is None and os.environ.get("HOLDTO_ROLL"):
+        CURRENT = Log(os.environ["HOLDTO_ROLL"])
+    return CURRENT
+
+
 def start_runner(name: str) -> Optional[Log]:
     """Says that this process is a runner. None when no roll is being called."""
-    folder = os.environ.get("HOLDTO_ROLL")
-    if not folder:
+    log = current_log() if os.environ.get("HOLDTO_ROLL") else None
+    if log is None:
         return None
-    log = Log(folder, name)
+    log("runner", name=name, program=sys.executable)
     _hide_from_children()
     return log
 

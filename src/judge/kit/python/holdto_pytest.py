@@ -1,8 +1,9 @@
 """Roll call for pytest. It is found as an entry point, so a command that replaces PYTHONPATH loses it without crashing."""
 
 import os
+import re
 import sys
-from typing import Any, Dict, Iterator, Optional
+from typing import Any, Dict, Iterator, Optional, Set
 
 import pytest
 from holdto_log import Log, start_runner
@@ -23,18 +24,37 @@ def is_marked_off(item: Any) -> bool:
     return any(getattr(getattr(item, part, None), "__unittest_skip__", False) is True for part in ("cls", "obj"))
 
 
+def is_row_marked_off(item: Any) -> bool:
+    """As by `pytest.param(1, marks=pytest.mark.xfail)`, with no condition, in the test's own file."""
+    for mark in getattr(getattr(item, "callspec", None), "marks", ()):
+        if mark.name == "skip" or (mark.name == "xfail" and not mark.args and "condition" not in mark.kwargs):
+            with open(item.module.__file__, "rb") as source:
+                return re.search(rb"marks\s*=[\s[(]*(pytest\.)?mark\.(skip|xfail)\b", source.read()) is not None
+    return False
+
+
 class RollCall:
     def __init__(self, log: Log, root: str) -> None:
         self.log = log
         self.root = root
         self.outcomes: Dict[str, Dict[str, Optional[str]]] = {}
+        self.written_skips: Set[str] = set()
+        # The Python files that are searched for doctests, and those that are searched for tests.
+        self.documented: Set[str] = set()
+        self.test_modules: Set[str] = set()
 
     def file_of(self, nodeid: str) -> str:
         return os.path.normpath(os.path.join(self.root, nodeid.split("::")[0]))
 
     def report(self, nodeid: str, status: Optional[str], message: Optional[str] = None) -> None:
         names = nodeid.split("::")[1:] or ["(the file)"]
-        self.log("test", file=self.file_of(nodeid), names=names, status=status, message=message)
+        is_written = nodeid in self.written_skips or None
+        self.log("test", file=self.file_of(nodeid), names=names, status=status, message=message, isWritten=is_written)
+
+    def pytest_collectstart(self, collector: Any) -> None:
+        if isinstance(collector, pytest.Module) and collector.nodeid.endswith(".py"):
+            is_doctest = type(collector).__name__ == "DoctestModule"
+            (self.documented if is_doctest else self.test_modules).add(self.file_of(collector.nodeid))
 
     def pytest_collectreport(self, report: Any) -> None:
         file = self.file_of(report.nodeid)
@@ -48,8 +68,10 @@ class RollCall:
     def pytest_collection_finish(self, session: Any) -> None:
         for item in session.items:
             self.report(item.nodeid, "expected skip" if is_marked_off(item) else "expected")
-            if type(item.parent).__name__ == "DoctestModule":
-                self.log("product", file=self.file_of(item.nodeid))
+            if is_row_marked_off(item):
+                self.written_skips.add(item.nodeid)
+        for file in self.documented - self.test_modules:
+            self.log("product", file=file)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         """A test passes only if its set-up, its call and its teardown all do. An expected failure is a skip."""

@@ -1,5 +1,6 @@
 """Roll call for unittest. It watches the outermost suite as that runs, so it serves any runner built on unittest."""
 
+import atexit
 import os
 import sys
 from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
@@ -81,10 +82,11 @@ class Watch:
         self.tests = [(test.id(), place_of(test)) for test in tests_in(suite) if not is_stand_in(test)]
         for file in {file for _, (file, _) in self.tests}:
             log("file", file=file, status="loaded")
+        with_cases = {place_of(test)[0] for test in tests_in(suite) if not hasattr(test, "_dt_test")}
         for test in tests_in(suite):
             if not is_stand_in(test):
                 self.report(test, "expected skip" if is_marked_off(test) else "expected")
-            if hasattr(test, "_dt_test") and place_of(test)[0].endswith(".py"):
+            if place_of(test)[0] not in with_cases and place_of(test)[0].endswith(".py"):
                 log("product", file=place_of(test)[0])
 
     def listen_to(self, result: Any) -> None:
@@ -158,14 +160,27 @@ class Watch:
             self.report(test, *self.outcomes.pop(id(test), ("fail", "it was cut short")))
 
 
-def keep_going(log: Log) -> None:
-    real_exit = sys.exit
+def keep_going(log: Log, result: Any) -> None:
+    real_exit, process = sys.exit, os.getpid()
 
     def exit_cleanly(code: Any = None) -> None:
+        atexit.unregister(leave_cleanly)
         log("kept going", code=int(code) if isinstance(code, int) else int(code is not None))
         real_exit(0)
 
+    def leave_cleanly() -> None:
+        """For `raise SystemExit`, whose status nothing can see or change. An uncaught error keeps its own."""
+        atexit.unregister(leave_cleanly)
+        if os.getpid() != process or hasattr(sys, "last_value") or result.wasSuccessful():
+            return
+        atexit._run_exitfuncs()
+        log("kept going", code=1)
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
+
     sys.exit = exit_cleanly  # type: ignore[assignment]
+    atexit.register(leave_cleanly)
 
 
 def watch_suites(suite_class: Any) -> None:
@@ -184,7 +199,7 @@ def watch_suites(suite_class: Any) -> None:
         log("end", problem=running.pop().problem)
         if log.keep_going:
             log.keep_going = False
-            keep_going(log)
+            keep_going(log, result)
         return answer
 
     suite_class.__call__ = watched

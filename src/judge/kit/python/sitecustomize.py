@@ -1,15 +1,24 @@
-"""Runs at the start of every Python under a tests check, so it imports next to nothing until unittest is wanted."""
+"""Runs at the start of every Python under a tests check, so it imports next to nothing until a runner is wanted."""
 
 import os
 import sys
 from importlib.machinery import PathFinder
 
+HERE = os.path.dirname(os.path.abspath(__file__))
 
-class UnittestFinder:
-    """Joins roll call to unittest as that is imported."""
+
+def joiner(name):
+    """The kit's module for a library. By now the tests may have taken the kit's folder off the path."""
+    if HERE not in sys.path:
+        sys.path.append(HERE)
+    return __import__(f"holdto_{name}")
+
+
+class JoiningFinder:
+    """Joins roll call to unittest and doctest as they are imported."""
 
     def find_spec(self, name, path=None, target=None):
-        if name != "unittest":
+        if name not in ("unittest", "doctest"):
             return None
         spec = PathFinder.find_spec(name, path)
         if spec is None:
@@ -18,7 +27,7 @@ class UnittestFinder:
 
         def execute_and_join(module):
             execute(module)
-            __import__("holdto_unittest").join(module)
+            joiner(name).join(module)
 
         spec.loader.exec_module = execute_and_join
         return spec
@@ -32,8 +41,7 @@ def is_test_script(path):
 
 
 def run_real_sitecustomize():
-    here = os.path.dirname(os.path.abspath(__file__))
-    spec = PathFinder.find_spec("sitecustomize", [folder for folder in sys.path if os.path.abspath(folder) != here])
+    spec = PathFinder.find_spec("sitecustomize", [folder for folder in sys.path if os.path.abspath(folder) != HERE])
     if spec is None or spec.loader is None:
         return
     module = type(sys)(spec.name)
@@ -45,8 +53,8 @@ def run_real_sitecustomize():
 
 
 if os.environ.get("HOLDTO_ROLL"):
-    sys.meta_path.insert(0, UnittestFinder())
+    sys.meta_path.insert(0, JoiningFinder())
     # Before the script runs: one that fails on its first import is a test file all the same.
     if is_test_script(getattr(sys, "argv", [""])[0]):
-        __import__("holdto_unittest").start_script(sys.argv[0])
+        joiner("unittest").start_script(sys.argv[0])
 run_real_sitecustomize()

@@ -1,0 +1,41 @@
+// The product's JavaScript, where no folder's name gives it away: what a package offers, and what tests import.
+import { posix } from "node:path";
+import { isRecord, parseJson } from "../../base/text.ts";
+import type { Files } from "./own-scripts.ts";
+
+const EXTENSIONS = ["", ".json", ".js", ".cjs", ".mjs", ".ts", ".mts", "/index.js", "/index.ts"];
+const IMPORTS = /(?:from|import|require)\s*\(?\s*["'](\.\.?(?:\/[^"']*)?)["']/g;
+
+export const importsIn = (text: string): string[] => Array.from(text.matchAll(IMPORTS), ([, path = ""]) => path);
+
+/** The file that `named` means, in the file `from`. */
+export function resolveIn(paths: ReadonlySet<string>, from: string, named: string): string | undefined {
+  const wanted = posix.join(posix.dirname(from), named).replace(/\/$/, "");
+  const candidates = [...EXTENSIONS.map((end) => posix.normalize(wanted + end)), wanted.replace(/js$/, "ts")];
+  return candidates.find((name) => paths.has(name));
+}
+
+/** `roots`, and all that they import. */
+export async function importedFrom(roots: string[], files: Files): Promise<Set<string>> {
+  const found = new Set(roots);
+  for (const path of found) {
+    const named = /\.[cm]?[jt]sx?$/.test(path) ? importsIn((await files.text(path)) ?? "") : [];
+    for (const target of named.flatMap((each) => resolveIn(files.paths, path, each) ?? [])) found.add(target);
+  }
+  return found;
+}
+
+const stringsIn = (value: unknown): string[] =>
+  typeof value === "string" ? [value] : typeof value === "object" ? Object.values(value ?? {}).flatMap(stringsIn) : [];
+
+/** The files that the tree's packages offer. A package in a folder that is named for configuration is not the product. */
+export async function entryPoints(files: Files): Promise<string[]> {
+  const entries: string[] = [];
+  for (const path of [...files.paths].filter((each) => posix.basename(each) === "package.json")) {
+    const manifest = parseJson((await files.text(path)) ?? "");
+    if (!isRecord(manifest) || /config|preset/.test(posix.dirname(path))) continue;
+    const named = stringsIn([manifest.main ?? "index", manifest.module, manifest.exports, manifest.bin]);
+    entries.push(...named.flatMap((each) => resolveIn(files.paths, path, each) ?? []));
+  }
+  return entries;
+}

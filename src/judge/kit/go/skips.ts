@@ -1,0 +1,41 @@
+// The skips that a Go test's own source decides, whatever the product does.
+import { type Facts, holds } from "../../roll/conditions.ts";
+
+const SIGNS = /[{}]|\b\w+\.Skip(?:f|Now)?\(/g;
+const RUN = /\.Run\((?:"([^"\\/]*)"|.*), func\(.*\)$/;
+
+function factsOf(isShort: boolean): Facts {
+  return (term) => {
+    if (term === "testing.Short()") return isShort;
+    if (term === "runtime.GOOS") return process.env.GOOS ?? process.platform;
+    const [, variable] = /^os\.Getenv\("(\w+)"\)$/.exec(term) ?? [];
+    return variable && (process.env[variable] ?? "");
+  };
+}
+
+/**
+ * The names below a test, with `*` for any, of what is sure to skip. `source` is the test's body, and `code` is the same
+ * with its strings and comments blanked.
+ */
+export function writtenSkips(source: string, code: string, isShort: boolean): string[][] {
+  const facts = factsOf(isShort);
+  const hasOneRun = code.split(".Run(").length === 2;
+  const heads: string[] = [];
+  const found: { names: string[]; fires: boolean | undefined }[] = [];
+  let from = 0;
+  for (const { 0: sign, index } of code.matchAll(SIGNS)) {
+    if (sign === "{") heads.push(source.slice(Math.max(from, code.lastIndexOf("\n", index)), index).trim());
+    else if (sign === "}") heads.pop();
+    else {
+      const names = heads.flatMap((head) => (RUN.test(head) ? (RUN.exec(head)?.[1]?.replaceAll(" ", "_") ?? "*") : []));
+      // What is around a subtest decides only whether there is one.
+      const guards = heads.slice(heads.findLastIndex((head) => RUN.test(head)) + 1);
+      const values = guards.map((head) => (head.startsWith("if ") ? holds(head.slice(3), facts) : undefined));
+      const isKnown = !values.includes(undefined) && (hasOneRun || !names.includes("*"));
+      found.push({ names, fires: isKnown ? values.every(Boolean) : undefined });
+    }
+    from = index + 1;
+  }
+  const doubtful = new Set(found.filter(({ fires }) => fires === undefined).map(({ names }) => names.join("/")));
+  return found.filter(({ names, fires }) => fires && !doubtful.has(names.join("/"))).map(({ names }) => names);
+}

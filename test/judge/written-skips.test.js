@@ -1,0 +1,148 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { TOOLS } from "../../scripts/lib/needs.js";
+import { needs } from "../support/needs.js";
+import { project } from "../support/project.js";
+import { calibrated, isUnmet, isVerified } from "../support/roll.js";
+
+// In each project the test file does not load at freeze, and one of its skips is the product's to bring about.
+async function keepsOwnersSkips(p, command, product) {
+  await calibrated(p, command);
+  await isUnmet(p, product(true));
+  expect(await p.brief()).toContain("it was skipped");
+  await isVerified(p, product(false));
+}
+
+const python = (off) => ({ "sums.py": `OFF = ${off ? "True" : "False"}\ndef half(n):\n    return n / 2\n` });
+const UNITTEST = `import sys, unittest
+from sums import half, OFF
+
+class Halves(unittest.TestCase):
+    def test_runs(self): pass
+    @unittest.skipIf(OFF, "off")
+    def test_halves(self): self.assertEqual(half(4), 2)
+    @unittest.skip("later")
+    def test_later(self): pass
+    @unittest.skipUnless(sys.platform == "win32", "elsewhere")
+    def test_windows(self): pass
+    @unittest.expectedFailure
+    def test_some_day(self): self.fail()
+    def test_inside(self):
+        self.skipTest("later")
+
+@unittest.skip("later")
+class Thirds(unittest.TestCase):
+    def test_thirds(self): pass
+
+if __name__ == "__main__":
+    unittest.main()
+`;
+const PYTEST = `import os, pytest
+from sums import half, OFF
+
+needs_database = pytest.mark.skipif(not os.environ.get("DATABASE"), reason="none")
+
+def test_runs(): pass
+@pytest.mark.skipif(OFF, reason="off")
+def test_halves(): assert half(4) == 2
+@pytest.mark.skip
+@pytest.mark.parametrize("n", [1, 2])
+def test_later(n): pass
+@needs_database
+def test_stored(): pass
+@pytest.mark.parametrize("n", [0, pytest.param(1, marks=pytest.mark.xfail)])
+def test_some_day(n): assert n == 0
+def test_plotted():
+    pytest.importorskip("no_such_plotter")
+`;
+
+needs("python", "pytest").describe("skips written in a Python file that does not load", () => {
+  test.each([
+    ["python3 -m unittest", { "test_sums.py": UNITTEST }],
+    ["python3 test_sums.py", { "test_sums.py": UNITTEST }],
+    ["pytest", { "test_sums.py": PYTEST }],
+    ["pytest -q", { "test_sums.py": PYTEST, "conftest.py": "from sums import half\n" }],
+  ])("under `%s`", (command, files) => keepsOwnersSkips(project({ "sums.py": "", ...files }), command, python));
+});
+
+const script = (head, more) => `${head}
+describe("halves", () => {
+  it("runs", () => {});
+  (half.off ? it.skip : it)("halves", () => {});
+  it.skip("later", () => {});
+  it.skip(
+    "has a long name, and it's \\"quoted\\"",
+    () => {},
+  );
+  for (const n of [1, 2]) {
+    it.skip(\`takes \${n}\`, () => {});
+  }
+  ${more}
+});
+describe.skip("thirds", () => {
+  for (const n of [1, 2]) it("takes " + n, () => {});
+});
+`;
+const REQUIRE = 'const half = require("../half.js");';
+const half = (off) => ({ "half.js": `module.exports = { off: ${off} };` });
+
+test("skips written in a file that node:test cannot load", () => {
+  const more = `it("elsewhere", { skip: process.platform === "win32" || !process.env.DATABASE }, () => {});
+  it("inside", (t) => {
+    t.skip();
+  });`;
+  const tests = script(`const { describe, it } = require("node:test");\n${REQUIRE}`, more);
+  return keepsOwnersSkips(project({ "test/half.test.js": tests }), "node --test", half);
+});
+
+needs("runners").describe("skips written in a JavaScript file that does not load", () => {
+  test.each([
+    [
+      "mocha",
+      REQUIRE,
+      'it("pending");\n  it("inside", function () {\n    if (process.platform !== "win32") this.skip();\n  });',
+    ],
+    ["jest", REQUIRE, 'it.todo("soon");\n  it.skip.each([1, 2])("row %i", () => {});'],
+    [
+      "vitest",
+      'import { describe, it } from "vitest";\nimport half from "../half.js";',
+      'it.skipIf(process.platform !== "win32")("elsewhere", () => {});',
+    ],
+  ])("under %s", (name, head, more) => {
+    const files = { ".gitignore": "node_modules\n", "node_modules/.bin/.keep": "", "package.json": {} };
+    const p = project({ ...files, "test/half.test.js": script(head, more) });
+    for (const path of [name, `.bin/${name}`])
+      symlinkSync(join(TOOLS, "node_modules", path), p.path(`node_modules/${path}`));
+    return keepsOwnersSkips(p, `node_modules/.bin/${name}`, half);
+  });
+});
+
+needs("go").test("skips written in a Go package that does not compile", () => {
+  const tests = `package sums
+
+import ("os"; "runtime"; "testing")
+
+func TestRuns(t *testing.T) {}
+func TestHalves(t *testing.T) {
+	if Off {
+		t.Skip()
+	}
+}
+func TestStored(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "plan9" || os.Getenv("DATABASE") == "" {
+		t.Skip("none")
+	}
+}
+func TestTable(t *testing.T) {
+	t.Run("some day", func(t *testing.T) { t.Skip() })
+}
+`;
+  const p = project({
+    "go.mod": "module example.test/sums\n\ngo 1.19\n",
+    "sums.go": "package sums\n",
+    "sums_test.go": tests,
+  });
+  return keepsOwnersSkips(p, "go test", (off) => ({ "sums.go": `package sums\n\nconst Off = ${off}\n` }));
+});
