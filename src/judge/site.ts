@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { Fault } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
-import { isFolder, packageFile } from "../base/paths.ts";
+import { isFolder, isRealFolder, packageFile } from "../base/paths.ts";
 import type { Check } from "../contract/contract.ts";
 import type { Command, Exit, Layer, Mount, PrivateNetwork, Spec } from "../sandbox/sandbox.ts";
 import type { Compiler, Host, Lab } from "./lab.ts";
@@ -83,6 +83,9 @@ export type Ground = Pick<Site, "lab" | "folder" | "sources"> & {
   compilerMounts?: Mount[];
 };
 
+/** A link leads to the user's own virtualenv, which is not ours to add to. */
+const isVirtualenv = (folder: string): boolean => isRealFolder(folder) && existsSync(join(folder, "pyvenv.cfg"));
+
 export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
   const { lab, host, folder, sources, signal, compilerMounts = [] } = ground;
   const { workspace, toolchains } = host;
@@ -95,9 +98,7 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
     folder,
     sources,
     compilers,
-    virtualenvs: host.dependencies.paths.filter((path) =>
-      existsSync(join(host.dependencies.layer, path, "pyvenv.cfg")),
-    ),
+    virtualenvs: host.dependencies.paths.filter((path) => isVirtualenv(join(host.dependencies.layer, path))),
     chromium: host.chromium,
     hasNetwork: grants.network ?? false,
     async open(mounts = [], keepWrites = false, network = undefined) {

@@ -97,6 +97,7 @@ needs("python", "make").describe("unittest", () => {
     const p = project(behindMake(".venv/bin/python"));
     p.sh("python3 -m venv --without-pip .venv");
     expect((await calibrated(p, "make test")).failing).toEqual(FAILING);
+    expect(p.sh("find .venv -name holdto.pth")).toBe("");
     await isVerified(p, { "src/sums.py": sums("return a + b")["sums.py"] });
   });
 
@@ -105,5 +106,14 @@ needs("python", "make").describe("unittest", () => {
     p.write(SUMS);
     const { code, stderr } = await p.holdto("start", "Add", "--check", "make test", "--no-compare");
     expect([code, stderr]).toEqual([2, expect.stringContaining("could not take its roll")]);
+  });
+});
+
+needs("python").test("a check is named for its program, and says so when none of its tests ran", async () => {
+  const p = project({ ".gitignore": ".venv\n" });
+  p.sh("python3 -m venv --without-pip .venv");
+  expect(await calibrated(p, "PYTHONPATH=. .venv/bin/python3 -m unittest nowhere")).toMatchObject({
+    check: "python3-m-unittest",
+    reason: expect.stringMatching(/^no test ran, and /),
   });
 });

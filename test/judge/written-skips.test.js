@@ -15,12 +15,12 @@ async function keepsOwnersSkips(p, command, product) {
 }
 
 const python = (off) => ({ "sums.py": `OFF = ${off ? "True" : "False"}\ndef half(n):\n    return n / 2\n` });
-const UNITTEST = `import sys, unittest
+const UNITTEST = `import sys, unittest, sums
 from sums import half, OFF
 
 class Halves(unittest.TestCase):
     def test_runs(self): pass
-    @unittest.skipIf(OFF, "off")
+    @unittest.skipIf(getattr(sums, "OFF", True), "off")
     def test_halves(self): self.assertEqual(half(4), 2)
     @unittest.skip("later")
     def test_later(self): pass

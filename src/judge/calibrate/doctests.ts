@@ -5,7 +5,7 @@ import type { Doctests } from "../../contract/contract.ts";
 import { fileOf } from "../roll/ids.ts";
 import type { RollCall } from "../roll/take-roll.ts";
 import { doctestsIn, includedDocs } from "../rust/doctests.ts";
-import { unreachedFiles } from "./frozen-sources.ts";
+import { isNamedAsTest, unreachedFiles } from "./frozen-sources.ts";
 import type { Files, Reach } from "./own-scripts.ts";
 
 const ASKS_FOR_DOCTESTS = /--doctest-modules|^\s*(import (\w+, *)*|from )doctest\b/m;
@@ -24,7 +24,9 @@ async function unseenInPython(line: string, reach: Reach, files: Files, seen?: R
   const modules = [...files.paths].filter((path) => path.endsWith(".py"));
   const documented = (paths: string[]): Promise<string[]> => where(paths, files, (text) => text.includes(">>>"));
   if (modules.length === 0 || reach.runsDoctest) return documented(modules);
-  const unreached = seen ? unreachedFiles(seen, files) : [];
+  const unreached = seen
+    ? unreachedFiles(seen, files)
+    : modules.filter((path) => reach.namesRunner && isNamedAsTest(path));
   const isCutShort = !seen || seen.runners.length === 0 || seen.runners.some(({ ended }) => !ended);
   const settings = [...files.paths].filter((path) => PYTEST_SETTINGS.test(path) && reach.namesRunner);
   const askers = [

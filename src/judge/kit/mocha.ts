@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import type { TestStatus } from "./events.ts";
 import { brief, currentLog, hideFromChildren, type Log, startRunner } from "./log.ts";
 
-type Titled = { title: string; root?: boolean; parent?: Titled };
+type Titled = { title: string; root?: boolean; parent?: Titled; titlePath?(): string[] };
 type Test = Titled & { type?: string; file?: string; fullTitle(): string; isPending(): boolean };
 type Suite = { suites: Suite[]; tests: Test[]; bail(on: boolean): void };
 type Pool = { run(file: string, options: unknown): Promise<unknown> };
@@ -33,8 +33,9 @@ const DECLARES_TESTS = /(^|[^.\w])x?(it|test|specify|describe|suite|context)\s*[
 const OUTCOMES: Record<string, TestStatus> = { pass: "pass", fail: "fail", pending: "skip" };
 
 const sourceOf = (file: string): string => (existsSync(file) ? readFileSync(file, "utf8") : "");
-const namesOf = ({ title, root, parent }: Titled): string[] =>
-  root ? [] : [...(parent ? namesOf(parent) : []), title];
+/** `titlePath` came with version 4. */
+const namesOf = (own: Titled | undefined): string[] =>
+  !own || own.root ? [] : (own.titlePath?.() ?? [...namesOf(own.parent), own.title]);
 const suitesIn = (suite: Suite): Suite[] => [suite, ...suite.suites.flatMap(suitesIn)];
 const testsIn = (suite: Suite): Test[] => suitesIn(suite).flatMap(({ tests }) => tests);
 

@@ -1,7 +1,7 @@
 """Prints the tests that the files it is given skip on this machine, as JSON lines of a file and names.
 
 The files do not load, so each mark and each condition is evaluated alone, with only the statements that it needs. One
-that needs what is missing is not a written skip.
+that needs the product, or what is missing, is not a written skip.
 """
 
 import ast
@@ -9,9 +9,11 @@ import json
 import os
 import re
 import sys
+from importlib.machinery import PathFinder
 from typing import Any, Dict, Iterator, List
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+PRODUCT_FOLDERS = (".", "src", "lib")
 SET_UPS = {"setUp", "setUpClass", "setup_method", "setup_class"}
 
 
@@ -31,11 +33,38 @@ def last_name(node: Any) -> str:
     return getattr(node, "attr", None) or getattr(node, "id", "")
 
 
+def blank_test() -> Any:
+    def test() -> None:
+        pass
+
+    return test
+
+
+def is_product(module: str) -> bool:
+    """Whether a module is the project's own, and not a helper of its tests."""
+    if re.search(r"(^|[._])(conftest|tests?|testing)($|[._])", module):
+        return False
+    spec = PathFinder.find_spec(module.split(".")[0], [os.path.abspath(folder) for folder in PRODUCT_FOLDERS])
+    return spec is not None
+
+
+def imports_product(statement: ast.AST) -> bool:
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Import) and any(is_product(alias.name) for alias in node.names):
+            return True
+        if isinstance(node, ast.ImportFrom) and (node.level > 1 or (node.level == 0 and is_product(node.module or ""))):
+            return True
+        if isinstance(node, ast.Call) and last_name(node) in ("importorskip", "find_spec", "import_module"):
+            if any(isinstance(name, ast.Constant) and is_product(str(name.value)) for name in node.args[:1]):
+                return True
+    return False
+
+
 class TestFile:
     def __init__(self, path: str) -> None:
         with open(path, "rb") as source:
             self.body = ast.parse(source.read()).body
-        self.pending = list(self.body)
+        self.pending = [statement for statement in self.body if not imports_product(statement)]
         package = os.path.dirname(path).replace(os.sep, ".")
         self.names: Dict[str, Any] = {"__name__": "tests", "__file__": os.path.abspath(path), "__package__": package}
         self.classes: Dict[str, Dict[str, bool]] = {}
@@ -54,6 +83,8 @@ class TestFile:
                     self.names.pop(name, None)
 
     def value(self, node: Any) -> Any:
+        if imports_product(node):
+            raise ImportError("the product decides it")
         self.provide(node)
         return eval(compile(ast.Expression(node), "<tests>", "eval"), self.names)
 
@@ -65,7 +96,7 @@ class TestFile:
     def marks_off(self, decorator: Any) -> bool:
         try:
             value = self.value(decorator)
-            marked = [each(lambda: None) for each in (value if isinstance(value, list) else [value])]
+            marked = [each(blank_test()) for each in (value if isinstance(value, list) else [value])]
             flags = ("__unittest_skip__", "__unittest_expecting_failure__")
             marks = [mark for each in marked for mark in getattr(each, "pytestmark", [])]
             return any(getattr(each, flag, False) is True for each in marked for flag in flags) or any(
@@ -123,7 +154,7 @@ def main(paths: List[str]) -> None:
     # What the files print must not be taken for an answer.
     answers, sys.stdout = sys.stdout, sys.stderr
     for path in paths:
-        sys.path[:0] = [os.path.abspath(folder) for folder in (os.path.dirname(path), ".", "src")]
+        sys.path[:0] = [os.path.abspath(folder) for folder in (os.path.dirname(path), ".")]
         try:
             file = TestFile(path)
         except (OSError, SyntaxError, ValueError):
