@@ -10,7 +10,7 @@ import os
 import re
 import sys
 from importlib.machinery import PathFinder
-from typing import Any, Dict, Iterator, List
+from typing import Any, Dict, Iterator, List, Set
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 PRODUCT_FOLDERS = (".", "src", "lib")
@@ -60,18 +60,35 @@ def imports_product(statement: ast.AST) -> bool:
     return False
 
 
+def names_in(node: ast.AST) -> Set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def apart_from_product(body: List[ast.stmt]) -> List[ast.stmt]:
+    """The statements that bind no name which the product has a say in."""
+    statements: List[ast.stmt] = []
+    for each in body:
+        is_import = isinstance(each, ast.Import)
+        statements += [ast.copy_location(ast.Import([alias]), each) for alias in each.names] if is_import else [each]
+    swayed: Set[str] = set()
+    for statement in statements:
+        if imports_product(statement) or names_in(statement) & swayed:
+            swayed.update(names_bound_by(statement))
+    return [statement for statement in statements if swayed.isdisjoint(names_bound_by(statement))]
+
+
 class TestFile:
     def __init__(self, path: str) -> None:
         with open(path, "rb") as source:
             self.body = ast.parse(source.read()).body
-        self.pending = [statement for statement in self.body if not imports_product(statement)]
+        self.pending = apart_from_product(self.body)
         package = os.path.dirname(path).replace(os.sep, ".")
         self.names: Dict[str, Any] = {"__name__": "tests", "__file__": os.path.abspath(path), "__package__": package}
         self.classes: Dict[str, Dict[str, bool]] = {}
 
     def provide(self, node: ast.AST) -> None:
         """Runs the statements at the top of the file that bind the names in `node`."""
-        wanted = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+        wanted = names_in(node)
         needed = [statement for statement in self.pending if wanted & set(names_bound_by(statement))]
         self.pending = [statement for statement in self.pending if statement not in needed]
         for statement in needed:
