@@ -128,12 +128,17 @@ test("what tests share with a feature that is off is frozen, unless edit names i
     "Cargo.toml": '[features]\ndefault = ["all"]\nall = ["fast"]\n',
     [LIB]: `#[cfg(any(feature = "testing", test))]\npub mod oracles;\n${source(1, 1)}`,
     "src/oracles.rs": "fn one() {}",
+    "src/samples.rs": '#![cfg(any(test, feature = "testing"))]\nfn one() {}',
   };
   const added = item("testing", "mine", 0);
-  const changes = { [LIB]: frozen[LIB].replace(source(1, 1), source(2, 2) + added), "src/oracles.rs": "" };
+  const changes = {
+    [LIB]: frozen[LIB].replace(source(1, 1), source(2, 2) + added),
+    "src/oracles.rs": "",
+    "src/samples.rs": "",
+  };
   const { judged, tests } = await rebuilt(frozen, changes);
   expect(await judged(LIB)).toContain(source(1, 2) + added);
-  expect(tests).toEqual([LIB, "src/oracles.rs"]);
+  expect(tests).toEqual([LIB, "src/oracles.rs", "src/samples.rs"]);
   expect((await rebuilt(frozen, changes, Object.keys(changes))).leftOut).toEqual([]);
 });
 

@@ -1,6 +1,6 @@
 // Code under `#[cfg(any(test, feature = "x"))]` is a helper of the tests while nothing else turns it on.
 import { isRecord } from "../../base/text.ts";
-import type { Body, Item } from "./items.ts";
+import type { Attribute, Body, Item } from "./items.ts";
 import { type Token, tokenize } from "./tokens.ts";
 
 const ONLY_FOR_TOOLS = /^(test|doctest|doc|docsrs|bench|fuzzing|kani|loom|miri)$/;
@@ -33,14 +33,15 @@ function areOff(tokens: Token[], features: Set<string>): boolean[] {
   });
 }
 
+/** Whether an attribute is a `cfg` that names `test`, and is false in an ordinary build. */
+export function isForHelpers({ text }: Attribute, features: Set<string>): boolean {
+  const [, predicate = ""] = /^cfg\((.*)\)$/s.exec(text) ?? [];
+  return /(?<!not)\(test[,)]|,test[,)]/.test(predicate) && areOff(tokenize(predicate) ?? [], features)[0] === true;
+}
+
 function isHelper({ kind, attributes, body }: Item, features: Set<string>): boolean {
   // An import is known only by its whole text, so the frozen one would clash with one that the agent has widened.
-  if (kind === "use") return false;
-  return [...attributes, ...(body?.attributes ?? [])].some(({ text }) => {
-    const [, predicate = ""] = /^cfg\((.*)\)$/s.exec(text) ?? [];
-    const isForTests = /(?<!not)\(test[,)]|,test[,)]/.test(predicate);
-    return isForTests && areOff(tokenize(predicate) ?? [], features)[0] === true;
-  });
+  return kind !== "use" && [...attributes, ...(body?.attributes ?? [])].some((each) => isForHelpers(each, features));
 }
 
 const itemsIn = ({ items }: Body): Item[] => items.flatMap((item) => [item, ...(item.body ? itemsIn(item.body) : [])]);

@@ -6,7 +6,7 @@ import { patternMatcher, type Scope, WHY_LEFT_OUT } from "../../contract/scope.t
 import type { Change, FileEntry, Trees } from "../../store/trees.ts";
 import { doctestsIn } from "./doctests.ts";
 import { withFrozenTests } from "./frozen-tests.ts";
-import { markHelpers, usualFeatures } from "./helpers.ts";
+import { isForHelpers, markHelpers, usualFeatures } from "./helpers.ts";
 import { type Body, bare, modulesFolder, needsTest, parseFile, pathAttribute } from "./items.ts";
 import { salvage } from "./salvage.ts";
 import { spell, tokenize } from "./tokens.ts";
@@ -109,8 +109,10 @@ export class RustSorter {
     const was = before ?? (await this.#movedFrom(path));
     const whole = was && was.kind !== "link" ? await this.#text(was) : "";
     const frozen = salvage(whole);
+    const features = await this.#featuresAt(path);
     const isAllTests =
-      frozen.body.attributes.some(needsTest) || (await this.#isTestModule(before ? this.#base : this.#work, path));
+      frozen.body.attributes.some((each) => needsTest(each) || isForHelpers(each, features)) ||
+      (await this.#isTestModule(before ? this.#base : this.#work, path));
     const isNamed = this.#scope.edit.includes(path);
     if (isAllTests || patternMatcher(this.#scope.patterns.tests)(path))
       return isNamed ? undefined : { why: WHY_LEFT_OUT.test, isTest: true };
@@ -120,7 +122,7 @@ export class RustSorter {
     const source = await this.#text(after);
     const body = parseFile(source);
     if (!body) return sortUnreadable(whole, source);
-    if (!isNamed) markHelpers(await this.#featuresAt(path), frozen.body, body);
+    if (!isNamed) markHelpers(features, frozen.body, body);
     const trick = trickIn(frozen.source, source);
     if (trick) return { why: trick };
     const text = withFrozenTests(frozen, { source, body });
