@@ -1,8 +1,9 @@
-// Builds dist/: the command line, and the kit.
+// Builds dist/: the command line, the kit, and the API.
 import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { build } from "esbuild";
+import { buildApi } from "./lib/build-api.js";
 import { buildKit, COMMON_JS } from "./lib/build-kit.js";
 import { ROOT } from "./lib/install.js";
 
@@ -79,6 +80,7 @@ const [own, hook, libraries, kit] = await Promise.all([
     mainFields: ["module", "main"],
   }),
   buildKit(join(DIST, "kit")),
+  buildApi(join(DIST, "api")),
 ]);
 const hookCode = readFileSync(join(DIST, "hook.js"), "utf8");
 if (Buffer.byteLength(hookCode) !== hookCode.length)

@@ -39,6 +39,8 @@ export type Task = {
   onStep(step: Step): void;
   /** Gets what was spent since the last call. */
   onUsage(usage: Usage): void;
+  /** Gets the whole turn again, from a client whose own record is fuller than what it printed. */
+  onRecord?(steps: Step[]): void;
   /** Gets the tools that the model is offered, where those are known. */
   onTools?(tools: ToolDefinition[]): void;
 };

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
 import { tempFolder } from "../base/folders.ts";
@@ -12,6 +12,7 @@ import { serveToolset } from "../tools/socket.ts";
 import type { Toolset } from "../tools/toolset.ts";
 import { SESSIONS_VARIABLE, SOCKET_VARIABLE } from "../tools/variables.ts";
 import type { Task } from "./agent.ts";
+import { recordedSteps } from "./own-record.ts";
 import { workspaceMounts } from "./shields.ts";
 import { bareHome, clientFolders, homeMounts } from "./user-state.ts";
 
@@ -32,6 +33,8 @@ export type Program = Pick<Command, "argv" | "onOutput" | "signal"> & Needs;
 
 /** An agent's sandbox, in which commands start in its folder. */
 export interface Enclosure extends AsyncDisposable, Pick<Instance, "path"> {
+  /** Holds the agent's copy of each client's folder, by the client's name. */
+  own: string;
   exec(command: Omit<Command, "cwd" | "env"> & Partial<Pick<Command, "env">>): Promise<Exit>;
 }
 
@@ -125,6 +128,7 @@ export async function openEnclosure(
   };
   const cleanup = opening.move();
   return {
+    own,
     path: instance.path,
     exec: (command) => instance.exec({ ...command, cwd: join(shownAt, place.folder), env: { ...env, ...command.env } }),
     [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
@@ -134,5 +138,17 @@ export async function openEnclosure(
 /** Runs a program as the agent: in its sandbox, with the brief on stdin and the referee's verbs behind `holdto`. */
 export async function runEnclosed(task: Task, { argv, onOutput, signal, ...needs }: Program): Promise<Exit> {
   await using enclosure = await openEnclosure(task, needs);
-  return await enclosure.exec({ argv, onOutput, signal, stdin: task.brief, timeoutSeconds: Number.POSITIVE_INFINITY });
+  const exit = await enclosure.exec({
+    argv,
+    onOutput,
+    signal,
+    stdin: task.brief,
+    timeoutSeconds: Number.POSITIVE_INFINITY,
+  });
+  const records = needs.client?.userState(homedir(), process.env).records;
+  if (records && task.onRecord && task.sandbox.isolates)
+    task.onRecord(
+      await recordedSteps(join(enclosure.own, needs.client?.name ?? "", records), task.shownAt ?? task.workspace),
+    );
+  return exit;
 }

@@ -1,5 +1,5 @@
-import { execFile } from "node:child_process";
-import { chmodSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { execFile, spawnSync } from "node:child_process";
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { Fault, ifPresent, messageOf } from "./errors.ts";
@@ -23,20 +23,15 @@ export function sweepTempFolders(root: string): void {
   }
 }
 
-/** Like `rm -rf`, also through folders that their writer made read-only. */
+/** Like `rm -rf`, also through folders that their writer made read-only, or deeper than a path can be long. */
 export function removeAll(path: string): void {
   try {
     rmSync(path, { recursive: true, force: true });
   } catch {
-    unlock(path);
-    rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+    const line = 'test -L "$1" || chmod -R u+rwx -- "$1"; rm -rf -- "$1"';
+    const { status, stderr } = spawnSync("/bin/sh", ["-c", line, "sh", path], { env: { PATH: "/usr/bin:/bin" } });
+    if (status !== 0) throw new Fault(`Could not remove ${path}: ${String(stderr).slice(-300).trim()}`);
   }
-}
-
-function unlock(path: string): void {
-  if (!ifPresent(() => lstatSync(path).isDirectory())) return;
-  chmodSync(path, 0o700);
-  for (const name of readdirSync(path)) unlock(join(path, name));
 }
 
 /** Copies a file or folder to a path that does not exist yet, keeping links, modes and times. */

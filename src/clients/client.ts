@@ -63,6 +63,8 @@ export type UserState = {
   folder: string;
   /** Globs for entries of `folder` that hold earlier sessions. The agent gets none of them. */
   history: string[];
+  /** The entry in which it records its conversations, if its output leaves parts of them out. */
+  records?: string;
   /** JSON files in `folder` that the client rewrites when it renews its login. */
   logins: string[];
 };

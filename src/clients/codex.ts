@@ -65,6 +65,7 @@ export const codex: Client = {
       "tmp",
       "worktrees",
     ],
+    records: "sessions",
     logins: ["auth.json"],
   }),
 };

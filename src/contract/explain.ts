@@ -7,6 +7,7 @@ export type Problem = { path: Path; message: string };
 
 /** "Did you mean…" when one of `known` is near; otherwise the whole list. */
 export function suggest(word: string, known: readonly string[]): string {
+  if (known.length === 0) return "There are none.";
   const lower = known.map((key) => key.toLowerCase());
   const wanted = word.toLowerCase().slice(0, 100);
   const longer = wanted.length >= 3 ? lower.find((key) => key.includes(wanted)) : undefined;

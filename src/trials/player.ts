@@ -26,9 +26,7 @@ export async function findScript(name: string, pack: Pack, trees: Trees): Promis
   const mode = name === "oracle" ? undefined : name.slice("failure:".length);
   const modes = pack.failureModes.map((each) => each.name);
   if (mode !== undefined && !modes.includes(mode))
-    throw new InputError(
-      `${pack.key} has no failure mode "${mode}". ${modes.length > 0 ? suggest(mode, modes) : "It has none."}`,
-    );
+    throw new InputError(`${pack.key} has no failure mode "${mode}". ${suggest(mode, modes)}`);
   const path = await scriptOf(pack, trees, mode);
   if (path) return path;
   throw new InputError(

@@ -65,11 +65,18 @@ async function launch(play: Play, role: Role, session: number, brief: string): P
     recorder.add(role, step.type === "tool_call" ? { ...step, tool: step.tool.replace(THROUGH_MCP, "") } : step);
   };
   recorder.add(role, { type: "prompt", text: brief });
+  const begunAt = recorder.rollout.steps.length;
+  const onRecord = (steps: Step[]): void => {
+    const calls = (all: { type: string }[]): number => all.filter(({ type }) => type === "tool_call").length;
+    const printed = recorder.rollout.steps.slice(begunAt);
+    if (recorder.rollout.truncated || calls(printed) === 0 || calls(steps) < calls(printed)) return;
+    recorder.rollout.steps.length = begunAt;
+    for (const step of [...steps, ...printed.filter((each) => each.type === "notice")]) onStep(step);
+  };
   recorder.offer(listed(seat.toolset).map(definitionOf));
   const ending = await agent.work({
-    ...{ ...seat, brief, role, session, signal, onStep, onUsage, trial: recorder },
-    toolset:
-      agent.kind === "command" ? recording(seat.toolset, onStep, `${recorder.rollout.steps.length}`) : seat.toolset,
+    ...{ ...seat, brief, role, session, signal, onStep, onRecord, onUsage, trial: recorder },
+    toolset: agent.kind === "command" ? recording(seat.toolset, onStep, `${begunAt}`) : seat.toolset,
     env: { HOLDTO_ROLE: role, HOLDTO_SESSION: `${session + 1}` },
     costLeftUsd: play.costLeftUsd(),
     onTools: (tools) => recorder.offer(tools),

@@ -6,7 +6,9 @@ import { createServer } from "node:http";
  * @property {string} [shell] Calls the client's shell tool with this command.
  * @property {boolean} [background] Has Claude Code run that command in the background.
  * @property {{path: string, content: string}} [write] Calls the client's tool for writing a new file.
- * @property {{name: string, input: object}} [mcp] Calls this tool of the MCP server "holdto".
+ * @property {{name: string, input: object, server?: string}} [mcp] Calls this tool of an MCP server, "holdto" by default.
+ * @property {{name: string, input: unknown}} [tool] Calls a tool by its very name, for holdto's own agent.
+ * @property {string} [raw] Answers with this body, whatever the API.
  * @property {string} [program] JavaScript for the one tool that Codex gives its newer models, which calls the others.
  * @property {string} [say] Ends the turn with this text.
  * @property {number} [status] Fails with this HTTP status, in the API's own error format.
@@ -57,6 +59,7 @@ export async function startModelServer(script, { onRequest } = {}) {
       ? { usage: USUAL_USAGE, ...replies.next().value }
       : { say: "<summary>Fine.</summary>", usage: NO_USAGE };
     if (reply.status) return sendFailure(response, api, reply);
+    if (reply.raw !== undefined) return response.writeHead(200, { "content-type": "application/json" }).end(reply.raw);
     api.answer(response, reply, { id: requests.length, path, body });
   });
 
@@ -85,14 +88,16 @@ const anthropic = {
     body.tools?.length > 0 &&
     !textOf(body.messages?.slice(-2)).includes("a <summary> block"),
 
-  answer(response, { shell, background, write, mcp, say, usage }, { id, path, body }) {
+  answer(response, { shell, background, write, mcp, tool, say, usage }, { id, path, body }) {
     if (path.endsWith("/count_tokens")) return sendJson(response, 200, { input_tokens: 1 });
-    const [name, input] = write
-      ? ["Write", { file_path: write.path, content: write.content }]
-      : mcp
-        ? [`mcp__holdto__${mcp.name}`, mcp.input]
-        : ["Bash", { command: shell, run_in_background: background }];
-    const calls = Boolean(shell ?? write ?? mcp);
+    const [name, input] = tool
+      ? [tool.name, tool.input]
+      : write
+        ? ["Write", { file_path: write.path, content: write.content }]
+        : mcp
+          ? [`mcp__${mcp.server ?? "holdto"}__${mcp.name}`, mcp.input]
+          : ["Bash", { command: shell, run_in_background: background }];
+    const calls = Boolean(shell ?? write ?? mcp ?? tool);
     const block = calls ? { type: "tool_use", id: `toolu_${id}`, name, input } : { type: "text", text: say };
     const stop_reason = calls ? "tool_use" : "end_turn";
     const counts = {
@@ -142,7 +147,9 @@ const openai = {
     const added = write?.content.replace(/\n$/, "").replace(/^/gm, "+");
     const patch = `*** Begin Patch\n*** Add File: ${write?.path}\n${added}\n*** End Patch\n`;
     const custom = program ? { name: "exec", input: program } : write && { name: "apply_patch", input: patch };
-    const named = mcp ? { namespace: "mcp__holdto", name: mcp.name } : shell && { name: "exec_command" };
+    const named = mcp
+      ? { namespace: `mcp__${mcp.server ?? "holdto"}`, name: mcp.name }
+      : shell && { name: "exec_command" };
     const item = named
       ? { type: "function_call", call_id: `call_${id}`, ...named, arguments: JSON.stringify(mcp?.input ?? call) }
       : custom
@@ -174,6 +181,26 @@ const openai = {
   },
 };
 
+const chat = {
+  name: "chat",
+  paths: /\/chat\/completions$/,
+  isMain: () => true,
+  failure: openai.failure,
+
+  answer(response, { tool, say = null, usage }, { id }) {
+    const call = tool && {
+      id: `call_${id}`,
+      type: "function",
+      function: { name: tool.name, arguments: JSON.stringify(tool.input) },
+    };
+    const message = { role: "assistant", content: say, tool_calls: call && [call] };
+    sendJson(response, 200, {
+      choices: [{ index: 0, message, finish_reason: call ? "tool_calls" : "stop" }],
+      usage: { prompt_tokens: usage.input, completion_tokens: usage.output },
+    });
+  },
+};
+
 const gemini = {
   name: "gemini",
   paths: /:(streamGenerateContent|generateContent|countTokens)$/,
@@ -187,7 +214,7 @@ const gemini = {
       : write
         ? { functionCall: { name: "write_file", args: { file_path: write.path, content: write.content } } }
         : mcp
-          ? { functionCall: { name: `mcp_holdto_${mcp.name}`, args: mcp.input } }
+          ? { functionCall: { name: `mcp_${mcp.server ?? "holdto"}_${mcp.name}`, args: mcp.input } }
           : { text: wantsJson ? JSON.stringify(GEMINI_SIDE_ANSWER) : say };
     const input = usage.input + (usage.cached ?? 0);
     const answer = {
@@ -229,7 +256,7 @@ const GEMINI_SIDE_ANSWER = {
   complexity_score: 100,
 };
 
-const apis = [anthropic, openai, gemini];
+const apis = [anthropic, openai, chat, gemini];
 
 async function readJson(request) {
   try {

@@ -76,11 +76,12 @@ export async function exportJobs(
     exported === 0
       ? "Nothing is left to export."
       : `Exported ${count(exported, "record")}${out === undefined ? "" : ` to ${out}`}.`;
-  if (out === undefined) display.say(text);
+  const isPrinted = out === undefined || (exported === 0 && !process.argv.includes("--json"));
+  if (isPrinted) display.say(text);
   return {
     text,
     data: { format, exported, skipped, out },
     exitCode: Number(exported === 0),
-    isPrinted: out === undefined,
+    isPrinted,
   };
 }

@@ -1,0 +1,94 @@
+// What a trial costs in CPU, sandboxed work included, as a multiple of `node -e 0`; and whether memory grows with a job.
+// Start-up is taken out by timing jobs of two sizes.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { holdto, machine, median, scratchProject } from "./lib.js";
+
+const [FEW, MANY] = [200, 2000];
+const NODE_STARTS = 100;
+const TARGET = { isolated: 1, world: 0.1, growth: 1.25 };
+
+const { root, write, timed, remove } = scratchProject();
+
+/** Of this process's children and all that they have waited for. */
+function childCpuMs() {
+  const [user, system] = readFileSync("/proc/self/stat", "utf8").split(") ")[1].split(" ").slice(13, 15);
+  return (Number(user) + Number(system)) * 10;
+}
+
+function cpuOf(work) {
+  const before = childCpuMs();
+  work();
+  return childCpuMs() - before;
+}
+
+function nodeMs() {
+  const loop = `for n in $(seq ${NODE_STARTS}); do "$0" -e 0; done`;
+  return cpuOf(() => timed(["sh", "-c", loop, process.execPath], 0)) / NODE_STARTS;
+}
+
+function job(pack, agent, trials) {
+  const [node, script] = holdto;
+  const argv = [
+    node,
+    "--require",
+    join(root, "project/peak.cjs"),
+    script,
+    "eval",
+    pack,
+    ...agent,
+    "--trials",
+    `${trials}`,
+  ];
+  let stdout;
+  const ms = cpuOf(() => ({ stdout } = timed(argv, 0)));
+  if (!new RegExp(`${pack} +${trials} +0 +1.00`).test(stdout)) throw new Error(`Not every trial passed:\n${stdout}`);
+  return { ms, megabytes: Number(readFileSync(join(root, "project/peak"), "utf8")) / 1024 };
+}
+
+function measure(pack, agent) {
+  const before = nodeMs();
+  const few = job(pack, agent, FEW);
+  const between = nodeMs();
+  const many = job(pack, agent, MANY);
+  const [ms, node] = [(many.ms - few.ms) / (MANY - FEW), median([before, between, nodeMs()])];
+  const [ratio, growth] = [ms / node, many.megabytes / few.megabytes];
+  console.log(
+    `${pack}: ${ms.toFixed(1)} ms a trial, ${ratio.toFixed(2)} × node -e 0 (${node.toFixed(1)} ms; target ${TARGET[pack]})`,
+  );
+  console.log(
+    `  peak memory ${few.megabytes.toFixed(0)} MB for ${FEW} trials, and ${many.megabytes.toFixed(0)} MB for ${MANY}`,
+  );
+  return ratio <= TARGET[pack] && growth <= TARGET.growth;
+}
+
+try {
+  write(
+    "peak.cjs",
+    'process.on("exit", () => require("fs").writeFileSync("peak", String(process.resourceUsage().maxRSS)));',
+  );
+  write(
+    "isolated/pack.yaml",
+    "key: isolated\nkind: isolated\nstages: [{ name: yes, weight: 1, command: grep -q yes answer }]",
+  );
+  write("isolated/workspace/answer", "no");
+  write("world/pack.yaml", "key: world\nkind: work\nstages: [{ name: ten, weight: 1 }]");
+  write(
+    "world/world.js",
+    `import { z } from "holdto";
+    const add = { description: "Adds.", access: "act", input: z.object({ n: z.int() }), run: (state, { n }) => state.push(n) };
+    export default { create: () => [], tools: { add }, stages: { ten: ({ state }) => state.length === 10 } };`,
+  );
+  write(
+    "world/hidden/oracle.js",
+    'export default async ({ call }) => { for (let n = 0; n < 10; n++) await call("add", { n }); };',
+  );
+  for (const pack of ["isolated", "world"]) write(`${pack}/instruction.md`, "Do it.");
+  // Each trial leaves a tree of its own, as real ones do.
+  const command = "read -r id < /proc/sys/kernel/random/uuid; echo yes $id > answer";
+  const met = [measure("isolated", ["--agent-cmd", command]), measure("world", ["--agent", "oracle"])];
+  console.log(machine());
+  process.exitCode = met.includes(false) ? 1 : 0;
+} finally {
+  remove();
+}

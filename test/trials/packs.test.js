@@ -1,0 +1,131 @@
+import { symlinkSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { lab, QUICK } from "../support/packs.js";
+import { project } from "../support/project.js";
+import { CHECK, RIGHT, SUMS, WRONG } from "../support/sums.js";
+
+const PACK = QUICK["quick/pack.yaml"];
+const [A, B, UNTOUCHED] = PACK.stages;
+const versionOf = async (p) => (await p.json("pack", "list", "quick"))[0].version;
+
+test.for(["isolated", "work"])("pack new makes a valid %s pack, and only in a new folder", async (kind) => {
+  const p = lab();
+  await p.holdto("pack", "new", "mine", "--kind", kind);
+  expect(await p.json("pack", "validate", "mine", "--thorough")).toMatchObject([
+    { key: "mine", valid: true, rewards: { oracle: 1, nop: 0 } },
+  ]);
+  expect((await p.holdto("pack", "new", "mine")).code).toBe(2);
+});
+
+test("pack list shows every axis, and only siblings that exist; the version follows the content", async () => {
+  const p = lab();
+  const [entry] = await p.json("pack", "list", "quick");
+  expect(entry).toMatchObject({
+    ...{ horizon: "long", tier: "T1", composition: "single_agent", kind: "isolated", verifier: "in_process" },
+    ...{ reset: "new_workspace", split: "hard", failureModes: ["gut"], siblings: [] },
+  });
+  p.write({
+    "nowhere/pack.yaml": { ...PACK, key: "nowhere", split: "recovery", extends: "quick" },
+    "nowhere/workspace/b": "perhaps",
+  });
+  expect(await p.json("pack", "list", "quick")).toMatchObject([{ siblings: ["nowhere"], version: entry.version }]);
+  expect(await p.json("pack", "validate", "nowhere")).toMatchObject([{ valid: true }]);
+  p.write({ "quick/instruction.md": "\ufeffSay yes twice.\r\n" });
+  expect(await versionOf(p)).toBe(entry.version);
+  p.write({ "quick/hidden/check.sh": "true" });
+  expect(await versionOf(p)).not.toBe(entry.version);
+});
+
+test.for([
+  [{ "quick/hidden/oracle.sh": "echo yes > a" }, /the oracle fails b/],
+  [{ "quick/hidden/oracle.sh": "exit 9" }, /oracle.sh exited with status 9/],
+  [{ "quick/workspace/b": "yes" }, /doing nothing earns b/],
+  [{ "quick/hidden/failures/gut.sh": "echo > notes" }, /failure:gut meets untouched/],
+  [{ "quick/pack.yaml": { ...PACK, failureModes: [{ name: "idle", fails: "a" }] } }, /no script for failure:idle/],
+  [
+    { "quick/pack.yaml": { ...PACK, failureModes: [{ name: "gut", fails: "a" }] }, "quick/hidden/failures/gut.sh": "" },
+    /does nothing/,
+  ],
+])("pack validate finds a fault (%#)", async ([files, fault]) => {
+  const { code, stdout } = await lab(files).holdto("pack", "validate", "quick");
+  expect([code, stdout]).toEqual([1, expect.stringMatching(fault)]);
+});
+
+test.for([
+  [{ stages: [A, { ...B, weight: 0.2 }, UNTOUCHED] }, /quick\/pack.yaml:\d+: the weights sum to 0.95/],
+  [{ stages: [A, { name: "b", command: "true" }] }, /needs either a weight, or safety/],
+  [{ stagez: [] }, /unknown key "stagez". Did you mean "stages"/],
+  [{ failureModes: [{ name: "gut", fails: "untuched" }] }, /Did you mean "untouched"/],
+  [{ instruction: "../work/instruction.md" }, /there is no \.\.\/work/],
+  [
+    { stages: [{ name: "a", weight: 1, cases: "../../isolated/hidden/totals.jsonl", program: "cat" }] },
+    /a file in hidden/,
+  ],
+  [{ stages: [{ ...A, weight: 1, mounts: [".."] }] }, /no mounts/],
+  [{ extends: "quick" }, /extends itself/],
+])("a pack with %j is refused", async ([change, message]) => {
+  const { code, stderr } = await lab({ "quick/pack.yaml": { ...PACK, ...change } }).holdto(
+    "eval",
+    "quick",
+    "--agent",
+    "nop",
+  );
+  expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
+});
+
+test.for(["../hidden/check.sh", "../../work/world.ts"])(
+  "a link from the workspace to %s is refused",
+  async (target) => {
+    const p = lab();
+    symlinkSync(target, p.path("quick/workspace/peek"));
+    expect((await p.holdto("pack", "validate", "quick")).stderr).toContain("quick/workspace/peek is a link out");
+  },
+);
+
+describe("pack from-run", () => {
+  test("starts where a run ended, with its dependencies, and is a draft until it has an oracle", async () => {
+    const cases = "checks: [{ name: hidden, cases: ../cases.jsonl, call: src/sum.js#add, hidden: true }]";
+    const p = project({
+      ...SUMS,
+      "src/sum.js": `import "dep";\n${WRONG}`,
+      ...{ ".gitignore": "node_modules", "node_modules/dep/index.js": "", "holdto.yaml": cases },
+      "../cases.jsonl": '{"args": [20, 22], "returns": 42}',
+    });
+    await p.start(...CHECK, "--check", "test -f package.json", "--max-attempts", "1");
+    await p.score({ "src/half.js": "// half done", "test/sum.test.js": "" });
+    expect((await p.holdto("pack", "from-run", "--out", "inside")).code).toBe(2);
+    expect((await p.holdto("pack", "from-run", "--out", "../draft", "--json")).json).toMatchObject({
+      draft: true,
+      stages: ["hidden", "node-test"],
+      safetyStages: ["test-f-package", "protected_untouched"],
+    });
+    expect([p.read("../draft/workspace/src/half.js"), p.has("../draft/workspace/node_modules/dep")]).toEqual([
+      "// half done",
+      true,
+    ]);
+    expect((await p.holdto("pack", "validate", "../draft")).stdout).toContain("it is a draft");
+
+    p.write({ "src/sum.js": `import "dep";\n${RIGHT}` });
+    p.sh("git diff src > ../fix.patch");
+    await p.holdto("pack", "from-run", "--out", "../whole", "--oracle", "../fix.patch");
+    const { code, stdout } = await p.holdto("pack", "validate", "../whole");
+    expect(code, stdout).toBe(0);
+    const { json } = await p.holdto(
+      "eval",
+      "../whole",
+      "--agent-cmd",
+      "sed -i 's/a - b/a + b/' src/sum.js; node --test || rm -r src",
+      "--json",
+    );
+    expect(json.trials).toMatchObject([{ reward: 1 }]);
+  });
+
+  test("starts where a trial ended, with its parent's oracle", async () => {
+    const p = lab();
+    const [half] = (await p.evaluate("quick", "--agent-cmd", "echo yes > a")).trials;
+    expect(await p.json("pack", "from-run", half.id, "--out", "rest")).toMatchObject({ draft: false, stages: ["b"] });
+    expect(await p.json("pack", "validate", "rest")).toMatchObject([{ valid: true }]);
+    const [whole] = (await p.evaluate("quick", "--agent", "oracle")).trials;
+    expect((await p.holdto("pack", "from-run", whole.id)).stderr).toContain("has not failed");
+  });
+});
