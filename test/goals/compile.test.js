@@ -104,6 +104,13 @@ describe("create-run", () => {
     expect(run.milestones.flatMap(({ proofs }) => proofs)).toHaveLength(1);
   });
 
+  test("a lint that already fails does not speak for a goal that is not about it", async () => {
+    const p = project({ "package.json": { scripts: { test: "true", lint: "false" } }, "a.js": "" });
+    const { code, stderr } = await p.holdto("start", "add a new account type");
+    expect([code, stderr]).toEqual([2, expect.stringMatching(/is uncovered.*Left out.*npm-run-lint/)]);
+    expect(proofsOf(await create(p, "Fix the lint errors"))).toEqual(["m0: npm-test npm-run-lint"]);
+  });
+
   test("what is uncovered blocks the freeze, until a check covers it", async () => {
     const p = project({ ...SUMS, ...FIX });
     const { id, evalSelection } = await create(p, "add a product", ...CHECK);

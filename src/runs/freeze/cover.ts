@@ -11,9 +11,14 @@ import type { Plan } from "./plan.ts";
 /** Nothing that the contract has could tell the goal reached from the goal untouched. */
 export class Uncovered extends InputError {}
 
-type Entry = Pick<DraftCheck, "origin"> & { name: string; kind: string; met: boolean };
+type Entry = Pick<DraftCheck, "origin"> & { name: string; met: boolean };
 
-const ABOUT_LINT = /\b(lint|vet|clippy|ruff|mypy|tsc|types?|type-?check|warning)/i;
+/** Of the project's own commands, by name, those that are not its tests. */
+const IS_LINT = /\b(lint|vet|ruff|mypy|tsc|types|type-?check)\b/;
+const ABOUT_LINT =
+  /\b((es)?lint\w*|vet|clippy|ruff|mypy|tsc|ci|type[- ]?check\w*|(type|compiler?) errors?|(fix|silence|remove)( \w+){0,2} (types|warnings))\b/i;
+
+const namesOf = (entries: Entry[]): string => entries.map(({ name }) => name).join(", ");
 
 export function uncoveredError({ outline, placing }: Plan, anyPass: boolean): Uncovered {
   const proof = outline?.goalProof;
@@ -25,26 +30,27 @@ export function uncoveredError({ outline, placing }: Plan, anyPass: boolean): Un
   );
 }
 
-function alreadyMet({ baselines }: Contract): Uncovered {
+function alreadyMet({ baselines }: Contract, dropped: Entry[]): Uncovered {
   const excused = baselines.flatMap((baseline) => baseline.excused);
   const hint =
     excused.length > 0
       ? ` Excused, and so not asked for: ${listSome(excused)}. --require flaky or --require skipped asks for those.`
       : "";
+  const aside =
+    dropped.length > 0
+      ? ` Left out, as failing but no part of the goal: ${namesOf(dropped)}. --check asks for one.`
+      : "";
   return new Uncovered(
-    `The goal is already met: every check passes on the untouched tree, so no check could tell work from none. Add a test or a check that fails until the goal is reached.${hint}`,
+    `The goal is already met: every check passes on the untouched tree, so no check could tell work from none. Add a test or a check that fails until the goal is reached.${hint}${aside}`,
   );
 }
 
-/** Checks that nobody chose, and that fail for reasons of their own, would put the goal out of reach. */
+/** Checks that nobody chose, and that fail for reasons of their own, would put the goal out of reach, or stand in for it. */
 function bystanders({ outline, draft, intent }: Plan, entries: Entry[]): Entry[] {
   const failing = entries.filter(({ met }) => !met);
-  const testsFail = failing.some(({ origin, kind }) => origin === "suite" && kind === "tests");
   const proofsAreGuards = outline && !outline.isNew && !intent.flags.domain && outline.goalProof;
-  return failing.filter(({ origin, kind }) =>
-    origin === "domain"
-      ? proofsAreGuards
-      : origin === "suite" && kind !== "tests" && testsFail && !ABOUT_LINT.test(draft.goal),
+  return failing.filter(({ origin, name }) =>
+    origin === "domain" ? proofsAreGuards : origin === "suite" && IS_LINT.test(name) && !ABOUT_LINT.test(draft.goal),
   );
 }
 
@@ -75,8 +81,8 @@ export function cover(
   { contract, results, records, notes }: Calibrations,
 ): Calibrations & { keep<T>(list: T[]): T[] } {
   const { outline, intent, placing } = planned;
-  const entries = contract.checks.map(({ name, kind }, index): Entry => {
-    return { name, kind, origin: drafts[index]?.origin, met: results[index]?.outcome === "met" };
+  const entries = contract.checks.map(({ name }, index): Entry => {
+    return { name, origin: drafts[index]?.origin, met: results[index]?.outcome === "met" };
   });
   const dropped = bystanders(planned, entries);
   const keep = <T>(list: T[]): T[] => list.filter((_, index) => !dropped.includes(entries[index] as Entry));
@@ -84,13 +90,12 @@ export function cover(
   const own = kept.filter(({ origin }) => origin !== "domain");
   const speaksForGoal = own.some(({ met }) => !met);
   if (outline?.goalProof && !speaksForGoal) throw uncoveredError(planned, own.length > 0);
-  if (kept.every(({ met }) => met)) throw alreadyMet(contract);
+  if (kept.every(({ met }) => met)) throw alreadyMet(contract, dropped);
 
-  const left = dropped.map(({ name }) => name);
   const blindSpots = [
     ...(outline && !speaksForGoal ? [blindSpotOf(contract.goal, placing.domain)] : []),
     ...(intent.flags.waive?.length ? [`Waived by the owner: ${intent.flags.waive.join(", ")}.`] : []),
-    ...(left.length > 0 ? [`Not asked for, since they failed before the work began: ${left.join(", ")}.`] : []),
+    ...(dropped.length > 0 ? [`Not asked for, since they failed before the work began: ${namesOf(dropped)}.`] : []),
   ];
   return {
     keep,

@@ -68,7 +68,7 @@ async function compile(referee: Referee, given: Plan, options: BeginOptions): Pr
   const planned = planFor({ ...intent, addsProofs: true }, referee.home);
   if (!planned.outline?.goalProof) return { planned };
   const gap = uncoveredError(planned, own !== undefined);
-  gap.message += /( Excused, .*)$/s.exec(own?.gap?.message ?? "")?.[1] ?? "";
+  gap.message += /( (Excused|Left out), .*)$/s.exec(own?.gap?.message ?? "")?.[1] ?? "";
   return { planned, gap };
 }
 
