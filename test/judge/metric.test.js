@@ -13,7 +13,7 @@ test("a metric scores the way covered, never passes without a number, and keeps 
     { "measure.sh": "cat size.txt", "size.txt": "3 files, 1,000 kB" },
   );
   expect((await p.score({ "size.txt": "600" })).score).toBe(0.5);
-  for (const output of ["", "5 files: NaN", "-Infinity", "1 null"]) {
+  for (const output of ["", "5 files: NaN", "-Infinity", "1 null", "3 files, size: N/A", "3 files\nsize: \n"]) {
     const { outcome, checks } = await p.score({ "size.txt": output });
     expect([outcome, checks[0].reason]).toEqual(["unmet", expect.stringContaining("finite number")]);
   }

@@ -10,8 +10,9 @@ import { type CheckKind, type Observation, partialScore } from "./kind.ts";
 const SAMPLES = 5;
 /** Two timings of one program on one machine are seldom closer than this. */
 const LEAST_TIMING_NOISE = 0.05;
+/** A number, or what stands where one is missing: a word such as NaN, or a last label with nothing after it. */
 const LAST_VALUE =
-  /(?<![\w.])(?:[-+]?(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf|infinity|undefined|null|none)\b)/gi;
+  /(?<![\w.])(?:[-+]?(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf|infinity|undefined|null|none|nil|n\/a)\b)|[:=][\s%]*$/gi;
 
 /** `value` is undefined when the command gave no number, and `ending` then says why. */
 export type Sample = Observation & { value?: number };
