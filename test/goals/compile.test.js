@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { classify } from "../../src/contract/compile/classify.ts";
+import { outlineOf } from "../../src/contract/compile/outline.ts";
 import { project } from "../support/project.js";
 import { CHECK, FIX, SUMS } from "../support/sums.js";
 
@@ -10,6 +11,8 @@ const GOALS = {
     "a side-scrolling platformer with three levels",
     "Write a snake game for the browser",
     "recreate Space Invaders",
+    "Build a Doom-like where you fight imps",
+    "Make Pong\nTwo players share the keyboard",
   ],
   web_app: [
     "Build a to-do app with drag and drop",
@@ -43,7 +46,14 @@ const GOALS = {
     "p95 latency of the API under 200ms",
     "make the test suite run in under 10 seconds",
   ],
-  general: ["add CSV export", "Fix the discount totals", "Übersetze die Fehlermeldungen", "tidy up", "???"],
+  general: [
+    "add CSV export",
+    "Fix the discount totals",
+    "Übersetze die Fehlermeldungen",
+    "tidy up",
+    "???",
+    "Build a Minecraft server status checker",
+  ],
 };
 
 const create = async (p, ...args) => (await p.holdto("create-run", "--json", ...args)).json;
@@ -53,6 +63,20 @@ describe("a goal's domain", () => {
   const cases = Object.entries(GOALS).flatMap(([domain, goals]) => goals.map((goal) => [goal, domain]));
   test.for(cases)("%s is %s", ([goal, domain]) => {
     expect(classify(goal, { hasCode: false }).domain).toBe(domain);
+  });
+
+  test.for([
+    ["Make Tetris multiplayer", "browser_game"],
+    ["Create a game over screen", "browser_game"],
+    ["Make Doom 2x faster", "metric"],
+    ["Create a login page", "web_app"],
+  ])("%s is a change to what exists, and needs a check of its own", ([goal, domain]) => {
+    const facts = { hasCode: true, resembles: { domain: "web_app" } };
+    expect(classify(goal, facts).domain).toBe(domain);
+    expect(outlineOf({ goal, domain, waived: [] }, facts)).toMatchObject({
+      isNew: false,
+      goalProof: expect.any(String),
+    });
   });
 
   test("comes from the repository when the words say nothing, and from --domain before all", async () => {

@@ -45,6 +45,9 @@ const METRIC = [
 
 /** What is asked for comes before these words; after them comes what it is about. */
 const QUALIFIER = /\s(?:for|that|which|with|to|about|using|so|from|in|on)\s|[.:;,]\s/i;
+/** What may follow a game's name when the game is the thing asked for, as it is not in "a game over screen". */
+const AFTER_GAME =
+  /^(?:[ -](?:clone|remake|like|style|game|\d|i+|3d))*(?:\s*$| *\r?\n|\s*[^\w\s'’-]|\s(?:-|(?:where|like|called|named|and|but|of|as|by|inspired|similar|based|featuring|playable|please)\b))/i;
 /** Only the opening of a long goal says what it is. */
 const MOST_READ = 2000;
 
@@ -59,11 +62,14 @@ export function asksForNew(goal: string): boolean {
     /^(?:please )?(?:build|create|make|write|code|clone|recreate)(?: me| us)? (?!the |it |our |my |this |sure )/i;
   const [head = ""] = opening.split(QUALIFIER);
   const isPart = /\b(?:for|to|in|of|into) (?:the|my|our|this) (?!browser|terminal|web)/i.test(opening);
-  return creates.test(opening) && !isPart && SIGNS.some(([, sign]) => sign.test(head));
+  return creates.test(opening) && !isPart && lastSignIn(head, false) !== undefined;
 }
 
-/** In English the noun comes last, so of the signs in a phrase the last one names the thing. */
-function lastSignIn(text: string): [Domain, string] | undefined {
+/**
+ * In English the noun comes last, so of the signs in a phrase the last one names the thing. A new game is held to no
+ * check of its own, so the mere mention of one counts only where `mentions` do.
+ */
+function lastSignIn(text: string, mentions: boolean): [Domain, string] | undefined {
   const found = SIGNS.flatMap(([domain, sign]) =>
     Array.from(text.matchAll(new RegExp(sign, "gi")), (match) => ({
       domain,
@@ -71,7 +77,9 @@ function lastSignIn(text: string): [Domain, string] | undefined {
       end: match.index + match[0].length,
     })),
   );
-  const [last] = found.sort((a, b) => b.end - a.end);
+  const [last] = found
+    .filter(({ domain, end }) => mentions || domain !== "browser_game" || AFTER_GAME.test(text.slice(end)))
+    .sort((a, b) => b.end - a.end);
   return last && [last.domain, last.match[0]];
 }
 
@@ -80,7 +88,8 @@ export function classify(goal: string, facts: ProjectFacts): Placing {
   const said = (domain: Domain, sign: string): Placing => ({ domain, why: `the goal says "${sign}"` });
   const measured = asksForNew(goal) ? undefined : METRIC.map((sign) => sign.exec(text)?.[0]).find(Boolean);
   if (measured) return said("metric", measured);
-  const [domain, sign = ""] = [...text.split(QUALIFIER), text].map(lastSignIn).find(Boolean) ?? [];
+  const [domain, sign = ""] =
+    [...text.split(QUALIFIER), text].map((phrase) => lastSignIn(phrase, facts.hasCode)).find(Boolean) ?? [];
   // A game for the terminal is a command-line program.
   const terminal = domain === "browser_game" && SIGNS[0]?.[1].exec(text)?.[0];
   if (terminal) return said("cli", terminal);

@@ -39,7 +39,9 @@ export function blindSpotOf(goal: string, domain: Domain): string {
 }
 
 export function outlineOf({ goal, domain, waived, ...given }: Given, facts: ProjectFacts): Outline {
-  const isNew = !facts.hasCode || asksForNew(goal);
+  // "Create a login page", in a web app, is a change to it.
+  const isAnother = domain === "browser_game" || domain !== facts.resembles?.domain;
+  const isNew = !facts.hasCode || (isAnother && asksForNew(goal));
   const { stages, goalProof: own } = DOMAINS[domain];
   const isWanted = (proof: string): boolean => !waived.includes(proof);
   const proofs = stages.flatMap(([, ...names]) => names).filter(isWanted);
