@@ -118,6 +118,15 @@ describe("an agent gains nothing by a run of its own:", () => {
     expect(await call("status")).toMatchObject({ status: "verified", budget: { maxAttempts: 50, maxWallMinutes: 5 } });
   });
 
+  test("no approval from an amendment, which shows the owner none of its checks", async () => {
+    const p = project(SUMS);
+    const { call } = await connect(p);
+    await call("create_run", GOAL);
+    await call("freeze_evals");
+    expect((await p.holdto("amend", "--check", "true")).code).toBe(0);
+    expect((await p.score(FIX)).writtenBy).toBe("agent");
+  });
+
   test("no sight of what is hidden", async () => {
     const contract = "checks: [{ name: secret, cases: ../cases.jsonl, program: cat, hidden: true }]";
     const p = project({ "holdto.yaml": contract, "../cases.jsonl": '{"stdin": "", "stdout": "", "SWORDFISH": 1}' });

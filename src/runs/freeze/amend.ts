@@ -86,8 +86,8 @@ export async function amend(run: Run, { flags, take, compare }: Amendment): Prom
     );
     prepared.notes.push(`Still as they were frozen, since the agent changed them: ${left}. --take PATH takes one.`);
   }
-  const writtenBy = contract.writtenBy === "owner" ? "owner" : "agent, approved by owner";
-  const record = await recordOf(referee, prepared, writtenBy);
+  // The owner is not shown an agent's checks here, so this approves none of them.
+  const record = await recordOf(referee, prepared, contract.writtenBy);
   if (record.contract === frozenIn(state).contract)
     throw new InputError("That is the same contract. Change a test, holdto.yaml or a flag first, or --waive a check.");
   if (state.worktree) await writeChanges(state.worktree, owners, referee.trees);
