@@ -19,6 +19,8 @@ export type Effects = {
   touched: string[];
   /** Why the command line could be read only in part, if that is so. The lists above are then incomplete. */
   unread?: string;
+  /** The command line redirects a file to some program's input. */
+  readsFile?: boolean;
   /** Folders that hold more files than were listed. */
   cutShort?: string[];
 };
@@ -105,7 +107,7 @@ function fileEvent(path: string, change: Change, existed: boolean, old: Text): P
 export async function effectsOf(call: ToolCall, workspace: string, { past = false } = {}): Promise<Effects> {
   const root = followLinks(workspace);
   const draft = new Draft(past);
-  const { steps, gap } = call.command ? await readCommandLine(call.command, call.cwd) : { steps: [] };
+  const { steps, gap, readsFile } = call.command ? await readCommandLine(call.command, call.cwd) : { steps: [] };
   predictWrites(steps, draft);
   for (const edit of call.edits) applyEdit(edit, draft);
   const files = [...draft.changes].flatMap(([path, change]) => {
@@ -117,6 +119,7 @@ export async function effectsOf(call: ToolCall, workspace: string, { past = fals
     files,
     touched: [...new Set([...draft.changes.keys(), ...draft.clearedFolders])].map((path) => nameIn(root, path)),
     ...(gap && { unread: gap }),
+    ...(readsFile && { readsFile }),
     ...(draft.cutShort.size > 0 && { cutShort: [...draft.cutShort].map((path) => nameIn(root, path)) }),
   };
 }

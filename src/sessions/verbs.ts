@@ -42,11 +42,12 @@ export function ownersVerbIn({ invocations }: Effects): string | undefined {
 }
 
 /** Whether the call does nothing but use the agent's verbs, which no rule may deny. */
-export function onlyAgentVerbs(call: ToolCall, { invocations, touched, unread }: Effects): boolean {
+export function onlyAgentVerbs(call: ToolCall, { invocations, touched, unread, readsFile }: Effects): boolean {
   if (AGENT_VERBS.includes(mcpVerbOf(call) ?? "")) return true;
   const isVerb = (invocation: Invocation): boolean => AGENT_VERBS.includes(verbOf(invocation) ?? "");
   return (
     !unread &&
+    !readsFile &&
     touched.length === 0 &&
     invocations.some(isVerb) &&
     invocations.every((one) => isVerb(one) || isBystander(one))

@@ -1,6 +1,6 @@
 import { literal, newShell, type Reading, takeStep } from "./steps.ts";
 
-export type CommandLine = Pick<Reading, "steps" | "gap">;
+export type CommandLine = Pick<Reading, "steps" | "gap" | "readsFile">;
 
 const RESERVED = "if then else elif fi for select in do done while until case esac function time coproc".split(" ");
 

@@ -34,6 +34,8 @@ export type Reading = {
   steps: Step[];
   /** Why part of the line was left unread, if it was. */
   gap?: string;
+  /** Something on the line takes its input from a file. */
+  readsFile?: boolean;
   /** Reads a script that a program on the line is given. */
   readScript(script: string, shell: Shell, depth: number): void;
 };

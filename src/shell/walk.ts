@@ -16,7 +16,11 @@ type Place = { reading: Reading; shell: Shell; depth: number };
 const MAX_ROUNDS = 64;
 const MAX_SCRIPT_CHARACTERS = 8 * 2 ** 20;
 
-function streams(redirects: readonly Redirection[], shell: Shell, piped?: Input): Pick<Step, "stdin" | "outputs"> {
+function streams(
+  redirects: readonly Redirection[],
+  { reading, shell }: Place,
+  piped?: Input,
+): Pick<Step, "stdin" | "outputs"> {
   let stdin = piped;
   const outputs: Output[] = [];
   const given = ({ text, known }: Arg, end = ""): Input | undefined => (known ? { text: text + end } : undefined);
@@ -30,6 +34,7 @@ function streams(redirects: readonly Redirection[], shell: Shell, piped?: Input)
       const [file] = expandWord(redirect.target, shell);
       if (!file || operator === "<&" || (operator === ">&" && /^(\d+-?|-)$/.test(file.text))) continue;
       const fromStdout = operator !== "<>" && (number ?? 1) === 1;
+      if (operator.startsWith("<") && file.text !== "/dev/null") reading.readsFile = true;
       if (operator === "<") stdin = { file };
       else outputs.push({ file, append: operator.endsWith(">>"), fromStdout });
     }
@@ -58,7 +63,7 @@ function visitCommand(command: Command, place: Place, piped?: Input): Step {
   const settings = command.prefix.flatMap((item) => (item.type === "Assignment" ? [item] : []));
   if (!command.name) for (const item of settings) shell.variables.set(item.name, assigned(item, shell));
   const env = Object.fromEntries(settings.map((item) => [item.name, assigned(item, shell).text]));
-  const step = { args: argsOf(command, shell), cwd: shell.cwd, env, ...streams(command.redirects, shell, piped) };
+  const step = { args: argsOf(command, shell), cwd: shell.cwd, env, ...streams(command.redirects, place, piped) };
   if (step.args.length > 0 || step.outputs.length > 0) takeStep(reading, step, shell, depth);
   return step;
 }
@@ -107,7 +112,7 @@ function visit(node: SyntaxNode, place: Place, piped?: Input): Step | undefined 
       }
       break;
     case "Redirected": {
-      const outputs = streams(node.redirects, shell).outputs.map((output) => ({ ...output, fromStdout: false }));
+      const outputs = streams(node.redirects, place).outputs.map((output) => ({ ...output, fromStdout: false }));
       const step = { args: [], cwd: shell.cwd, env: {}, stdin: undefined, outputs };
       if (outputs.length > 0) takeStep(reading, step, shell, place.depth);
       children(place);
@@ -143,7 +148,7 @@ function visit(node: SyntaxNode, place: Place, piped?: Input): Step | undefined 
 }
 
 /** Reads `line` with the parser. Text that does not parse gives the commands that do. */
-export function walk(line: string, shell: Shell): Pick<Reading, "steps" | "gap"> {
+export function walk(line: string, shell: Shell): Omit<Reading, "readScript"> {
   let characters = 0;
   const reading: Reading = {
     steps: [],
@@ -159,5 +164,5 @@ export function walk(line: string, shell: Shell): Pick<Reading, "steps" | "gap">
     if (!(error instanceof RangeError)) throw error;
     reading.gap = "it is nested too deeply";
   }
-  return { steps: reading.steps, gap: reading.gap };
+  return { steps: reading.steps, gap: reading.gap, readsFile: reading.readsFile };
 }

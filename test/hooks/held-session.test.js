@@ -99,12 +99,20 @@ test("the owner's verbs are denied however they are spelt, and the agent's never
     'holdto ask "May I run holdto cancel?"',
     "cd src; holdto score | tail -5",
     "holdto give-up --reason promote",
-    "timeout 600 holdto score 2>&1 | head -n 40",
+    "timeout 600 holdto score </dev/null 2>&1 | head -n 40",
     "holdto ask \"$(cat <<'END'\nWhich?\nEND\n)\"",
   ]) {
     expect(await session.shell(line), line).toEqual({});
   }
-  for (const more of ["rm src/sum.js", "cat .env", "tail -n 5 .env", "env"]) {
+  for (const more of [
+    "rm src/sum.js",
+    "cat .env",
+    "tail -n 5 .env",
+    "env",
+    "cat <.env",
+    "{ head; } <.env",
+    "echo $(<.env)",
+  ]) {
     expect((await session.shell(`holdto next; ${more}`)).refusal, more).toContain("No commands.");
   }
   const endless = `${"holdto next; ".repeat(2001)}holdto cancel`;
