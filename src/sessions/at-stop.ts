@@ -5,46 +5,51 @@ import type { Outlook } from "../runs/outlook.ts";
 import { briefOf, catchUp, driverSocket, hasEnded, heldRun, outlookFor } from "./hold.ts";
 import type { AgentSession } from "./session-file.ts";
 
-/** `free`: the agent took an honest way out, or the owner stepped in, and no rule may refuse that. */
-type HoldRuling = { refusal?: string; free?: boolean };
+/**
+ * `free`: no rule may refuse this Stop, as the agent took an honest way out, the owner stepped in or the budget is spent.
+ * `due` is the run, if the work is to be judged.
+ */
+type Standing = { free?: boolean; due?: Outlook };
 
 /** Enough to know a reason again, when Gemini sends it back as a prompt. */
 const REMEMBERED_LENGTH = 200;
 
-const isFree = ({ stop }: Outlook): boolean => ["asked", "paused", "gave_up", "cancelled"].includes(stop?.cause ?? "");
+const isFree = ({ stop }: Outlook): boolean =>
+  ["asked", "paused", "gave_up", "cancelled", "exhausted"].includes(stop?.cause ?? "");
 
-async function applyHold(session: AgentSession, busy: boolean): Promise<HoldRuling> {
+async function standingOf(session: AgentSession, busy: boolean): Promise<Standing> {
   await catchUp(session);
-  const { hold } = session.data;
-  if (!hold) return {};
-  if (driverSocket()) return { free: isFree((await outlookFor(session)) as Outlook) };
+  const outlook = session.data.hold && (await outlookFor(session));
+  if (!outlook) return {};
+  if (driverSocket()) return { free: isFree(outlook) };
+  if ((busy || session.data.hold?.released) && hasEnded(outlook)) return {};
+  if (!busy) return { free: isFree(outlook), due: outlook };
+  session.notices.push(
+    `holdto: ${outlook.id} is not verified. It is judged once the agent's background work has ended.`,
+  );
+  return { free: true };
+}
 
-  const runs = await heldRun();
-  const before = busy || hold.released ? await runs.lookAt(hold.run) : undefined;
-  if (before && hasEnded(before)) return {};
-  if (busy) {
-    session.notices.push(
-      `holdto: ${hold.run} is not verified. It is judged once the agent's background work has ended.`,
-    );
-    return { free: true };
-  }
-  const outlook = await runs.judgeAtStop(hold.run, session.deadline);
+/** Gives the refusal, if there is one. Work that a rule still asks for would fall outside a tree that was judged now. */
+async function applyHold(session: AgentSession, run: Outlook, rulesRefuse: boolean): Promise<string | undefined> {
+  if (rulesRefuse && !hasEnded(run)) return `holdto judges the work once no rule refuses the stop.\n\n${briefOf(run)}`;
+  const outlook = await (await heldRun()).judgeAtStop(run.id, session.deadline);
   session.notices.push(["holdto:", outlook.news, outlook.summary].filter(Boolean).join(" "));
-  if (outlook.status !== "running") return { free: isFree(outlook) };
-  return { refusal: `holdto refuses this stop: the goal is not met. Carry on.\n\n${briefOf(outlook)}` };
+  if (outlook.status !== "running") return undefined;
+  return `holdto refuses this stop: the goal is not met. Carry on.\n\n${briefOf(outlook)}`;
 }
 
 export async function atStop(session: AgentSession, busy: boolean): Promise<HookReply> {
   const { agentId } = session.event;
   const retry = Object.hasOwn(session.data.refused, agentId);
   // A refusal that spends nothing could go on for ever, so a hold that cannot be applied lets go, and says so.
-  const unheld = (error: unknown): HoldRuling => {
+  const unheld = (error: unknown): undefined => {
     session.notices.push(`holdto: the work is NOT verified, as it could not be judged: ${messageOf(error)}`);
-    return {};
   };
-  const held = agentId ? {} : await applyHold(session, busy).catch(unheld);
-  const ruled = held.free ? undefined : await applyRules(session.forRules(), { retry });
-  const refusal = [...(ruled?.refusals ?? []), held.refusal].filter(Boolean).join("\n\n");
+  const { free, due } = (agentId ? undefined : await standingOf(session, busy).catch(unheld)) ?? {};
+  const { refusals = [], notices } = free ? {} : await applyRules(session.forRules(), { retry });
+  const held = due && (await applyHold(session, due, refusals.length > 0).catch(unheld));
+  const refusal = [...refusals, held].filter(Boolean).join("\n\n");
 
   if (refusal || retry || session.data.starting) {
     await session.update((data) => {
@@ -52,8 +57,8 @@ export async function atStop(session: AgentSession, busy: boolean): Promise<Hook
       else delete data.refused[agentId];
       // A slow `holdto start` may have been sent to the background.
       if (!agentId && !busy) data.starting = undefined;
-      if (held.refusal && data.hold) data.hold.released = false;
+      if (held && data.hold) data.hold.released = false;
     });
   }
-  return { refusal, notices: ruled?.notices };
+  return { refusal, notices };
 }

@@ -120,6 +120,36 @@ test("the owner's verbs are denied however they are spelt, and the agent's never
   expect((await session.shell(`rm ${p.env.HOLDTO_HOME}/store.sqlite`)).refusal).toContain("holdto's own state");
 });
 
+describe("Stop gates go before the judge", () => {
+  test("so the work that one asks for is in the verified tree", async () => {
+    const files = gate("notes", { event: "Stop" }, 'test -f "$SR_WORKSPACE/NOTES" || { echo Write NOTES.; exit 1; }');
+    const { p, session, attempts } = await held({ files });
+    p.write(FIX);
+    expect([(await session.stop()).refusal, await attempts()]).toEqual([has("Write NOTES."), 0]);
+    p.write({ NOTES: "Done" });
+    expect(await session.stop()).toEqual({ notice: has("is verified") });
+    expect(p.git("show", `${(await p.holdto("promote", "--json")).json.branch}:NOTES`)).toBe("Done");
+  });
+
+  const never = (cap) => ({
+    ...gate("never", { event: "Stop" }, "echo Never.; exit 1"),
+    ".holdto/config.yaml": { stop_hook_block_cap: cap },
+  });
+
+  test("and one that never passes gives way at its cap, until the budget ends the loop", async () => {
+    const { session } = await held({ files: never(1), flags: ["--max-attempts", "2"] });
+    for (const refusal of ["Never.", "goal is not met", "Never."])
+      expect((await session.stop()).refusal).toContain(refusal);
+    expect(await session.stop()).toEqual({ notice: has("is exhausted") });
+  });
+
+  test("and one with no cap gives way to a spent budget", async () => {
+    const { p, session } = await held({ files: never(0), flags: ["--max-attempts", "1"] });
+    await p.score();
+    expect(await session.stop()).toEqual({ notice: has("is exhausted") });
+  });
+});
+
 describe("the user can still talk to the agent", () => {
   const files = gate("never", { event: "Stop" }, "echo Never.; exit 1");
 
@@ -288,5 +318,5 @@ test("twenty calls at once, the session's first among them, lose no state", asyn
   const calls = Array.from({ length: 20 }, (_, n) => session.shell(`echo ${n}`));
   await session.prompt(`holdto ${id}`);
   expect(await Promise.all(calls)).toEqual(Array(20).fill({}));
-  expect((await session.stop()).refusal).toMatch(/^20 calls[\s\S]*Attempt 1 was unmet/);
+  expect((await session.stop()).refusal).toMatch(/^20 calls[\s\S]*Make it right/);
 });
