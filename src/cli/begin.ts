@@ -2,7 +2,7 @@
 import type { AgentSpec } from "../agents/agent.ts";
 import { agentFor } from "../agents/choose.ts";
 import { InputError } from "../base/errors.ts";
-import { stateFolder } from "../base/paths.ts";
+import { realPath, stateFolder } from "../base/paths.ts";
 import { plain } from "../base/text.ts";
 import { describeBudget } from "../runs/budget.ts";
 import { assertDrivable, drive } from "../runs/driver.ts";
@@ -145,7 +145,11 @@ export function frozenReply(session: Session, { state }: Run): Reply {
     );
   }
   const next = `Give your agent the prompt: Work on holdto ${state.id}. Run \`holdto next\`, and go on until \`holdto score\` says met.\nWith the hooks of \`holdto init\`, that holds its session to the goal.`;
-  return { text: `${describeFreeze(state)}\n${next}`, data: viewOf(state), exitCode: 0 };
+  const where =
+    realPath(process.cwd()) === state.workspace
+      ? ""
+      : `\nStart the client in ${state.workspace}: in a subfolder, Claude Code and Gemini run none of the project's hooks.`;
+  return { text: `${describeFreeze(state)}\n${next}${where}`, data: viewOf(state), exitCode: 0 };
 }
 
 async function prepare(

@@ -61,6 +61,14 @@ test("a session that starts a run is held to it, and one whose start failed is n
   expect(await second.stop()).toEqual({});
 });
 
+test("start, in a subfolder, says to start the client at the root", async () => {
+  const p = project(SUMS);
+  const start = async (cwd) => (await p.holdto("start", GOAL, "--check", "false", "--no-compare", { cwd })).stdout;
+  expect(await start("src")).toContain(`Start the client in ${p.dir}:`);
+  await p.holdto("cancel");
+  expect(await start(".")).toMatch(/holds its session to the goal\.\n$/);
+});
+
 test("a session that resumes a run from a subfolder is held to it, even if it ends at once", async () => {
   const p = project(SUMS);
   const { id } = await p.start(...CHECK, "--no-compare");
