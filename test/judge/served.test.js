@@ -89,14 +89,14 @@ needs("bwrap", "chromium").describe("in Chromium", () => {
     ];
     const shop = (count, more = "") =>
       site({
-        "/": `<label>Quantity <input id=n></label><p id=cart>Empty</p>
-          <button onclick="cart.textContent = ${count} + ' item'; ${more}">Add to cart</button>`,
+        "/": `<label>Quantity <input id=n></label><p id=cart style="text-transform: uppercase">Empty</p>
+          <button onclick="if (confirm('Sure?')) cart.textContent = ${count} + ' item'; ${more}">Add to cart</button>`,
       });
     const p = await frozen([{ name: "cart", serve: SERVE, browser: steps }]);
     const wrong = await p.score(shop("1 + n.value"));
     expect([wrong.score, reasons(wrong).cart]).toEqual([
       0.5,
-      expect.stringMatching(/^unmet: step 4.*It reads: .*11 item/),
+      expect.stringMatching(/^unmet: step 4.*It reads: .*11 ITEM/),
     ]);
     expect(reasons(await p.score(shop("n.value", "console.error('oops')"))).cart).toMatch(
       /^unmet: .*console has errors: oops/,

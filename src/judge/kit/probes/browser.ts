@@ -54,6 +54,8 @@ export class Tab {
     };
     page.on("request", loads(1)).on("requestfinished", loads(-1)).on("requestfailed", loads(-1));
     page.on("pageerror", (error) => crashed(`uncaught ${error}`)).on("crash", () => crashed("the page crashed"));
+    // Unanswered, a question such as "Delete it?" would be dismissed.
+    page.on("dialog", (dialog) => dialog.accept(dialog.defaultValue()).catch(() => {}));
     page.on("console", (message) => {
       const { url } = message.location();
       // Chromium asks for an icon unbidden, and other hosts cannot be reached from the sandbox.

@@ -17,7 +17,7 @@ async function find(page: Page, name: string, ways: (exact: boolean) => Locator[
   throw new Error(`nothing on the page matches "${name}"`);
 }
 
-/** Text in the page as it reads, where "1 item" is not found in "11 items". */
+/** Text in the page as it reads, or as it was written if a style changes its case, where "1 item" is not found in "11 items". */
 async function shows(page: Page, text: string): Promise<boolean> {
   if (text.startsWith("css=")) return (await page.locator(text).filter({ visible: true }).count()) > 0;
   const words = text
@@ -25,7 +25,10 @@ async function shows(page: Page, text: string): Promise<boolean> {
     .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
     .replace(/\s+/g, "\\s+");
   const edged = `${/^\w/.test(text) ? "(?<!\\w)" : ""}${words}${/\w$/.test(text) ? "(?!\\w)" : ""}`;
-  return new RegExp(edged).test(await page.locator("body").innerText());
+  const read = await page.locator("body").innerText();
+  if (new RegExp(edged).test(read)) return true;
+  if (!new RegExp(edged, "i").test(read)) return false;
+  return (await page.getByText(new RegExp(edged)).filter({ visible: true }).count()) > 0;
 }
 
 async function awaitText(page: Page, text: string, wanted: boolean): Promise<void> {
