@@ -39,7 +39,8 @@ export const PROOF_RULES: Record<BuiltinProof, string> = {
   links_resolve: "no link within the site is broken",
   game_loop: "the picture keeps changing over time, by itself or while an arrow key is held",
   responds_to_input: "an arrow key changes the picture in a way that no input does not",
-  navigates: "from the start, Left moves or turns and Right undoes it, or else Up and Down do",
+  navigates:
+    "from the start, Left moves or turns and Right undoes it, or else Up and Down do; a player that never stops is steered opposite ways by them",
   action_has_effect: "Space changes the picture within half a second",
   stable: "after a minute of random keys nothing has thrown, and the picture still moves",
   performance_budget: "while arrow keys are held, 24 new frames are painted a second, with no GPU",

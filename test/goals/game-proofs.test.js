@@ -15,7 +15,6 @@ async function judged(files, proofs) {
   const p = project({ "holdto.yaml": JSON.stringify({ checks }) });
   await p.start();
   const verdict = await p.score(files);
-  expect(verdict.outcome).toBe("unmet");
   return Object.fromEntries(
     verdict.checks.map(({ name, outcome, reason }) => [name, outcome === "met" ? "met" : reason]),
   );
@@ -80,3 +79,21 @@ needs("bwrap", "chromium").describe("the game proofs refuse", () => {
     expect(await judged(files, Object.keys(wanted))).toEqual(Object.fromEntries(matchers));
   });
 });
+
+needs("bwrap", "chromium").test(
+  "a snake navigates, though it cannot go back and ignores a key that was handled",
+  async () => {
+    const snake = `const pen = document.body.appendChild(Object.assign(document.createElement("canvas"), { width: 800, height: 600 })).getContext("2d");
+    let [body, way] = [[[10, 15], [9, 15], [8, 15]], [1, 0]];
+    addEventListener("keydown", ({ key, defaultPrevented }) => {
+      const next = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[key];
+      if (next && !defaultPrevented && next[0] !== -way[0]) way = next;
+    });
+    setInterval(() => {
+      body = [[body[0][0] + way[0], body[0][1] + way[1]], ...body.slice(0, -1)];
+      pen.clearRect(0, 0, 800, 600);
+      for (const [x, y] of body) pen.fillRect(x * 20, y * 20, 19, 19);
+    }, 100);`;
+    expect(await judged(game([], snake), ["navigates"])).toEqual({ navigates: "met" });
+  },
+);

@@ -3,9 +3,8 @@ import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, BrowserType, Page } from "playwright-core";
 import type { BrowserSettings } from "./job.ts";
-import { type Picture, pictureOf } from "./picture.ts";
+import { type Picture, pictureOf, VIEWPORT } from "./picture.ts";
 
-const VIEWPORT = { width: 800, height: 600 };
 const PATIENCE_MS = 15_000;
 const QUIET_MS = 150;
 const MOST_LOADING_MS = 5000;

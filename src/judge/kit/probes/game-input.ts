@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Tab, type Tabs, unlessHung } from "./browser.ts";
 import { ARROWS, openGame, seededRandom } from "./game.ts";
 import { type Finding, met, unmet } from "./job.ts";
-import { cellsOf, changedCells, differs, LEAST_CHANGE, type Picture } from "./picture.ts";
+import { cellsOf, centreOf, changedCells, differs, LEAST_CHANGE, type Picture } from "./picture.ts";
 
 /** Whole frames of the clock's 16 ms. */
 const HOLD_MS = 320;
@@ -15,6 +15,13 @@ const MOST_LEFT_OVER = 0.4;
 const FIRST_MOMENT = Date.UTC(2100, 0);
 /** Uneven, so that no loop of frames keeps step with them. */
 const WATCHING_MS = [30, 70, 110, 190, 310];
+
+const OPPOSITES = [
+  { there: "ArrowLeft", back: "ArrowRight", axis: "x" },
+  { there: "ArrowUp", back: "ArrowDown", axis: "y" },
+] as const;
+
+type Opposites = (typeof OPPOSITES)[number];
 
 /** A stretch of play, with a key held or none. `look` takes a picture at its end. */
 type Beat = { ms: number; key?: string; look?: boolean };
@@ -51,23 +58,32 @@ async function steadyCells(tabs: Tabs): Promise<number[]> {
 
 const handsOff = (beats: Beat[]): Beat[] => beats.map(({ ms, look }) => ({ ms, look }));
 
+type Contrast = { one: Picture; other: Picture; changed: number[] };
+
 /**
- * By picture, in how many of `cells` two ways of playing differ while each repeats itself, which chance does not.
+ * By picture, in which of `cells` two ways of playing differ while each repeats itself, which chance does not.
  * The two are played side by side, so that a slow moment of the machine's falls on both.
  */
-async function effects(tabs: Tabs, cells: number[], one: Beat[], other = handsOff(one)): Promise<number[]> {
-  type Pair = [Picture, Picture];
-  const round = async (): Promise<Pair[]> => {
+async function contrast(tabs: Tabs, cells: number[], one: Beat[], other: Beat[]): Promise<Contrast[]> {
+  const round = async (): Promise<Contrast[]> => {
     const [ones, others] = await Promise.all([play(tabs, one), play(tabs, other)]);
-    return ones.map((picture, at) => [picture, others[at] as Picture]);
+    return ones.map((a, at) => {
+      const b = others[at] as Picture;
+      return { one: a, other: b, changed: cells.filter((cell) => differs(a, b, cell)) };
+    });
   };
   const first = await round();
-  const differing = first.map(([a, b]) => cells.filter((cell) => differs(a, b, cell)));
-  const second = differing.some(({ length }) => length >= LEAST_CHANGE) ? await round() : first;
-  return differing.map((changed, at) => {
-    const [[a, b], [aAgain, bAgain]] = [first[at] as Pair, second[at] as Pair];
-    return changed.filter((cell) => !differs(a, aAgain, cell) && !differs(b, bAgain, cell)).length;
+  const second = first.some(({ changed }) => changed.length >= LEAST_CHANGE) ? await round() : first;
+  return first.map((seen, at) => {
+    const again = second[at] as Contrast;
+    const repeats = (cell: number): boolean =>
+      !differs(seen.one, again.one, cell) && !differs(seen.other, again.other, cell);
+    return { ...seen, changed: seen.changed.filter(repeats) };
   });
+}
+
+async function effects(tabs: Tabs, cells: number[], one: Beat[], other = handsOff(one)): Promise<number[]> {
+  return (await contrast(tabs, cells, one, other)).map(({ changed }) => changed.length);
 }
 
 const isEffect = (counts: number[]): boolean => Math.max(...counts) >= LEAST_CHANGE;
@@ -101,6 +117,26 @@ export async function actionHasEffect(tabs: Tabs): Promise<Finding> {
     : unmet("for half a second after Space, the picture is what it would have been with no input");
 }
 
+/** A player that never stops, such as a snake, cannot go back. The keys must then send it ever further apart. */
+async function steers(tabs: Tabs, cells: number[], { there, back, axis }: Opposites): Promise<boolean> {
+  const steer = (key: string): Beat[] => [
+    { ms: 16, look: true },
+    { ms: HOLD_MS, key, look: true },
+    { ms: HOLD_MS, look: true },
+  ];
+  const [{ one: start }, ...later] = (await contrast(tabs, cells, steer(there), steer(back))) as [
+    Contrast,
+    ...Contrast[],
+  ];
+  const [held = 0, released = 0] = later.map(({ one, other, changed }) => {
+    const entered = (a: Picture, b: Picture): number[] =>
+      changed.filter((cell) => differs(start, a, cell) && !differs(start, b, cell));
+    const [near, far] = [entered(one, other), entered(other, one)];
+    return Math.min(near.length, far.length) < LEAST_CHANGE ? 0 : centreOf(far, axis) - centreOf(near, axis);
+  });
+  return held > 0 && released > held + 1;
+}
+
 export async function navigates(tabs: Tabs): Promise<Finding> {
   const move = (key: string): Beat[] => [
     { ms: HOLD_MS, key },
@@ -108,13 +144,19 @@ export async function navigates(tabs: Tabs): Promise<Finding> {
   ];
   const cells = await steadyCells(tabs);
   const faults: string[] = [];
-  for (const [there, back] of [["ArrowLeft", "ArrowRight"] as const, ["ArrowUp", "ArrowDown"] as const]) {
+  const moving: Opposites[] = [];
+  for (const keys of OPPOSITES) {
+    const { there, back } = keys;
     const [moved = 0, leftOver = 0] = await effects(tabs, cells, [...move(there), ...move(back)]);
+    if (Math.max(moved, leftOver) >= LEAST_CHANGE) moving.push(keys);
     if (moved < LEAST_CHANGE) faults.push(`${there} leaves no lasting change`);
     else if (leftOver > moved * MOST_LEFT_OVER) faults.push(`${back} does not undo ${there}`);
     else if (!isEffect(await effects(tabs, cells, move(back), move(there))))
       faults.push(`${there} and ${back} do the same`);
     else return met(`${there} moves, and ${back} undoes it`);
+  }
+  for (const keys of moving) {
+    if (await steers(tabs, cells, keys)) return met(`${keys.there} and ${keys.back} steer opposite ways`);
   }
   return unmet(faults.join(", and "));
 }

@@ -2,9 +2,16 @@ import type { Tab, Tabs } from "./browser.ts";
 
 export const ARROWS = ["ArrowLeft", "ArrowUp", "ArrowRight", "ArrowDown"] as const;
 
-/** Otherwise the arrows and the space bar scroll a tall page, and a still image answers to input. */
+/**
+ * Otherwise the arrows and the space bar scroll a tall page, and a still image answers to input. The page must not
+ * notice, since many a game ignores a key whose default has been prevented.
+ */
 const NO_SCROLLING = `addEventListener("keydown", (event) => {
-  if (/^(Arrow| $)/.test(event.key)) event.preventDefault();
+  if (!/^(Arrow| $)/.test(event.key)) return;
+  event.preventDefault();
+  let byPage = false;
+  event.preventDefault = () => { byPage = true; };
+  Object.defineProperty(event, "defaultPrevented", { get: () => byPage });
 }, true);`;
 
 export async function openGame(tabs: Tabs): Promise<Tab> {

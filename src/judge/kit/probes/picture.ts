@@ -1,6 +1,7 @@
 // A screenshot as a grid of mean colours, which is blind to the odd pixel.
 import { PNG } from "pngjs";
 
+export const VIEWPORT = { width: 800, height: 600 };
 const CELL = 4;
 /** Out of 255, on any channel. */
 const VISIBLE_DIFFERENCE = 12;
@@ -35,6 +36,13 @@ export const differs = (a: Picture, b: Picture, cell: number): boolean => differ
 
 export function changedCells(a: Picture, b: Picture): number {
   return cellsOf(a).filter((cell) => differs(a, b, cell)).length;
+}
+
+/** The mean column of `cells`, or their mean row. */
+export function centreOf(cells: number[], axis: "x" | "y"): number {
+  const columns = VIEWPORT.width / CELL;
+  const place = (cell: number): number => (axis === "x" ? cell % columns : Math.floor(cell / columns));
+  return cells.reduce((sum, cell) => sum + place(cell), 0) / cells.length;
 }
 
 /** The cells that are not of the commonest colour. */
