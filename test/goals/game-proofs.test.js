@@ -97,3 +97,10 @@ needs("bwrap", "chromium").test(
     expect(await judged(game([], snake), ["navigates"])).toEqual({ navigates: "met" });
   },
 );
+
+needs("bwrap", "chromium").test("a game that is lost while its frames are counted is begun again", async () => {
+  const short = `let [frame, until] = [0, 0];
+    addEventListener("keydown", ({ key }) => { if (key === "Enter") until = Date.now() + (until ? 60_000 : 500); });
+    (function go() { if (Date.now() < until) document.body.style.background = "hsl(" + frame++ * 7 + " 90% 50%)"; requestAnimationFrame(go); })();`;
+  expect(await judged(game([], short), ["performance_budget"])).toEqual({ performance_budget: "met" });
+});

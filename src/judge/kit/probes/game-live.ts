@@ -9,6 +9,8 @@ const PLAY_SECONDS = 60;
 const LEAST_FRAME_RATE = 24;
 const WINDOW_MS = 2000;
 const WINDOWS = 3;
+/** A picture that stands for this long may be the end of the game. */
+const STALL_MS = 300;
 /** Changes on every frame at next to no cost, and so shows what this machine can do at present. */
 const PACE_SETTER = `<body><script>
   let frame = 0;
@@ -57,15 +59,17 @@ export async function stable(tabs: Tabs): Promise<Finding> {
 /** Pictures a second that differ from the one before, as Chromium paints them while the player moves. */
 async function frameRate(tab: Tab): Promise<number> {
   const session = await tab.page.context().newCDPSession(tab.page);
-  let [frames, last] = [-1, ""];
+  let [frames, last, changedAt] = [-1, "", 0];
   session.on("Page.screencastFrame", ({ data, sessionId }) => {
-    frames += Number(data !== last);
-    last = data;
+    if (data !== last) [frames, last, changedAt] = [frames + 1, data, performance.now()];
     session.send("Page.screencastFrameAck", { sessionId }).catch(() => {});
   });
   await unlessHung(session.send("Page.startScreencast", { format: "jpeg", quality: 60, maxWidth: 200 }));
   const started = performance.now();
-  for (let turn = 0; turn < 4; turn++) await hold(tab, turn % 2 ? ARROWS.slice(2) : ARROWS.slice(0, 2), WINDOW_MS / 4);
+  for (let turn = 0; turn < 4; turn++) {
+    await hold(tab, turn % 2 ? ARROWS.slice(2) : ARROWS.slice(0, 2), WINDOW_MS / 4);
+    if (performance.now() - changedAt > STALL_MS) await hold(tab, ["Enter"], 50);
+  }
   const rate = (Math.max(0, frames) * 1000) / (performance.now() - started);
   await unlessHung(session.detach());
   return Math.round(rate);
