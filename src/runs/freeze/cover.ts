@@ -20,11 +20,11 @@ const ABOUT_LINT =
 
 const namesOf = (entries: Entry[]): string => entries.map(({ name }) => name).join(", ");
 
-export function uncoveredError({ outline, placing }: Plan, anyPass: boolean): Uncovered {
+export function uncoveredError({ outline, placing, intent }: Plan, anyPass: boolean): Uncovered {
   const proof = outline?.goalProof;
   const state = anyPass
     ? "The goal is already met as far as the checks can tell: every check passes on the untouched tree"
-    : "The goal has no check of its own";
+    : `The goal has no check of its own${intent.suite.length > 0 ? "" : ", and no test, type or lint command was found"}`;
   return new Uncovered(
     `${state}, so the proof "${proof}" (${placing.domain}) is uncovered. Add a test or a --check that fails until the goal is reached; or have \`holdto run\` launch an eval-writer; or go on without it, with --waive ${proof}.`,
   );
