@@ -3,9 +3,8 @@ import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, BrowserType, Page } from "playwright-core";
 import type { BrowserSettings } from "./job.ts";
-import { type Picture, pictureOf } from "./picture.ts";
+import { type Picture, pictureOf, VIEWPORT } from "./picture.ts";
 
-const VIEWPORT = { width: 800, height: 600 };
 const PATIENCE_MS = 15_000;
 const QUIET_MS = 150;
 const MOST_LOADING_MS = 5000;
@@ -54,6 +53,8 @@ export class Tab {
     };
     page.on("request", loads(1)).on("requestfinished", loads(-1)).on("requestfailed", loads(-1));
     page.on("pageerror", (error) => crashed(`uncaught ${error}`)).on("crash", () => crashed("the page crashed"));
+    // Unanswered, a question such as "Delete it?" would be dismissed.
+    page.on("dialog", (dialog) => dialog.accept(dialog.defaultValue()).catch(() => {}));
     page.on("console", (message) => {
       const { url } = message.location();
       // Chromium asks for an icon unbidden, and other hosts cannot be reached from the sandbox.
