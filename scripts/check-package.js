@@ -40,8 +40,13 @@ function use(name, prefix) {
     echo '{"hook_event_name": "PreToolUse", "session_id": "1", "tool_name": "Bash", "tool_input": {"command": "ls; git push -f"}}' |
     holdto hook claude`;
   assert.match(run(rules, home, options), /"deny".*A forced push/);
+  const world =
+    "holdto pack new mine --kind work >/dev/null; holdto eval mine support-desk spec-to-kit --agent oracle --json";
+  assert.equal(JSON.parse(run(world, home, options)).overall.passRate, 1);
+  const api = `node --input-type=module -e 'import { defineWorld, z } from "holdto"; console.log(typeof defineWorld, typeof z.object)'`;
+  assert.equal(run(api, join(prefix, "lib"), options), "function function\n");
   console.log(
-    `${name}: a rule holds, and the demo and a run are verified (sandbox ${attempts[0].verdict.isolation.judge})`,
+    `${name}: packs are solved, a rule holds, and the demo and a run are verified (sandbox ${attempts[0].verdict.isolation.judge})`,
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Ending, Step, Usage } from "../clients/client.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Mount, Sandbox } from "../sandbox/sandbox.ts";
 import type { ToolDefinition, Toolset } from "../tools/toolset.ts";
 import type { ModelSpec } from "./model/endpoint.ts";
 
@@ -32,6 +32,8 @@ export type Task = {
   secrets: string[];
   /** Paths that it may write to, without its writes reaching the user: git's folders and hooks. */
   shielded: string[];
+  /** Laid over all else. */
+  mounts?: Mount[];
   gpu?: boolean;
   costLeftUsd?: number;
   /** Ends the agent and all that it started. */

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
-import { tempFolder } from "../base/folders.ts";
+import { spareFolder, tempFolder } from "../base/folders.ts";
 import { isFolder, isWithin, packageFile, pathFolders, realPath } from "../base/paths.ts";
 import { secretsIn } from "../base/secrets.ts";
 import { shellQuote } from "../base/text.ts";
@@ -77,7 +77,7 @@ export async function openEnclosure(
   // A socket's path has a limit of about 100 bytes, which the store's folder could use up.
   const control = toolset.length > 0 && opening.use(tempFolder(tmpdir().length < 50 ? tmpdir() : "/tmp")).path;
   if (control) opening.use(await serveTools(toolset, control));
-  const own = opening.use(tempFolder(place.scratch)).path;
+  const own = opening.use(spareFolder(place.scratch)).path;
 
   const tools = [...uses, packageFile(""), process.execPath, ...pathFolders(process.env.PATH)];
   const shownAt = (sandbox.keepsPaths && place.shownAt) || workspace;
@@ -105,7 +105,7 @@ export async function openEnclosure(
       notRoot: true,
       gpu: place.gpu,
       hide: [...place.secrets, ...(keyless ? clientFolders() : [])],
-      mounts: [...enclosure, ...controls, ...mounts],
+      mounts: [...enclosure, ...controls, ...(place.mounts ?? []), ...mounts],
     }),
   );
   const bin = instance.path(join(CONTROL, "bin"));

@@ -100,6 +100,7 @@ export function workspaceMounts(
   const covers = outermost.map((target, index): Mount => {
     if (isFolder(target)) return { mode: "private", layers: [target], target, large: true };
     const source = join(folder, `cover-${index}`);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
     copyFileSync(target, source);
     return { mode: "write", source, target };
   });

@@ -38,7 +38,7 @@ function loginKeeper(copy: string, original: string): () => void {
 function copyOfState({ folder, history, logins }: UserState, copy: string, cleanup: Cleanup): Mount[] {
   const target = realPath(folder);
   const isHistory = picomatch(history, { dot: true });
-  mkdirSync(copy);
+  mkdirSync(copy, { recursive: true, mode: 0o700 });
   const mounts: Mount[] = [{ mode: "write", source: copy, target }];
   for (const name of entriesOf(target).filter((name) => !isHistory(name))) {
     const path = join(target, name);

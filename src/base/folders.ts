@@ -1,8 +1,9 @@
 import { execFile, spawnSync } from "node:child_process";
-import { lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { Fault, ifPresent, messageOf } from "./errors.ts";
+import { randomHex } from "./hash.ts";
 import { isAlive, ownTag } from "./processes.ts";
 
 export type TempFolder = Disposable & { path: string };
@@ -12,6 +13,18 @@ export function tempFolder(root: string): TempFolder {
   mkdirSync(root, { recursive: true, mode: 0o700 });
   const path = mkdtempSync(join(root, `holdto-${ownTag()}-`));
   return { path, [Symbol.dispose]: () => removeAll(path) };
+}
+
+/** A new path under `root` that is swept like a temporary folder. Nothing is there yet. */
+export function tempName(root: string): string {
+  mkdirSync(root, { recursive: true, mode: 0o700 });
+  return join(root, `holdto-${ownTag()}-${randomHex()}`);
+}
+
+/** For a `root` that is ours alone. It is there only once something is made in it, which often nothing is. */
+export function spareFolder(root: string): TempFolder {
+  const path = tempName(root);
+  return { path, [Symbol.dispose]: () => void (existsSync(path) && removeAll(path)) };
 }
 
 /** Removes what killed holdto processes of this user left under `root`. */

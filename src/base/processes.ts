@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { codeOf, ifPresent } from "./errors.ts";
+import { once } from "./once.ts";
 
 /** The fields of /proc/PID/stat that follow the program's name. */
 function statFields(pid: number): string[] | undefined {
@@ -20,9 +21,7 @@ export function processTable(): ProcessRow[] {
 }
 
 /** Names this process by its id and its start time, so that a later process with the same id is not taken for it. */
-export function ownTag(): string {
-  return `${process.pid}.${statFields(process.pid)?.[19] ?? 0}`;
-}
+export const ownTag = once((): string => `${process.pid}.${statFields(process.pid)?.[19] ?? 0}`);
 
 export function isAlive(tag: string): boolean {
   const [pid, started] = tag.split(".");

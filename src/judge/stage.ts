@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
-import { tempFolder } from "../base/folders.ts";
+import { spareFolder } from "../base/folders.ts";
 import type { Digest } from "../base/hash.ts";
 import { type Check, decidesBeside, ownTrees } from "../contract/contract.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
@@ -55,7 +55,7 @@ export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
   const warm = isCompiled ? await (await import("./compilers/build-cache.ts")).warmCache(frozen) : undefined;
   const ground = { ...groundOf(frozen), compilerMounts: warm?.mounts };
   await using staging = new Cleanup();
-  const folder = staging.use(tempFolder(lab.scratch)).path;
+  const folder = staging.use(spareFolder(lab.scratch)).path;
   let layers = await layersOf(lab, contract.base, subject, join(folder, "changes"), host.noRepository);
   // On top, so that nothing in the tree can stand in for a dependency.
   const dependencies = host.dependencies.paths.length > 0 ? [host.dependencies.layer] : [];

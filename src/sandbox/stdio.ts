@@ -1,11 +1,14 @@
 // Node gives a child sockets for its standard streams, and a socket cannot be opened as /dev/stdin or /dev/stderr.
 // Programs do that all the time, so they get a file to read and real pipes to write to.
 import { execFileSync } from "node:child_process";
-import { constants, openSync, writeFileSync } from "node:fs";
+import { constants, openSync, unlinkSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import { tempFolder } from "../base/folders.ts";
+import { tempFolder, tempName } from "../base/folders.ts";
 
+const MOST_SPARE = 128;
+/** Grows, so that a long job seldom has to start mkfifo. */
+let batch = 8;
 const spare: { read: number; write: number }[] = [];
 
 /** The caller closes `write` once a child has it. */
@@ -13,7 +16,8 @@ export function outputPipe(scratch: string): { reader: Socket; write: number } {
   const pipe = spare.pop();
   if (pipe) return { reader: new Socket({ fd: pipe.read, readable: true, writable: false }), write: pipe.write };
   using folder = tempFolder(scratch);
-  const names = Array.from({ length: 8 }, (_, index) => join(folder.path, `${index}`));
+  const names = Array.from({ length: batch }, (_, index) => join(folder.path, `${index}`));
+  batch = Math.min(MOST_SPARE, batch * 2);
   execFileSync("mkfifo", names, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, stdio: "ignore" });
   for (const name of names) {
     spare.push({
@@ -27,8 +31,11 @@ export function outputPipe(scratch: string): { reader: Socket; write: number } {
 /** A descriptor from which `text` can be read. The caller closes it. */
 export function inputFile(scratch: string, text: string | undefined): number {
   if (text === undefined) return openSync("/dev/null", "r");
-  using folder = tempFolder(scratch);
-  const file = join(folder.path, "stdin");
-  writeFileSync(file, text);
-  return openSync(file, "r");
+  const file = tempName(scratch);
+  writeFileSync(file, text, { flag: "wx", mode: 0o600 });
+  try {
+    return openSync(file, "r");
+  } finally {
+    unlinkSync(file);
+  }
 }

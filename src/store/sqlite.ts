@@ -12,6 +12,8 @@ type Statement = { all(...values: unknown[]): unknown[]; run(...values: unknown[
 type Connection = { prepare(sql: string): Statement; exec(sql: string): void; close(): void };
 type Driver = { connection: Connection; bind(values: readonly unknown[]): unknown[] };
 
+const MOST_STATEMENTS = 200;
+
 function connect(file: string): Driver {
   const load = createRequire(import.meta.filename);
   // Before Node 24, node:sqlite is missing or prints a warning at every start.
@@ -32,11 +34,18 @@ function forKysely({ connection, bind }: Driver, file: string): SqliteDatabase {
       throw new Fault(`The store at ${file} failed: ${messageOf(error)}`);
     }
   };
+  // Each holds memory that only a garbage collection frees, and the collector cannot see how much.
+  const statements = new Map<string, Statement>();
+  const prepared = (sql: string): Statement => {
+    if (statements.size > MOST_STATEMENTS) statements.clear();
+    if (!statements.has(sql)) statements.set(sql, connection.prepare(sql));
+    return statements.get(sql) as Statement;
+  };
   return {
     close: () => connection.close(),
     prepare(sql) {
       // A transaction that starts as a reader fails at once, without waiting, when it later finds another writer.
-      const statement = explained(() => connection.prepare(sql === "begin" ? "begin immediate" : sql));
+      const statement = explained(() => prepared(sql === "begin" ? "begin immediate" : sql));
       const all = (values: readonly unknown[]): unknown[] => explained(() => statement.all(...bind(values)));
       return {
         reader: sql.startsWith("select"),

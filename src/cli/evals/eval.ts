@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { setFlagsFromString } from "node:v8";
 import { agentFor } from "../../agents/choose.ts";
 import { assertStarts } from "../../agents/command-agent.ts";
 import { type AgentFlags, agentSpecIn, assertReports, flagOf, refuseIdleFlags } from "../../agents/spec.ts";
@@ -111,6 +112,9 @@ function progressOn({ display }: Terminal): JobOptions["onProgress"] {
 }
 
 export async function evaluate(terminal: Terminal, references: string[], options: EvalOptions): Promise<Reply> {
+  // Starting a process costs in proportion to this one's memory, and a job starts thousands.
+  setFlagsFromString("--semi-space-growth-factor=1");
+  setFlagsFromString("--heap-growing-percent=30");
   await using home = await openHome();
   const { harness, job, tables } = await (options.resume === undefined ? begin : resume)(
     terminal,

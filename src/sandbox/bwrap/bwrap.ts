@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Cleanup, takingTurns } from "../../base/concurrency.ts";
 import { Fault } from "../../base/errors.ts";
-import { tempFolder } from "../../base/folders.ts";
+import { spareFolder } from "../../base/folders.ts";
 import { findProgram } from "../../base/paths.ts";
 import { processTable, sendSignal } from "../../base/processes.ts";
 import type { Command, Exit, Instance, PrivateNetwork, Sandbox, Spec } from "../sandbox.ts";
@@ -33,6 +33,7 @@ async function endSandbox(bwrapPid: number, exited: boolean): Promise<void> {
 
 function ordinaryUser(folder: string): Placement {
   const file = join(folder, "passwd");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
   const entry = `agent:x:${ORDINARY_ID}:${ORDINARY_ID}::${homedir()}:/bin/sh\n`;
   writeFileSync(file, entry + readFileSync("/etc/passwd", "utf8"));
   const options = ["--ro-bind", file, "/etc/passwd", "--uid", ORDINARY_ID, "--gid", ORDINARY_ID];
@@ -42,7 +43,7 @@ function ordinaryUser(folder: string): Placement {
 async function openInstance(spec: Spec, features: BwrapFeatures, scratch: string): Promise<Instance> {
   if (spec.image) throw new Fault(`The image ${spec.image} needs a container sandbox.`);
   await using opening = new Cleanup();
-  const folder = opening.use(tempFolder(scratch)).path;
+  const folder = opening.use(spareFolder(scratch)).path;
   const isRoot = process.getuid?.() === 0;
   const keepWrites = spec.keepWrites ?? false;
   const privates = new Map<string, Realised>();

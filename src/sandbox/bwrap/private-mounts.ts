@@ -52,18 +52,20 @@ export async function realise(
   keepWrites: boolean,
 ): Promise<Realised> {
   if (layers.length === 0 && !keepWrites) return { placements: [emptyFolder(target)], layers };
-  mkdirSync(folder);
+  const makeFolder = (): unknown => mkdirSync(folder, { recursive: true, mode: 0o700 });
   const [first] = layers;
   const mirrors = first === target;
   const shallow = large && typeof first === "string";
   // The kernel refuses some folders as layers, such as one that has a mount under it.
   const refused = overlays && shallow && (await isRefused(program, first));
   if (!overlays || refused || layers.length === 0) {
+    makeFolder();
     if (shallow) return { placements: writableTop(first, target, folder), layers };
     const copy = new Copy(join(folder, "copy"), layers);
     return { placements: [{ target, options: ["--bind", copy.path, target], mirrors }], layers: [copy.path], copy };
   }
 
+  if (keepWrites || layers.some((layer) => typeof layer !== "string")) makeFolder();
   const options: string[] = [];
   for (const [index, layer] of layers.entries()) {
     const path = typeof layer === "string" ? layer : await whiteoutFolder(join(folder, `${index}`), layer.remove);

@@ -1,5 +1,5 @@
 // Between sessions a workspace is only a tree, so each starts in a new folder, with nothing of the last but its files.
-import { cpSync } from "node:fs";
+import { cpSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent } from "../../agents/agent.ts";
 import { openEnclosure } from "../../agents/enclosure.ts";
@@ -13,7 +13,8 @@ import { baseCheckout, plainCheckout } from "../../judge/checkouts.ts";
 import { HOLDTO_MOUNTS } from "../../judge/site.ts";
 import type { Frozen } from "../../judge/stage.ts";
 import type { Pack } from "../../packs/pack.ts";
-import { writeChanges } from "../../store/checkout.ts";
+import type { Mount } from "../../sandbox/sandbox.ts";
+import { writeChanges, writeTree } from "../../store/checkout.ts";
 import { patchOf } from "../../store/patch.ts";
 import type { Arena, Bench, Harness } from "../bench.ts";
 import type { Work } from "../rollout.ts";
@@ -24,10 +25,12 @@ const HIDDEN = `${HOLDTO_MOUNTS}-hidden`;
 const MOST_DIFF = 60_000;
 const RUNNERS: Record<string, string> = { sh: "sh", patch: "git apply", js: "node", mjs: "node" };
 
-/** A one-commit repository of the starting tree, with `tree` as its uncommitted state, and the dependencies. */
-async function checkOut(folder: string, tree: Digest, pack: Pack, { lab, host }: Frozen<Contract>): Promise<void> {
-  cpSync(await baseCheckout(lab, pack.workspace), folder, { recursive: true, verbatimSymlinks: true });
-  await writeChanges(folder, await lab.trees.diff(pack.workspace, tree), lab.trees);
+/** Makes `folder` a one-commit repository of the starting tree, with `tree` as its uncommitted state. Gives its mounts. */
+async function checkOut(folder: string, tree: Digest, pack: Pack, { lab, host }: Frozen<Contract>): Promise<Mount[]> {
+  await writeTree(folder, tree, lab.trees);
+  const history = join(await baseCheckout(lab, pack.workspace), ".git");
+  if (lab.sandbox.keepsPaths) mkdirSync(join(folder, ".git"));
+  else cpSync(history, join(folder, ".git"), { recursive: true });
   for (const path of pack.dependencies.paths) {
     // Through the tree's own writer, which follows no link that the agent has put in the way.
     await writeChanges(folder, [{ path, after: await lab.trees.putText("", "file") }], lab.trees);
@@ -41,6 +44,7 @@ async function checkOut(folder: string, tree: Digest, pack: Pack, { lab, host }:
       lab.trees,
     );
   }
+  return lab.sandbox.keepsPaths ? [{ mode: "private", layers: [history], target: join(pack.workdir, ".git") }] : [];
 }
 
 function arenaOf(harness: Harness, pack: Pack, frozen: Frozen<Contract>, start: Work): Arena {
@@ -50,13 +54,14 @@ function arenaOf(harness: Harness, pack: Pack, frozen: Frozen<Contract>, start: 
     work: () => work,
     async seat(role) {
       await using opening = new Cleanup();
-      const workspace = join(opening.use(tempFolder(harness.scratch)).path, "workspace");
-      await checkOut(workspace, tree(), pack, frozen);
+      const workspace = opening.use(tempFolder(harness.scratch)).path;
+      const mounts = await checkOut(workspace, tree(), pack, frozen);
       const sinceMs = Date.now();
       const cleanup = opening.move();
       return {
         ...{ workspace, shownAt: pack.workdir, folder: pack.folder, disposable: true, offline: true, toolset: [] },
         ...{ sandbox: frozen.lab.sandbox, scratch: harness.scratch, secrets: harness.hidden, shielded: [] },
+        mounts,
         readOnly: role === "planner" || role === "reviewer",
         async keep() {
           if (role === "agent" || role === "coder") work = await collect(harness, pack, workspace, tree(), sinceMs);
