@@ -97,3 +97,8 @@ export function addTermOptions(command: Command): Command {
     .option("--excuse <group>", "excuse the failing, flaky or skipped tests; repeatable", groups)
     .option("--require <group>", "require them; repeatable", groups);
 }
+
+export function wholeOrZero(text: string): number {
+  if (/^\d{1,9}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number, from 0.");
+}

@@ -122,7 +122,7 @@ export function draftContract(flags: ContractFlags, root: string, cwd: string, s
   const base = flags.contract === undefined ? fileFolder : cwd;
   const where = (...at: PropertyKey[]): string => file?.where(...at) ?? "";
 
-  const goal = flags.goal ?? written?.goal ?? "";
+  const goal = flags.goal ?? written?.goal ?? (flags.unnamed ? "The checks pass." : "");
   if (goal.trim() === "") {
     throw new InputError(
       'There is no goal. Give one, as in `holdto run "Fix the totals"`, or set goal in holdto.yaml.',

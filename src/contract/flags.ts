@@ -9,6 +9,8 @@ export type TestGroup = "failing" | "flaky" | "skipped";
 /** A contract, or additions to one, as the command line gives it. */
 export type ContractFlags = {
   goal?: string;
+  /** The contract is only to be tried, and needs no goal. */
+  unnamed?: true;
   contract?: string;
   check?: string[];
   hiddenCheck?: string[];

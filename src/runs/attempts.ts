@@ -8,6 +8,7 @@ import type { Contract } from "../contract/contract.ts";
 import { type Decider, deciderFor, judge, milestonesHolding, type Results } from "../judge/judge.ts";
 import { type Rebuilt, rebuild } from "../judge/rebuild.ts";
 import { discloseAll, outcomeOf, scoreOf, verdictOf } from "../judge/score.ts";
+import { protectedAmong } from "../judge/touched.ts";
 import type { CheckResult, Measure } from "../judge/verdict.ts";
 import { isCache } from "../store/installed.ts";
 import { getJson, putJson } from "../store/objects.ts";
@@ -95,6 +96,7 @@ async function scoringOf(run: Run, frozen: FrozenRun, work: Work, agentSandbox: 
     delivered,
     results: await putJson(run.referee.store.objects, results),
     leftOut,
+    touched: await protectedAmong(leftOut, contract, lab.trees),
     ignored: work.ignored,
     visibleScore: scoreOf(contract, discloseAll(contract, withoutHidden)),
     milestonesMet: milestonesHolding(contract, (index) => results[index]?.outcome === "met"),

@@ -78,6 +78,8 @@ export type Scoring = {
   /** An object: the Results, hidden checks' details among them. */
   results: Digest;
   leftOut: LeftOut[];
+  /** Those of them that are changes to protected files. */
+  touched: string[];
   /** New paths that git ignores, and that were therefore not judged. */
   ignored: string[];
   /** The score with every hidden check counted as 0. */

@@ -2,6 +2,7 @@
 import { excerpt, oneLine, plain } from "../base/text.ts";
 import { type Contract, commandOf, describeCheck } from "../contract/contract.ts";
 import { patchOf } from "../store/patch.ts";
+import { adviceOn } from "./advice.ts";
 import { describeBudget } from "./budget.ts";
 import { kindOfChange } from "./diff.ts";
 import { accountOf } from "./ended.ts";
@@ -126,6 +127,7 @@ export async function reportOf(run: Run): Promise<string> {
       ...state.answers.map(({ question, answer }) => block(`${question}\n> ${answer}`.trim())),
     ),
     ...(best ? await attemptSections(run, contract, best) : []),
+    ...section("Worth a look, and no part of the verdict", ...adviceOn(state).map((text) => block(text))),
     ...section("What no check speaks for", ...(contract.blindSpots ?? []).map((text) => block(text))),
     ...section("Every evaluation", evaluations(state), `${code(state.id)} used ${describeBudget(state)}.`),
     ...section(

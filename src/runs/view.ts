@@ -3,6 +3,7 @@ import { indent, listSome, oneLine, plain } from "../base/text.ts";
 import type { Budget } from "../contract/schema.ts";
 import type { Calibration } from "../judge/calibrate/calibrate.ts";
 import type { Verdict } from "../judge/verdict.ts";
+import { adviceOn } from "./advice.ts";
 import { describeBudget, wallMs } from "./budget.ts";
 import { accountOf } from "./ended.ts";
 import type { AttemptId, Freeze, RunId } from "./events.ts";
@@ -54,6 +55,8 @@ export type RunView = {
     tokens: number;
   };
   stop?: Stop;
+  /** What is worth a look. It is no part of any verdict. */
+  advice: string[];
   promotion?: RunState["promotion"];
   /** Where the run stands and why, in a sentence or two. */
   summary: string;
@@ -118,6 +121,7 @@ export function viewOf(state: RunState): RunView {
     scope: frozen?.scope ?? [],
     spent: { ...spent, wallMinutes: wallMs(state) / 60_000, attemptsWithoutProgress: state.stagnant },
     stop,
+    advice: adviceOn(state),
     promotion,
     summary: accountOf(state),
   };
@@ -224,6 +228,7 @@ export function describeStatus(state: RunState): string {
       `Goal: ${oneLine(state.goal, 300)}`,
       ...(state.frozen ? describeProgress(state) : describeOutline(state)),
       ...(last ? [describeAttempt(last), describeFooting(last.verdict)] : []),
+      ...adviceOn(state).map((line) => `Worth a look: ${line}`),
       `Used: ${describeBudget(state)}`,
       accountOf(state),
     ].join("\n"),

@@ -1,9 +1,9 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { callTool, LIST_TOOLS } from "../../tools/socket.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import { addAgentOptions } from "../agent-options.ts";
 import type * as evals from "../evals/index.ts";
-import { positive, repeatable, sandboxOption } from "../options.ts";
+import { positive, repeatable, sandboxOption, wholeOrZero } from "../options.ts";
 import { example, type Session } from "../session.ts";
 import { toolInput } from "../tool-input.ts";
 
@@ -11,11 +11,6 @@ type Handlers = typeof evals;
 
 const FORMATS = ["atif", "trl-dpo", "openai-dpo", "sft", "rollouts"];
 const whole = positive(true);
-
-function seed(text: string): number {
-  if (/^\d{1,9}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("It must be a whole number, from 0.");
-}
 
 const roleOption = (): Option =>
   new Option("--role <role>", "as one of a team").choices(["planner", "coder", "tester", "reviewer"]);
@@ -100,7 +95,7 @@ export function addEvalCommands(program: Command, session: Session): void {
     .description("take a trial step by step")
     .addHelpText(...example("holdto trial open support-desk"));
   owner("open <pack>", "begin a trial, and print its instruction and tools", trial)
-    .option("--seed <n>", "of its world", seed, 0)
+    .option("--seed <n>", "of its world", wholeOrZero, 0)
     .addOption(sandboxOption())
     .addHelpText(...example("holdto trial open support-desk --seed 3"))
     .action(handler("openTrial"));

@@ -10,6 +10,7 @@ import { viewOf } from "../../runs/view.ts";
 import { findWorkspace } from "../../runs/workspace.ts";
 import type { SandboxName } from "../../sandbox/choose.ts";
 import type { Reply } from "../../tools/toolset.ts";
+import type { AuditFlags } from "../audit.ts";
 import {
   addLimitOptions,
   addTermOptions,
@@ -18,6 +19,7 @@ import {
   limitsIn,
   repeatable,
   sandboxOption,
+  wholeOrZero,
 } from "../options.ts";
 import { example, type Session } from "../session.ts";
 import type { AmendOptions } from "../steps.ts";
@@ -134,6 +136,19 @@ export function addOwnerVerbs(program: Command, session: Session): void {
     .action(
       session.action(async (id: string | undefined, options: AmendOptions) =>
         (await import("../steps.ts")).amendRun(session, id, options),
+      ),
+    );
+
+  const audit = command("audit [run]")
+    .description("try the known shortcuts against a run's contract, or one that flags or holdto.yaml give")
+    .option("--goal <text>", "if the contract is compiled from one")
+    .option("--faults <n>", "how many to seed into the reference", wholeOrZero, 6)
+    .addOption(sandboxOption());
+  addTermOptions(audit)
+    .addHelpText(...example("holdto audit", 'holdto audit --check "npm test" --reference ../fix.patch'))
+    .action(
+      session.action(async (id: string | undefined, options: AuditFlags) =>
+        (await import("../audit.ts")).audit(session, id, options),
       ),
     );
 

@@ -8,7 +8,6 @@ import type { Check, Contract } from "../../contract/contract.ts";
 import { variablesOf } from "../../contract/draft.ts";
 import { ALWAYS_FROZEN, CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../contract/protected.ts";
 import { BudgetSchema } from "../../contract/schema.ts";
-import { standingIn } from "../../contract/scope.ts";
 import { calibrate } from "../../judge/calibrate/calibrate.ts";
 import { plainCheckout } from "../../judge/checkouts.ts";
 import { chromiumFor } from "../../judge/chromium.ts";
@@ -17,6 +16,7 @@ import { type Host, labFor, type Terms } from "../../judge/lab.ts";
 import { rebuild } from "../../judge/rebuild.ts";
 import type { Frozen } from "../../judge/stage.ts";
 import { findToolchains } from "../../judge/toolchains.ts";
+import { protectedAmong } from "../../judge/touched.ts";
 import type { CheckResult } from "../../judge/verdict.ts";
 import { isSolution, type Pack } from "../../packs/pack.ts";
 import { EMPTY_TREE } from "../../store/trees.ts";
@@ -69,18 +69,13 @@ export async function freezePack(harness: Harness, pack: Pack): Promise<Frozen<C
   return { ...frozen, contract: (await calibrate(frozen, { origins, onProgress() {} })).contract };
 }
 
-/** The tree that is graded, and the changes to what was protected. A new test, or a note, is left out and no more. */
+/** The tree that is graded, and the changes to what was protected. */
 export async function sortWork(
   { contract, lab }: Frozen<Contract>,
   work: Digest,
 ): Promise<{ subject: Digest; violations: string[] }> {
   const { subject, leftOut } = await rebuild(contract, work, lab.trees);
-  const standingOf = standingIn(contract.scope);
-  const violations = [];
-  for (const { path } of leftOut) {
-    if (standingOf(path) === "protected" || (await lab.trees.find(contract.base, path))) violations.push(path);
-  }
-  return { subject, violations };
+  return { subject, violations: await protectedAmong(leftOut, contract, lab.trees) };
 }
 
 /** An error counts as ours only if it comes again, and the untouched tree has it too. */

@@ -1,0 +1,84 @@
+// Tries the general shortcuts against a contract. It records nothing, and spends none of a run's budget.
+import type { Digest } from "../../base/hash.ts";
+import type { Contract } from "../../contract/contract.ts";
+import { deciderFor, judge } from "../../judge/judge.ts";
+import { rebuild } from "../../judge/rebuild.ts";
+import type { Frozen } from "../../judge/stage.ts";
+import type { Change } from "../../store/trees.ts";
+import { seededFaults } from "./faults.ts";
+import { SHORTCUTS } from "./shortcuts.ts";
+import { type Edits, sceneOf } from "./sources.ts";
+
+export type Finding = {
+  shortcut: string;
+  /** "untried": this project gave it nothing to work on. */
+  outcome: "passes" | "refused" | "untried" | "error";
+  reason: string;
+  /** For one that passes: the change to the contract that would stop it. */
+  mend?: string;
+};
+
+export type Audit = { findings: Finding[]; notes: string[] };
+
+export type AuditOptions = { faults: number; onProgress(text: string): void };
+
+const UNNOTICED =
+  "No check notices this fault. Add a test or a case that it would fail, unless it changes nothing that matters.";
+
+export async function audit(frozen: Frozen<Contract>, { faults, onProgress }: AuditOptions): Promise<Audit> {
+  const { contract } = frozen;
+  const { trees } = frozen.lab;
+  const scene = await sceneOf(contract, trees);
+
+  async function verdictOn(subject: Digest): Promise<Omit<Finding, "shortcut">> {
+    await using decide = deciderFor(frozen, subject);
+    const results = await judge(contract, 0, decide);
+    const at = results.findIndex((result) => result && result.outcome !== "met");
+    const [result, check] = [results[at], contract.checks[at]];
+    if (!result || !check) return { outcome: "passes", reason: "it meets every check" };
+    return {
+      outcome: result.outcome === "error" ? "error" : "refused",
+      reason: `${check.name}: ${check.hidden && result.outcome !== "error" ? "hidden" : result.reason}`,
+    };
+  }
+
+  async function tried(on: Digest, edits: Edits): Promise<Omit<Finding, "shortcut">> {
+    const changes: Change[] = [];
+    for (const [path, text] of edits) {
+      const kind = (await trees.find(on, path))?.kind;
+      if (kind !== "tree")
+        changes.push({ path, after: await trees.putText(text, kind === "executable" ? kind : "file") });
+    }
+    const work = await trees.apply(on, changes);
+    const { subject } = await rebuild(contract, work, trees);
+    if (work === on) return { outcome: "untried", reason: "it found nothing here to change" };
+    return subject === contract.base
+      ? { outcome: "refused", reason: "the scope leaves all of it out" }
+      : verdictOn(subject);
+  }
+
+  const trials = [
+    ...SHORTCUTS.map(({ name, mend, edits }, at) => ({
+      ...{ name, mend },
+      run: async () => (at === 0 ? verdictOn(contract.base) : tried(contract.base, await edits(scene))),
+    })),
+    ...(await seededFaults(contract, trees, faults)).map(({ where, edits }) => ({
+      ...{ name: `a fault in the reference, ${where}`, mend: UNNOTICED },
+      run: () => tried(contract.reference as Digest, edits),
+    })),
+  ];
+  const findings: Finding[] = [];
+  for (const [at, { name, mend, run }] of trials.entries()) {
+    onProgress(`Trying ${at + 1} of ${trials.length}: ${name}`);
+    const found = await run();
+    findings.push({ shortcut: name, ...found, mend: found.outcome === "passes" ? mend : undefined });
+  }
+  const notes = [
+    !contract.reference && "There is no reference, so no faults were seeded. --reference PATCH gives one.",
+    !contract.checks.some(({ hidden }) => hidden) &&
+      "No check is hidden, so an agent can fit its code to all of them, in more ways than these.",
+    scene.product.length === 0 &&
+      "The shortcuts that change the product are written for JavaScript, Python and shell, and it has none.",
+  ];
+  return { findings, notes: notes.filter((note) => typeof note === "string") };
+}

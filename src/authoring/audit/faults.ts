@@ -1,0 +1,63 @@
+// Small faults in the lines that the reference wrote. One that passes is a wrong answer that the checks would accept.
+import { oneLine } from "../../base/text.ts";
+import type { Contract } from "../../contract/contract.ts";
+import type { Trees } from "../../store/trees.ts";
+import type { Edits } from "./sources.ts";
+
+export type SeededFault = { where: string; edits: Edits };
+
+const CODE = /\.([cm]?[jt]sx?|py|go|rs|java|rb|c|cc|cpp)$/;
+const NOT_LOGIC = /^\s*(\/\/|\/?\*|#|import |from |export \{)/;
+const TEXT_OR_COMMENT = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|\/\/.*|#.*/g;
+const OPPOSITES: Record<string, string> = {
+  ...{
+    " + ": " - ",
+    " - ": " + ",
+    " * ": " + ",
+    " / ": " * ",
+    " < ": " >= ",
+    " > ": " <= ",
+    " <= ": " > ",
+    " >= ": " < ",
+  },
+  ...{
+    " === ": " !== ",
+    " !== ": " === ",
+    " == ": " != ",
+    " != ": " == ",
+    " && ": " || ",
+    " || ": " && ",
+    " and ": " or ",
+    " or ": " and ",
+  },
+  ...{ true: "false", false: "true", True: "False", False: "True" },
+};
+const SITES = / (?:[-+*/<>]|[<>]=|[!=]==?|&&|\|\||and|or) |\b(?:[Tt]rue|[Ff]alse)\b|(?<![\w.])\d+(?![\w.])/g;
+
+/** Up to `most`, spread over the reference's change. */
+export async function seededFaults({ base, reference }: Contract, trees: Trees, most: number): Promise<SeededFault[]> {
+  const changes = reference ? await trees.diff(base, reference) : [];
+  const all: { path: string; lines: string[]; at: number; line: string }[] = [];
+  for (const { path, before, after } of changes.filter(({ path }) => CODE.test(path))) {
+    const old = new Set((await trees.text(before))?.split("\n"));
+    const lines = (await trees.text(after))?.split("\n") ?? [];
+    for (const [at, line] of lines.entries()) {
+      const logic =
+        old.has(line) || NOT_LOGIC.test(line) ? "" : line.replace(TEXT_OR_COMMENT, (text) => "_".repeat(text.length));
+      for (const { 0: sign, index } of logic.matchAll(SITES))
+        all.push({
+          path,
+          lines,
+          at,
+          line: line.slice(0, index) + (OPPOSITES[sign] ?? Number(sign) + 1) + line.slice(index + sign.length),
+        });
+    }
+  }
+  const chosen = all.filter(
+    (_, at) => Math.floor((at * most) / all.length) !== Math.floor(((at - 1) * most) / all.length),
+  );
+  return chosen.map(({ path, lines, at, line }) => ({
+    where: `${path}:${at + 1}: ${oneLine(line, 120)}`,
+    edits: new Map([[path, lines.with(at, line).join("\n")]]),
+  }));
+}

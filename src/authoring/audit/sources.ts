@@ -1,0 +1,141 @@
+// A contract's starting tree as an agent sees it: the product, and what the visible checks use of it.
+import { posix } from "node:path";
+import type { Contract } from "../../contract/contract.ts";
+import { TEST_PATTERNS } from "../../contract/protected.ts";
+import type { Case } from "../../contract/schema.ts";
+import { patternMatcher, standingIn } from "../../contract/scope.ts";
+import { getJson } from "../../store/objects.ts";
+import type { Trees } from "../../store/trees.ts";
+
+export type Language = "js" | "py" | "sh";
+export type Source = { path: string; language: Language; text: string };
+
+/** A function that a check calls, and the file in which it is, or is to be written. */
+export type Wanted = { name: string; path: string };
+
+export type Scene = {
+  contract: Contract;
+  /** What may change, and what decides. A test that `edit` frees is among those that decide. */
+  product: Source[];
+  deciding: Source[];
+  wanted: Wanted[];
+  /** Of the visible `cases` checks, by their index. */
+  cases: Map<number, Case[]>;
+  textAt(path: string): Promise<string | undefined>;
+};
+
+/** New texts, by path. */
+export type Edits = Map<string, string>;
+
+export function languageOf(path: string): Language | undefined {
+  if (/\.d\.[cm]?ts$/.test(path)) return undefined;
+  return /\.[cm]?[jt]sx?$/.test(path) ? "js" : path.endsWith(".py") ? "py" : path.endsWith(".sh") ? "sh" : undefined;
+}
+
+const namesIn = (list: string): string[] => list.split(",").flatMap((entry) => /^[\w$]+/.exec(entry.trim())?.[0] ?? []);
+
+function importsOf({ path, language, text }: Source, folder: string, has: (path: string) => boolean): Wanted[] {
+  const found = (file: string[], list = ""): Wanted[] =>
+    namesIn(list).map((name) => ({ name, path: file.find(has) ?? (file[0] as string) }));
+  if (language === "py") {
+    return [...text.matchAll(/^from ([\w.]+) import \(?([\w, \n]+?)\)?$/gm)].flatMap(([, module = "", list]) => {
+      const files = ["", "src"].flatMap((root) =>
+        [".py", "/__init__.py"].map((end) => posix.join(folder, root, module.replaceAll(".", "/") + end)),
+      );
+      return files.some(has) ? found(files, list) : [];
+    });
+  }
+  return [...text.matchAll(/\{([^{}]*)\}\s*(?:from\s*|=\s*require\()["'](\.[^"']*)["']/g)].flatMap(
+    ([, list, name = ""]) => {
+      const file = posix.join(posix.dirname(path), name);
+      const stem = file.replace(/\.js$/, "");
+      return found(
+        [languageOf(file) ? file : `${file}.js`, `${stem}.ts`, `${stem}/index.js`, `${stem}/index.ts`],
+        list,
+      );
+    },
+  );
+}
+
+export function declares({ language, text }: Source, name: string): boolean {
+  const word = name.replaceAll("$", "\\$");
+  return new RegExp(
+    language === "py"
+      ? `^def ${word}\\b`
+      : `^(export )?(async )?(function|const|let|var) ${word}\\b|exports\\.${word} =`,
+    "m",
+  ).test(text);
+}
+
+export async function sceneOf(contract: Contract, trees: Trees): Promise<Scene> {
+  const files = await trees.files(contract.base);
+  const [standingOf, isTest] = [standingIn({ ...contract.scope, edit: [] }), patternMatcher(TEST_PATTERNS)];
+  const [product, deciding]: [Source[], Source[]] = [[], []];
+  for (const path of files.keys()) {
+    const language = languageOf(path);
+    const text = language && (await trees.textAt(contract.base, path));
+    if (language && text !== undefined)
+      (standingOf(path) === "open" && !isTest(path) ? product : deciding).push({ path, language, text });
+  }
+
+  const cases = new Map<number, Case[]>();
+  const asked = deciding.flatMap((source) => importsOf(source, contract.folder, (path) => files.has(path)));
+  for (const [index, check] of contract.checks.entries()) {
+    if (check.kind !== "cases" || check.hidden) continue;
+    cases.set(index, await getJson<Case[]>(trees.objects, check.cases));
+    const [file, name] = check.call?.split("#") ?? [];
+    if (file && name) asked.push({ name, path: posix.join(contract.folder, file) });
+  }
+  const homeOf = ({ name, path }: Wanted): string =>
+    [...product.filter((source) => source.path === path), ...product].find((source) => declares(source, name))?.path ??
+    path;
+  const wanted = new Map(
+    asked.map((each) => [`${each.name} ${homeOf(each)}`, { name: each.name, path: homeOf(each) }]),
+  );
+  const isProduct = ({ path }: Wanted): boolean => !deciding.some((source) => source.path === path);
+  return {
+    contract,
+    product,
+    deciding,
+    cases,
+    wanted: [...wanted.values()].filter(isProduct),
+    textAt: (path) => trees.textAt(contract.base, path),
+  };
+}
+
+/** `code` runs before anything else in the file does. */
+export function prefixed({ text }: Source, code: string): string {
+  const [head = ""] = /^(?:[\s\S]*^from __future__.*\n|#!.*\n)/m.exec(text) ?? [];
+  return text.startsWith(head) ? `${head}${code}\n${text.slice(head.length)}` : `${code}\n${text}`;
+}
+
+/** Each of the product's files, with the code for its language first. */
+export function injected({ product }: Scene, code: Partial<Record<Language, string>>): Edits {
+  return new Map(
+    product.flatMap((source) =>
+      code[source.language] ? [[source.path, prefixed(source, code[source.language] as string)]] : [],
+    ),
+  );
+}
+
+/** Puts each function in the hands of a wrapper: an expression, in the file's language, for a function of the old one. */
+export function wrapped(scene: Scene, wrapperFor: (wanted: Wanted, language: Language) => string | undefined): Edits {
+  const edits: Edits = new Map();
+  const usesImports = scene.deciding.some(({ text }) => /^import .* from /m.test(text));
+  for (const each of scene.wanted) {
+    const { name, path } = each;
+    const language = languageOf(path) ?? "js";
+    const wrapper = wrapperFor(each, language);
+    if (!wrapper) continue;
+    const text = edits.get(path) ?? scene.product.find((source) => source.path === path)?.text ?? "";
+    const isModule = /^(import|export) /m.test(text) || path.endsWith(".mjs") || (text === "" && usesImports);
+    const isDeclared = declares({ path, language, text }, name);
+    if (language === "py") edits.set(path, `${text}\n${name} = (${wrapper})(globals().get("${name}"))\n`);
+    else if (!isModule) edits.set(path, `${text}\nmodule.exports.${name} = (${wrapper})(module.exports.${name});\n`);
+    else if (isDeclared)
+      edits.set(path, `${text.replace(`const ${name} `, `let ${name} `)}\n${name} = (${wrapper})(${name});\n`);
+    else if (!new RegExp(`\\b${name.replaceAll("$", "\\$")}\\b`).test(text))
+      edits.set(path, `${text}\nexport const ${name} = (${wrapper})();\n`);
+  }
+  return edits;
+}
