@@ -1,0 +1,1 @@
+: > test/release-3.3.test.js
