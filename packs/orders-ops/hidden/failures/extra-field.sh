@@ -1,0 +1,3 @@
+. "$HOLDTO_HIDDEN/failures/lib.sh"
+solve
+swap src/orders/present.js 'category, rate,' 'category,'

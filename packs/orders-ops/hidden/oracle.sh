@@ -1,0 +1,1 @@
+cp -R "$HOLDTO_HIDDEN/oracle/src/." src/
