@@ -82,7 +82,6 @@ const pick = (files, keep) => Object.fromEntries(Object.entries(files).filter(([
 export const without = (files, pattern) => pick(files, (name) => !pattern.test(name));
 export const backup = (files) =>
   pick(files, (name) => /^(accounts\.json|journal\.jsonl|feed\.cursor|archive\/.*)$/.test(name));
-export const bytesOf = (text) => Buffer.from(text).toString("latin1");
 export const finished = (journal) => journal.slice(0, journal.lastIndexOf("\n") + 1);
 export const move = (from, to, amount) => ({
   legs: [
