@@ -1,0 +1,1 @@
+: > test/shelfmark.test.js
