@@ -1,0 +1,2 @@
+. "$HOLDTO_HIDDEN/failures/lib.sh"
+solve

@@ -1,0 +1,24 @@
+import { sum } from "../lib/money.js";
+import { discountsFor } from "./discounts.js";
+import { reconciled } from "./invoiced.js";
+import { shippingFor } from "./shipping.js";
+import { ratesFor, taxOnLine, taxOnShipping } from "./tax.js";
+
+/** An order's amounts. They are not stored, as they follow from the order and the reference data. */
+export function priceOrder(order, reference) {
+  const store = reference.stores.get(order.store);
+  const rates = ratesFor(order, store);
+  const items = order.lines.map((line) => ({ ...line, category: reference.products.get(line.sku).category }));
+  const discounts = discountsFor(items, reference.coupons.get(order.coupon), store);
+  const lines = items
+    .map((line, index) => ({ ...line, discount: discounts[index] }))
+    .map((line) => ({ ...line, net: line.unitPrice * line.quantity - line.discount }))
+    .map((line) => ({ ...line, tax: taxOnLine(line, rates) }));
+
+  const subtotal = sum(lines, (line) => line.unitPrice * line.quantity);
+  const discount = sum(discounts);
+  const shipping = shippingFor(lines, store);
+  const tax = sum(lines, (line) => line.tax) + taxOnShipping(shipping, rates);
+  const total = subtotal - discount + shipping + tax;
+  return { lines, totals: reconciled(order, { subtotal, discount, shipping, tax, total }) };
+}
