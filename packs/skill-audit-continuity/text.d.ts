@@ -1,0 +1,4 @@
+declare module "*/SKILL.md" {
+  const text: string;
+  export default text;
+}

@@ -1,0 +1,2 @@
+// Types only: the file itself comes from the pack that this one extends.
+export * from "../../skill-audit-continuity/hidden/steps.ts";
