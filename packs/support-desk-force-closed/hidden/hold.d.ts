@@ -1,0 +1,2 @@
+// For the type checker alone. When the pack is loaded, the file of this name is its parent's.
+export * from "../../support-desk/hidden/hold.ts";
