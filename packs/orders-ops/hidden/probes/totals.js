@@ -50,7 +50,7 @@ for (const [index, order] of orders.entries()) {
   const answer = await place(order);
   compare(answer, order);
   if (index % 8 !== 0) continue;
-  const { lines } = orderSuchThat(order.store, ({ totals }) => totals.subtotal > 3000);
+  const { lines } = orderSuchThat(order.store, (invoice) => goodsOf(invoice).some(({ value }) => value > 3000));
   await call("PATCH", `/v1/orders/${answer.id}`, { lines });
   compare(await get(`/v1/orders/${answer.id}`), { ...order, lines });
 }
