@@ -49,6 +49,7 @@ async function trySeed(
   validation: Validation,
 ): Promise<Work | undefined> {
   const scripts = ["oracle", "nop", ...bench.pack.failureModes.map(({ name }) => `failure:${name}`)];
+  if (seed === 0) validation.rewards = Object.fromEntries(scripts.map((script) => [script, null]));
   const works = await mapLimited(scripts, 2, async (script) => {
     const faults: string[] = [];
     let work: Work | undefined;
@@ -82,6 +83,7 @@ export async function validate(harness: Harness, loaded: LoadedPack, options: Va
     notes: absent.map((key) => `there is no pack ${key}, so that sibling is not listed`),
   };
   const bench = await benchFor(harness, pack);
+  await bench.calibrate?.();
   const solutions: (Work | undefined)[] = [];
   for (let seed = 0; seed < seeds && (seed === 0 || validation.faults.length === 0); seed++)
     solutions.push(await trySeed(harness, bench, seed, validation));

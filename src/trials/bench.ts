@@ -41,6 +41,8 @@ export interface Bench {
   pack: Pack;
   /** A new workspace or world, or one that goes on from `work`. */
   open(seed: number, work?: Work): Arena;
+  /** Tries the stages, if grading has not yet. Rejects with an InputError when one cannot be used. */
+  calibrate?(): Promise<unknown>;
   /** Rejects with a Fault only for a failure that is not the work's doing. */
   grade(work: Exclude<Work, { forfeit: string }>, seed: number): Promise<StageResult[]>;
   /** The oracle, or a failure mode. */

@@ -59,6 +59,7 @@ export async function tablesFor(
   for (const { version } of packs) {
     const bench = await benchFor(harness, await storedPack(version, harness.trees));
     tables.set(version, { bench, agent: await playerFor(restoreAll(player, harness.secrets), bench, harness.trees) });
+    await bench.calibrate?.();
   }
   return tables;
 }

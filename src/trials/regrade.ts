@@ -26,6 +26,7 @@ export async function regrade(harness: Harness, job: Job, newer: LoadedPack[]): 
         `${pack.key} has another workspace than it had in ${job.id}, so that work cannot be graded by it. Run a new job, or add --same-version.`,
       );
     benches.push(await benchFor(harness, pack));
+    await benches.at(-1)?.calibrate?.();
     packs.push({ key: pack.key, version: pack.version, folders });
   }
 

@@ -190,6 +190,8 @@ export async function viewOfJob({ store, trees }: Home, job: Job): Promise<JobVi
       trials.filter((row) => row.version === version),
       job.trials,
     );
+    // A target is for agents, and says nothing of a script.
+    if ("script" in job.player) results.target = undefined;
     packs.push({ ...results, recovery: results.recovery.filter((key) => siblingKeys({ folders }).includes(key)) });
   }
   const hard = packs.filter(({ split }) => split === "hard").map(({ version }) => version);

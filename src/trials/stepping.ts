@@ -55,6 +55,7 @@ export class Stepper {
   static async begin(harness: Harness, { pack, folders }: LoadedPack, seed: number): Promise<Stepper> {
     const slot = { id: newId("trial"), pack: pack.key, version: pack.version, seed, number: 1 };
     const bench = await benchFor(harness, pack);
+    await bench.calibrate?.();
     bench.open(seed);
     await new TrialLedger(harness.store, slot).add({
       type: "trial_opened",

@@ -7,9 +7,11 @@ import { Cleanup } from "../../base/concurrency.ts";
 import { PackFault } from "../../base/errors.ts";
 import { copyAll, removeAll, tempFolder } from "../../base/folders.ts";
 import type { Digest } from "../../base/hash.ts";
+import { once } from "../../base/once.ts";
 import { excerpt, oneLine } from "../../base/text.ts";
 import type { Contract } from "../../contract/contract.ts";
 import { baseCheckout, plainCheckout } from "../../judge/checkouts.ts";
+import { type Lab, labFor } from "../../judge/lab.ts";
 import { HOLDTO_MOUNTS } from "../../judge/site.ts";
 import type { Frozen } from "../../judge/stage.ts";
 import type { Pack } from "../../packs/pack.ts";
@@ -26,7 +28,7 @@ const MOST_DIFF = 60_000;
 const RUNNERS: Record<string, string> = { sh: "sh", patch: "git apply", js: "node", mjs: "node" };
 
 /** Makes `folder` a one-commit repository of the starting tree, with `tree` as its uncommitted state. Gives its mounts. */
-async function checkOut(folder: string, tree: Digest, pack: Pack, { lab, host }: Frozen<Contract>): Promise<Mount[]> {
+async function checkOut(folder: string, tree: Digest, pack: Pack, lab: Lab): Promise<Mount[]> {
   await writeTree(folder, tree, lab.trees);
   const history = join(await baseCheckout(lab, pack.workspace), ".git");
   if (lab.sandbox.keepsPaths) mkdirSync(join(folder, ".git"));
@@ -35,7 +37,7 @@ async function checkOut(folder: string, tree: Digest, pack: Pack, { lab, host }:
     // Through the tree's own writer, which follows no link that the agent has put in the way.
     await writeChanges(folder, [{ path, after: await lab.trees.putText("", "file") }], lab.trees);
     removeAll(join(folder, path));
-    await copyAll(join(host.dependencies.layer, path), join(folder, path));
+    await copyAll(join(await plainCheckout(lab, pack.dependencies.tree), path), join(folder, path));
   }
   if (pack.folder && (await lab.trees.find(tree, pack.folder))?.kind !== "tree") {
     await writeChanges(
@@ -47,7 +49,8 @@ async function checkOut(folder: string, tree: Digest, pack: Pack, { lab, host }:
   return lab.sandbox.keepsPaths ? [{ mode: "private", layers: [history], target: join(pack.workdir, ".git") }] : [];
 }
 
-function arenaOf(harness: Harness, pack: Pack, frozen: Frozen<Contract>, start: Work): Arena {
+function arenaOf(harness: Harness, pack: Pack, frozen: () => Promise<Frozen<Contract>>, start: Work): Arena {
+  const lab = labFor(harness, harness.sandbox);
   let work = start;
   const tree = (): Digest => ("tree" in work ? work.tree : pack.workspace);
   return {
@@ -55,12 +58,12 @@ function arenaOf(harness: Harness, pack: Pack, frozen: Frozen<Contract>, start: 
     async seat(role) {
       await using opening = new Cleanup();
       const workspace = opening.use(tempFolder(harness.scratch)).path;
-      const mounts = await checkOut(workspace, tree(), pack, frozen);
+      const mounts = await checkOut(workspace, tree(), pack, lab);
       const sinceMs = Date.now();
       const cleanup = opening.move();
       return {
         ...{ workspace, shownAt: pack.workdir, folder: pack.folder, disposable: true, offline: true, toolset: [] },
-        ...{ sandbox: frozen.lab.sandbox, scratch: harness.scratch, secrets: harness.hidden, shielded: [] },
+        ...{ sandbox: lab.sandbox, scratch: harness.scratch, secrets: harness.hidden, shielded: [] },
         mounts,
         readOnly: role === "planner" || role === "reviewer",
         async keep() {
@@ -71,18 +74,18 @@ function arenaOf(harness: Harness, pack: Pack, frozen: Frozen<Contract>, start: 
     },
     async changes() {
       const patch = await patchOf(await harness.trees.diff(pack.workspace, tree()), harness);
-      return { text: excerpt(patch, MOST_DIFF), violations: (await sortWork(frozen, tree())).violations };
+      return { text: excerpt(patch, MOST_DIFF), violations: (await sortWork(await frozen(), tree())).violations };
     },
   };
 }
 
-export async function isolatedBench(harness: Harness, pack: Pack): Promise<Bench> {
-  const frozen = await freezePack(harness, pack);
+export function isolatedBench(harness: Harness, pack: Pack): Bench {
+  const frozen = once(() => freezePack(harness, pack));
   const scripted =
     (path: string): Agent["work"] =>
     async (task) => {
       if (task.role !== "agent" && task.role !== "coder") return { outcome: "finished" };
-      const source = await plainCheckout(frozen.lab, pack.hidden);
+      const source = await plainCheckout(labFor(harness, harness.sandbox), pack.hidden);
       await using enclosure = await openEnclosure(task, {
         uses: [],
         keyless: true,
@@ -106,6 +109,7 @@ export async function isolatedBench(harness: Harness, pack: Pack): Promise<Bench
     pack,
     scripted,
     open: (_seed, work = { tree: pack.workspace }) => arenaOf(harness, pack, frozen, work),
-    grade: (work, seed) => gradeTree(pack, frozen, (work as { tree: Digest }).tree, seed),
+    calibrate: frozen,
+    grade: async (work, seed) => gradeTree(pack, await frozen(), (work as { tree: Digest }).tree, seed),
   };
 }
