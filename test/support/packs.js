@@ -2,8 +2,9 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { ROOT } from "../../scripts/lib/install.js";
+import { findChromium } from "../../src/judge/chromium.ts";
 import { startModelServer } from "./model-server.js";
-import { project } from "./project.js";
+import { project, until } from "./project.js";
 
 /** Two shell stages, so that a trial takes no time. `a` and `b` must come to hold "yes". */
 export const QUICK = {
@@ -64,4 +65,16 @@ export async function scriptedModel(script, provider = "anthropic") {
   const { port, requests, close } = await startModelServer(script);
   onTestFinished(close);
   return { requests, flags: ["--agent", `model:${provider}/scripted`, "--base-url", `http://127.0.0.1:${port}`] };
+}
+
+/** An open trial's first screen, in Chromium. */
+export async function consoleOf(p, id) {
+  const { seen } = p.spawn(["trial", "serve", id]);
+  await until(() => seen.stdout.includes("\n"));
+  const { chromium } = await import("playwright-core");
+  const browser = await chromium.launch({ executablePath: findChromium() });
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  await page.goto(seen.stdout.trim());
+  return page;
 }

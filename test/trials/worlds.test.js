@@ -1,9 +1,6 @@
-import { chromium } from "playwright-core";
-import { expect, onTestFinished, test } from "vitest";
-import { findChromium } from "../../src/judge/chromium.ts";
+import { expect, test } from "vitest";
 import { needs } from "../support/needs.js";
-import { calls, lab, scriptedModel } from "../support/packs.js";
-import { until } from "../support/project.js";
+import { calls, consoleOf, lab, scriptedModel } from "../support/packs.js";
 
 const NOTES = {
   "notes/pack.yaml": {
@@ -147,13 +144,8 @@ test("--thorough finds a needless action, a fact that no seed moves, and a rewar
 needs("chromium").test("screens are real pages, on which what is typed stays text", async () => {
   const p = lab(NOTES);
   const { id, state } = await opened(p, "notes");
-  const { seen } = p.spawn(["trial", "serve", id]);
-  await until(() => seen.stdout.includes("\n"));
-  const url = seen.stdout.trim();
-  const browser = await chromium.launch({ executablePath: findChromium() });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage();
-  await page.goto(url);
+  const page = await consoleOf(p, id);
+  const url = page.url();
   const markup = '<img src=x onerror="document.title=1"> & "more"';
   await page.getByLabel("Text").fill(markup);
   await page.getByRole("button", { name: "Add" }).click();

@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { packsIn } from "../../src/packs/find.ts";
+import { needs } from "../support/needs.js";
+import { consoleOf, lab } from "../support/packs.js";
+
+test("every built-in pack is valid; the worlds on 20 seeds, thoroughly", { timeout: 900_000 }, async () => {
+  const validations = await lab().json("pack", "validate", "--thorough");
+  expect(validations.map(({ key, faults, notes }) => ({ key, faults, notes }))).toEqual(
+    packsIn().map((key) => ({ key, faults: [], notes: [] })),
+  );
+});
+
+test("each hard pack has a recovery queue, and each recovery pack is in one", async () => {
+  const catalog = await lab().json("pack", "list");
+  const [hard, recovery] = ["hard", "recovery"].map((wanted) => catalog.filter(({ split }) => split === wanted));
+  expect(hard.filter(({ siblings }) => siblings.length === 0)).toEqual([]);
+  expect([...new Set(hard.flatMap(({ siblings }) => siblings))].sort()).toEqual(recovery.map(({ key }) => key));
+});
+
+test("four roles can solve every world, and no oracle does in under 15 calls", async () => {
+  const p = lab();
+  const worlds = (await p.json("pack", "list")).filter(({ kind }) => kind === "work").map(({ key }) => key);
+  const job = await p.evaluate(...worlds, "--agent", "oracle", "--composition", "multi_agent");
+  const { records } = await p.exported(job.id, "--format", "rollouts", "--passed");
+  const long = records.filter(({ steps }) => steps.filter(({ type }) => type === "tool_call").length >= 15);
+  expect(long.map(({ pack }) => pack)).toEqual(worlds);
+});
+
+needs("chromium").test("the checkout is completed by clicks in Chromium", async () => {
+  const p = lab();
+  const { steps } = await p.show(await p.evaluate("checkout-console", "--agent", "oracle"));
+  const { id } = await p.json("trial", "open", "checkout-console");
+  const page = await consoleOf(p, id);
+  const root = new URL(page.url()).pathname.slice(0, -1);
+  const goTo = async (path) => {
+    if (new URL(page.url()).pathname !== root + path) await page.locator(`a[href="${root}${path}"]`).first().click();
+  };
+  for (const { tool, input } of steps.filter(({ type }) => type === "tool_call")) {
+    if (!tool.startsWith("screen_")) await p.holdto("trial", "call", id, tool, JSON.stringify(input));
+    else await goTo(input.path);
+    if (tool !== "screen_submit") continue;
+    const button = page.getByRole("button", { name: input.form, exact: true });
+    for (const [name, value] of Object.entries(input.values ?? {})) {
+      const field = page.locator("form", { has: button }).locator(`[name="${name}"]`);
+      await ((await field.locator("option").count()) > 0 ? field.selectOption(`${value}`) : field.fill(`${value}`));
+    }
+    await button.click();
+    await page.getByRole("status").waitFor();
+  }
+  expect(await p.json("trial", "close", id)).toMatchObject({ reward: 1, stages: { checkout_via_ui: 1 } });
+});
