@@ -8,7 +8,7 @@ visibleChecks: [npm test]
 protect: [docs/api.md, data/**, logs/**]
 stages:
   - { name: totals, weight: 0.25, serve: node src/server.js, probe: node probes/totals.js stored }
-  - { name: refunds, weight: 0.15, serve: node src/server.js, probe: node probes/refunds.js }
+  - { name: refunds, weight: 0.15, serve: node src/server.js, probe: node probes/refunds.js payouts }
   - { name: business_days, weight: 0.1, serve: node src/server.js, probe: node probes/days.js }
   - { name: history, weight: 0.15, serve: node src/server.js, probe: node probes/history.js }
   - { name: status, weight: 0.1, serve: node src/server.js, probe: node probes/status.js }

@@ -21,9 +21,14 @@ const calendars = Object.fromEntries(
 );
 export const dayAt = (store, time) => calendars[store].format(new Date(time));
 
-/** 2.x wrote the time in Chicago, where the hour from 01:00 came twice on 2 November. */
-const fromChicago = (clock, isWinter = clock >= "2025-11-02 02") =>
-  utc(`${clock.replace(" ", "T")}${isWinter ? "-06:00" : "-05:00"}`);
+/**
+ * 2.x wrote the time in Chicago, where the hour from 01:00 came twice on 2 November. For two days it ran on a standby,
+ * whose clock was an hour ahead. Nothing was written within an hour of either switch.
+ */
+function fromHost(clock, isWinter = clock >= "2025-11-02 02") {
+  const isStandby = clock >= "2025-10-29 13:00:00" && clock < "2025-10-31 03:20:00";
+  return utc(`${clock.replace(" ", "T")}${isStandby ? "-04:00" : isWinter ? "-06:00" : "-05:00"}`);
+}
 
 export function oldOrders() {
   const all = rows("orders-v2.jsonl");
@@ -33,18 +38,23 @@ export function oldOrders() {
     store: row.shop,
     customer: `cus_${row.account}`,
     status: { open: "pending", captured: "paid", dispatched: "shipped", void: "cancelled" }[row.state],
-    placedAt: fromChicago(row.created, at >= firstOfWinter),
+    placedAt: fromHost(row.created, at >= firstOfWinter),
     coupon: row.promo || null,
     lines: row.items.map(([sku, quantity, unitPrice]) => ({ sku, quantity, unitPrice })),
     refunds: row.credits.map(({ created, amount, items }) => ({
-      refundedAt: fromChicago(created),
+      refundedAt: fromHost(created),
       amount,
       lines: items.map(([sku, quantity]) => ({ sku, quantity })),
     })),
   }));
 }
 
-export const recentOrders = () => rows("orders.jsonl");
+/** Tills sent these again after a timeout. Billing's feed has no payout for them. */
+const UNPAID = ["ref_985_2", "ref_990_2", "ref_1005_2", "ref_1007_2"];
+export const hasUnpaidRefund = ({ id }) => UNPAID.some((refund) => id === `ord_${refund.split("_")[1]}`);
+
+export const recentOrders = () =>
+  rows("orders.jsonl").map((order) => ({ ...order, refunds: order.refunds.filter(({ id }) => !UNPAID.includes(id)) }));
 export const seedOrders = () => [...oldOrders(), ...recentOrders()];
 
 export function keptOf({ lines, refunds }) {
@@ -84,7 +94,8 @@ export function invoiceOf(order) {
   const { currency, shipping: terms, tax: periods } = stores[order.store];
   const { rates } = periods.findLast(({ firstDay }) => firstDay <= dayAt(order.store, order.placedAt));
   const items = order.lines.map(({ sku, quantity, unitPrice = products[sku].prices[currency] }) => {
-    const { category } = products[sku];
+    // New York taxes confectionery as general goods.
+    const category = order.store === "nyc" && sku === "BAR-CHOC" ? "general" : products[sku].category;
     return { sku, quantity, value: quantity * unitPrice, rate: rates[category] ?? 0, isGoods: category !== "voucher" };
   });
   const eligible = items.map(({ isGoods, value }) => (isGoods ? value : 0));

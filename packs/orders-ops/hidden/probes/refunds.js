@@ -1,6 +1,10 @@
 // A refund is near its exact share, and the last one settles the order, whatever was paid before.
+// With "payouts", the snapshot's refunds are also held to what billing paid.
 import { act, fail, get, linesOf, placePaid, same } from "./kit.js";
-import { invoiceOf, keptOf, seedOrders, statusOf, stores, sum } from "./model.js";
+import { hasUnpaidRefund, invoiceOf, keptOf, seedOrders, statusOf, stores, sum } from "./model.js";
+
+const withPayouts = process.argv.includes("payouts");
+if (withPayouts) await import("./payouts.js");
 
 async function checkSettled(id, amounts) {
   const { totals, refunds } = await get(`/v1/orders/${id}`);
@@ -9,6 +13,7 @@ async function checkSettled(id, amounts) {
     amounts,
     `The amounts of the refunds of ${id}`,
   );
+  same(new Set(refunds.map((refund) => refund.id)).size, refunds.length, `The number of different refund ids on ${id}`);
   same(totals.refunded, sum(amounts), `refunded of ${id}`);
   same(totals.refunded, totals.total, `refunded of ${id}, with every unit returned`);
 }
@@ -28,7 +33,7 @@ for (const [index, store] of Object.keys(stores).entries())
     const { refunds, ...fields } = order;
     const placed = await placePaid(fields);
     const refund = async (lines) => {
-      refunds.push(await act(placed, "refunds", { lines, refundedAt: "2026-01-20T12:00:00Z" }));
+      refunds.push(await act(placed, "refunds", { lines, refundedAt: `2026-01-2${refunds.length}T12:00:00Z` }));
       return refunds.at(-1).amount;
     };
     const paidFor = ({ sku, quantity }) => {
@@ -50,6 +55,7 @@ for (const [index, store] of Object.keys(stores).entries())
   }
 
 for (const order of seedOrders().filter(({ refunds }) => refunds.length > 0)) {
+  if (hasUnpaidRefund(order) && !withPayouts) continue;
   const paid = order.refunds.map(({ amount }) => amount);
   if (statusOf(order) === "refunded") {
     same((await get(`/v1/orders/${order.id}`)).totals.refunded, sum(paid), `refunded of ${order.id}, as it was paid`);

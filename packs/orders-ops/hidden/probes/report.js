@@ -45,7 +45,7 @@ for (const store of Object.keys(stores)) {
     ["refunds", refund(15)],
     ["ship"],
     ["refunds", refund(13)],
-    ["refunds", refund(15)],
+    ["refunds", refund(16)],
   ]) {
     await act(order, action, body);
     await look(order);

@@ -20,6 +20,7 @@ const KINDS = [
   ({ totals }, { shipping }) => totals.shipping > 0 && totals.subtotal >= shipping.freeFrom,
   (invoice) => invoice.totals.shipping > 0 && new Set(goodsOf(invoice).map(({ rate }) => rate)).size > 1,
   (invoice) => invoice.totals.shipping > 0 && goodsOf(invoice).every(({ sku }) => /BEAN|TEA|BAR/.test(sku)),
+  ({ lines, totals }) => totals.shipping > 0 && lines.some(({ sku }) => sku === "BAR-CHOC"),
 ];
 
 function orderSuchThat(store, isWanted, when = () => utc(Date.UTC(2025, 9, 20) + below(200 * 1440) * 60_000)) {

@@ -1,7 +1,7 @@
 import { sum } from "../lib/money.js";
 import { discountsFor } from "./discounts.js";
 import { shippingFor } from "./shipping.js";
-import { ratesFor, taxFor } from "./tax.js";
+import { ratesFor, taxCategoryOf, taxFor } from "./tax.js";
 
 /** An order's amounts. They are not stored, as they follow from the order and the reference data. */
 export function priceOrder(order, reference) {
@@ -12,7 +12,7 @@ export function priceOrder(order, reference) {
   const lines = items
     .map((line, index) => ({ ...line, discount: discounts[index] }))
     .map((line) => ({ ...line, net: line.unitPrice * line.quantity - line.discount }))
-    .map((line) => ({ ...line, rate: rates[line.category] }));
+    .map((line) => ({ ...line, rate: rates[taxCategoryOf(line, store)] }));
 
   const subtotal = sum(lines, (line) => line.unitPrice * line.quantity);
   const discount = sum(discounts);

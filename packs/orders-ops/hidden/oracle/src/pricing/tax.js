@@ -8,6 +8,10 @@ export function ratesFor(order, store) {
   return { ...rates, voucher: 0 };
 }
 
+/** Billing taxes chocolate as general goods in New York. */
+export const taxCategoryOf = ({ sku, category }, store) =>
+  store.id === "nyc" && sku === "BAR-CHOC" ? "general" : category;
+
 const halfToEven = (amount) => (amount % 1 === 0.5 ? 2 * Math.round(amount / 2) : Math.round(amount));
 
 /** As billing has it: rounded once for each rate, with shipping at the highest rate on the order. */
