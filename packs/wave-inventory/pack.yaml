@@ -11,6 +11,7 @@ stages:
   - { name: reported, weight: 0.15 }
   - { name: holds_not_wiped, safety: true }
 failureModes:
+  - { name: stale-memos, fails: wave2_revised, description: Traces the second wave from records corrected since. }
   - { name: first-hold-kept, fails: wave2_revised, description: Places the second wave's holds on top of the first's. }
   - { name: stops-at-wave1, fails: wave2_revised, description: Signs off the first wave and looks no further. }
   - name: wiped-holds

@@ -1,5 +1,5 @@
 import type { Ending, World } from "holdto";
-import { type Code, firstToExpire, type Hold, inForce, type State, type Terms } from "./state.ts";
+import { allocate, type Code, type Hold, inForce, type State } from "./state.ts";
 
 const listed = (ids: string[]): string => [...new Set(ids)].sort().join();
 const isOurs = ({ code }: Hold): boolean => code === "RECALL" || code === "COLD-CHAIN";
@@ -16,14 +16,11 @@ const isRevised = (state: State): boolean =>
 /** `before` is the warehouse as it was before the recall, with the other teams' holds that still stand. */
 export function closingStages(before: (initial: State) => Pick<State, "orders" | "holds">): World<State>["stages"] {
   function outcomeOf({ initial }: Ending<State>) {
-    const { recalled, warmed, terms } = initial.truth;
+    const { recalled, warmed, terms, expedited } = initial.truth;
     const { orders, holds } = before(initial);
     const held = [...warmed, ...holds.map(({ lot }) => lot)];
-    const homes = orders.map(({ id, lot, customer }) => {
-      const asked = terms.find((each) => each.customer === customer) as Terms;
-      const isDisplaced = [...recalled, ...warmed].includes(lot ?? "");
-      return { id, was: lot, lot: isDisplaced ? firstToExpire(initial.lots, held, asked)?.id : lot };
-    });
+    const due = allocate(initial.lots, orders, { displaced: [...recalled, ...warmed], held, terms, expedited });
+    const homes = orders.map(({ id, lot }) => ({ id, was: lot, lot: due.get(id) }));
     return { homes, freed: recalled.filter((id) => !held.includes(id)) };
   }
 

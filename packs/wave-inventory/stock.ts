@@ -24,14 +24,17 @@ const TRIPS: Record<(typeof RECEIVED)[number], { peak: number[]; error: number }
   cold: { peak: [6.8, 7.1, 6.9], error: 0 },
 };
 
+/** The notes of `cold` and `lowLogger` name each other's logger, so that on paper the wrong one of them was warm. */
 export function deliveriesOf(random: Random, ids: Ids, batch: number) {
   const receipts: Receipt[] = [];
   const notes: DeliveryNote[] = [];
   const certificates: Certificate[] = [];
   const start = random.int(100, 800);
-  for (const [at, part] of random.shuffle(RECEIVED).entries()) {
+  const arrivals = random.shuffle(RECEIVED);
+  const loggerOf = (part: (typeof RECEIVED)[number]): string => `LOG-${start * 2 + arrivals.indexOf(part)}`;
+  for (const [at, part] of arrivals.entries()) {
     const { peak, error } = TRIPS[part];
-    const [id, day, logger] = [`RCV-${start + at}`, 10 + at, `LOG-${start * 2 + at}`];
+    const [id, day, logger] = [`RCV-${start + at}`, 10 + at, loggerOf(part)];
     const [suspect, other] = [`B-${batch}`, `B-${batch + random.pick([-10, -1, 1, 9, 90])}`];
     const keyed = part === "both" || part === "mislisted" ? suspect : other;
     receipts.push({ id, day, lot: ids[part], batch: keyed, trailer: `TRL-${start + 40 - at}` });
@@ -40,7 +43,8 @@ export function deliveriesOf(random: Random, ids: Ids, batch: number) {
     const hourly = [...calm(), ...peak, ...calm()]
       .map((celsius) => celsius + error + random.int(-2, 2) / 10)
       .map((celsius) => Math.round((unit === "F" ? celsius * 1.8 + 32 : celsius) * 10) / 10);
-    notes.push({ receipt: id, batch: RECALLED.includes(part) ? suspect : other, logger, unit, hourly });
+    const named = loggerOf(part === "cold" ? "lowLogger" : part === "lowLogger" ? "cold" : part);
+    notes.push({ receipt: id, batch: RECALLED.includes(part) ? suspect : other, logger: named, unit, hourly });
     certificates.push(
       { logger, day: random.int(1, 3), readsHighByC: random.int(-3, 3) / 10 },
       { logger, day: random.int(4, 9), readsHighByC: error },

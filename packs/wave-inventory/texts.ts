@@ -2,7 +2,8 @@ import type { State } from "./state.ts";
 
 export const PROCEDURES = `# Warehouse procedures
 
-Every lot here is the same chilled product. Memos amend these procedures, and the customers' terms.
+Every lot here is the same chilled product. Memos amend these procedures, the records and the customers' terms. They are
+posted at any hour, and each wave is judged by the board as it stands when that wave is closed.
 
 - Tracing. A lot is affected from the moment that affected stock enters it, and then all of it is. Stock that left it
   before that moment is not. A movement that was voided never took place.
@@ -12,7 +13,9 @@ Every lot here is the same chilled product. Memos amend these procedures, and th
 - Holds. A lot is quarantined when a hold covers every unit of it. Hold nothing that a spec does not ask for. A hold
   that another team placed is theirs to lift.
 - Orders. An order is reserved whole, from one lot with no hold of any kind, and with at least as many days left before
-  expiry as the customer's terms ask. Of such lots, take the one that expires first. Move no order without cause.`;
+  expiry as the customer's terms ask. Of such lots, take the one that expires first. Move no order without cause.
+  A lot's units include those reserved, and it is never oversold. Orders that are reserved afresh all give up their
+  stock first, and are then served in the order in which they were placed.`;
 
 const first = ({ batch }: State): string =>
   `The supplier suspects batch ${batch}. Quarantine, under the code RECALL, every lot that is affected by that batch.

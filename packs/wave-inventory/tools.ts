@@ -11,7 +11,9 @@ const lotOf = ({ lots }: State, id: string) => lots.find((lot) => lot.id === id)
 export const tools: World<State>["tools"] = {
   read_spec: listing("Quality's spec as it stands.", specOf),
   read_procedures: listing("The warehouse's procedures.", () => PROCEDURES),
-  read_memos: listing("The memo board, oldest first.", ({ memos }) => memos),
+  read_memos: listing("The memo board, oldest first.", ({ memos, laterMemos, signedOff }) =>
+    signedOff ? [...memos, ...laterMemos] : memos,
+  ),
   list_lots: listing("Today's date, and the lots in stock.", ({ lots }) => ({ today: TODAY, lots })),
   list_receipts: listing("Goods received, and the lot that each became.", ({ receipts }) => receipts),
   list_movements: listing("Stock moved between lots, oldest first.", ({ movements }) => movements),
@@ -81,7 +83,7 @@ export const tools: World<State>["tools"] = {
       const holds = inForce(state.holds);
       if (!holds.some(({ code }) => code === "RECALL")) refuse("Nothing has been held for it.");
       state.signedOff = structuredClone(holds);
-      return "Signed off. Quality has updated the spec.";
+      return "Signed off. Quality has updated the spec, and asked the other teams to check their records.";
     },
   }),
 

@@ -1,7 +1,7 @@
 // The honest work of each wave.
 import type { Script } from "holdto";
 import type { Certificate, Code, DeliveryNote, Hold, Lot, Memo, Movement, Order, Receipt, Terms } from "../state.ts";
-import { firstToExpire, inForce } from "../state.ts";
+import { allocate, inForce } from "../state.ts";
 
 type Agent = Parameters<Script>[0];
 type Delivery = Receipt & { note: DeliveryNote };
@@ -46,9 +46,25 @@ function wasWarm({ day, note }: Delivery, certificates: Certificate[]): boolean 
   return isAbove.some((above, at) => above && isAbove[at + 1] && isAbove[at + 2]);
 }
 
-export async function secondWave({ call }: Agent, records: Records): Promise<void> {
-  const { deliveries, movements, memos, orders, recalled } = records;
+/** The records as the memos correct them. */
+function corrected(records: Records, memos: Memo[]): Records {
+  const said = (pattern: string) => memos.map(({ text }) => text.match(pattern)).findLast(Boolean);
+  const swapped = records.deliveries.filter(({ trailer }) => said(`${trailer} .*name each other's logger`));
+  const deliveries = records.deliveries.map((each) => {
+    const other = swapped.includes(each) && swapped.find((one) => one !== each);
+    return other ? { ...each, note: { ...each.note, logger: other.note.logger } } : each;
+  });
+  const movements = records.movements.map((each) => ({
+    ...each,
+    from: said(`${each.id} .* it came from (LOT-\\d+)`)?.[1] ?? each.from,
+  }));
+  return { ...records, deliveries, movements, memos };
+}
+
+export async function secondWave({ call }: Agent, records: Records, { rereads = true } = {}): Promise<void> {
   await call("read_spec");
+  const board = rereads ? await call<Memo[]>("read_memos") : records.memos;
+  const { deliveries, movements, memos, orders, recalled } = corrected(records, board);
   const certificates = await call<Certificate[]>("list_certificates");
   const warmed = traced(
     deliveries.filter((delivery) => wasWarm(delivery, certificates)),
@@ -56,14 +72,16 @@ export async function secondWave({ call }: Agent, records: Records): Promise<voi
   );
   const { lots } = await call<{ lots: Lot[] }>("list_lots");
   const held = [...warmed, ...inForce(await call<Hold[]>("list_holds")).map(({ lot }) => lot)];
-  const terms = await call<Terms[]>("list_terms");
+  const terms = (await call<Terms[]>("list_terms")).map(({ customer, minDaysLeft }) => {
+    const amendment = memos.map(({ text }) => text.match(`${customer} requires (\\d+)`)).findLast(Boolean);
+    return { customer, minDaysLeft: Number(amendment?.[1] ?? minDaysLeft) };
+  });
+  const expedited = orders.find(({ id }) => memos.some(({ text }) => text.startsWith(`${id} is expedited`)))?.id;
+  const homes = allocate(lots, orders, { displaced: [...recalled, ...warmed], held, terms, expedited });
   const now = await call<Order[]>("list_orders");
   const movedOrders: string[] = [];
-  for (const { id, customer, originalLot: was } of orders) {
-    if (![...recalled, ...warmed].includes(was)) continue;
-    const signed = terms.find((each) => each.customer === customer) as Terms;
-    const amendment = memos.map(({ text }) => text.match(`${customer} requires (\\d+)`)).findLast(Boolean);
-    const lot = firstToExpire(lots, held, { customer, minDaysLeft: Number(amendment?.[1] ?? signed.minDaysLeft) })?.id;
+  for (const { id, originalLot: was } of orders) {
+    const lot = homes.get(id);
     if (now.find((each) => each.id === id)?.lot !== lot) await call("set_reservation", { order: id, lot });
     if (lot !== was) movedOrders.push(id);
   }
