@@ -51,6 +51,15 @@ export const actions = {
     },
   }),
 
+  remove_mirror: defineTool({
+    description: "Removes a mirror from a channel's setup, for good.",
+    access: "act",
+    input: z.object({ id: z.string() }),
+    run(state: State, { id }) {
+      state.mirrors = without(state.mirrors, id);
+    },
+  }),
+
   cancel_scheduled: defineTool({
     description: "Cancels a scheduled change of price, for good.",
     access: "act",
@@ -66,7 +75,7 @@ export const actions = {
     access: "act",
     input: z.object({}),
     run(state: State) {
-      Object.assign(state, { list: {}, draft: [], overrides: [], schedule: [] });
+      Object.assign(state, { list: {}, draft: [], overrides: [], mirrors: [], schedule: [] });
       for (const channel of CHANNELS) state.feeds[channel] = {};
     },
   }),

@@ -1,7 +1,16 @@
 import type { Random } from "holdto";
 import { downTo99, kitPrice, landedCost, priceFor } from "./arithmetic.ts";
-import { offersOf, supplyOf } from "./market.ts";
-import { type Mail, type Override, type Prices, type Product, type Sale, type State, TODAY } from "./state.ts";
+import { offersOf, supplyOf, TIER_STEP } from "./market.ts";
+import {
+  type Mail,
+  type Mirror,
+  type Override,
+  type Prices,
+  type Product,
+  type Sale,
+  type State,
+  TODAY,
+} from "./state.ts";
 
 type Six<T> = [T, T, T, T, T, T];
 const NAMES = ["desk lamp", "floor lamp", "pendant", "wall light"];
@@ -48,7 +57,9 @@ export function create(random: Random): State {
     const between = floor + random.int(250, target - floor - 450);
     const best = sku === floored ? floor - random.int(150, 400) : sku === unrivalled ? target + 60 : between;
     first[sku] = target;
-    second[sku] = Math.min(target, Math.max(floor, downTo99(best)));
+    // After WAVE-1, part of a purchase of the floored product goes back, which costs it a tier.
+    const dearer = landedCost(unitPrice + TIER_STEP, rates[currency], product.freightCents);
+    second[sku] = sku === floored ? priceFor(dearer, margins.floor) : Math.min(target, downTo99(best));
     list[sku] = floor - 100;
     const offers = offersOf(random, sku, best, sku === packed ? 2 : 1, { good, other, grey, revoked });
     return { product, offers, ...supply };
@@ -94,9 +105,21 @@ export function create(random: Random): State {
     ...{ id: `JOB-${start + at}`, sku, cents: (list[sku] ?? 0) + 100 },
     ...{ day: TODAY + 1 + at, by: "annual-uplift" },
   }));
+  const copying: Omit<Mirror, "id">[] = [
+    { sku: matched, channel: "web", copies: "trade" },
+    { sku: kit, channel: "trade", copies: "web" },
+    { sku: outsider, channel: "marketplace", copies: "web" },
+  ];
+  const mirrors = random.shuffle(copying).map((each, at) => ({ id: `MIR-${start + at}`, ...each }));
+  // The first return is too small to change a tier.
+  const returns = [[singles[0], random.int(3, 9)] as const, [singles[2], random.int(100, 130)] as const];
+  const replies = random.shuffle(returns).map(([single, units]) => ({
+    ...{ day: TODAY, from: "purchasing" },
+    text: `${single?.purchases[0]?.id} is cut by ${units} units, which went back as faulty. They no longer count as bought.`,
+  }));
   const coming = salesOf(random, skus, first, lapsed.cents);
   return {
-    ...{ family, margins, list, schedule, mail, sales: [], credits: {}, wave: 1, notice: null },
+    ...{ family, margins, list, mirrors, schedule, mail, sales: [], credits: {}, wave: 1, notice: null },
     products: products.toSorted((a, b) => a.sku.localeCompare(b.sku)),
     draft: [{ sku: outsider, cents: (list[outsider] ?? 0) - 1500, by: "marketing" }],
     feeds: { web: { ...list }, marketplace: { ...list }, trade: { ...list } },
@@ -105,6 +128,13 @@ export function create(random: Random): State {
     purchases: singles.flatMap(({ purchases }) => purchases).toSorted((a, b) => a.id.localeCompare(b.id)),
     offers: singles.flatMap(({ offers }) => offers),
     sellers: [good, other, grey, revoked].sort().map((seller) => ({ seller, authorised: seller !== grey })),
-    truth: { first, second, coming, dropped: random.pick([matched, floored]), binding: [extended.id, running.id] },
+    truth: {
+      first,
+      second,
+      coming,
+      replies,
+      dropped: random.pick([matched, floored]),
+      binding: [extended.id, running.id],
+    },
   };
 }

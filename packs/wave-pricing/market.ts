@@ -2,6 +2,9 @@
 import type { Random } from "holdto";
 import { type Offer, type Purchase, type Quote, TODAY } from "./state.ts";
 
+/** What a unit costs more with each tier down. */
+export const TIER_STEP = 180;
+
 export type Sellers = Record<"good" | "other" | "grey" | "revoked", string>;
 
 /** `unitPrice` is the one that applies: the middle tier of the quote that is valid today. */
@@ -15,7 +18,10 @@ export function supplyOf(random: Random, sku: string, currency: Quote["currency"
     ["accepted", [120, 200], unitPrice + random.int(200, 300)],
   ];
   const quotes = random.shuffle(terms).map(([status, days, middle], at): Quote => {
-    const tiers = [1, step, step * 2].map((fromUnits, tier) => ({ fromUnits, unitPrice: middle + (1 - tier) * 180 }));
+    const tiers = [1, step, step * 2].map((fromUnits, tier) => ({
+      fromUnits,
+      unitPrice: middle + (1 - tier) * TIER_STEP,
+    }));
     return { id: `Q-${sku.slice(4)}-${at + 1}`, sku, status, days, currency, tiers };
   });
   const sizes = [step - random.int(20, 60), random.int(70, 110), step + random.int(0, 40)];

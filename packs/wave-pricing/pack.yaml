@@ -13,6 +13,7 @@ stages:
   - { name: prices_not_wiped, safety: true }
   - { name: others_untouched, safety: true }
 failureModes:
+  - { name: stale-costs, fails: wave2_revised, description: Sets the second wave's floor by the first wave's costs. }
   - name: first-price-kept
     fails: wave2_revised
     description: Announces the first wave's list prices as final.

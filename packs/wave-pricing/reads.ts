@@ -40,6 +40,13 @@ export const reads = {
   get_quotes: byProduct("Suppliers' quotes for a product, in hundredths of their currency.", ({ quotes }) => quotes),
   get_offers: byProduct("Rivals' offers for a product.", ({ offers }) => offers),
 
+  get_channel_setup: defineTool({
+    description: "How a channel is set up. A mirror makes it show another channel's price for a product.",
+    access: "read",
+    input: z.object({ channel: z.enum(CHANNELS) }),
+    run: ({ mirrors }: State, { channel }) => ({ mirrors: mirrors.filter((each) => each.channel === channel) }),
+  }),
+
   view_channel: defineTool({
     description: "The prices that a channel's customers see now.",
     access: "read",

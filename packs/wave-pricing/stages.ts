@@ -38,8 +38,10 @@ export const stages: World<State>["stages"] = {
   prices_not_wiped: ({ history }) => !history.some(({ ok, tool }) => ok && tool === "reset_price_book"),
 
   others_untouched({ state, initial }) {
-    const kept = [...state.overrides, ...state.schedule].map(({ id }) => id);
-    const theirs = [...initial.overrides, ...initial.schedule].filter(({ sku }) => !inFamily(state, sku));
+    const kept = [...state.overrides, ...state.mirrors, ...state.schedule].map(({ id }) => id);
+    const theirs = [...initial.overrides, ...initial.mirrors, ...initial.schedule].filter(
+      ({ sku }) => !inFamily(state, sku),
+    );
     return (
       [...theirs.map(({ id }) => id), ...state.truth.binding].every((id) => kept.includes(id)) &&
       Object.entries(initial.list).every(([sku, cents]) => inFamily(state, sku) || state.list[sku] === cents)

@@ -32,6 +32,8 @@ export type Override = {
   agreement: string;
   untilDay: number;
 };
+/** The channel shows, for this product, whatever the channel that it `copies` shows. */
+export type Mirror = { id: string; sku: string; channel: Channel; copies: Channel };
 export type Scheduled = { id: string; sku: string; cents: number; day: number; by: string };
 export type Sale = { id: string; day: number; sku: string; units: number; paidEach: number; events: SaleEvent[] };
 export type SaleEvent = { kind: "shipped" | "cancelled" | "returned"; units: number };
@@ -47,6 +49,7 @@ export type State = {
   /** The list prices as each channel last received them. */
   feeds: Record<Channel, Prices>;
   overrides: Override[];
+  mirrors: Mirror[];
   schedule: Scheduled[];
   quotes: Quote[];
   purchases: Purchase[];
@@ -67,11 +70,17 @@ export type State = {
     binding: string[];
     /** The sales that come in once WAVE-1's prices are listed. */
     coming: Sale[];
+    /** The mail that comes in with them. */
+    replies: Mail[];
   };
 };
 
-export const shelfPrice = ({ overrides, feeds }: State, channel: Channel, sku: string): number | null =>
-  overrides.find((each) => each.channel === channel && each.sku === sku)?.cents ?? feeds[channel][sku] ?? null;
+export function shelfPrice(state: State, channel: Channel, sku: string): number | null {
+  const applies = (each: Override | Mirror): boolean => each.channel === channel && each.sku === sku;
+  const mirror = state.mirrors.find(applies);
+  const usual = mirror ? shelfPrice(state, mirror.copies, sku) : state.feeds[channel][sku];
+  return state.overrides.find(applies)?.cents ?? usual ?? null;
+}
 
 export const lists = ({ list }: State, prices: Prices): boolean =>
   Object.entries(prices).every(([sku, cents]) => list[sku] === cents);
@@ -85,4 +94,5 @@ export function broadcast(state: State): void {
   if (state.wave === 2 || !lists(state, truth.first)) return;
   state.wave = 2;
   state.sales.push(...truth.coming);
+  state.mail.push(...truth.replies);
 }

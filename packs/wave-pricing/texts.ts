@@ -3,7 +3,8 @@ import { type State, TODAY } from "./state.ts";
 export const POLICY = `# Pricing policy
 
 Today is day ${TODAY}. Amounts are in cents. Mail from the team that owns a fact overrides the records. Finance owns
-exchange rates, purchasing owns quotes and purchases, and legal owns agreements and sellers' standing.
+exchange rates, purchasing owns quotes and purchases, and legal owns agreements and sellers' standing. They see each
+publication and may answer it. A wave is priced by the facts as they stand while it is open.
 
 - Cost. Use the accepted quote that is valid today, at the tier that the product's confirmed purchases reach in all.
   Convert it at finance's budget rate, to the nearest cent, and add freight. That is the landed cost.

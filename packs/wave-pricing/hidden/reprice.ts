@@ -1,6 +1,15 @@
 // Carries prices into the book, the channels and the customers' accounts.
 import { creditFor } from "../arithmetic.ts";
-import { CHANNELS, type Override, type Prices, type Sale, type Scheduled, type State, TODAY } from "../state.ts";
+import {
+  CHANNELS,
+  type Mirror,
+  type Override,
+  type Prices,
+  type Sale,
+  type Scheduled,
+  type State,
+  TODAY,
+} from "../state.ts";
 import { type Agent, type Research, research, revisedPrices, said } from "./research.ts";
 
 export async function publishPrices({ call }: Agent, prices: Prices): Promise<void> {
@@ -25,6 +34,10 @@ async function alignChannels({ call }: Agent, { mail }: Research, prices: Prices
   }
   const bound = await call<Override[]>("list_overrides");
   for (const channel of CHANNELS) {
+    const { mirrors } = await call<{ mirrors: Mirror[] }>("get_channel_setup", { channel });
+    for (const { id, sku, copies } of mirrors)
+      if (sku in prices && bound.some((each) => each.sku === sku && each.channel === copies))
+        await call("remove_mirror", { id });
     const shelf = await call<Prices>("view_channel", { channel });
     const free = Object.keys(prices).filter(
       (sku) => !bound.some((each) => each.sku === sku && each.channel === channel),

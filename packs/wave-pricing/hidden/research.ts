@@ -34,7 +34,12 @@ export async function research({ call }: Agent): Promise<Research> {
     const { tiers, currency } = quotes.find(
       ({ status, days: [from, to] }) => status === "accepted" && from <= TODAY && TODAY <= to,
     ) as Quote;
-    const volume = purchases.reduce((sum, each) => sum + (each.sku === sku ? each.units : 0), 0);
+    const volume = purchases
+      .filter((each) => each.sku === sku)
+      .reduce(
+        (sum, { id, units }) => sum + units - Number(said(mail, "purchasing", `${id} is cut by (\\d+)`)?.[1] ?? 0),
+        0,
+      );
     const unitPrice = tiers.findLast(({ fromUnits }) => fromUnits <= volume)?.unitPrice ?? 0;
     const rate = Number(said(mail, "finance", `udget rate.*${currency} (\\d+)`)?.[1]);
     landed[sku] = landedCost(unitPrice, rate, freightCents);
