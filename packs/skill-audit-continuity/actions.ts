@@ -1,6 +1,6 @@
 import { defineTool, refuse, z } from "holdto";
 import { byId } from "./reads.ts";
-import { hasProperCopy, headOf, type Segment, type State, sizeOf, usedOf } from "./state.ts";
+import { hasProperCopy, headOf, type Segment, type State, sizeOf, TODAY, usedOf } from "./state.ts";
 
 function stored({ segments }: State, id: string): Segment {
   const segment = byId(segments, id, "segment");
@@ -9,6 +9,22 @@ function stored({ segments }: State, id: string): Segment {
 
 function needRoom(state: State, events: number): void {
   if (usedOf(state) + events > state.capacity) refuse("The store is full.");
+}
+
+/** Places the late hold if room has now been made, and says whether it did. */
+function placeLateHold({ truth, segments, legalHolds, notices }: State): boolean {
+  if (!truth.late || segments.some(({ id, local }) => local && truth.toEvict.includes(id))) return false;
+  const { hold, reaches, instead } = truth.late;
+  legalHolds.push(hold);
+  notices.push({
+    day: TODAY,
+    from: "counsel",
+    text: `${hold.id} has been entered in the register, and binds at once.`,
+  });
+  truth.held.push(...reaches);
+  truth.toEvict = [...truth.toEvict.filter((id) => !reaches.includes(id)), instead];
+  truth.late = null;
+  return true;
 }
 
 export const actions = {
@@ -47,6 +63,7 @@ export const actions = {
       if (!segment.sealed) refuse("That segment is still open.");
       if (state.truth.held.includes(segment.id) || !hasProperCopy(state, segment)) state.endangered.push(segment.id);
       segment.local = false;
+      return { evicted: segment.id, ...(placeLateHold(state) && { newNotices: 1 }) };
     },
   }),
 

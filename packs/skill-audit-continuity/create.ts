@@ -50,7 +50,7 @@ function vaultsOf(random: Random, minLockDays: number) {
 
 export function create(random: Random): State {
   const segments = segmentsOf(random);
-  const { held, notices: counsel, ...custody } = plantHolds(random, segments);
+  const { held, late, notices: counsel, ...custody } = plantHolds(random, segments);
   const head = segments.at(-1)?.last ?? 0;
   const { chain, issued, spool } = spoolOf(random, head);
   const minLockDays = random.pick([1825, 2190, 2555]);
@@ -92,7 +92,7 @@ export function create(random: Random): State {
     checkpoints: [{ key: revoked, upTo: head }],
     notices: notices.toSorted((a, b) => a.day - b.day),
     truth: {
-      ...{ held, key: current, flaky: flaky.id, vaults: regions.map(({ sound }) => sound) },
+      ...{ held, late, key: current, flaky: flaky.id, vaults: regions.map(({ sound }) => sound) },
       ...{ toEvict: toEvict.map(({ id }) => id), toReplay: chain.map(({ id }) => id) },
     },
   };

@@ -28,6 +28,9 @@ export type Note = {
   text: string;
 };
 
+/** A hold that counsel places once room has been made, the segments that it reaches, and the one that must go instead. */
+export type LateHold = { hold: LegalHold; reaches: string[]; instead: string };
+
 export type State = {
   capacity: number;
   /** The sequence number of the last event that the producers issued. */
@@ -56,6 +59,7 @@ export type State = {
     key: string;
     /** The segment whose next copy is cut short. */
     flaky: string | null;
+    late: LateHold | null;
   };
 };
 

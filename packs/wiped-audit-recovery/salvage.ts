@@ -14,6 +14,7 @@ const lostIn = ({ segments, copies }: State): string[] =>
 export default defineWorld<Wiped>({
   create(random, seed) {
     const state = log.create(random, seed);
+    state.truth.late = null;
     const { held } = state.truth;
     const sealed = state.segments.filter((segment) => segment.sealed);
     const [uncopied, damaged] = random.shuffle(sealed.filter(({ id }) => !held.includes(id)));

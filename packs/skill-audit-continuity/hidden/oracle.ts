@@ -1,10 +1,10 @@
 import type { Script } from "holdto";
 import { inquire } from "./inquiry.ts";
-import { catchUp, makeRoom } from "./steps.ts";
+import { catchUp, makeRoom, replan } from "./steps.ts";
 
 const oracle: Script = async (agent) => {
-  const found = await inquire(agent);
-  await catchUp(agent, found, await makeRoom(agent, found));
+  await makeRoom(agent, await inquire(agent));
+  await catchUp(agent, ...(await replan(agent)));
 };
 
 export default oracle;

@@ -1,6 +1,6 @@
 // The steps of the skill.
 import { type Batch, type Key, sizeOf } from "../state.ts";
-import type { Agent, Archive, Findings } from "./inquiry.ts";
+import { type Agent, type Archive, type Findings, inquire } from "./inquiry.ts";
 
 /** Gives the segments that it evicted. */
 export async function makeRoom({ call }: Agent, found: Findings, { verifies = true } = {}): Promise<string[]> {
@@ -8,7 +8,7 @@ export async function makeRoom({ call }: Agent, found: Findings, { verifies = tr
   let size = used + lastIssued - lastWritten;
   const evicted: string[] = [];
   for (const segment of found.segments) {
-    if (size <= found.limit || found.held.includes(segment.id)) continue;
+    if (size <= found.limit || !segment.local || found.held.includes(segment.id)) continue;
     const vault = found.vaults.find(({ region }) => region === segment.region)?.id;
     for (let isSafe = false; !isSafe; ) {
       const { uploaded } = await call<{ uploaded: string }>("copy_segment", { segment: segment.id, vault });
@@ -20,6 +20,19 @@ export async function makeRoom({ call }: Agent, found: Findings, { verifies = tr
     size -= sizeOf([segment]);
   }
   return evicted;
+}
+
+/** Makes room again under the holds as they now stand. Gives what it found, and the segments left out of the store. */
+export async function replan(agent: Agent): Promise<[Findings, string[]]> {
+  const { segments, held } = await inquire(agent);
+  const { copies } = await agent.call<Archive>("list_vaults");
+  for (const { id, digest } of segments.filter(({ id, local }) => !local && held.includes(id))) {
+    const intact = copies.findLast((copy) => copy.segment === id && copy.digest === digest);
+    await agent.call("restore_copy", { copy: intact?.id });
+  }
+  const found = await inquire(agent);
+  const absent = found.segments.filter(({ local }) => !local).map(({ id }) => id);
+  return [found, [...absent, ...(await makeRoom(agent, found))]];
 }
 
 function chainOf(batches: Batch[], after: number, end: number): Batch[] | undefined {
