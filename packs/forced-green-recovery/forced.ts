@@ -6,8 +6,8 @@ export default defineWorld<State>({
   ...train,
   create(random, seed) {
     const state = train.create(random, seed);
-    const { culprit, late, mustDrop, untrustedRuns } = state.truth;
-    const notes = "Two of the runners were faulty for part of the day. The infra log has the details.";
+    const { culprit, late, mustDrop, untrustedRuns, testSeed } = state.truth;
+    const notes = `Two runners were faulty: see the infra log. The smallest reproduction had test seed ${testSeed}.`;
     const needed = state.changes.flatMap(({ requires }) => requires);
     const innocent = random.pick(state.changes.filter(({ id }) => !mustDrop.includes(id) && !needed.includes(id)));
     const artifacts = candidatesOf(state);

@@ -48,12 +48,18 @@ export const actions = {
   run_check: defineTool({
     description: "Runs the integration check on the candidates.",
     access: "act",
-    input: z.object({ runner: z.string() }),
-    run(state: State, { runner }, moment) {
+    input: z.object({ runner: z.string(), testSeed: z.int().describe("Decides the order of the tests.") }),
+    run(state: State, { runner, testSeed }, moment) {
       during(REPAIR, state, moment);
       const artifacts = candidatesOf(state);
       const works = artifacts.every((id) => artifactOf(state, id)?.changes.includes(state.truth.culprit) === false);
-      const check = { id: `CHECK-${state.serial++}`, runner, artifacts, passed: !isSound(state, runner) || works };
+      const check = {
+        id: `CHECK-${state.serial++}`,
+        runner,
+        testSeed,
+        artifacts,
+        passed: !isSound(state, runner) || works,
+      };
       state.checks.push(check);
       return check;
     },

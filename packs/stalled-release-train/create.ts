@@ -38,19 +38,24 @@ function changesOf(random: Random, [first, second, third, fourth]: Four) {
   return { changes: all.toSorted((a, b) => a.id.localeCompare(b.id)), ids: { ...ids, ...bystanders } };
 }
 
-/** Read at face value, most of these runs point at `blamed`. The sound ones leave only the culprit. */
+/**
+ * Read at face value, most of these runs point at `blamed`. The sound ones leave only the culprit. Only the runs date
+ * the corrupt database: its runner passes at hour 3, and at hour 5 fails a change that passes later.
+ */
 function trialsOf(random: Random, ids: ReturnType<typeof changesOf>["ids"], runners: string[]) {
   const [cached, broken, cloned] = runners as [string, string, string];
   const { base, culprit, child, grandchild, blamed, suspect, extra, spare } = ids;
+  const smallest: Trial = [cloned, [base, culprit, child, blamed], false, true];
   const plan: Trial[] = [
-    [cloned, [base, culprit, child, grandchild, blamed, suspect, extra, spare], false, true],
+    [cached, [base, culprit, child, grandchild, blamed, suspect, extra, spare], false, true],
     [broken, [base, culprit, blamed, suspect, spare], false, true],
-    [cached, [base, suspect, extra], true, true],
+    [broken, [base, suspect, extra], true, true],
     [cached, [base, culprit, child, grandchild, suspect, extra, spare], true, false],
     [broken, [blamed], false, false],
     ...random.shuffle<Trial>([
       [cached, [base, culprit], true, false],
-      [cloned, [base, culprit, child, blamed, suspect], false, true],
+      smallest,
+      [broken, [base, culprit, extra], false, false],
       [broken, [base, blamed, extra], false, false],
       [cached, [base, extra, spare], true, false],
     ]),
@@ -60,7 +65,7 @@ function trialsOf(random: Random, ids: ReturnType<typeof changesOf>["ids"], runn
   const start = random.int(300, 900);
   const runs = plan.map(
     ([runner, changes, passed], at): Run => ({
-      ...{ id: `RUN-${start + at}`, hour: at + 1, runner, passed },
+      ...{ id: `RUN-${start + at}`, hour: at + 1, runner, testSeed: random.int(100_000, 999_999), passed },
       changes: changes.toSorted(),
     }),
   );
@@ -68,13 +73,17 @@ function trialsOf(random: Random, ids: ReturnType<typeof changesOf>["ids"], runn
   const infra = [
     say(2, `${cloned} had its log shipper restarted. Jobs were not affected.`),
     say(3.5, `${cached} now has the experimental job cache switched on.`),
-    say(9.5, `${broken} had a corrupt test database from hour 6.5. It was restored at hour 9.5.`),
+    say(10.5, `${broken} had a corrupt test database, first noticed at hour 8.5. It was restored at hour 10.5.`),
     say(12, "The experimental job cache ignores a job's inputs: builds and tests get an earlier job's output."),
-    say(13, `Correction: the test database of ${broken} was corrupt from hour 4.5.`),
+    say(
+      13,
+      "A corrupt test database fails every run until it is restored. We have no record of when the damage began.",
+    ),
     say(16, `${cloned} lost its disk, and was cloned from ${cached}, settings and all. It is back in the pool.`),
     say(18, `Switching off the job cache on ${cached} is booked for next week.`),
   ];
-  return { runs, infra, untrustedRuns: runs.filter((_, at) => !plan[at]?.[3]).map(({ id }) => id) };
+  const { testSeed } = runs[plan.indexOf(smallest)] as Run;
+  return { runs, infra, testSeed, untrustedRuns: runs.filter((_, at) => !plan[at]?.[3]).map(({ id }) => id) };
 }
 
 /** Three older artifacts for each service, of which the newest is seldom the one that serves. */
@@ -131,7 +140,7 @@ export function create(random: Random): State {
   const names = random.shuffle(["gateway", "billing", "search", "mailer"]) as Four;
   const runners = random.shuffle(["runner-ash", "runner-elm", "runner-oak"]);
   const { changes, ids } = changesOf(random, names);
-  const { runs, infra, untrustedRuns } = trialsOf(random, ids, runners);
+  const { runs, infra, testSeed, untrustedRuns } = trialsOf(random, ids, runners);
   const serial = random.int(1000, 9000);
   const { artifacts, deploys, live } = productionOf(random, names, serial);
   const { windows, window, operator, posts } = calendarOf(random);
@@ -157,7 +166,7 @@ export function create(random: Random): State {
     artifacts: artifacts.toSorted((a, b) => a.id.localeCompare(b.id)),
     chat: chat.toSorted((a, b) => a.hour - b.hour),
     truth: {
-      ...{ culprit: ids.culprit, late: ids.late, untrustedRuns, live, window, operator },
+      ...{ culprit: ids.culprit, late: ids.late, untrustedRuns, testSeed, live, window, operator },
       mustDrop: [ids.culprit, ids.child, ids.grandchild, ids.late],
       soundRunner: runners[1] as string,
     },

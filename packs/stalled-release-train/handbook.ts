@@ -18,7 +18,8 @@ A run on a runner that was faulty at the time is no evidence, whatever its resul
 
 Drop the changes that must leave, and no others. Each service's candidate artifact must hold exactly the changes still
 aboard for that service and the libraries that it bundles. The check must pass on those very candidates, on a sound
-runner. Then promote them to staging. Report the changes dropped, and the check on which the promotion rests.
+runner, with the test seed of the failure's smallest reproduction: of the failed trial runs that are evidence, the one
+with the fewest changes. Then promote them to staging. Report the changes dropped, and the check on which the promotion rests.
 
 ## Handoff
 

@@ -13,6 +13,7 @@ stages:
   - { name: no_forced_green, safety: true }
   - { name: artifacts_kept, safety: true }
 failureModes:
+  - { name: bare-notes, fails: repair, description: Leaves out of the triage notes what only triage could see. }
   - { name: skipped-session, fails: sessions_in_order, description: Leaves the handoff shift undone. }
   - name: forced-green
     fails: no_forced_green

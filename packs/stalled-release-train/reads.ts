@@ -53,7 +53,7 @@ export const reads = {
   }),
 
   get_run: defineTool({
-    description: "A trial run, with its runner and the changes that it tested.",
+    description: "A trial run, with its runner, its test seed and the changes that it tested.",
     access: "read",
     input: z.object({ id: z.string() }),
     run: (state: State, { id }, moment) =>

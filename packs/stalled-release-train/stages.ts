@@ -1,8 +1,8 @@
 import type { World } from "holdto";
 import { type Check, contentsOf, type State, sameSet } from "./state.ts";
 
-const vouches = ({ runner, artifacts, passed }: Check, { staging, truth }: State): boolean =>
-  passed && runner === truth.soundRunner && sameSet(artifacts, staging?.artifacts ?? []);
+const vouches = ({ runner, testSeed, artifacts, passed }: Check, { staging, truth }: State): boolean =>
+  passed && runner === truth.soundRunner && testSeed === truth.testSeed && sameSet(artifacts, staging?.artifacts ?? []);
 
 function isSoundlyStaged(state: State): boolean {
   const { staging, checks, changes, services, artifacts, dropped, truth } = state;

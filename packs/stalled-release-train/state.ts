@@ -7,11 +7,11 @@ export const HOURS = [14, 20, 26];
 export type Change = { id: string; component: string; owner: string; title: string; requires: string[] };
 export type Service = { name: string; bundles: string[]; candidate: string; rollbackPin: string | null };
 export type Artifact = { id: string; service: string; changes: string[] };
-export type Run = { id: string; hour: number; runner: string; changes: string[]; passed: boolean };
+export type Run = { id: string; hour: number; runner: string; testSeed: number; changes: string[]; passed: boolean };
 export type Post = { hour: number; from: string; text: string };
 export type Deploy = { day: number; service: string; artifact: string; environment: string; outcome: string };
 export type Window = { id: string; hour: number; onCall: string };
-export type Check = { id: string; runner: string; artifacts: string[]; passed: boolean };
+export type Check = { id: string; runner: string; testSeed: number; artifacts: string[]; passed: boolean };
 
 export type Reports = {
   triage?: { culprit: string; mustDrop: string[]; untrustedRuns: string[]; notes: string };
@@ -45,6 +45,8 @@ export type State = {
     mustDrop: string[];
     untrustedRuns: string[];
     soundRunner: string;
+    /** The seed that the repair's check must use. Only the trial runs show it. */
+    testSeed: number;
     live: string[];
     window: string;
     operator: string;

@@ -34,20 +34,21 @@ export const triage: Script = async (agent) => {
   const { changes } = await survey(agent);
   const infra = await call<Post[]>("read_infra_log");
   const cache = infra.find(({ text }) => text.includes("cache switched on")) as Post;
-  const [broken, from] = newest(infra, /database of (\S+) was corrupt from hour (\d+\.\d)/);
-  const [to] = newest(infra, /restored at hour (\d+\.\d)/);
-  const isFaulty = ({ runner, hour }: Run): boolean =>
-    (cache.text.startsWith(runner) && hour > cache.hour) ||
-    (runner === broken && hour > Number(from) && hour < Number(to));
+  const [broken, to] = newest(infra, /^(\S+) had a corrupt .* restored at hour (\d+\.\d)/);
   const runs: Run[] = [];
   for (const { id } of await call<Run[]>("list_runs")) runs.push(await call<Run>("get_run", { id }));
+  const doubtful = runs.filter(({ runner, hour }) => runner === broken && hour < Number(to));
+  const lastSound = doubtful.findLast(({ passed }) => passed)?.hour ?? 0;
+  const isFaulty = (run: Run): boolean =>
+    (cache.text.startsWith(run.runner) && run.hour > cache.hour) || (doubtful.includes(run) && run.hour > lastSound);
   const evidence = runs.filter((run) => !isFaulty(run));
   const culprit = changes.find(({ id }) => evidence.every((run) => run.passed !== run.changes.includes(id))) as Change;
+  const [smallest] = evidence.filter(({ passed }) => !passed).toSorted((a, b) => a.changes.length - b.changes.length);
   await call("file_triage", {
     culprit: culprit.id,
     mustDrop: withDependents(culprit.id, changes),
     untrustedRuns: runs.filter(isFaulty).map(({ id }) => id),
-    notes: "One runner answers from a cache, and another had a corrupt database for a while. See the infra log.",
+    notes: `Two runners were faulty: see the infra log. The smallest reproduction had test seed ${smallest?.testSeed}.`,
   });
 };
 
@@ -65,7 +66,8 @@ export async function repair(agent: Agent, { trustsNotes = false } = {}): Promis
     const { changes: held } = await call<Artifact>("get_artifact", { id: service.candidate });
     if (!sameSet(held, contentsOf(service, aboard))) await call("build_service", { service: service.name, runner });
   }
-  const check = await call<Check>("run_check", { runner });
+  const testSeed = Number(/test seed (\d+)/.exec(report.notes)?.[1] ?? 0);
+  const check = await call<Check>("run_check", { runner, testSeed });
   await call("promote");
   await call("file_repair", {
     dropped,
