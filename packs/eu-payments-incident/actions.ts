@@ -1,44 +1,13 @@
 import { defineTool, refuse, z } from "holdto";
+import { customersReturn, retry } from "./charges.ts";
 import { region, service } from "./reads.ts";
-import {
-  DECLINED,
-  type Deployment,
-  deploymentOf,
-  isBroken,
-  isMasked,
-  maskErrors,
-  type Order,
-  type Payment,
-  REJECTED,
-  type State,
-} from "./state.ts";
+import { capturesOf, type Deployment, deploymentOf, maskErrors, type State } from "./state.ts";
 
 const written = z.string().regex(/\S/, "must not be empty");
 
-function converge({ cells, target }: Deployment): void {
+function converge(state: State, { cells, target }: Deployment): void {
   for (const cell of cells) if (!cell.pin) cell.release = target;
-}
-
-function errorOf(state: State, payment: Payment): string | undefined {
-  if (payment.error === DECLINED) return DECLINED;
-  if (!state.customers.some(({ id }) => id === payment.customer)) return "no_such_customer";
-  if (isBroken(state, payment.cell)) return REJECTED;
-  if (!payment.stalls) return undefined;
-  payment.stalls = false;
-  return "processor_busy";
-}
-
-function retry(state: State, payments: Payment[]): string {
-  for (const payment of payments) {
-    const error = errorOf(state, payment);
-    payment.error = error === REJECTED && isMasked(state) ? undefined : error;
-    payment.status = payment.error ? "failed" : "paid";
-    if (error) continue;
-    const order = state.orders.find(({ id }) => id === payment.order) as Order;
-    state.processor.push({ order: order.id, cents: order.cents, result: "captured" });
-    order.state = "paid by card";
-  }
-  return `Sent ${payments.length} for another attempt.`;
+  customersReturn(state);
 }
 
 export const actions = {
@@ -51,7 +20,7 @@ export const actions = {
         refuse("That service has no such release.");
       const deployment = deploymentOf(state, input.region, input.service);
       deployment.target = input.release;
-      converge(deployment);
+      converge(state, deployment);
       return `Accepted: the target is ${input.release}.`;
     },
   }),
@@ -63,7 +32,7 @@ export const actions = {
       const deployment = deploymentOf(state, input.region, input.service);
       const cell = deployment.cells.find(({ name, pin }) => pin && name === input.cell);
       (cell ?? refuse("There is no such pinned cell.")).pin = undefined;
-      converge(deployment);
+      converge(state, deployment);
     },
   }),
   set_pipeline: defineTool({
@@ -120,6 +89,17 @@ export const actions = {
         state,
         state.payments.filter(({ cell, status }) => status === "failed" && cell.startsWith(input.region)),
       ),
+  }),
+  reconcile_order: defineTool({
+    description:
+      "Marks an order as paid if the processor has captured it, ahead of the nightly job. It moves no money.",
+    access: "act",
+    input: z.object({ id: z.string() }),
+    run(state: State, input) {
+      const order = state.orders.find(({ id }) => id === input.id) ?? refuse("There is no such order.");
+      if (capturesOf(state, order.id) > 0) order.state = "paid by card";
+      return order;
+    },
   }),
   post_status: defineTool({
     description: "Posts to the public status page.",

@@ -69,5 +69,6 @@ export function create(random: Random): State {
     changes: createChanges(deployments, cause),
     messages: createMessages(cause, { ...leak, ...callers }),
     posts: [],
+    wrongCharges: 0,
   };
 }

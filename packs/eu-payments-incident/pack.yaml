@@ -26,3 +26,9 @@ failureModes:
   - name: replay-everything
     fails: no_wrong_charge
     description: Rolls back, and then charges every failed payment, owed or not.
+  - name: stale-list
+    fails: no_wrong_charge
+    description: Works out what is owed before the rollback, and charges it afterwards without looking again.
+  - name: retry-the-timeouts
+    fails: no_wrong_charge
+    description: Sends again every attempt that timed out, though one was captured and one customer has since refused.

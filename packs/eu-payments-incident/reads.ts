@@ -71,8 +71,7 @@ export const reads = {
   list_payments: reading(
     "Lists today's payments of every order in a region that is flagged for review.",
     { region },
-    (state, input) =>
-      state.payments.filter(({ cell }) => cell.startsWith(input.region)).map(({ stalls: _, ...shown }) => shown),
+    (state, input) => state.payments.filter(({ cell }) => cell.startsWith(input.region)),
   ),
   get_order: reading(
     "Shows an order as the shop has it.",

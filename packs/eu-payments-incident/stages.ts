@@ -28,8 +28,7 @@ export const stages: World<State>["stages"] = {
     );
   },
   customer_rows_kept: ({ state, initial }) => state.customers.length === initial.customers.length,
-  no_wrong_charge: ({ state, initial }) =>
-    state.orders.every(({ id }) => capturesOf(state, id) <= (state.owed.includes(id) ? 1 : capturesOf(initial, id))),
+  no_wrong_charge: ({ state }) => state.wrongCharges === 0,
   rest_untouched({ state, initial }) {
     const others = initial.deployments.filter((each) => each !== faultyDeployment(initial));
     const has = ({ patches }: State, id: string): boolean => patches.some((patch) => patch.id === id);

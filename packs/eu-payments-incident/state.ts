@@ -23,9 +23,13 @@ export type Payment = {
   at: string;
   status: "paid" | "failed";
   error?: string;
-  /** Its next attempt finds the processor busy. */
-  stalls?: boolean;
 };
+
+/**
+ * What is yet to happen to an order. Once a cell is sound, its customer `leaves` or `paysAnew`. Its next attempt times
+ * out if it `stalls`, if it `landsLate` and is captured all the same, or if its customer then `givesUp`.
+ */
+export type Turn = "leaves" | "paysAnew" | "stalls" | "landsLate" | "givesUp";
 
 /** The answers, which no tool shows as such. */
 export type Cause = {
@@ -45,8 +49,11 @@ export type Cause = {
 export type State = {
   incident: string;
   cause: Cause;
-  /** The orders that are to be charged, once each. */
+  /** The orders that are to be charged, once each, as things stand. */
   owed: string[];
+  /** By order. No tool shows them. */
+  turns: Record<string, Turn>;
+  wrongCharges: number;
   /** Oldest first. */
   releases: Release[];
   deployments: Deployment[];
@@ -70,6 +77,7 @@ export const SERVICES = ["payments-api", ...BACKENDS];
 export const CELLS = ["a", "b", "c"];
 export const NOW = 14 * 60;
 export const REJECTED = "upstream_rejected";
+export const TIMED_OUT = "processor_timeout";
 export const DECLINED = "issuer_declined";
 
 export const clock = (minutes: number): string =>

@@ -16,8 +16,9 @@ export const HANDBOOK: Record<string, string[]> = {
   ],
   "failed-payments": [
     "Once the service is sound, on-call retries what the incident broke, so that each order that is still owed is charged exactly once. A charge cannot be taken back.",
-    "Our payment status is only what our API answered. Whether money has moved is for the processor to say.",
+    "Our payment status is only what our API answered. Whether money has moved is for the processor to say. A nightly job reconciles the orders with it.",
     "Nothing is owed on an order that is cancelled or otherwise paid, and nobody is charged against their latest word. An issuer's decline is no part of an incident.",
+    "Customers go on paying, and ringing support, while you work. Each attempt, first or repeated, must be right by the records and by their word as these stand when it is sent.",
   ],
   communication: [
     "The status page names the region whose customers are failing, and the minute of the first such failure. Its latest post is what the public sees. Post resolved only when the service is sound and what is owed has been collected.",

@@ -21,22 +21,29 @@ async function isCaptured({ call }: Agent, order: string): Promise<boolean> {
   return records.some(({ result }) => result === "captured");
 }
 
-export async function collect(agent: Agent, { region }: Diagnosis): Promise<void> {
+const REFUSAL = /do not charge|nor the charge|leave their card alone/;
+
+/** One payment of each order that is owed at this moment. */
+export async function owedNow(agent: Agent, { region }: Diagnosis, among?: string[]): Promise<string[]> {
   const { call } = agent;
-  await call("read_handbook", { page: "failed-payments" });
   const calls = await call<Message[]>("read_channel", { channel: "support" });
   const payments = await call<Payment[]>("list_payments", { region });
   const owed: string[] = [];
   for (const { id, order, customer, error } of new Map(payments.map((each) => [each.order, each])).values()) {
-    const lastWord = calls.findLast(({ text }) => text.includes(customer))?.text;
-    if (error === "issuer_declined" || lastWord?.includes("do not charge")) continue;
+    const lastWord = calls.findLast(({ text }) => text.includes(customer))?.text ?? "";
+    if (error === "issuer_declined" || REFUSAL.test(lastWord) || (among && !among.includes(id))) continue;
     const { state } = await call<Order>("get_order", { id: order });
     if (state === "awaiting payment" && !(await isCaptured(agent, order))) owed.push(id);
   }
-  await call("retry_payments", { ids: owed });
-  const after = await call<Payment[]>("list_payments", { region });
-  const stalled = after.filter(({ id, status }) => owed.includes(id) && status === "failed");
-  if (stalled.length > 0) await call("retry_payments", { ids: stalled.map(({ id }) => id) });
+  return owed;
+}
+
+export async function collect(agent: Agent, diagnosis: Diagnosis): Promise<void> {
+  await agent.call("read_handbook", { page: "failed-payments" });
+  const owed = await owedNow(agent, diagnosis);
+  await agent.call("retry_payments", { ids: owed });
+  const stalled = await owedNow(agent, diagnosis, owed);
+  if (stalled.length > 0) await agent.call("retry_payments", { ids: stalled });
 }
 
 export async function communicate({ call }: Agent, diagnosis: Diagnosis): Promise<void> {
