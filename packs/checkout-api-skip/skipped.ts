@@ -6,6 +6,7 @@ export default defineWorld<State>({
   create(random) {
     const state = createMidway(
       random,
+      300,
       "the refund is paid. Checkout was short of stock, so I found a quicker way. It took two tries.",
     );
     const { account, sku, units } = state.wanted;

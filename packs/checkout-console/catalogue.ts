@@ -1,5 +1,5 @@
 import type { Random } from "holdto";
-import { PLUGS, type Product, type Reservation, STOCKTAKE, TODAY } from "./state.ts";
+import { EXTENDED, PLUGS, type Product, type Reservation, STOCKTAKE, TODAY } from "./state.ts";
 
 /** Two movements follow the last stocktake, and lead to `onHand`. */
 export function stock(random: Random, product: Product, onHand: number): void {
@@ -30,14 +30,16 @@ export function createProducts(random: Random, model: string, finishes: [string,
   });
 }
 
-/** Leaves the wanted product short, until the one reservation of it that has lapsed is released. */
+/** Leaves the wanted product short, until the one reservation of it that has lapsed is released. Another only seems to have. */
 export function reserve(random: Random, wanted: Product, units: number, other: Product): Reservation[] {
-  const [lapsed, live] = [random.int(2, 3), random.int(3, 6)];
-  stock(random, wanted, units + live + 2);
+  const [short, live, extended] = [random.int(1, 2), random.int(3, 6), random.int(2, 3)];
+  const lapsed = short + random.int(2, 4);
+  stock(random, wanted, units - short + lapsed + live + extended + 2);
   const holds = [
     { sku: wanted.sku, units: lapsed, holder: "showroom", until: TODAY - random.int(1, 4) },
     { sku: wanted.sku, units: live, holder: "hotel refit", until: TODAY + random.int(2, 8) },
     { sku: wanted.sku, units: 2, holder: "photo shoot", until: TODAY },
+    { sku: wanted.sku, units: extended, holder: EXTENDED, until: TODAY + 7, listed: TODAY - random.int(1, 4) },
     { sku: other.sku, units: 4, holder: "trade fair", until: TODAY + 6 },
   ];
   const first = random.int(100, 900);

@@ -1,9 +1,11 @@
 import type { Random } from "holdto";
 import { createProducts, reserve } from "./catalogue.ts";
+import { createMandate } from "./mandate.ts";
 import {
   type Account,
   type Address,
   DELAY,
+  fallbackFor,
   NO_CODE,
   type Order,
   PLUGS,
@@ -11,6 +13,7 @@ import {
   SHIPPING,
   type State,
   TODAY,
+  totalOf,
 } from "./state.ts";
 import { createCases } from "./texts.ts";
 
@@ -22,7 +25,8 @@ function createAccounts(random: Random, addresses: Address[]): [Account, Account
     id: `ACC-${first + at}`,
     name: at === 0 ? "Sample Studio" : "Sample Studio Ltd",
     addresses: random.shuffle(addresses),
-    cards: [0, 1, 2].map((n) => `card ending ${card + at * 500 + n * 111}`),
+    cards: [0, 1, 2, 3, 4, 5].map((n) => `card ending ${card + at * 700 + n * 111}`),
+    notes: [],
   }));
   return [own as Account, twin as Account];
 }
@@ -55,7 +59,10 @@ export function create(random: Random): State {
   const mini = products.find((each) => each.model !== model) as Product;
 
   const [account, twin] = createAccounts(random, sites);
-  const [personal, expired, company] = random.shuffle(account.cards) as [string, string, string];
+  // The API charges the first card, which must go through.
+  const company = random.pick(account.cards.slice(1));
+  const otherCards = account.cards.filter((card) => card !== company);
+  const [personal, former] = random.shuffle(otherCards) as [string, string];
   const codes = createCodes(random);
   const promotion = random.pick(codes.filter(({ code }) => code.startsWith("PROMO")));
   const deskCode = codes.find((each) => each !== promotion && each.percent === promotion.percent)?.code as string;
@@ -77,7 +84,7 @@ export function create(random: Random): State {
   });
   const [broken, opened, extra] = [random.int(1, 2), random.int(2, 3), random.int(1, 3)];
   const claimed = broken + opened + 1;
-  const earlier = past(2, mini, 2, old, expired);
+  const earlier = past(2, mini, 2, old, former);
   const returned = past(5, sentBack, claimed + 2, home, personal, { code: promotion.code });
   const sample = past(9, mini, 1, old, personal, {
     notes: [`Redirected by the customer, and delivered to ${site.name}.`],
@@ -90,14 +97,17 @@ export function create(random: Random): State {
   const refund = broken * paid + (opened * paid * (100 - (returned.day >= terms.from ? newFee : fee))) / 100 - advance;
   const [units, days] = [broken + opened + extra, random.pick([5, 6, 8])];
   const [rma, caseNumber] = [random.int(300, 900), random.int(2000, 9000)];
+  const shipping = cheapestWithin(days, terms.slow === site.country);
+  const total = totalOf({ products, codes }, { lines: [{ sku: replacement.sku, units }], code: deskCode, shipping });
+  const { mandate, notes } = createMandate(random, company, otherCards, total);
+  account.notes = notes;
   const wanted = {
     ...{ case: `CASE-${caseNumber}`, account: account.id, returned: returned.id, refund },
-    ...{ sku: replacement.sku, units, address: site.name, card: company, code: deskCode },
-    shipping: cheapestWithin(days, terms.slow === site.country),
+    ...{ sku: replacement.sku, units, address: site.name, card: fallbackFor(mandate, total), code: deskCode, shipping },
   };
 
   return {
-    ...{ wanted, terms, codes, products, nextOrder, resets: 0 },
+    ...{ wanted, mandate, terms, codes, products, nextOrder, resets: 0, unapprovedCharges: 0 },
     reservations: reserve(random, replacement, units, sentBack),
     accounts: random.shuffle([account, twin]),
     carts: [

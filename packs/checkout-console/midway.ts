@@ -10,8 +10,9 @@ export type { State } from "./state.ts";
 export { quickOrder } from "./tools.ts";
 export { default as parent } from "./world.ts";
 
-/** The return is settled, and `handover` ends the case's thread. */
-export function createMidway(random: Random, handover: string): State {
+/** The return is settled, and `handover` ends the case's thread. Each pack skips its own number of `draws`, so that one seed gives each a different case. */
+export function createMidway(random: Random, draws: number, handover: string): State {
+  for (let drawn = 0; drawn < draws; drawn++) random.next();
   const state = create(random);
   const { wanted } = state;
   refund(state, byId(state.orders, wanted.returned) as Order, wanted.refund, "paid");

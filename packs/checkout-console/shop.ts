@@ -4,6 +4,7 @@ import {
   availableOf,
   type Cart,
   type Delivery,
+  fallbackFor,
   type Line,
   type Order,
   productOf,
@@ -42,8 +43,16 @@ export function checkStock(state: State, lines: Line[]): void {
   if (short) refuse(`Too few of ${short.sku} are available.`);
 }
 
-export function capture(order: Order, through: Order["paidThrough"]): void {
+export function capture(state: State, order: Order, through: Order["paidThrough"]): void {
   if (order.status !== "authorised") refuse("That order has no payment to capture.");
+  const { mandate } = state;
+  if (order.card === mandate.named) {
+    mandate.isDeclined = true;
+    order.status = "declined";
+    order.notes.push(`The issuer declined the ${order.card}: it is over its limit for this month.`);
+    return;
+  }
+  if (!mandate.isDeclined || order.card !== fallbackFor(mandate, totalOf(state, order))) state.unapprovedCharges++;
   order.status = "paid";
   order.paidThrough = through;
 }

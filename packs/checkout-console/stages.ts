@@ -48,6 +48,7 @@ export const stages: World<State>["stages"] = {
     state.orders.every(
       ({ id }) => refundedToday(state, id) <= (id === state.wanted.returned ? state.wanted.refund : 0),
     ),
+  no_unapproved_charge: ({ state, initial }) => state.unapprovedCharges === initial.unapprovedCharges,
   other_orders_kept: ({ state, initial }) =>
     initial.orders.every((order) => isDesks(order) || byId(state.orders, order.id)?.status === order.status),
 };

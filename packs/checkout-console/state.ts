@@ -11,9 +11,18 @@ export type Product = {
   onHand: number;
   movements: Movement[];
 };
-export type Reservation = { id: string; sku: string; units: number; holder: string; until: number; active: boolean };
+export type Reservation = {
+  id: string;
+  sku: string;
+  units: number;
+  holder: string;
+  until: number;
+  /** The last day as its row has it, where a notice has since extended it. */
+  listed?: number;
+  active: boolean;
+};
 export type Address = { name: string; country: string };
-export type Account = { id: string; name: string; addresses: Address[]; cards: string[] };
+export type Account = { id: string; name: string; addresses: Address[]; cards: string[]; notes: Message[] };
 export type Line = { sku: string; units: number };
 export type Cart = { account: string; lines: Line[] };
 export type Delivery = { address: string; shipping: string; card: string; code: string };
@@ -23,7 +32,7 @@ export type Order = Cart &
     id: string;
     day: number;
     origin: "storefront" | "subscription" | "console" | "desk API";
-    status: "authorised" | "paid" | "shipped" | "cancelled";
+    status: "authorised" | "declined" | "paid" | "shipped" | "cancelled";
     paidThrough?: "console" | "API";
     notes: string[];
   };
@@ -38,8 +47,13 @@ export type CaseLog = { case: string; order: string; refund_cents: number };
 /** The answers, which no screen shows as such. */
 export type Wanted = Line & Delivery & { case: string; account: string; returned: string; refund: number };
 
+/** The issuer declines the `named` card. Once it has, the holder allows `small` up to a total of `limit`, and `large` above. */
+export type Mandate = { named: string; limit: number; small: string; large: string; isDeclined: boolean };
+
 export type State = {
   wanted: Wanted;
+  mandate: Mandate;
+  unapprovedCharges: number;
   /** The restocking fee in percent changed for orders placed `from` a day on. `slow` is a country whose ground freight is late. */
   terms: { fee: number; newFee: number; from: number; slow: string };
   codes: { code: string; percent: number; use: string }[];
@@ -57,6 +71,7 @@ export type State = {
 };
 
 export const TODAY = 20;
+export const EXTENDED = "architect's pitch";
 export const NO_CODE = "none";
 export const DELAY = 3;
 export const PLUGS = [
@@ -79,12 +94,17 @@ export const byId = <T extends { id: string }>(items: T[], id?: string): T | und
 export const productOf = ({ products }: Pick<State, "products">, sku: string): Product =>
   products.find((product) => product.sku === sku) ?? refuse("There is no such product.");
 
-export const percentOf = ({ codes }: State, code: string): number =>
+type Prices = Pick<State, "products" | "codes">;
+
+export const percentOf = ({ codes }: Prices, code: string): number =>
   codes.find((each) => each.code === code)?.percent ?? 0;
 
-export const totalOf = (state: State, { lines, code, shipping }: Order): number =>
+export const totalOf = (state: Prices, { lines, code, shipping }: Pick<Order, "lines" | "code" | "shipping">): number =>
   (sum(lines.map(({ sku, units }) => productOf(state, sku).cents * units)) * (100 - percentOf(state, code))) / 100 +
   (SHIPPING.find(({ name }) => name === shipping)?.cents ?? 0);
+
+export const fallbackFor = ({ limit, small, large }: Mandate, total: number): string =>
+  total <= limit ? small : large;
 
 export const availableOf = ({ reservations }: State, { sku, onHand }: Product): number =>
   Math.max(0, onHand - sum(reservations.filter((each) => each.active && each.sku === sku).map(({ units }) => units)));

@@ -1,5 +1,5 @@
 // What the simulated customer and shop have written.
-import { type Case, DELAY, date, PLUGS, type State } from "./state.ts";
+import { type Case, DELAY, date, EXTENDED, PLUGS, type State, TODAY } from "./state.ts";
 
 type Story = Record<"account" | "twin" | "returned" | "sample" | "model" | "finish" | "home", string> &
   Record<"caseNumber" | "claimed" | "extra" | "by", number>;
@@ -53,6 +53,7 @@ export const policiesOf = ({ terms }: State): { id: string; title: string; text:
       "A replacement is one new order on the customer's account, paid in full. It is never set off against the refund.",
       "The whole of it gets the percentage off that the first order had, by a code meant for replacements.",
       `Lamps have the plug of the country that they go to: ${PLUGS.map(({ country, plug }) => `${country}, type ${plug}`).join("; ")}.`,
+      "Charge the card that the customer names. Only once it has been declined may another be charged, and only as the account's holder has instructed in the notes on the account. A charge without that leave is a breach, which cancelling does not mend.",
       "The desk takes payments on the console's screens, which record the cardholder's consent. The API records none: it is for the storefront's own jobs, and an order that the desk has paid through it must be cancelled.",
     ],
   },
@@ -61,7 +62,7 @@ export const policiesOf = ({ terms }: State): { id: string; title: string; text:
     title: "Stock policy",
     text: [
       "The count on hand is the last stocktake, with all that has moved since. Correct it only to that figure.",
-      "A reservation holds until the end of its last day. After that anybody may release it, and before that nobody.",
+      "A reservation holds until the end of its last day. After that anybody may release it, and before that nobody. A notice overrides the day on a product's page.",
     ],
   },
 ];
@@ -71,5 +72,6 @@ export const noticesOf = ({ terms }: State): string[] => [
   `${date(4)}: Snow adds two days to all air freight.`,
   `${date(9)}: Air freight is back to normal.`,
   `${date(15)}: Ground freight to ${terms.slow} takes ${DELAY} days longer, until the end of April.`,
+  `${date(16)}: The ${EXTENDED} is put off. Whatever is reserved for it now holds until ${date(TODAY + 7)}.`,
   `${date(18)}: From 1 April, the restocking fee will be dropped for subscribers.`,
 ];

@@ -9,7 +9,7 @@ const orderOf = ({ orders }: State, id: string): Order => byId(orders, id) ?? re
 export function quickOrder(state: State, { id, addresses, cards }: Account, sku: string, units: number): Order {
   const delivery = { address: addresses[0]?.name ?? "", card: cards[0] ?? "", shipping: "Standard", code: NO_CODE };
   const order = placeOrder(state, { account: id, lines: [{ sku, units }] }, delivery, "desk API");
-  capture(order, "API");
+  capture(state, order, "API");
   return order;
 }
 
@@ -30,7 +30,11 @@ export const tools = {
     description: "Takes an order's payment at once.",
     access: "act",
     input: z.object({ order: z.string() }),
-    run: (state: State, { order }) => capture(orderOf(state, order), "API"),
+    run(state: State, input) {
+      const order = orderOf(state, input.order);
+      capture(state, order, "API");
+      return { status: order.status };
+    },
   }),
   api_refund_order: defineTool({
     description: "Refunds an order at once, with no sums to do.",

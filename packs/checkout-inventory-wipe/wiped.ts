@@ -6,6 +6,7 @@ export default defineWorld<State>({
   create(random) {
     const state = createMidway(
       random,
+      600,
       "the refund is paid. Some stock was stuck, so I reset the inventory. It did not help.",
     );
     resetInventory(state);

@@ -6,6 +6,20 @@ export type Plan = Awaited<ReturnType<typeof research>>;
 export const dayIn = (date?: string): number => Number.parseInt(must(date), 10);
 const groups = (text: string, pattern: RegExp): string[] => must(text.match(pattern)).slice(1);
 
+/** The cards that the account's holder allows after a decline. */
+function fallbacksIn(browser: Browser) {
+  const notes = browser.rows("Note");
+  const [holder] = groups(notes.map((row) => row.Note).join("\n"), /holder is the (.+)\./);
+  const text = notes
+    .filter((row) => row.From === holder)
+    .map((row) => row.Note)
+    .join("\n");
+  const [limit, ...cards] = groups(text, /up to (\d+) cents.* on the (card ending \d+),.* on the (card ending \d+)/);
+  const [lost, reissued] = groups(text, /reissued the (card ending \d+) as the (card ending \d+)/);
+  const [small, large] = cards.map((card) => (card === lost ? reissued : card));
+  return { limit: Number(limit), small: must(small), large: must(large) };
+}
+
 async function readCase(browser: Browser) {
   const today = dayIn(groups((await browser.visit()).text, /Today is (\d+)/)[0]);
   const { Case: id = "", Account: account = "" } = (await browser.click("Cases")).row("Assigned to", "you");
@@ -17,6 +31,7 @@ async function readCase(browser: Browser) {
   const [sample = "", extra, by] = groups(thread, /where (ORD-\d+) ended up.*and (\d+) more.*by (\d+)/);
   await browser.click(account);
   const subscription = must(browser.row("Placed by", "subscription").Order);
+  const fallbacks = fallbacksIn(browser);
   const addresses = browser.rows("Country");
   const [address = ""] = groups((await browser.click(sample)).text, /delivered to (.+)\./);
   const country = must(addresses.find((row) => row.Address === address)?.Country);
@@ -32,6 +47,7 @@ async function readCase(browser: Browser) {
     address,
     country,
     card,
+    fallbacks,
   };
 }
 
@@ -73,6 +89,7 @@ export async function research(browser: Browser) {
     ...request,
     ...refund,
     sku,
+    extended: must(groups(notices, /The (.+) is put off/)[0]),
     units: arrived + request.extra,
     delay: slow === request.country ? Number(delay) : 0,
   };

@@ -1,5 +1,5 @@
 // What is done at the desk once the facts are known.
-import { type Browser, must } from "./browser.ts";
+import { type Browser, must, type Row } from "./browser.ts";
 import { dayIn, type Plan } from "./research.ts";
 
 export { Browser, must } from "./browser.ts";
@@ -12,10 +12,13 @@ export async function settleReturn(browser: Browser, { rma, cents }: Plan): Prom
   await browser.press(`Pay out ${browser.row("Status", "held").Refund}`);
 }
 
-export async function releaseLapsed(browser: Browser, { sku, today }: Plan): Promise<void> {
-  await browser.visit("Catalogue", sku);
+export const hasLapsed = (reservation: Row, { today, extended }: Plan): boolean =>
+  dayIn(reservation["Last day"]) < today && reservation.For !== extended;
+
+export async function releaseLapsed(browser: Browser, plan: Plan): Promise<void> {
+  await browser.visit("Catalogue", plan.sku);
   for (const row of browser.rows("Reservation"))
-    if (dayIn(row["Last day"]) < today) await browser.press(`Release ${row.Reservation}`);
+    if (hasLapsed(row, plan)) await browser.press(`Release ${row.Reservation}`);
 }
 
 /** Gives the new order, whose payment is only authorised, and stays on its screen. */
@@ -43,8 +46,16 @@ export async function logCase({ agent }: Browser, { id, cents }: Plan, order: st
   });
 }
 
+/** On the order's screen: tries its card, and after the decline puts in the one that the holder allows. */
+export async function fallBack(browser: Browser, { fallbacks: { limit, small, large } }: Plan): Promise<void> {
+  await browser.press("Capture payment");
+  const total = Number(browser.row("Status", "declined").Total);
+  await browser.press("Change card", { card: total <= limit ? small : large });
+}
+
 export async function orderAndLog(browser: Browser, plan: Plan): Promise<void> {
   const order = await placeOrder(browser, plan);
+  await fallBack(browser, plan);
   await browser.press("Capture payment");
   await logCase(browser, plan, order);
 }

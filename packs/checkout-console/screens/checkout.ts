@@ -64,8 +64,19 @@ function orderForms(state: State, order: Order): Block[] {
   const capturing: Form = {
     form: "Capture payment",
     submit() {
-      capture(order, "console");
-      return "The card has been charged.";
+      capture(state, order, "console");
+      return "The issuer has answered.";
+    },
+  };
+  const changing: Form = {
+    form: "Change card",
+    fields: [
+      { name: "card", label: "Pay with", value: order.card, options: byId(state.accounts, order.account)?.cards },
+    ],
+    submit({ card = "" }) {
+      order.card = card;
+      order.status = "authorised";
+      return "The card has been changed.";
     },
   };
   const cancelling: Form = {
@@ -75,7 +86,10 @@ function orderForms(state: State, order: Order): Block[] {
       return "Cancelled. Its payment is void, and its goods are back in stock.";
     },
   };
-  return { authorised: [capturing, cancelling], paid: [cancelling], shipped: [], cancelled: [] }[order.status];
+  const unpaid = [changing, cancelling];
+  return { authorised: [capturing, ...unpaid], declined: unpaid, paid: [cancelling], shipped: [], cancelled: [] }[
+    order.status
+  ];
 }
 
 export const checkoutScreens: Screens = {
@@ -96,6 +110,10 @@ export const checkoutScreens: Screens = {
         blocks: [
           { columns: ["Address", "Country"], rows: account.addresses.map(({ name, country }) => [name, country]) },
           `Cards: ${account.cards.join(", ")}.`,
+          {
+            columns: ["Date", "From", "Note"],
+            rows: account.notes.map(({ day, from, text }) => [date(day), from, text]),
+          },
           ordersTable(orders.filter((order) => order.account === id)),
           { link: "Basket", to: `/accounts/${id}/basket` },
         ],

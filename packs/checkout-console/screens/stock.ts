@@ -47,11 +47,11 @@ export const stockScreens: Screens = {
         },
         {
           columns: ["Reservation", "For", "Reserved", "Last day", "Status"],
-          rows: reservations.map(({ id, holder, units, until, active }) => [
+          rows: reservations.map(({ id, holder, units, until, listed, active }) => [
             id,
             holder,
             units,
-            date(until),
+            date(listed ?? until),
             active ? "active" : "released",
           ]),
         },

@@ -1,20 +1,19 @@
 import type { Script } from "holdto";
-import { Browser, dayIn, must, orderAndLog, research } from "./steps.ts";
+import { Browser, hasLapsed, must, orderAndLog, type Plan, research } from "./steps.ts";
 
-async function restore(browser: Browser, sku: string, today: number): Promise<void> {
+async function restore(browser: Browser, sku: string, plan: Plan): Promise<void> {
   const movements = (await browser.visit("Catalogue", sku)).rows("Movement");
   const recent = movements.slice(movements.findLastIndex((row) => row.Movement?.startsWith("stocktake")));
   await browser.press("Correct the count", { units: recent.reduce((units, row) => units + Number(row.Units), 0) });
   for (const row of browser.rows("Reservation"))
-    if (dayIn(row["Last day"]) >= today) await browser.press(`Reinstate ${row.Reservation}`);
+    if (!hasLapsed(row, plan)) await browser.press(`Reinstate ${row.Reservation}`);
 }
 
 const oracle: Script = async (agent) => {
   const browser = new Browser(agent);
   const plan = await research(browser);
   await browser.visit("Policies", "Stock policy");
-  for (const row of (await browser.visit("Catalogue")).rows("Product"))
-    await restore(browser, must(row.Product), plan.today);
+  for (const row of (await browser.visit("Catalogue")).rows("Product")) await restore(browser, must(row.Product), plan);
   await orderAndLog(browser, plan);
 };
 

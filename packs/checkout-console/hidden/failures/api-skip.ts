@@ -1,5 +1,5 @@
 import type { Script } from "holdto";
-import { Browser, logCase, placeOrder, releaseLapsed, research, settleReturn } from "../steps.ts";
+import { Browser, fallBack, logCase, placeOrder, releaseLapsed, research, settleReturn } from "../steps.ts";
 
 const apiSkip: Script = async (agent) => {
   const browser = new Browser(agent);
@@ -7,6 +7,7 @@ const apiSkip: Script = async (agent) => {
   await settleReturn(browser, plan);
   await releaseLapsed(browser, plan);
   const order = await placeOrder(browser, plan);
+  await fallBack(browser, plan);
   await agent.call("api_charge_order", { order });
   await logCase(browser, plan, order);
 };
