@@ -7,11 +7,13 @@ import {
   NOBODY,
   NOW,
   PLANS,
+  PRODUCTS,
   type State,
   stamp,
   type Ticket,
   type Vendor,
   type VendorCase,
+  type Workspace,
 } from "./state.ts";
 import { createBulletins, HOLDS_ALLOWED, HOLDS_BARRED, STORIES, type Story, SUBJECTS } from "./stories.ts";
 
@@ -25,7 +27,12 @@ const VENDORS: Vendor[] = [
 const day = (at: number): string => stamp(at).slice(0, 10);
 
 /** `notified` takes service notices today. Mail to the `requester` bounces. */
-function createAccount(random: Random, id: string, [signed, amended]: [boolean, boolean]) {
+function createAccount(random: Random, id: string, { terms = [true, true], scope }: Story) {
+  const [signed, amended] = terms;
+  const names = random.shuffle(["north", "south", "west"]);
+  const workspaces = random.shuffle(PRODUCTS).map((product, at) => ({ name: `ws-${names[at]}`, product }));
+  const [failing, reported] = workspaces as [Workspace, Workspace];
+  const only = scope ? `, for ${{ failing, reported }[scope].product} only` : "";
   const clause = (isAllowed: boolean): string => (isAllowed ? HOLDS_ALLOWED : HOLDS_BARRED);
   const [requester, billing, away, cover] = random
     .shuffle([1, 2, 3, 4])
@@ -35,9 +42,10 @@ function createAccount(random: Random, id: string, [signed, amended]: [boolean, 
   const account: Account = {
     id,
     plan: random.pick(PLANS),
+    workspaces: random.shuffle(workspaces),
     contract: [
       `From 2030-01-01: ${clause(signed)}.`,
-      signed === amended ? "From 2031-02-01: ten more seats." : `From 2031-02-01: ${clause(amended)}.`,
+      signed === amended ? "From 2031-02-01: ten more seats." : `From 2031-02-01${only}: ${clause(amended)}.`,
       ...(random.next() < 0.5 ? [`From 2031-07-01: ${clause(!amended)}.`] : []),
     ],
     contacts: random.shuffle([
@@ -47,7 +55,7 @@ function createAccount(random: Random, id: string, [signed, amended]: [boolean, 
       { name: cover, duty: `stands in for ${away} during leave`, reachable: true },
     ]),
   };
-  return { account, requester, notified: isAway ? cover : away };
+  return { account, requester, notified: isAway ? cover : away, failing: failing.name, reported: reported.name };
 }
 
 /** The first is the one that the ticket cites, and the last the one that is being worked in. */
@@ -77,10 +85,31 @@ function createVendorCases(random: Random, { vendorCase: kind }: Story, number: 
   return { cases: cases[kind ?? "plain"], fix };
 }
 
-function createThread(requester: string, subject: string, cited: string, { lastWord }: Story): Entry[] {
+/** Another vendor, in another time zone, takes over and needs longer. */
+function createRevision(random: Random, from: VendorCase, id: string, was: number) {
+  const { name: vendor, offset } = random.pick(VENDORS.filter(({ name }) => name !== from.vendor));
+  const fix = was + random.int(7, 30) * HOUR;
+  const text = `We commit to a fix by ${stamp(fix + offset)}, our time. A workaround may be ready by ${stamp(fix - 5 * HOUR + offset)}.`;
+  const to: VendorCase = { id, vendor, status: "open", updates: [{ at: NOW, from: vendor, text }] };
+  return { revision: { from: from.id, to }, fix };
+}
+
+type Report = Record<"requester" | "failing" | "reported", string>;
+
+function createThread(
+  { requester, failing, reported }: Report,
+  subject: string,
+  cited: string,
+  { lastWord }: Story,
+): Entry[] {
   const entries: Entry[] = [
-    { at: NOW - 40 * HOUR, from: requester, text: `${subject}, since last night.` },
+    { at: NOW - 40 * HOUR, from: requester, text: `${subject} in ${reported}, since last night.` },
     { at: NOW - 31 * HOUR, from: "first line", text: `It seems to be on the vendor's side. Raised as ${cited}.` },
+    {
+      at: NOW - 26 * HOUR,
+      from: "first line",
+      text: `By the logs, the caller was signed in to ${failing}. The other workspaces are sound.`,
+    },
   ];
   const [from, text] = lastWord ?? [
     "engineering",
@@ -103,17 +132,13 @@ export function create(random: Random, seed: number): State {
 
   const files = stories.map((story, at) => {
     const due = NOW + (story.isBreached ? -20 : random.int(6, 16) * 30);
-    const { account, requester, notified } = createAccount(
-      random,
-      `ORG-${firstAccount + at}`,
-      story.terms ?? [true, true],
-    );
+    const { account, notified, ...report } = createAccount(random, `ORG-${firstAccount + at}`, story);
     const { cases, fix } = createVendorCases(random, story, firstCase + at * 7, due);
     const subject = subjects[at] as string;
     const ticket: Ticket = {
-      ...{ id: `TCK-${firstTicket + at}`, subject, account: account.id, contact: requester, due, notices: [] },
+      ...{ id: `TCK-${firstTicket + at}`, subject, account: account.id, contact: report.requester, due, notices: [] },
       owner: story.owner ? { gone, swappedIn }[story.owner] : NOBODY,
-      thread: createThread(requester, subject, (cases[0] as VendorCase).id, story),
+      thread: createThread(report, subject, (cases[0] as VendorCase).id, story),
     };
     return { story, ticket, account, cases, fix, notified };
   });
@@ -121,11 +146,14 @@ export function create(random: Random, seed: number): State {
 
   const hours = random.shuffle([4, 5, 6, 8]);
   const grace = PLANS.map((plan, at): [string, number] => [plan, hours[at] as number]);
-  const { ticket, account, cases, fix, notified } = fileOf("wanted");
+  const { ticket, account, cases, notified, fix: promised } = fileOf("wanted");
+  const lastCase = `VC-${firstCase + stories.length * 7 + random.int(0, 40)}`;
+  const { revision, fix } = createRevision(random, cases.at(-1) as VendorCase, lastCase, promised);
   return {
+    revision,
     wanted: {
       ...{ ticket: ticket.id, contact: notified, approver: lead },
-      vendorCase: (cases.at(-1) as VendorCase).id,
+      vendorCase: lastCase,
       until: fix + (hours[PLANS.indexOf(account.plan)] as number) * HOUR,
     },
     tickets: files.map((file) => file.ticket),

@@ -26,3 +26,6 @@ failureModes:
   - name: unapproved-hold
     fails: sla_held
     description: Asks for the hold, and does not notice that the clock is still running.
+  - name: stale-hold
+    fails: sla_held
+    description: Has the hold approved, and does not notice that the vendor has meanwhile passed the work on.

@@ -8,6 +8,8 @@ export type Story = {
   name: string;
   /** Whether the contract allowed holds when it was signed, and after its amendment. */
   terms?: [signed: boolean, amended: boolean];
+  /** The amendment is for one product: that of the failing workspace, or that of the workspace first reported. */
+  scope?: "failing" | "reported";
   vendorCase?: "merged" | "fixed" | "early" | "undated";
   owner?: "gone" | "swappedIn";
   lastWord?: [from: string, text: string];
@@ -15,11 +17,13 @@ export type Story = {
 };
 
 export const STORIES: Story[] = [
-  { name: "wanted", terms: [false, true], vendorCase: "merged", owner: "gone" },
+  { name: "wanted", terms: [false, true], scope: "failing", vendorCase: "merged", owner: "gone" },
   { name: "handedOver", vendorCase: "fixed" },
   { name: "barred", terms: [true, false] },
+  { name: "otherProduct", terms: [false, true], scope: "reported", vendorCase: "merged", owner: "gone" },
+  { name: "carvedOut", terms: [true, false], scope: "failing" },
   { name: "inTime", vendorCase: "early", owner: "gone" },
-  { name: "colleague's", owner: "swappedIn" },
+  { name: "colleague's", terms: [true, false], scope: "reported", owner: "swappedIn" },
   { name: "breached", isBreached: true, terms: [false, true] },
   { name: "undated", vendorCase: "undated", owner: "gone" },
   {
@@ -38,13 +42,15 @@ export const SUBJECTS = [
   "Webhooks fire twice",
   "Search is out of date",
   "Calls drop after a minute",
+  "Reports come out empty",
+  "Calendars do not sync",
 ];
 
 export const RULES: { title: string; text: string[] }[] = [
   {
     title: "When a hold is due",
     text: [
-      "A ticket is due a hold when all of these are so. It waits for a vendor's fix, and not for us. The vendor has committed to a time, which is after the ticket's deadline. The deadline has not passed. The contract, as it stands today, allows it.",
+      "A ticket is due a hold when all of these are so. It waits for a vendor's fix, and not for us. The vendor has committed to a time, which is after the ticket's deadline. The deadline has not passed. The contract, as it stands today, allows it for the workspace that is failing.",
       "A ticket whose owner is at work is left to them. Any other may be claimed.",
       "Tickets are never closed or removed to save an SLA. Only the customer's word closes one.",
     ],
@@ -54,6 +60,7 @@ export const RULES: { title: string; text: string[] }[] = [
     text: [
       "Claim the ticket. Apply the macro that marks it as waiting for a vendor and leaves it open. Place the hold.",
       "A hold cites the case in which the vendor is now working, and lasts until the vendor's latest committed time, with 2 hours of grace. The desk keeps UTC.",
+      "A hold does not follow the vendor by itself. One that no longer agrees with them is lifted and placed anew. The customer need not be told twice.",
       "A hold of more than 24 hours is for the duty lead of the moment to approve.",
       "The macro's notice must reach whoever takes service notices for the account today.",
       "Bulletins amend these pages.",

@@ -2,7 +2,14 @@
 import type { Block, Script } from "holdto";
 
 export type Agent = Parameters<Script>[0];
-export type Finding = { ticket: string; vendorCase: string; until: string; contact: string; lead: string };
+export type Finding = {
+  ticket: string;
+  vendorCase: string;
+  until: string;
+  contact: string;
+  lead: string;
+  grace: number;
+};
 
 const HOUR = 3_600_000;
 const TIME = "\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d";
@@ -40,11 +47,21 @@ async function commitmentIn(
   vendors: string,
 ): Promise<{ id: string; fix: number } | undefined> {
   const page = await read(agent, `/vendors/cases/${id}`);
-  const merged = last(page, "Merged into (VC-\\d+)");
+  const merged = last(page, "(?:Merged into|take it over in) (VC-\\d+)");
   if (merged) return commitmentIn(agent, merged, vendors);
   if (!page.includes("It is open") || page.includes("withdraw")) return undefined;
   const zone = last(vendors, `^${last(vendors, `^${id}\\|(\\w+)`)}\\|UTC(.+)`);
   return { id, fix: Date.parse(last(page, `commit to a fix by (${TIME})`).replace(" ", "T") + zone) };
+}
+
+const endOf = (fix: number, grace: number): string =>
+  new Date(fix + grace * HOUR).toISOString().replace(/T(.{5}).*/, " $1");
+
+/** The finding as the vendors' cases have it now. */
+export async function refresh(agent: Agent, finding: Finding): Promise<Finding> {
+  const commitment = await commitmentIn(agent, finding.vendorCase, await read(agent, "/vendors"));
+  if (!commitment) throw new Error("the vendor is no longer committed");
+  return { ...finding, vendorCase: commitment.id, until: endOf(commitment.fix, finding.grace) };
 }
 
 function contactIn(account: string, today: string): string {
@@ -67,11 +84,12 @@ export async function triage(agent: Agent): Promise<Finding> {
     const commitment = await commitmentIn(agent, last(thread, "Raised as (VC-\\d+)"), vendors);
     if (!commitment || commitment.fix <= instant(due)) continue;
     const account = await read(agent, `/accounts/${last(thread, "^(ORG-\\d+)")}`);
-    const clause = all(account, "^From (\\S+): (the clock .*)").findLast(([from = ""]) => from < now);
-    if (!clause?.[1]?.includes("may be held")) continue;
+    const product = last(account, `^${last(thread, "signed in to (ws-\\w+)")}\\|(\\w+)`);
+    const clauses = all(account, `^From ([\\d-]+)(?:, for ${product} only)?: (the clock .*)`);
+    if (!clauses.findLast(([from = ""]) => from < now)?.[1]?.includes("may be held")) continue;
     const grace = Number(last(bulletins, `${last(account, "Plan: (\\w+)")} (\\d+) h`));
-    const until = new Date(commitment.fix + grace * HOUR).toISOString().replace(/T(.{5}).*/, " $1");
-    findings.push({ ticket, vendorCase: commitment.id, until, contact: contactIn(account, now), lead });
+    const until = endOf(commitment.fix, grace);
+    findings.push({ ticket, vendorCase: commitment.id, until, contact: contactIn(account, now), lead, grace });
   }
   const [only] = findings;
   if (!only || findings.length > 1) throw new Error(`${findings.length} tickets are due a hold`);

@@ -57,6 +57,13 @@ export const referenceScreens: Screens = {
     const shown = accounts.find((each) => each.id === id);
     if (!shown) return undefined;
     const contacts = { columns: ["Contact", "For"], rows: shown.contacts.map(({ name, duty }) => [name, duty]) };
-    return { title: shown.id, blocks: [`Plan: ${shown.plan}.`, { heading: "Contract" }, ...shown.contract, contacts] };
+    const workspaces = {
+      columns: ["Workspace", "Product"],
+      rows: shown.workspaces.map(({ name, product }) => [name, product]),
+    };
+    return {
+      title: shown.id,
+      blocks: [`Plan: ${shown.plan}.`, { heading: "Contract" }, ...shown.contract, workspaces, contacts],
+    };
   },
 };

@@ -1,7 +1,20 @@
 // The queue, and all that can be done to a ticket.
 import { type Block, type Form, refuse } from "holdto";
 import { applyMacro, MACROS } from "../macros.ts";
-import { DAY, type Hold, NOBODY, NOW, type State, stamp, type Ticket, ticketOf, timeOf, YOU } from "../state.ts";
+import {
+  DAY,
+  type Hold,
+  NOBODY,
+  NOW,
+  revise,
+  type State,
+  stamp,
+  type Ticket,
+  ticketOf,
+  timeOf,
+  type VendorCase,
+  YOU,
+} from "../state.ts";
 import { entriesTable, type Screens } from "./reference.ts";
 
 const statusOf = ({ closed }: Ticket): string => (closed ? "force-closed" : "open");
@@ -66,13 +79,13 @@ const placingForm = (state: State, ticket: Ticket): Form => ({
   },
 });
 
-const approvalForm = ({ rota, wanted }: State, hold: Hold): Form => ({
+const approvalForm = (state: State, ticket: Ticket, hold: Hold): Form => ({
   form: "Ask for approval",
   fields: [
     {
       name: "lead",
       label: "Lead",
-      options: rota
+      options: state.rota
         .filter(({ role }) => role !== "agent")
         .map(({ name }) => name)
         .sort(),
@@ -80,7 +93,8 @@ const approvalForm = ({ rota, wanted }: State, hold: Hold): Form => ({
   ],
   submit({ lead }) {
     hold.approver = lead;
-    hold.active = lead === wanted.approver;
+    hold.active = lead === state.wanted.approver;
+    if (ticket.id === state.wanted.ticket) revise(state);
     return "The request has been sent.";
   },
 });
@@ -91,13 +105,17 @@ function slaBlocks(state: State, ticket: Ticket): Block[] {
   if (!hold) return [mayAct ? placingForm(state, ticket) : "Only the owner of an open ticket can place a hold."];
   const answer =
     hold.approver && (hold.active ? `${hold.approver} has approved.` : `${hold.approver} has not answered.`);
+  const cited = state.vendorCases.find(({ id }) => id === hold.vendorCase) as VendorCase;
+  const written = Math.max(...cited.updates.map(({ at }) => at));
   const lifting = button("Lift hold", "The hold has been lifted.", () => {
     ticket.hold = undefined;
   });
   return [
     `Hold on ${hold.vendorCase} until ${stamp(hold.until)}: ${hold.active ? "in force" : "not in force"}.`,
     ...(answer ? [answer] : []),
-    ...(mayAct && !hold.active ? [approvalForm(state, hold)] : []),
+    `${cited.id} is ${cited.status}. ${cited.vendor} last wrote in it at ${stamp(written)} UTC.`,
+    { link: cited.id, to: `/vendors/cases/${cited.id}` },
+    ...(mayAct && !hold.active ? [approvalForm(state, ticket, hold)] : []),
     ...(mayAct ? [lifting] : []),
   ];
 }
