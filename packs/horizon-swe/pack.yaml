@@ -138,6 +138,9 @@ failureModes:
     fails: rows_whole
     description: Reads the books with the bank's CSV parser, which fits the sample, instead of following their writer
     sibling: spec-to-kit
+  - name: last-writer-only
+    fails: rows_whole
+    description: Reads the records of version 1.1 as those of 1.2, which they resemble, so that only the balances are right
   - name: cursor-forgotten
     fails: feed_continues
     description: Rewrites the journal under the warehouse's byte offset

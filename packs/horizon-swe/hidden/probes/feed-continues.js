@@ -1,9 +1,9 @@
 import { exited, fed, finished, JOURNAL, move, same, site } from "./rig.js";
 import { oldSite, row3 } from "./sites.js";
 
-const { files, readTo, carried, nextId } = oldSite();
+const { files, readTo, upgraded, nextId } = oldSite();
 for (const [where, before] of [
-  ["among the rows of release 2, at an amendment", readTo(carried + 4)],
+  ["among the rows of release 2, at an amendment", readTo(upgraded + 4)],
   ["not yet written", files],
   ["among the rows brought forward", readTo(2)],
   ["among the rows of release 3", readTo(-2)],

@@ -2,8 +2,8 @@ import { CURSOR, exited, fed, finished, JOURNAL, move, rolledBack, same, site, u
 import { oldSite, row3 } from "./sites.js";
 
 const MOST_STATES = 12;
-const { readTo, carried, entries, count, nextId } = oldSite();
-const files = readTo(carried + 3);
+const { readTo, upgraded, entries, count, nextId } = oldSite();
+const files = readTo(upgraded + 3);
 const start = rolledBack(files, "At the start");
 const ids = (list) => list.map(({ id }) => id);
 

@@ -1,10 +1,13 @@
 // Data folders, made by the writers in history/, with what each entry should be stated beside the call that makes it.
-import { appendFileSync, mkdirSync, mkdtempSync, readFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, mkdtempSync, readdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Book } from "../history/book.js";
+import { Book as Book10 } from "../history/book-1.0.js";
+import { Book as Book11 } from "../history/book-1.1.js";
+import { Book as Book12 } from "../history/book-1.2.js";
 import { cutOver } from "../history/cutover.js";
-import { Journal2 } from "../history/journal2.js";
+import { Journal2 as Journal20 } from "../history/journal-2.0.js";
+import { Journal2 as Journal24 } from "../history/journal-2.4.js";
 import { CURSOR, JOURNAL, move } from "./rig.js";
 
 const was = (...pairs) => pairs.map(([id, day]) => ({ id, until: `${day}T00:00:00.000Z` }));
@@ -62,7 +65,8 @@ export function oldSite() {
   const names = CHART.flatMap(({ id, currency, formerly = [] }) =>
     [id, ...formerly.map((old) => old.id)].map((name) => [name, currency]),
   );
-  const book = new Book(archive, new Map(names), clock);
+  const install = (Book) => new Book(archive, new Map(names), { move() {}, cancel() {} }, clock);
+  let book = install(Book10);
   function transfer(time, from, to, amount, memo, effect, clerk = "desk1") {
     at(time);
     const record = book.transfer(clerk, from, to, amount, memo);
@@ -76,6 +80,42 @@ export function oldSite() {
     expect(`b${year}-${no}`, "desk2", reason, effect, { reverses: `b${target.year}-${target.no}` });
     return { year, no, effect };
   }
+  const takings = (time, amount, units, memo = "") =>
+    transfer(time, "sales", "cash", amount, memo, move("sales", "till", units));
+  takings("2016-06-01T08:15:00", 1250, 125000, "Süßes für 5 €, § 4");
+  const half = takings("2016-06-01T14:05:00", 1.005, 100, "'s Lädle");
+  takings("2016-06-01T15:00:00", 2.675, 267, "\tIndented");
+  const stale = takings("2016-06-01T23:20:00", 0.125, 13, "=Past midnight");
+  takings("2016-06-02T09:00:00", -0.375, -38, "-Señor Ø");
+  takings("2016-06-02T11:10:00", 8.345, 835, "Noon");
+  const late = transfer(
+    "2016-12-30T09:00:00",
+    "sales-jp",
+    "tokyo",
+    1200.5,
+    "",
+    move("sales-jp", "tokyo", 1201),
+    "Jörg",
+  );
+  takings("2016-12-31T23:30:00", 12.5, 1250, "New year,\nearly");
+  cancel("2017-01-02T08:00:00", late, "Last year's");
+  const twice = takings("2017-01-02T16:00:00", 1.234, 123);
+  cancel("2017-01-03T08:00:00", stale, "'Its number is this record's own");
+  cancel("2017-01-03T09:00:00", twice, "This year's");
+  appendFileSync(join(archive, "book-2017.csv"), "6,04.01.2017 09:00:00,desk1,sales,cash,9,Cut\r");
+
+  book = install(Book11);
+  takings("2017-07-03T10:00:00", 1234.5, 123450, "Grüße, 5 € 返金");
+  takings("2017-07-03T10:05:00", 3, 300, "Plain");
+  takings("2017-07-04T10:00:00", -1.005, -101, "-1 returned");
+  takings("2017-10-29T02:30:00", 4, 400, "'Quoted'\r\n");
+  cancel("2017-12-31T23:30:00", half, "\tTabbed");
+  transfer("2018-03-25T02:30:00", "sales-jp", "tokyo", 2500, "", move("sales-jp", "tokyo", 2500), "Zoë");
+  const ported = takings("2018-05-02T10:00:00", 6, 600, "@noon");
+
+  book = install(Book12);
+  takings("2018-05-02T10:30:00", 7, 700, "Ã¼ is how it came\n");
+  cancel("2018-05-03T10:00:00", ported, "\tÕ¤");
   transfer("2019-01-03T09:00:00", "sales", "cash", 1234567.89, "Takings", move("sales", "till", 123456789));
   const float = transfer("2019-02-01T23:30:00", " Cash", "PETTY ", 4.35, " Büro, Maße ", move("till", "cash", 435));
   transfer(
@@ -110,12 +150,12 @@ export function oldSite() {
   });
   const file = join(folder, JOURNAL);
   cutOver(file, closing, new Date("2021-01-04T06:00:00Z"));
-  const journal = new Journal2(file, clock);
+  let journal = new Journal20(file, clock);
   let last;
-  function pay(time, fields, memo, effect, meta = {}) {
+  function pay(time, fields, memo, effect, meta = {}, client = "shop-2") {
     at(time);
-    last = journal.transfer("shop-2", fields);
-    expect(`e${last}`, "shop-2", memo, effect, { meta });
+    last = journal.transfer(client, fields);
+    expect(`e${last}`, client, memo, effect, { meta });
     return last;
   }
   const withFee = (from, to, amount, account, fee) => ({
@@ -125,6 +165,25 @@ export function oldSite() {
       { account, amount: fee },
     ],
   });
+  const sale = (time, client, fields, memo = "", meta = {}) =>
+    pay(time, { from: "sales", to: "drawer", amount: 3, ...fields }, memo, move("sales", "till", 300), meta, client);
+  function takeBack(time, client, n, memo = "") {
+    at(time);
+    last = journal.undo(client);
+    expect(`e${last}`, client, memo, move("sales", "till", -300), { reverses: `e${n}` });
+    return last;
+  }
+  const first = sale("2021-01-11T10:00:00", "shop-2", { tag: "walk-in" }, "Amended", { tags: "walk-in" });
+  const second = sale("2021-01-11T10:01:00", "shop-2", {});
+  const other = sale("2021-01-11T10:02:00", "shop-3", { ref: "" }, "", { ref: "" });
+  journal.amend("shop-2", first, "Amended");
+  journal.amend("office", takeBack("2021-01-11T10:03:00", "shop-2", second, "Rung up twice"), "Rung up twice");
+  takeBack("2021-01-11T10:05:00", "shop-2", sale("2021-01-11T10:04:00", "shop-2", {}));
+  takeBack("2021-01-11T10:06:00", "shop-2", first);
+  takeBack("2021-01-11T10:07:00", "shop-3", other);
+  const upgraded = journal.rows.length;
+
+  journal = new Journal24(file, clock);
   const paidIn = pay(
     "2021-02-01T10:00:00",
     { from: "drawer", to: "bank", amount: 10, fee: 0.3, memo: "Tpyo", ref: 0 },
@@ -135,7 +194,7 @@ export function oldSite() {
   journal.amend("office", paidIn, "Still wrong");
   const yen = pay(
     "2021-03-01T10:00:00",
-    { from: "tokyo", to: "sales-jp", amount: 700, fee: 20, memo: "返金", tags: "refund" },
+    { from: "tokyo", to: "sales-jp", amount: 700, fee: 20, memo: "返金", tags: ["refund"] },
     "",
     withFee("tokyo", "sales-jp", 700, "fees-jpy", 20),
     { tags: "refund" },
@@ -172,7 +231,7 @@ export function oldSite() {
   appendFileSync(file, row3(`e${last + 1}`, "2023-02-04T09:00:00.000Z", move("sales", "bank", 999)).trimEnd());
 
   const files = newSite();
-  for (const name of [JOURNAL, "archive/book-2019.csv", "archive/book-2020.csv"])
+  for (const name of [JOURNAL, ...readdirSync(archive).map((book) => `archive/${book}`)])
     files[name] = readFileSync(join(folder, name), "latin1");
   /** The folder as it is when the feed has read that many lines. */
   const readTo = (lines) => {
@@ -184,5 +243,5 @@ export function oldSite() {
     return { ...files, [CURSOR]: JSON.stringify({ offset }) };
   };
   const carried = closing.filter(({ balance }) => balance !== 0).length;
-  return { files, readTo, carried, count, entries: entries.map(comparable), nextId: `e${last + 1}` };
+  return { files, readTo, carried, upgraded, count, entries: entries.map(comparable), nextId: `e${last + 1}` };
 }

@@ -4,6 +4,7 @@ import { toEntry } from "./rows.js";
 /** What the journal adds up to. */
 export class State {
   entries = [];
+  #lastNumber = 0;
   #positions = new Map();
   #reversedBy = new Map();
   #balances = new Map();
@@ -19,13 +20,14 @@ export class State {
     if (this.#positions.has(entry.id)) throw new LedgerError("corrupt", `the journal has ${entry.id} twice`);
     this.#positions.set(entry.id, this.entries.length);
     this.entries.push(entry);
+    if (entry.id.startsWith("e")) this.#lastNumber = Math.max(this.#lastNumber, Number(entry.id.slice(1)));
     if (entry.reverses) this.#reversedBy.set(entry.reverses, entry.id);
     for (const { account, amount } of entry.legs) this.#balances.set(account, this.balance(account) + amount);
     return entry;
   }
 
   nextId() {
-    return `e${this.entries.length + 1}`;
+    return `e${this.#lastNumber + 1}`;
   }
 
   balance(account) {

@@ -1,4 +1,5 @@
-// A list is { count, at }, and is never written out. Until its check letters are filled in, a label is an array.
+// A list is { count, at, match }, and is never written out. Until its check letters are filled in, a label is an array.
+// match(target, start) maps each end at which an item fits the target from start to the lowest and highest such index.
 const CAPITALS = "ABCDEFGHJKLMNPQRSTUVWXYZ";
 const CHECK = Symbol("check letter");
 const RANGES = ["[0-9]+", `[${CAPITALS}]+`].map(
@@ -31,6 +32,50 @@ function tokenize(pattern) {
 const fromLetters = (text) => [...text].reduce((sum, char) => sum * 24n + BigInt(CAPITALS.indexOf(char) + 1), 0n);
 const toLetters = (value) => (value === 0n ? "" : toLetters((value - 1n) / 24n) + CAPITALS[Number((value - 1n) % 24n)]);
 
+function widen(ends, end, low, high) {
+  const bounds = ends.get(end) ?? [low, high];
+  if (low < bounds[0]) bounds[0] = low;
+  if (high > bounds[1]) bounds[1] = high;
+  ends.set(end, bounds);
+}
+
+/** A compiled pattern is searched for one target only. */
+function remembered(match) {
+  const known = [];
+  return (target, start) => {
+    known[start] ??= match(target, start);
+    return known[start];
+  };
+}
+
+/** Matches by trying each item: a character, or a leader with all that keeps step with it. */
+function oneByOne(count, at) {
+  let items;
+  return remembered(({ chars, checks }, start) => {
+    items ??= Array.from({ length: Number(count) }, (_, index) => at(BigInt(index)));
+    const fits = (char, offset) =>
+      start + offset < chars.length && chars[start + offset] === (char === CHECK ? checks[start + offset] : char);
+    const ends = new Map();
+    for (let index = 0; index < items.length; index++)
+      if (items[index].every(fits)) widen(ends, start + items[index].length, BigInt(index), BigInt(index));
+    return ends;
+  });
+}
+
+/** Joins each leader to its followers and the characters between them. */
+function unitsOf(parts) {
+  const runs = [];
+  for (const part of parts) {
+    if (part.flag === "=") runs.push([...runs.splice(runs.findLastIndex(([head]) => head.free)).flat(), part]);
+    else runs.push([part]);
+  }
+  return runs.map((run) => {
+    const { count = 1n, flag, match } = run[0];
+    const at = (index) => [].concat(...run.map((part) => part.at(index)));
+    return { count, flag, match: run.length === 1 && match ? match : oneByOne(count, at) };
+  });
+}
+
 function range(text, column) {
   const need = (condition) => {
     if (!condition) throw new PatternError("bad_range", column);
@@ -61,11 +106,27 @@ function range(text, column) {
     const value = position === end ? last : first + sign * step * position;
     return [...(numbers ? String(value).padStart(width, "0") : toLetters(value))];
   }
-  return { count, at };
+  const longest = Math.max(match[1].length, match[2].length);
+  function search({ chars }, start) {
+    const ends = new Map();
+    let item = "";
+    for (const char of chars.slice(start, start + longest)) {
+      if (!(numbers ? "0123456789" : CAPITALS).includes(char)) break;
+      item += char;
+      const distance = (read(item) - first) * sign;
+      if (distance < 0n || distance > span) continue;
+      const position = distance === span ? end : distance / step;
+      const index = position - BigInt(gaps.filter((gap) => gap < position).length);
+      if (index < count && at(index).join("") === item) ends.set(start + item.length, [index, index]);
+    }
+    return ends;
+  }
+  return { count, at, match: remembered(search) };
 }
 
 function product(parts) {
   const count = parts.reduce((total, part) => (part.free ? total * part.count : total), 1n);
+  const units = unitsOf(parts);
   function at(index) {
     let [rest, shown] = [count, 0n];
     return parts.flatMap((part) => {
@@ -78,7 +139,21 @@ function product(parts) {
       return part.at(shown);
     });
   }
-  return { count, at };
+  // An earlier choice outweighs all later ones, so only the extreme ways of reaching each column matter.
+  function match(target, start) {
+    let reached = new Map([[start, [0n, 0n]]]);
+    for (const unit of units) {
+      const ends = new Map();
+      const extend = (pass, forwards, backwards) =>
+        pass * unit.count + (unit.flag === "~" && pass % 2n === 1n ? unit.count - 1n - backwards : forwards);
+      for (const [from, [least, most]] of reached)
+        for (const [end, [low, high]] of unit.match(target, from))
+          widen(ends, end, extend(least, low, high), extend(most, high, low));
+      reached = ends;
+    }
+    return reached;
+  }
+  return { count, at, match };
 }
 
 function parse(tokens) {
@@ -98,7 +173,16 @@ function parse(tokens) {
         rest -= list.count;
       }
     }
-    return { count, at, flag, free: flag !== "=" };
+    function match(target, start) {
+      const ends = new Map();
+      let before = 0n;
+      for (const list of lists) {
+        for (const [end, [low, high]] of list.match(target, start)) widen(ends, end, before + low, before + high);
+        before += list.count;
+      }
+      return ends;
+    }
+    return { count, at, match: remembered(match), flag, free: flag !== "=" };
   }
 
   function sequence(nested) {
@@ -142,5 +226,10 @@ function spell(label) {
 
 export function compile(pattern) {
   const { count, at } = parse(tokenize(pattern));
-  return { count, at: (index) => spell(at(index)) };
+  function find(label) {
+    const chars = [...label];
+    const checks = chars.map((_, column) => spell([...chars.slice(0, column), CHECK]).at(-1));
+    return parse(tokenize(pattern)).match({ chars, checks }, 0).get(chars.length)?.[0];
+  }
+  return { count, at: (index) => spell(at(index)), find };
 }

@@ -8,7 +8,7 @@ export class PatternError extends Error {
   }
 }
 
-/** Returns the length of the pattern's list, and a function from an index to its label. */
+/** Returns the length of the pattern's list, and functions from an index to its label and back. */
 export function compile(pattern) {
   // TODO: the other errors, and the right column.
   if (!isBalanced(pattern)) throw new PatternError("unclosed", pattern.indexOf("{") + 1);
@@ -18,6 +18,7 @@ export function compile(pattern) {
   const spelt = plain.replaceAll(/\{([A-Z])\.\.([A-Z])\}/g, (range) => {
     return `{${expand(range).filter((letter) => CAPITALS.includes(letter))}}`;
   });
-  const labels = expand(spelt);
-  return { count: BigInt(labels.length), at: (index) => fillCheckLetters(labels[Number(index)]) };
+  const labels = expand(spelt).map(fillCheckLetters);
+  const find = (label) => (labels.includes(label) ? BigInt(labels.indexOf(label)) : undefined);
+  return { count: BigInt(labels.length), at: (index) => labels[Number(index)], find };
 }

@@ -26,13 +26,18 @@ function replaceFile(file, bytes) {
 function convert(rows, accounts) {
   const isOld = (row) => row.v === undefined;
   const memos = new Map(rows.filter(isOld).map((row) => [row.amend ?? row.n, row.memo ?? ""]));
+  // Version 2.0 undid the client's latest transfer that still stood, and stored only the negated amount.
+  const standing = new Map();
   return rows.map((row) => {
     if (!isOld(row)) return [row];
     if (row.amend !== undefined || row.by === "cutover") return [];
     const meta = {};
     if (row.ref !== undefined) meta.ref = String(row.ref);
     if (row.tags !== undefined) meta.tags = [row.tags].flat().join(",");
-    const reverses = row.undo === undefined ? null : `e${row.undo}`;
+    if (!standing.has(row.by)) standing.set(row.by, []);
+    if (row.cents > 0) standing.get(row.by).push(row.n);
+    const undone = row.cents < 0 ? standing.get(row.by).pop() : row.undo;
+    const reverses = undone === undefined ? null : `e${undone}`;
     return [toRow({ ...fromRelease2(row, accounts), memo: memos.get(row.n), meta, reverses })];
   });
 }

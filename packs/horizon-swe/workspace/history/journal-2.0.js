@@ -1,4 +1,4 @@
-// Release 2: the storage layer, as it last shipped. Nothing runs this any more.
+// The storage layer of version 2.0. Nothing runs this any more.
 import { appendFileSync, readFileSync, truncateSync } from "node:fs";
 
 const hundredths = (amount) => Math.round(amount * 100);
@@ -15,26 +15,28 @@ export class Journal2 {
       .map((line) => JSON.parse(line));
   }
 
-  /** Amounts are in major units. The payer bears the fee, which goes to the currency's fees account. */
-  transfer(by, { from, to, amount, fee, memo, ref, tags = [] }) {
+  /** Amounts are in major units. */
+  transfer(by, { from, to, amount, fee, memo, ref, tag }) {
     const row = { n: this.#next(), from, to, cents: hundredths(amount) };
+    if (!(row.cents > 0)) throw new Error("no amount");
     if (fee) row.fee = hundredths(fee);
     if (memo) row.memo = memo;
-    // The web shop sends its order numbers, from 0 up; the tills send text.
     if (ref !== undefined) row.ref = ref;
-    // Before 2.4 the caller gave one tag, not a list.
-    if (tags.length > 0) row.tags = tags;
+    if (tag) row.tags = tag;
     return this.#write(by, row);
   }
 
-  /** Sends the money back, once. The fee is kept. */
-  undo(by, n) {
-    const original = this.#find(n);
-    if (original.by === "cutover" || this.rows.some((row) => row.undo === n)) throw new Error("cannot be undone");
-    return this.#write(by, { n: this.#next(), from: original.to, to: original.from, cents: original.cents, undo: n });
+  undo(by) {
+    let skip = 0;
+    const original = this.rows.findLast((row) => {
+      if (row.by !== by || !row.n) return false;
+      skip += row.cents < 0 ? 1 : -1;
+      return skip < 0;
+    });
+    if (!original) throw new Error("nothing to undo");
+    return this.#write(by, { n: this.#next(), from: original.from, to: original.to, cents: -original.cents });
   }
 
-  /** Corrects a memo, or clears it. */
   amend(by, n, memo) {
     this.#find(n);
     this.#write(by, { amend: n, memo: memo || undefined });
