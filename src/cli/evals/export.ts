@@ -46,7 +46,10 @@ export async function exportJobs(
   const sources: (Job | Trial)[] = [];
   for (const id of new Set(ids)) sources.push(await sourceOf(home.store, id));
   async function* trials(): AsyncGenerator<Trial> {
-    for (const source of sources) yield* "packs" in source ? trialsOf(home.store, source) : [source];
+    for (const source of sources) {
+      if ("packs" in source) yield* trialsOf(home.store, source);
+      else if (!ids.includes(source.job ?? "")) yield source;
+    }
   }
   const skipped: Record<string, number> = {};
   const onSkip = (why: string): void => {
