@@ -18,9 +18,20 @@ export function secretsIn(named: Iterable<[string, unknown]>): Secrets {
 
 const markOf = (name: string): string => `\${${name}}`;
 
+/** Output is stored line by line, so each long line of a value is looked for too. */
+const partsOf = (value: string): string[] =>
+  value.includes("\n") ? [value, ...(value.match(/\S{16,}/g) ?? [])] : [value];
+
+/** Without those, such as "postgres" or "password", that honest work holds too and would be spoilt without. */
+export const unguessable = (secrets: Secrets): Secrets =>
+  Object.fromEntries(Object.entries(secrets).filter(([, value]) => !/^[a-z]{1,15}$/.test(value)));
+
 /** Each secret becomes `${NAME}`. */
 export function redact(text: string, secrets: Secrets): string {
-  return Object.entries(secrets).reduce((rest, [name, value]) => rest.replaceAll(value, () => markOf(name)), text);
+  return Object.entries(secrets).reduce(
+    (rest, [name, value]) => partsOf(value).reduce((left, part) => left.replaceAll(part, () => markOf(name)), rest),
+    text,
+  );
 }
 
 function mapText<T>(value: T, change: (text: string) => string): T {

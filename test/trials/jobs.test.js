@@ -167,6 +167,16 @@ test("a key reaches no stored file, even when the agent prints it, saves it and 
   expect(p.sh(`grep -rl ${key} "$HOLDTO_HOME" || true`)).toBe("");
 });
 
+test("a key of several lines, or in a name, is not stored, and a common word spoils no work", async () => {
+  const p = lab({ "quick/hidden/check.sh": 'grep -q "post.res" "$1"' });
+  const env = { A_KEY: "BEGIN\nSWORDFISH0123456789\nEND", B_KEY: "SWORDFISH-b", DB_PASSWORD: "postgres" };
+  const rewardOf = async (command) =>
+    (await byCommand(p, `echo "$A_KEY"; echo postgres | tee a b; ${command}`, { env })).reward;
+  expect(await rewardOf("true")).toBe(1);
+  expect([await rewardOf("touch $B_KEY"), await rewardOf("ln -s $B_KEY c")]).toEqual([0, 0]);
+  expect(p.sh(`grep -rlE "SWORDFISH[0-]" "$HOLDTO_HOME" || true`)).toBe("");
+});
+
 describe("four roles", () => {
   const team = (duties) => {
     const cases = Object.entries(duties).map(([role, line]) => `${role}) ${line};;`);

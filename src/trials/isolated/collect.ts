@@ -1,11 +1,11 @@
 // Reads what an agent has left in a workspace. Nothing that it leaves there may become a failure of ours.
-import { lstatSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, readdirSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CLIENT_SETTINGS } from "../../agents/shields.ts";
 import { codeOf, ifPresent } from "../../base/errors.ts";
 import type { Digest } from "../../base/hash.ts";
 import { isRealFolder } from "../../base/paths.ts";
-import { redact, type Secrets } from "../../base/secrets.ts";
+import { redact, type Secrets, unguessable } from "../../base/secrets.ts";
 import { patternMatcher } from "../../contract/scope.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { isCache, isInstalled } from "../../store/installed.ts";
@@ -22,8 +22,17 @@ const isSettings = patternMatcher(CLIENT_SETTINGS);
 
 type PassOver = (path: string, name: string, isFolder: boolean) => boolean;
 
-/** Takes the secrets out of the files that are new since `sinceMs`. Gives the limit that those pass, if they pass one. */
-function scrub(root: string, sinceMs: number, secrets: Secrets, passOver: PassOver): string | undefined {
+/**
+ * Takes the secrets out of the files that are new since `sinceMs`. Gives the limit that those pass, if they pass one.
+ * Adds to `telling` the paths that have a secret in their name or their link's target.
+ */
+function scrub(
+  root: string,
+  sinceMs: number,
+  secrets: Secrets,
+  passOver: PassOver,
+  telling: string[],
+): string | undefined {
   const asBytes = Object.fromEntries(
     Object.entries(secrets).map(([name, value]) => [name, Buffer.from(value).toString("latin1")]),
   );
@@ -41,6 +50,8 @@ function scrub(root: string, sinceMs: number, secrets: Secrets, passOver: PassOv
       bytes += stats.isFile() ? stats.size : 0;
       if (++entries > MOST.entries) return `over ${MOST.entries} new files`;
       if (bytes > MOST.megabytes * 2 ** 20) return `over ${MOST.megabytes} MB of new files`;
+      const label = stats.isSymbolicLink() ? `${path} ${readlinkSync(file)}` : path;
+      if (redact(label, secrets) !== label) telling.push(path);
       const text = Object.keys(secrets).length > 0 ? (readPlainFile(file, stats.size)?.toString("latin1") ?? "") : "";
       const clean = redact(text, asBytes);
       if (clean === text) continue;
@@ -66,13 +77,16 @@ export async function collect(
     isCache(name) ||
     isInstalled(folder, path, name, isFolder) ||
     isSettings(isFolder ? `${path}/` : path);
+  const telling: string[] = [];
   try {
-    const excess = scrub(folder, sinceMs, secrets, passOver);
+    const excess = scrub(folder, sinceMs, unguessable(secrets), passOver, telling);
     if (excess) return { forfeit: `it left ${excess}` };
   } catch (error) {
     if (!["EACCES", "EPERM"].includes(codeOf(error) ?? "")) throw error;
     return { forfeit: "it left a key in a folder that it had locked" };
   }
   const isTracked = async (path: string): Promise<boolean> => (await trees.find(before, path)) !== undefined;
+  for (const path of telling)
+    if (!(await isTracked(path))) return { forfeit: "it put a key in a file's name or a link" };
   return { tree: (await snapshot(folder, trees, { excludes: "", passOver, isTracked })).tree };
 }
