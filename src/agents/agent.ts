@@ -26,6 +26,8 @@ export type Task = {
   role?: string;
   session?: number;
   trial?: object;
+  /** An earlier session has done work, which is graded even if this one's brief is refused or gets no answer. */
+  followsWork?: boolean;
   sandbox: Sandbox;
   scratch: string;
   /** Host paths that the agent must not see. */

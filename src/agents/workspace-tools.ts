@@ -1,7 +1,10 @@
 // A shell and files, for an agent that has none of its own. All of it happens in the sandbox, where paths are resolved.
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod";
 import type { Cleanup } from "../base/concurrency.ts";
-import { InputError } from "../base/errors.ts";
+import { InputError, ifPresent } from "../base/errors.ts";
+import { parentsOf } from "../base/paths.ts";
 import { excerpt } from "../base/text.ts";
 import type { Command, Exit } from "../sandbox/sandbox.ts";
 import { type Reply, type Toolset, tool } from "../tools/toolset.ts";
@@ -9,11 +12,14 @@ import { type Enclosure, openEnclosure, type Place } from "./enclosure.ts";
 
 const MOST_SHOWN = 30_000;
 const MOST_EDITED_BYTES = 4 * 2 ** 20;
+/** Linux starts no program with an argument of over 128 kB. */
+const MOST_ARGUMENT_BYTES = 100_000;
 const [USUAL_SECONDS, MOST_SECONDS] = [120, 1800];
 
 const argument = z
   .string()
-  .max(100_000)
+  .max(MOST_ARGUMENT_BYTES)
+  .refine((text) => Buffer.byteLength(text) <= MOST_ARGUMENT_BYTES, `must be ${MOST_ARGUMENT_BYTES} bytes at most`)
   .refine((text) => !text.includes("\0"), "must hold no NUL");
 const path = argument.describe("From the current folder");
 
@@ -23,13 +29,23 @@ function replyOf({ code, stdout }: Exit, otherwise = ""): Reply {
   return { text, data: { output: text, code }, exitCode: code === 0 ? 0 : 1 };
 }
 
+function canBeEntered({ workspace, folder }: Place): boolean {
+  return ["", ...parentsOf(folder), folder].every((part) => {
+    const stats = ifPresent(() => lstatSync(join(workspace, part)));
+    return stats?.isDirectory() && (stats.mode & 0o100) !== 0;
+  });
+}
+
 /** The sandbox is opened at the first call, and closed by `cleanup`. */
 export function workspaceTools(place: Place & { signal: AbortSignal }, cleanup: Cleanup): Toolset {
   let enclosure: Promise<Enclosure> | undefined;
   async function sh(line: string, args: string[], options: Partial<Command> = {}): Promise<Exit> {
     enclosure ??= openEnclosure(place, { uses: [], keyless: true }).then((opened) => cleanup.use(opened));
     const command = { argv: ["/bin/sh", "-c", line, "sh", ...args], timeoutSeconds: USUAL_SECONDS, mergeOutput: true };
-    return (await enclosure).exec({ ...command, signal: place.signal, ...options });
+    return (await enclosure).exec({ ...command, signal: place.signal, ...options }).catch((error) => {
+      if (canBeEntered(place)) throw error;
+      throw new InputError("The project's folder has been removed or locked, so no command can start in it.");
+    });
   }
   const write = async (file: string, stdin: string): Promise<Reply> =>
     replyOf(await sh('mkdir -p -- "$(dirname -- "$1")" && cat > "$1"', [file], { stdin }), `Wrote ${file}.`);

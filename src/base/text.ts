@@ -38,15 +38,18 @@ export function oneLine(text: string, maxLength: number): string {
   const line = plain(text.slice(0, maxLength * 8))
     .replace(/\s+/g, " ")
     .trim();
-  return line.length > maxLength ? `${line.slice(0, maxLength - 1)}…` : line;
+  return line.length > maxLength ? `${withoutHalves(line.slice(0, maxLength - 1))}…` : line;
 }
+
+/** A cut can halve a character, and a model's API refuses such text. */
+const withoutHalves = (text: string): string => text.replace(/\p{Surrogate}/gu, "");
 
 /** Keeps the head and the tail, and says what was cut. */
 export function excerpt(text: string, maxLength: number): string {
   if (text.length <= maxLength) return text;
   const head = Math.floor(maxLength / 3);
   const cut = text.length - maxLength;
-  return `${text.slice(0, head)}\n[… ${cut} characters cut …]\n${text.slice(head + cut)}`;
+  return withoutHalves(`${text.slice(0, head)}\n[… ${cut} characters cut …]\n${text.slice(head + cut)}`);
 }
 
 export function count(amount: number, noun: string, plural = `${noun}s`): string {

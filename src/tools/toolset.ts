@@ -26,6 +26,14 @@ export type ToolDefinition = { name: string; description: string; parameters: Re
 
 export const listed = (toolset: Toolset): Toolset => toolset.filter(({ unlisted }) => !unlisted);
 
+export const TOO_DEEP = "The arguments are nested too deeply.";
+
+/** Whether walking a call's input could overflow the stack. */
+export function isTooDeep(input: unknown, levelsLeft = 100): boolean {
+  if (typeof input !== "object" || input === null) return false;
+  return levelsLeft === 0 || Object.values(input).some((inner) => isTooDeep(inner, levelsLeft - 1));
+}
+
 const schemas = new WeakMap<z.ZodType, ToolDefinition["parameters"]>();
 
 export function definitionOf({

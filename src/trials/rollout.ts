@@ -2,7 +2,7 @@
 import type { Step } from "../agents/agent.ts";
 import type { Digest } from "../base/hash.ts";
 import { redactAll, type Secrets } from "../base/secrets.ts";
-import type { ToolDefinition } from "../tools/toolset.ts";
+import { isTooDeep, TOO_DEEP, type ToolDefinition } from "../tools/toolset.ts";
 import type { Call, Role } from "../worlds/world.ts";
 
 /** A `prompt` begins a session, in which the agent remembers nothing of those before. */
@@ -33,9 +33,10 @@ export class Recorder {
     this.#secrets = secrets;
   }
 
-  add(role: Role, step: Step | { type: "prompt"; text: string }): void {
+  add(role: Role, given: Step | { type: "prompt"; text: string }): void {
     const { rollout } = this;
     if (rollout.truncated) return;
+    const step = given.type === "tool_call" && isTooDeep(given.input) ? { ...given, input: TOO_DEEP } : given;
     this.#characters += JSON.stringify(step).length;
     const at = new Date().toISOString();
     if (rollout.steps.length < MOST_STEPS && this.#characters <= MOST_CHARACTERS) {

@@ -64,6 +64,7 @@ async function launch(play: Play, role: Role, session: number, brief: string): P
     if (step.type === "message") note = excerpt(note ? `${note}\n${step.text}` : step.text, 2 * MOST_NOTE);
     recorder.add(role, step.type === "tool_call" ? { ...step, tool: step.tool.replace(THROUGH_MCP, "") } : step);
   };
+  const followsWork = session > 0 || recorder.rollout.steps.some((step) => step.role === "coder");
   recorder.add(role, { type: "prompt", text: brief });
   const begunAt = recorder.rollout.steps.length;
   const onRecord = (steps: Step[]): void => {
@@ -75,7 +76,7 @@ async function launch(play: Play, role: Role, session: number, brief: string): P
   };
   recorder.offer(listed(seat.toolset).map(definitionOf));
   const ending = await agent.work({
-    ...{ ...seat, brief, role, session, signal, onStep, onRecord, onUsage, trial: recorder },
+    ...{ ...seat, brief, role, session, followsWork, signal, onStep, onRecord, onUsage, trial: recorder },
     toolset: agent.kind === "command" ? recording(seat.toolset, onStep, `${begunAt}`) : seat.toolset,
     env: { HOLDTO_ROLE: role, HOLDTO_SESSION: `${session + 1}` },
     costLeftUsd: play.costLeftUsd(),

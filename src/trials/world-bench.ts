@@ -1,11 +1,11 @@
 import type { Agent } from "../agents/agent.ts";
 import { InputError, messageOf, PackFault } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
-import { redactAll } from "../base/secrets.ts";
+import { redactAll, unguessable } from "../base/secrets.ts";
 import { excerpt, oneLine } from "../base/text.ts";
 import type { Pack } from "../packs/pack.ts";
 import { openSandbox } from "../sandbox/choose.ts";
-import { type Reply, replyFrom, type Tool } from "../tools/toolset.ts";
+import { isTooDeep, type Reply, replyFrom, TOO_DEEP, type Tool } from "../tools/toolset.ts";
 import { asWorld, modulesOf } from "../worlds/modules.ts";
 import { mayUse, Simulation } from "../worlds/simulation.ts";
 import type { Call, Happening, Script, World } from "../worlds/world.ts";
@@ -21,6 +21,7 @@ function replyOf({ ok, output }: Happening): Reply {
 
 function arenaOf(harness: Harness, world: World, simulation: Simulation): Arena {
   const sandbox = openSandbox(harness.sandbox, harness.scratch);
+  const secrets = unguessable(harness.secrets);
   return {
     work: () => ({
       calls: simulation.history.map(({ tool, input, role, session }) => ({ tool, input, role, session })),
@@ -32,8 +33,9 @@ function arenaOf(harness: Harness, world: World, simulation: Simulation): Arena 
         ([name, tool]): Tool => ({
           ...{ name, description: tool.description, input: tool.input, unlisted: !mayUse(role, tool) },
           async call(input = {}) {
+            if (isTooDeep(input)) throw new InputError(TOO_DEEP);
             try {
-              return replyOf(simulation.call({ tool: name, input: redactAll(input, harness.secrets), role, session }));
+              return replyOf(simulation.call({ tool: name, input: redactAll(input, secrets), role, session }));
             } catch (error) {
               // A client hears of it through the socket and goes on, so it is raised again once the session ends.
               fault ??= error;

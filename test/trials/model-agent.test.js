@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { excerpt, oneLine } from "../../src/base/text.ts";
 import { RULES } from "../support/export-rules.js";
 import { needs } from "../support/needs.js";
 import { calls, lab, scriptedModel } from "../support/packs.js";
@@ -91,6 +92,7 @@ describe("a model that fails", () => {
     ["429", { status: 429, retryAfter: 0, times: 12 }, /status 429/],
     ["garbage", { raw: "<html>", times: 3 }, /cannot reach its model/],
     ["nothing", { say: "", times: 3 }, /answered nothing/],
+    ["no credit", { status: 400, message: "Your credit balance is too low.", times: 3 }, /no credit left/],
     ["a bad key", { status: 401, times: 3 }, /Set a valid ANTHROPIC_API_KEY/],
   ])("with %s leaves an error that no rate or export counts, and the job goes on", async ([, failure, why]) => {
     const p = lab();
@@ -108,6 +110,25 @@ describe("a model that fails", () => {
   test("because the agent has filled its context is graded", async () => {
     const { flags } = await scriptedModel([SOLVES[1], { status: 400, message: "prompt is too long" }]);
     expect((await lab().evaluate("quick", ...flags)).trials).toMatchObject([{ reward: 0.75 }]);
+  });
+});
+
+describe("a model cannot make its trial an error", () => {
+  const deep = JSON.parse(`${"[".repeat(3000)}${"]".repeat(3000)}`);
+  test.for([
+    ["a key that the SDK forbids", [calls("shell", JSON.parse('{"__proto__": {}}'))]],
+    ["deep arguments", [calls("shell", { command: deep })]],
+    ["a command of too many bytes", [calls("shell", { command: `: ${"€".repeat(50_000)}` })]],
+    ["locking its folder", [calls("shell", { command: "chmod 000 ." }), calls("shell", { command: "ls" })]],
+    [
+      "a later role's refusal or silence",
+      [{ say: "Plan." }, { say: "Done." }, { say: "" }, { status: 400 }],
+      "multi_agent",
+    ],
+  ])("by %s", async ([, script, composition = "single_agent"]) => {
+    const [p, { flags }] = [lab(), await scriptedModel(script)];
+    const trial = await p.show(await p.evaluate("quick", ...flags, "--composition", composition));
+    expect(trial).toMatchObject({ reward: 0, retries: 0 });
   });
 });
 
@@ -143,6 +164,7 @@ test("every export meets its format's rules, and a pair is the best and the wors
   const rewards = async (flag) =>
     (await p.exported(...ids, "--format", "rollouts", flag)).records.map(({ reward }) => reward);
   expect([await rewards("--failed"), await rewards("--passed")]).toEqual([[0.75, 0], [1]]);
+  expect((await p.exported(first.id, first.trials[0].id, "--format", "sft")).records).toHaveLength(2);
   p.write({ "kept.jsonl": "mine" });
   const none = await p.exported(ids[1], "--format", "trl-dpo", "--out", "kept.jsonl");
   expect([none.code, none.stderr, p.read("kept.jsonl")]).toEqual([
@@ -157,4 +179,9 @@ test("every export meets its format's rules, and a pair is the best and the wors
     llm_call_count: 0,
     extra: { role: "reviewer" },
   });
+});
+
+test("text that is cut for a model holds no half of a character", () => {
+  const text = "😀".repeat(50);
+  for (const cut of [excerpt(text, 10), oneLine(text, 10)]) expect(cut.isWellFormed()).toBe(true);
 });

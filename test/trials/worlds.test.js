@@ -88,6 +88,12 @@ test("a world that throws makes the trial an error, however it is reached", asyn
   }
 });
 
+test("deep arguments are refused, and the job goes on", async () => {
+  const command = `holdto trial call . note '{"text": ${"[".repeat(3000)}${"]".repeat(3000)}}'`;
+  const job = await lab(NOTES).evaluate("notes", "--agent-cmd", command, { env: { A_TOKEN: "dummy-token-1" } });
+  expect(job.trials).toMatchObject([{ reward: 0 }]);
+});
+
 test("sessions share only the world, and each call is a step with its role", async () => {
   const p = lab(NOTES);
   const command = `ls; touch mark; holdto trial call . note '{"text": "hi"}' >/dev/null 2>&1; holdto trial call . sign >/dev/null 2>&1`;

@@ -12,13 +12,13 @@ import {
   type ToolResultPart,
 } from "ai";
 import { messageOf } from "../../base/errors.ts";
-import { oneLine } from "../../base/text.ts";
+import { oneLine, parseJson } from "../../base/text.ts";
 import { causeOfStatus, endingOf } from "../../clients/failures.ts";
-import type { ToolDefinition } from "../../tools/toolset.ts";
+import { isTooDeep, TOO_DEEP, type ToolDefinition } from "../../tools/toolset.ts";
 import type { Ending, Task } from "../agent.ts";
 import type { Endpoint, ModelSpec } from "./endpoint.ts";
 
-export type Conversation = Pick<Task, "brief" | "signal" | "onStep" | "onUsage"> &
+export type Conversation = Pick<Task, "brief" | "followsWork" | "signal" | "onStep" | "onUsage"> &
   Pick<ModelSpec, "maxTurns" | "price"> & {
     endpoint: Endpoint;
     tools: ToolDefinition[];
@@ -29,6 +29,9 @@ const USUAL_TURNS = 200;
 const RETRIES = 3;
 const ANSWER_MS = 10 * 60_000;
 const MOST_OUTPUT_TOKENS = 16_000;
+const FORBIDDEN_KEY = /"(__proto__|prototype)"\s*:/;
+/** Anthropic says this with status 400. */
+const NO_CREDIT = /^Your credit balance is too low/;
 const CACHED = { anthropic: { cacheControl: { type: "ephemeral" } } };
 /** Shares of the input price, at Anthropic. Elsewhere cached input is counted in full, which errs on the high side. */
 const [CACHE_READ, CACHE_WRITE] = [0.1, 1.25];
@@ -42,9 +45,13 @@ function modelAt({ provider, model, baseUrl: baseURL, apiKey = "none" }: Endpoin
 
 function endingAfter(thrown: unknown, { provider, keyVariable }: Endpoint, worked: boolean): Ending {
   const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
-  const { statusCode = 0, responseHeaders } = APICallError.isInstance(error) ? error : {};
+  const { statusCode = 0, responseHeaders, responseBody = "" } = APICallError.isInstance(error) ? error : {};
+  // The SDK cannot take every call that a model can make. That is the model's own doing.
+  const isForbidden = statusCode === 200 && FORBIDDEN_KEY.test(responseBody) && parseJson(responseBody) !== undefined;
+  if (isForbidden || error instanceof RangeError) return { outcome: "finished" };
   // No answer, or one that cannot be read, is the service's failing. A refused request is one that has grown too long.
-  const cause = causeOfStatus(statusCode) ?? (statusCode >= 400 ? "other" : "unavailable");
+  const refusal = NO_CREDIT.test(messageOf(error)) ? "credit" : "other";
+  const cause = causeOfStatus(statusCode) ?? (statusCode >= 400 ? refusal : "unavailable");
   const mends = { login: `Set a valid ${keyVariable}.`, model: "Check its id, and --base-url." };
   const message = `${statusCode ? `status ${statusCode}, ` : ""}${oneLine(messageOf(error), 400)}`;
   const retryAfterSeconds = Number(responseHeaders?.["retry-after"]) || undefined;
@@ -65,6 +72,7 @@ export async function converse(conversation: Conversation): Promise<Ending> {
   const messages: ModelMessage[] = [{ role: "user", content: brief }];
 
   for (let turn = 0; turn < maxTurns && !signal.aborted; turn++) {
+    const worked = turn > 0 || conversation.followsWork === true;
     let answer: Awaited<ReturnType<typeof generateText<typeof tools>>>;
     try {
       answer = await generateText({
@@ -77,7 +85,7 @@ export async function converse(conversation: Conversation): Promise<Ending> {
       });
     } catch (error) {
       if (signal.aborted) break;
-      const ending = endingAfter(error, endpoint, turn > 0);
+      const ending = endingAfter(error, endpoint, worked);
       if (ending.outcome === "finished") onStep({ type: "notice", text: oneLine(messageOf(error), 400) });
       return ending;
     }
@@ -90,10 +98,14 @@ export async function converse(conversation: Conversation): Promise<Ending> {
     for (const { toolCallId: id, toolName: tool, input } of toolCalls) onStep({ type: "tool_call", id, tool, input });
     onUsage({ tokens: inputTokens + outputTokens, costUsd });
     if (toolCalls.length === 0) {
-      const isSilent = turn === 0 && !text && answer.finishReason !== "content-filter";
+      const isSilent = !worked && !text && answer.finishReason !== "content-filter";
       return isSilent
         ? { outcome: "unavailable", reason: `model:${endpoint.provider} answered nothing.` }
         : { outcome: "finished" };
+    }
+    if (toolCalls.some(({ input }) => isTooDeep(input))) {
+      onStep({ type: "notice", text: TOO_DEEP });
+      return { outcome: "finished" };
     }
 
     const results: ToolResultPart[] = [];
