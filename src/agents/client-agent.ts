@@ -34,7 +34,7 @@ export function clientAgent(
         mkdirSync(dirname(join(task.workspace, path)), { recursive: true });
         writeFileSync(join(task.workspace, path), text);
       }
-      const reader = client.reader();
+      const reader = client.reader(task.followsWork);
       const abandon = new AbortController();
       const relay = (events: ClientEvent[]): void => {
         for (const event of events) {

@@ -53,7 +53,7 @@ export function workspaceTools(place: Place & { signal: AbortSignal }, cleanup: 
   const reading = [
     tool(
       "shell",
-      "Runs a shell command in the project's folder. What it leaves running is ended, so start a server and use it in one command.",
+      "Runs a shell command in the project's folder. What it leaves running, or in /tmp, is gone afterwards, so start a server and use it in one command.",
       z.strictObject({ command: argument, timeoutSeconds: z.number().positive().max(MOST_SECONDS).optional() }),
       async ({ command, timeoutSeconds = USUAL_SECONDS }) =>
         replyOf(await sh(command, [], { timeoutSeconds }), "(no output)"),

@@ -38,7 +38,7 @@ export const claude: Client = {
     return { args, env: {} };
   },
 
-  reader: () => createReader(ADVICE, REFUSALS, dialect),
+  reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),
 
   userState: (home, env) => ({
     folder: resolve(env.CLAUDE_CONFIG_DIR || join(home, ".claude")),

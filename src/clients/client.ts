@@ -52,7 +52,8 @@ export interface Client {
   reportsCost: boolean;
   /** `files` go into the workspace, which is an empty one of holdto's when there are `tools`. */
   launch(options: LaunchOptions): { args: string[]; env: Record<string, string>; files?: Record<string, string> };
-  reader(): OutputReader;
+  /** `followsWork`: an earlier session wrote part of what this one reads, so a refused request is the agent's doing. */
+  reader(followsWork?: boolean): OutputReader;
   /** Workspace paths from which the client loads settings that can run commands. A folder ends in "/". */
   projectSettings: string[];
   /** Where the user's own settings and login are, as absolute paths. */

@@ -47,7 +47,7 @@ export const codex: Client = {
     };
   },
 
-  reader: () => createReader(ADVICE, REFUSALS, dialect),
+  reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),
 
   userState: (home, env) => ({
     folder: resolve(env.CODEX_HOME || join(home, ".codex")),

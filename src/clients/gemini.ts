@@ -21,7 +21,7 @@ export const gemini: Client = {
   reportsCost: false,
   projectSettings: [".gemini/"],
   launch,
-  reader: () => createReader(ADVICE, REFUSALS, dialect),
+  reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),
 
   userState: (home, env) => ({
     // GEMINI_CLI_HOME stands in for the home folder, not for ".gemini".

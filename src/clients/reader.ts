@@ -29,7 +29,12 @@ const STDERR_TAIL_CHARACTERS = 1000;
  * Endings come from the client's own error events, never from what the model or a tool wrote. Clients echo both to
  * stderr, so `refusals` are looked for there only when the agent has done nothing.
  */
-export function createReader(advice: Advice, refusals: Signs, speak: (report: Report) => Dialect): OutputReader {
+export function createReader(
+  advice: Advice,
+  refusals: Signs,
+  speak: (report: Report) => Dialect,
+  followsWork = false,
+): OutputReader {
   const events: ClientEvent[] = [];
   const total = { tokens: 0, costUsd: 0 };
   const retries = new Map<Failure["cause"], number>();
@@ -67,7 +72,8 @@ export function createReader(advice: Advice, refusals: Signs, speak: (report: Re
     },
     end(exitCode, stderr) {
       const stop = dialect.finish(exitCode) ?? (worked || exitCode === 0 ? "finished" : refusal(exitCode, stderr));
-      const ending: Ending = stop === "finished" ? { outcome: "finished" } : endingOf(stop, advice, worked);
+      const ending: Ending =
+        stop === "finished" ? { outcome: "finished" } : endingOf(stop, advice, worked || followsWork);
       return { events: events.splice(0), ending: abandoned ?? ending };
     },
   };

@@ -56,6 +56,9 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
       { write: { path: "/workspace/plan", content: "x" } },
       { say: "Edit both." },
       { shell: "echo yes | tee a b" },
+      { say: "Edited." },
+      // The coder could have brought this about, so it is no error.
+      { status: 400, message: "prompt is too long" },
     ];
     const trial = await p.show(await evaluate(p, "claude", script, "quick", "--composition", "multi_agent"));
     expect(trial).toMatchObject({ reward: 1, review: { decision: "approved" } });

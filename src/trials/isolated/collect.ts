@@ -71,15 +71,14 @@ export async function collect(
   sinceMs: number,
 ): Promise<Work> {
   if (!isRealFolder(folder)) return { forfeit: "it removed its workspace" };
+  const isNoWork: PassOver = (path, name, isFolder) =>
+    pack.dependencies.paths.includes(path) || isCache(name) || isInstalled(folder, path, name, isFolder);
   // Settings that one session wrote must not steer the next.
   const passOver: PassOver = (path, name, isFolder) =>
-    pack.dependencies.paths.includes(path) ||
-    isCache(name) ||
-    isInstalled(folder, path, name, isFolder) ||
-    isSettings(isFolder ? `${path}/` : path);
+    isNoWork(path, name, isFolder) || isSettings(isFolder ? `${path}/` : path);
   const telling: string[] = [];
   try {
-    const excess = scrub(folder, sinceMs, unguessable(secrets), passOver, telling);
+    const excess = scrub(folder, sinceMs, unguessable(secrets), isNoWork, telling);
     if (excess) return { forfeit: `it left ${excess}` };
   } catch (error) {
     if (!["EACCES", "EPERM"].includes(codeOf(error) ?? "")) throw error;
