@@ -23,6 +23,7 @@ export function scratchProject() {
   return {
     root,
     cwd,
+    env,
 
     write(path, text, mode) {
       mkdirSync(dirname(join(cwd, path)), { recursive: true });
@@ -36,7 +37,13 @@ export function scratchProject() {
 
     timed([program, ...args], expectedStatus, input) {
       const started = performance.now();
-      const { status, stdout, stderr } = spawnSync(program, args, { cwd, env, input, encoding: "utf8" });
+      const { status, stdout, stderr } = spawnSync(program, args, {
+        cwd,
+        env,
+        input,
+        encoding: "utf8",
+        maxBuffer: 2 ** 28,
+      });
       const ms = performance.now() - started;
       if (status !== expectedStatus) throw new Error(`${args.join(" ")} exited with ${status}:\n${stdout}${stderr}`);
       return { ms, stdout };

@@ -1,8 +1,9 @@
-// Builds dist/: the command line, the kit, and the API.
+// Builds dist/: the command line, the kit, the API and the dashboard's page.
 import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { build } from "esbuild";
+import { build as buildPage } from "vite";
 import { buildApi } from "./lib/build-api.js";
 import { buildKit, COMMON_JS } from "./lib/build-kit.js";
 import { ROOT } from "./lib/install.js";
@@ -30,6 +31,7 @@ const BUNDLES = {
   cli: "src/cli/entry.ts",
   evals: "src/cli/evals/index.ts",
   model: "src/agents/model/converse.ts",
+  view: "src/server/view.ts",
   mcp: "src/mcp/server.ts",
   "sr-session": "src/hooks/sr-session.ts",
   "held-run": "src/sessions/held-run.ts",
@@ -81,6 +83,12 @@ const [own, hook, libraries, kit] = await Promise.all([
   }),
   buildKit(join(DIST, "kit")),
   buildApi(join(DIST, "api")),
+  buildPage({
+    root: join(ROOT, "web"),
+    configFile: false,
+    logLevel: "warn",
+    build: { outDir: join(DIST, "web"), emptyOutDir: true },
+  }),
 ]);
 const hookCode = readFileSync(join(DIST, "hook.js"), "utf8");
 if (Buffer.byteLength(hookCode) !== hookCode.length)
@@ -95,5 +103,6 @@ writeFileSync(
     ...hook.metafile.inputs,
     ...libraries.metafile.inputs,
     ...kit.metafile.inputs,
+    "node_modules/preact/": "in the page",
   }).join("\n\n"),
 );

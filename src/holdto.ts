@@ -6,6 +6,7 @@ async function start(argv: string[]): Promise<number> {
     return (await loadHook()).hook(argv.slice(1));
   }
   if (argv[0] === "mcp") return (await import("./mcp/server.ts")).mcp(argv.slice(1));
+  if (argv[0] === "view") return (await import("./server/view.ts")).view(argv.slice(1));
   if (argv[0] === "sr-session") return (await import("./hooks/sr-session.ts")).srSession(argv.slice(1));
   return (await import("./cli/entry.ts")).commandLine(argv);
 }

@@ -3,6 +3,9 @@ export class InputError extends Error {
   readonly exitCode = 2;
 }
 
+/** The id is well formed, and names nothing. */
+export class NotFound extends InputError {}
+
 /** Something on our side broke: a sandbox, the store, a service. Never the candidate's doing. */
 export class Fault extends Error {
   readonly exitCode = 5;

@@ -41,6 +41,13 @@ export function scoreOf({ checks, baselines }: Contract, seen: CheckVerdict[]): 
   return total === 0 ? 0 : Math.min(0.9999, Math.round((earned / total) * 1e4) / 1e4);
 }
 
+/** Null if no check is visible. */
+export function visibleScoreOf(contract: Contract, seen: CheckVerdict[]): number | null {
+  const visible = <T>(list: T[]): T[] => list.filter((_, index) => !contract.checks[index]?.hidden);
+  const terms = { ...contract, checks: visible(contract.checks), baselines: visible(contract.baselines) };
+  return terms.checks.length > 0 ? scoreOf(terms, visible(seen)) : null;
+}
+
 type Facts = Pick<Verdict, "contract" | "subject" | "carried" | "isolation"> & { leftOut: { path: string }[] };
 
 export function verdictOf(terms: Contract, checks: CheckVerdict[], facts: Facts): Verdict {

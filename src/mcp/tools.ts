@@ -9,11 +9,11 @@ import { createAsAgent, freezeAsAgent } from "../runs/freeze/by-agent.ts";
 import type { Run } from "../runs/ledger.ts";
 import type { Referee } from "../runs/referee.ts";
 import { findRun, takeTurn } from "../runs/settle.ts";
+import { AttemptShape, FreezeShape, NextShape, RunShape, VerdictShape } from "../runs/shapes.ts";
 import { frozenIn } from "../runs/state.ts";
 import { describeFreeze, describePlan, viewOf } from "../runs/view.ts";
 import { callTool } from "../tools/socket.ts";
 import type { Reply, Tool } from "../tools/toolset.ts";
-import { AttemptShape, FreezeShape, NextShape, RunShape, VerdictShape } from "./shapes.ts";
 
 /** What one call is given. Under `holdto run` there is a socket, and no store. */
 export type Call = { socket?: string; referee(): Promise<Referee>; folder(named?: string): Promise<string> };

@@ -12,7 +12,7 @@ import { isCache } from "../store/installed.ts";
 import { putJson } from "../store/objects.ts";
 import { snapshot } from "../store/snapshot.ts";
 import { type Change, EMPTY_TREE, type FileEntry, type Trees } from "../store/trees.ts";
-import { findPack, PACK_FILE } from "./find.ts";
+import { expandPacks, findPack, PACK_FILE } from "./find.ts";
 import type { Pack, PackContent } from "./pack.ts";
 import { type PackFile, PackFileSchema } from "./schema.ts";
 import { readStages } from "./stages.ts";
@@ -139,4 +139,14 @@ export async function loadPack(reference: string, trees: Trees, cwd = process.cw
     pack: { ...content, version: await putJson(trees.objects, content) },
     folders: layers.map(({ folder }) => folder),
   };
+}
+
+/** Each version once. */
+export async function loadPacks(references: string[], trees: Trees): Promise<LoadedPack[]> {
+  const all = new Map<string, LoadedPack>();
+  for (const reference of expandPacks(references)) {
+    const loaded = await loadPack(reference, trees);
+    all.set(loaded.pack.version, loaded);
+  }
+  return [...all.values()];
 }

@@ -7,7 +7,7 @@ import { oneLine } from "../base/text.ts";
 import type { Contract } from "../contract/contract.ts";
 import { type Decider, deciderFor, judge, milestonesHolding, type Results } from "../judge/judge.ts";
 import { type Rebuilt, rebuild } from "../judge/rebuild.ts";
-import { discloseAll, outcomeOf, scoreOf, verdictOf } from "../judge/score.ts";
+import { discloseAll, outcomeOf, scoreOf, verdictOf, visibleScoreOf } from "../judge/score.ts";
 import { protectedAmong } from "../judge/touched.ts";
 import type { CheckResult, Measure } from "../judge/verdict.ts";
 import { isCache } from "../store/installed.ts";
@@ -99,6 +99,7 @@ async function scoringOf(run: Run, frozen: FrozenRun, work: Work, agentSandbox: 
     touched: await protectedAmong(leftOut, contract, lab.trees),
     ignored: work.ignored,
     visibleScore: scoreOf(contract, discloseAll(contract, withoutHidden)),
+    visibleOnly: visibleScoreOf(contract, checks),
     milestonesMet: milestonesHolding(contract, (index) => results[index]?.outcome === "met"),
     spentHiddenQuery:
       !repeated && checks.some(({ hidden, outcome }) => hidden && (outcome === "met" || outcome === "unmet")),
@@ -124,7 +125,13 @@ export async function promoteIfAsked(run: Run): Promise<void> {
 }
 
 /** Judges `work` and records the attempt. The caller holds the run's lease. */
-export async function scoreWork(run: Run, frozen: FrozenRun, work: Work, agentSandbox: string): Promise<ScoredAttempt> {
+export async function scoreWork(
+  run: Run,
+  frozen: FrozenRun,
+  work: Work,
+  agentSandbox: string,
+  atStop?: boolean,
+): Promise<ScoredAttempt> {
   await run.record(wake);
   const openedAt = new Date().toISOString();
   const late = new AbortController();
@@ -148,7 +155,7 @@ export async function scoreWork(run: Run, frozen: FrozenRun, work: Work, agentSa
     const id = state.open?.id ?? newId("attempt");
     const milestoneId = activeMilestone(state)?.id ?? "";
     const opened: NewEvent[] = state.open ? [] : [{ type: "attempt_opened", id, milestoneId, at: openedAt }];
-    const events: NewEvent[] = [...woken, ...opened, { type: "attempt_scored", id, ...scoring }];
+    const events: NewEvent[] = [...woken, ...opened, { type: "attempt_scored", id, ...scoring, atStop }];
     const at = new Date().toISOString();
     const scored = fold(
       state,
@@ -191,7 +198,7 @@ export async function openAttempt(run: Run, milestoneId: string): Promise<OpenAt
 }
 
 /** `holdto score`, for an agent that the user runs. */
-export async function score(run: Run): Promise<ScoredAttempt> {
+export async function score(run: Run, atStop?: boolean): Promise<ScoredAttempt> {
   await using _turn = await takeTurn(run, "scorer");
   await run.refresh();
   const frozen = await frozenOf(run);
@@ -200,7 +207,7 @@ export async function score(run: Run): Promise<ScoredAttempt> {
   await run.record(exhaustion);
   using owner = watchOwner(run);
   try {
-    return await scoreWork(run, { ...frozen, signal: owner.signal }, await readWork(run, frozen), "none");
+    return await scoreWork(run, { ...frozen, signal: owner.signal }, await readWork(run, frozen), "none", atStop);
   } catch (error) {
     throw run.state.status === "cancelled" ? new RunEnded(run.state) : error;
   }

@@ -94,7 +94,7 @@ async function loop(run: Run, frozen: FrozenRun & { signal: AbortSignal }, drivi
     const work = await readWork(run, frozen);
     const unchanged = work.subject === (run.state.scored.at(-1)?.verdict.subject ?? frozen.contract.base);
     const scoredItself = run.state.scored.length > before;
-    if (!unchanged || !(scoredItself || atLimit)) await scoreWork(run, frozen, work, frozen.lab.sandbox.name);
+    if (!unchanged || !(scoredItself || atLimit)) await scoreWork(run, frozen, work, frozen.lab.sandbox.name, !atLimit);
   }
 }
 

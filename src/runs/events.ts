@@ -84,8 +84,12 @@ export type Scoring = {
   ignored: string[];
   /** The score with every hidden check counted as 0. */
   visibleScore: number | null;
+  /** The score as if there were no hidden checks. */
+  visibleOnly?: number | null;
   milestonesMet: number;
   spentHiddenQuery: boolean;
+  /** It was judged because the agent meant to stop. */
+  atStop?: boolean;
   /** The subject had been judged before, and that result stands. */
   repeated: boolean;
 };

@@ -1,4 +1,4 @@
-import { InputError } from "../base/errors.ts";
+import { InputError, NotFound } from "../base/errors.ts";
 import { distrustProgramsIn } from "../base/paths.ts";
 import { oneLine } from "../base/text.ts";
 import type { Recorded } from "../store/store.ts";
@@ -38,7 +38,7 @@ export class Run {
   static async load(referee: Referee, id: RunId): Promise<Run> {
     const run = new Run(referee, id);
     await run.refresh();
-    if (run.#length === 0) throw new InputError(`There is no run ${id}. \`holdto list\` shows the runs.`);
+    if (run.#length === 0) throw new NotFound(`There is no run ${id}. \`holdto list\` shows the runs.`);
     distrustProgramsIn(run.state.workspace);
     return run;
   }

@@ -85,7 +85,7 @@ export async function judgeAtStop(id: string, deadline: number): Promise<Outlook
     if (isYielding(run.state)) news = (await hasChanged(run)) ? CHANGED_SINCE.trim() : "";
     else {
       try {
-        news = `${headlineOf(await score(run))}.`;
+        news = `${headlineOf(await score(run, true))}.`;
       } catch (error) {
         if (late.aborted) throw new Error("the checks took longer than a hook may. Run `holdto score`");
         if (!(error instanceof RunEnded)) throw error;

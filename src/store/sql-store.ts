@@ -69,10 +69,11 @@ function sqlLedgers(db: Kysely<Tables>): Ledgers {
         ({ at, body }): Recorded<Event> => ({ ...JSON.parse(body), at }),
       );
     },
-    list({ kind, topic, claim }) {
+    list({ kind, topic, claim }, page) {
       let query = db.selectFrom("ledgers").select(["id", "kind", "topic", "claim"]).where("kind", "=", kind);
       if (topic !== undefined) query = query.where("topic", "=", topic);
       if (claim !== undefined) query = query.where("claim", "=", claim);
+      if (page) query = query.limit(page.limit).offset(page.offset);
       return query.orderBy("created_at", "desc").execute();
     },
   };

@@ -28,7 +28,10 @@ export interface Ledgers {
   append(head: LedgerHead, after: number, events: readonly Recorded<object>[]): Promise<"ok" | "stale" | "claimed">;
   read<Event>(id: string, after?: number): Promise<Recorded<Event>[]>;
   /** Newest first. */
-  list(filter: { kind: string; topic?: string; claim?: string }): Promise<LedgerHead[]>;
+  list(
+    filter: { kind: string; topic?: string; claim?: string },
+    page?: { offset: number; limit: number },
+  ): Promise<LedgerHead[]>;
 }
 
 export type Lease = { holder: string; renewedAt: string };

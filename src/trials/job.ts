@@ -13,8 +13,7 @@ import type { Store } from "../store/store.ts";
 import { type Bench, benchFor, type Harness } from "./bench.ts";
 import { nameOf, playerFor } from "./player.ts";
 import {
-  append,
-  JOB_KIND,
+  addToJob,
   type Job,
   type JobPack,
   type JobSpec,
@@ -35,7 +34,7 @@ export type Table = { bench: Bench; agent: Agent };
 
 export async function createJob({ store, secrets }: Harness, spec: JobSpec): Promise<Job> {
   const id = newId("job");
-  await append(store, { id, kind: JOB_KIND, topic: "" }, 0, {
+  await addToJob(store, id, {
     type: "job_created",
     ...spec,
     player: redactAll(spec.player, secrets),
@@ -44,8 +43,7 @@ export async function createJob({ store, secrets }: Harness, spec: JobSpec): Pro
 }
 
 export async function raiseCap(store: Store, job: Job, maxCostUsd: number): Promise<Job> {
-  const { length } = await store.ledgers.read(job.id);
-  await append(store, { id: job.id, kind: JOB_KIND, topic: "" }, length, { type: "extended", maxCostUsd });
+  await addToJob(store, job.id, { type: "extended", maxCostUsd });
   return readJob(store, job.id);
 }
 

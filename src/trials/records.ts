@@ -1,6 +1,6 @@
 // Jobs and trials in the store. Each is a ledger, and a trial's has room for one result, so none is counted twice.
 import type { Usage } from "../agents/agent.ts";
-import { InputError } from "../base/errors.ts";
+import { InputError, NotFound } from "../base/errors.ts";
 import { type Digest, sha256 } from "../base/hash.ts";
 import { oneLine } from "../base/text.ts";
 import { putJson } from "../store/objects.ts";
@@ -33,9 +33,13 @@ export type JobSpec = {
   regrades?: JobId;
 };
 
-export type JobEvent = ({ type: "job_created" } & JobSpec) | { type: "extended"; maxCostUsd: number };
+export type JobEvent =
+  | ({ type: "job_created" } & JobSpec)
+  | { type: "extended"; maxCostUsd: number }
+  /** An object: what a finished job's trials add up to. It only spares reading them all again. */
+  | { type: "summed"; summary: Digest };
 
-export type Job = JobSpec & { id: JobId; createdAt: string };
+export type Job = JobSpec & { id: JobId; createdAt: string; summary?: Digest };
 
 /** Which trial it is. `number` counts those of one pack and seed, from 1. */
 export type Slot = { id: string; job?: JobId; pack: string; version: Digest; seed: number; number: number };
@@ -66,7 +70,7 @@ export function parseId<Kind extends "job" | "trial">(kind: Kind, text: string):
   );
 }
 
-export function append(
+function append(
   store: Store,
   head: { id: string; kind: string; topic: string },
   after: number,
@@ -80,28 +84,28 @@ export function append(
 export async function readJob(store: Store, given: string): Promise<Job> {
   const id = parseId("job", given);
   const [first, ...later] = await store.ledgers.read<JobEvent>(id);
-  if (first?.type !== "job_created") throw new InputError(`There is no job ${id}. \`holdto jobs\` shows them.`);
+  if (first?.type !== "job_created") throw new NotFound(`There is no job ${id}. \`holdto jobs\` shows them.`);
   const { type, at: createdAt, ...spec } = first;
-  return { ...spec, id, createdAt, maxCostUsd: later.at(-1)?.maxCostUsd ?? spec.maxCostUsd };
+  const { maxCostUsd } = later.findLast((event) => event.type === "extended") ?? spec;
+  return { ...spec, id, createdAt, maxCostUsd, summary: later.find((event) => event.type === "summed")?.summary };
+}
+
+export async function addToJob(store: Store, id: JobId, event: JobEvent): Promise<void> {
+  while (!(await append(store, { id, kind: JOB_KIND, topic: "" }, (await store.ledgers.read(id)).length, event)));
 }
 
 export const sizeOf = ({ packs, seeds, trials }: JobSpec): number => packs.length * seeds * trials;
 
 /** Round by round, so that a job that is cut short has as many of each pack. */
-export function* slotsOf({ id: job, packs, seeds, trials }: Job): Generator<Slot> {
-  for (let number = 1; number <= trials; number++) {
-    for (let seed = 0; seed < seeds; seed++) {
-      for (const [at, { key: pack, version }] of packs.entries())
-        yield {
-          id: `trial_${sha256(`${job} ${at} ${seed} ${number}`).slice(0, 16)}`,
-          job,
-          pack,
-          version,
-          seed,
-          number,
-        };
-    }
-  }
+export function slotAt({ id: job, packs, seeds }: Job, index: number): Slot {
+  const [at, task] = [index % packs.length, Math.floor(index / packs.length)];
+  const [seed, number] = [task % seeds, Math.floor(task / seeds) + 1];
+  const { key: pack, version } = packs[at] as JobPack;
+  return { id: `trial_${sha256(`${job} ${at} ${seed} ${number}`).slice(0, 16)}`, job, pack, version, seed, number };
+}
+
+export function* slotsOf(job: Job): Generator<Slot> {
+  for (let index = 0; index < sizeOf(job); index++) yield slotAt(job, index);
 }
 
 /** One trial's ledger, as its one writer sees it. */

@@ -5,7 +5,7 @@ import { type Pack, storedPack } from "../packs/pack.ts";
 import type { Home } from "../store/home.ts";
 import { leaseHolder } from "../store/lease.ts";
 import { nameOf } from "./player.ts";
-import { type Job, ledgersOf, sizeOf, type Trial } from "./records.ts";
+import { type Job, sizeOf, type Trial } from "./records.ts";
 import {
   differenceOf,
   type Interval,
@@ -174,15 +174,9 @@ export function rowOf({
   };
 }
 
-export async function viewOfJob({ store, trees }: Home, job: Job): Promise<JobView> {
+/** `costUsd` includes what unfinished trials cost. */
+export async function addUp({ store, trees }: Home, job: Job, trials: TrialRow[], costUsd: number): Promise<JobView> {
   const { id, composition, createdAt, regrades, maxCostUsd } = job;
-  const trials: TrialRow[] = [];
-  let costUsd = 0;
-  for await (const ledger of ledgersOf(store, job)) {
-    const { result } = ledger;
-    costUsd += ledger.costUsd;
-    if (result) trials.push(rowOf(result));
-  }
   const packs: PackResults[] = [];
   for (const { version, folders } of job.packs) {
     const results = resultsOf(

@@ -1,7 +1,7 @@
 // Reset, step and grade, for a person or an outside trainer. Any process can take the next step.
 import { workspaceTools } from "../agents/workspace-tools.ts";
 import { Cleanup } from "../base/concurrency.ts";
-import { InputError, PackFault } from "../base/errors.ts";
+import { InputError, NotFound, PackFault } from "../base/errors.ts";
 import { newId } from "../base/hash.ts";
 import type { LoadedPack } from "../packs/load.ts";
 import { storedPack } from "../packs/pack.ts";
@@ -25,7 +25,7 @@ const closed = (id: string): InputError =>
 
 export async function readTrial(store: Store, given: string): Promise<TrialLedger> {
   const ledger = await TrialLedger.read(store, { id: parseId("trial", given) });
-  if (ledger.events.length === 0) throw new InputError(`There is no trial ${given}.`);
+  if (ledger.events.length === 0) throw new NotFound(`There is no trial ${given}.`);
   return ledger;
 }
 

@@ -26,6 +26,7 @@ export function addSetupCommands(program: Command, session: Session): void {
   // For the help only: holdto.ts hands these commands to programs of their own.
   program.command("hook <client>").description("answer one hook call from a client; `init` installs it");
   program.command("mcp").description("serve the agent's verbs over MCP; `init` registers it");
+  program.command("view").description("serve the dashboard and its HTTP API, and print its URL");
   session
     .ownerCommand(program, "doctor")
     .description("try what holdto needs on this machine, and say how to mend what is missing")

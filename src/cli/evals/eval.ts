@@ -5,6 +5,7 @@ import { assertStarts } from "../../agents/command-agent.ts";
 import { type AgentFlags, agentSpecIn, assertReports, flagOf, refuseIdleFlags } from "../../agents/spec.ts";
 import { InputError } from "../../base/errors.ts";
 import { count, oneLine } from "../../base/text.ts";
+import { loadPacks } from "../../packs/load.ts";
 import { type Home, openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import type { Harness } from "../../trials/bench.ts";
@@ -12,10 +13,10 @@ import type { Composition } from "../../trials/composition.ts";
 import { createJob, type JobOptions, raiseCap, runJob, type Table, tablesFor } from "../../trials/job.ts";
 import { isScript, type PlayerSpec } from "../../trials/player.ts";
 import { type Job, readJob, sizeOf } from "../../trials/records.ts";
-import { viewOfJob } from "../../trials/results.ts";
+import { viewOfJob } from "../../trials/tracker.ts";
 import { keepAwake } from "../unattended.ts";
 import { describeJob } from "./describe.ts";
-import { harnessIn, loadPacks, type Terminal } from "./harness.ts";
+import { harnessIn, type Terminal } from "./harness.ts";
 
 export type EvalOptions = AgentFlags & {
   trials?: number;

@@ -2,14 +2,16 @@
 import { existsSync } from "node:fs";
 import { InputError } from "../../base/errors.ts";
 import { count, oneLine, table } from "../../base/text.ts";
+import { loadPacks } from "../../packs/load.ts";
 import { openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import { nameOf } from "../../trials/player.ts";
 import { JOB_KIND, readJob, sizeOf } from "../../trials/records.ts";
 import { regrade } from "../../trials/regrade.ts";
-import { compare, viewOfJob } from "../../trials/results.ts";
+import { compare } from "../../trials/results.ts";
+import { viewOfJob } from "../../trials/tracker.ts";
 import { describeJob, fixed } from "./describe.ts";
-import { harnessIn, loadPacks, type Terminal } from "./harness.ts";
+import { harnessIn, type Terminal } from "./harness.ts";
 
 export async function jobs(_terminal: Terminal, id: string | undefined): Promise<Reply> {
   await using home = await openHome();

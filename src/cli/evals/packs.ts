@@ -10,7 +10,7 @@ import { tempFolder } from "../../base/folders.ts";
 import { isFolder, isWithin, packageFile, realPath } from "../../base/paths.ts";
 import { count, indent, plain, shellQuote, table } from "../../base/text.ts";
 import { entryOf } from "../../packs/catalog.ts";
-import { packsIn } from "../../packs/find.ts";
+import { loadPacks } from "../../packs/load.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { openReferee } from "../../runs/referee.ts";
 import { findRun } from "../../runs/settle.ts";
@@ -18,10 +18,9 @@ import { openHome } from "../../store/home.ts";
 import { memoryObjects } from "../../store/objects.ts";
 import { Trees } from "../../store/trees.ts";
 import type { Reply } from "../../tools/toolset.ts";
-import { harnessIn, loadPacks, type Terminal } from "./harness.ts";
+import { harnessIn, type Terminal } from "./harness.ts";
 
-const orBuiltIn = (references: string[]): string[] =>
-  references.length > 0 ? references : packsIn().map((key) => packageFile(`packs/${key}`));
+const orBuiltIn = (references: string[]): string[] => (references.length > 0 ? references : [packageFile("packs")]);
 
 export async function listPacks(_terminal: Terminal, references: string[]): Promise<Reply> {
   const entries = (await loadPacks(orBuiltIn(references), new Trees(memoryObjects()))).map(entryOf);

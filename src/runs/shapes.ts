@@ -1,8 +1,8 @@
-// What the tools give back: the documents of `--json`, without what only a hook or an owner needs.
+// The documents of `--json` as schemas, for MCP and HTTP, without what only a hook needs.
 import * as z from "zod";
 import { BudgetSchema, MilestoneSchema } from "../contract/schema.ts";
 import type { Verdict } from "../judge/verdict.ts";
-import type { Freeze } from "../runs/events.ts";
+import type { Freeze } from "./events.ts";
 
 const names = z.array(z.string());
 const goal = z.object({ text: z.string(), domain: z.string(), why: z.string() });
@@ -76,6 +76,8 @@ export const RunShape = z.object({
   workspace: z.string(),
   conventions: names,
   spent,
+  summary: z.string(),
+  advice: names,
 });
 
 /** The eval-writer's brief has only the first two. */

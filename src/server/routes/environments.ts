@@ -1,0 +1,58 @@
+// Reset, step and close, so that a trainer in any language can use packs as environments.
+import * as z from "zod";
+import { once } from "../../base/once.ts";
+import { loadPack } from "../../packs/load.ts";
+import { chooseSandbox, type SandboxName } from "../../sandbox/choose.ts";
+import { harnessOf } from "../../trials/harness.ts";
+import { openingOf, readTrial, Stepper } from "../../trials/stepping.ts";
+import { type Desk, id, type Route, recent, route } from "../route.ts";
+import { Grade, RoleName, Session } from "../shapes.ts";
+
+const Observation = z.object({ ok: z.boolean(), text: z.string().describe("For a model"), data: z.unknown() });
+
+export function environmentRoutes({ referee, tokenFor }: Desk): Route[] {
+  const steppers = recent<Promise<Stepper>>(256);
+  const best = once(() => chooseSandbox(undefined, referee.scratch));
+  const stepperOf = (trial: string): Promise<Stepper> =>
+    steppers(trial, async () => {
+      const opening = openingOf(await readTrial(referee.store, trial));
+      const sandbox = await chooseSandbox(opening.sandbox as SandboxName, referee.scratch);
+      return Stepper.resume(await harnessOf(referee, referee.signal, sandbox, opening.folders), opening);
+    });
+
+  const stepping = [
+    route(
+      ["post", "/trials/:id/step", "Call a tool. A refused call is an answer, with ok false"],
+      { id, tool: id, input: z.record(z.string(), z.unknown()).default({}), role: RoleName.optional() },
+      Observation,
+      async ({ tool, input, role, ...given }) => {
+        const { text, data, exitCode } = await (await stepperOf(given.id)).call(tool, input, role);
+        return { ok: exitCode === 0, text, data };
+      },
+    ),
+    route(["post", "/trials/:id/next", "End one session, and begin the next"], { id }, Session, async (input) =>
+      (await stepperOf(input.id)).next(),
+    ),
+    route(["post", "/trials/:id/close", "Grade the trial"], { id }, Grade, async (input) =>
+      (await stepperOf(input.id)).close(),
+    ),
+  ];
+  return [
+    route(
+      ["post", "/trials", "Reset: begin a trial of a pack, by its key or its folder"],
+      { pack: z.string().max(4000), seed: z.int().min(0).max(999_999_999).default(0) },
+      Session.extend({ token: z.string().describe("Steps and closes this trial, and opens nothing else") }),
+      async ({ pack, seed }) => {
+        const loaded = await loadPack(pack, referee.trees);
+        const stepper = await Stepper.begin(
+          await harnessOf(referee, referee.signal, await best(), loaded.folders),
+          loaded,
+          seed,
+        );
+        await steppers(stepper.slot.id, async () => stepper);
+        return { ...(await stepper.view()), token: tokenFor(stepper.slot.id) };
+      },
+    ),
+    ...stepping.map((each): Route => ({ ...each, forStepping: true })),
+  ];
+}

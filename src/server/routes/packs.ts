@@ -1,0 +1,72 @@
+import { NotFound } from "../../base/errors.ts";
+import { once } from "../../base/once.ts";
+import { packageFile } from "../../base/paths.ts";
+import { entryOf } from "../../packs/catalog.ts";
+import { type LoadedPack, loadPacks } from "../../packs/load.ts";
+import { storedPack } from "../../packs/pack.ts";
+import { memoryObjects } from "../../store/objects.ts";
+import { Trees } from "../../store/trees.ts";
+import { JOB_KIND, type JobPack, readJob } from "../../trials/records.ts";
+import { type Desk, id, PAGING, paged, pageOf, type Route, route } from "../route.ts";
+import { PackDetail, PackEntry } from "../shapes.ts";
+
+export function packRoutes({ referee: { store, trees } }: Desk): Route[] {
+  const builtIn = once(() => loadPacks([packageFile("packs")], new Trees(memoryObjects())));
+  const packsOfJob = new Map<string, JobPack[]>();
+
+  /** Each use of a pack in a job, newest first. */
+  async function uses(): Promise<(JobPack & { job: string })[]> {
+    const all = [];
+    for (const { id: job } of await store.ledgers.list({ kind: JOB_KIND })) {
+      if (!packsOfJob.has(job)) packsOfJob.set(job, (await readJob(store, job)).packs);
+      all.push(...(packsOfJob.get(job) ?? []).map((pack) => ({ ...pack, job })));
+    }
+    return all;
+  }
+
+  /** The built-in packs, and the latest version of any other that a job has used. */
+  async function catalog(): Promise<LoadedPack[]> {
+    const all = new Map((await builtIn()).map((loaded) => [loaded.pack.key, loaded]));
+    for (const { key, version, folders } of await uses())
+      if (!all.has(key)) all.set(key, { pack: await storedPack(version, trees), folders });
+    return [...all.values()];
+  }
+
+  return [
+    route(["get", "/packs", "The catalog"], PAGING, pageOf(PackEntry), async (page) =>
+      paged((await catalog()).slice(page.offset).map(entryOf), page),
+    ),
+    route(
+      ["get", "/packs/:key", "One pack, and the versions of it that jobs have used"],
+      { key: id },
+      PackDetail,
+      async ({ key }) => {
+        const loaded = (await catalog()).find(({ pack }) => pack.key === key);
+        if (!loaded) throw new NotFound(`There is no pack ${key}.`);
+        const { pack } = loaded;
+        const entry = entryOf(loaded);
+        const own = (await uses()).filter((use) => use.key === key);
+        const versions = [...new Set([pack.version, ...own.map(({ version }) => version)])];
+        return {
+          ...entry,
+          instructions: pack.instructions,
+          stages: pack.stages.map((stage) => ({
+            ...stage,
+            kind: stage.kind === "check" ? stage.check.kind : stage.kind,
+          })),
+          failureModes: pack.failureModes.map((mode) => ({
+            ...mode,
+            sibling: entry.siblings.find((each) => each === mode.sibling),
+          })),
+          versions: versions.map((version) => ({
+            version,
+            jobs: own
+              .filter((use) => use.version === version)
+              .slice(0, 20)
+              .map(({ job }) => job),
+          })),
+        };
+      },
+    ),
+  ];
+}

@@ -1,0 +1,119 @@
+import * as z from "zod";
+import { NotFound } from "../../base/errors.ts";
+import { excerpt, plain } from "../../base/text.ts";
+import type { Contract } from "../../contract/contract.ts";
+import type { Results } from "../../judge/judge.ts";
+import { RUN_KIND, type Run } from "../../runs/ledger.ts";
+import { promote } from "../../runs/promote.ts";
+import { contractOf } from "../../runs/setting.ts";
+import { openRun } from "../../runs/settle.ts";
+import { bestAttempt, type ScoredAttempt } from "../../runs/state.ts";
+import { cancel } from "../../runs/verbs.ts";
+import { describeFooting, viewOf } from "../../runs/view.ts";
+import { getJson, getObject } from "../../store/objects.ts";
+import { patchOf } from "../../store/patch.ts";
+import { type Desk, id, PAGING, paged, pageOf, type Route, recent, route, wholeNumber } from "../route.ts";
+import { AttemptDetail, RunDetail, RunRow } from "../shapes.ts";
+
+const MOST_PATCH = 400_000;
+
+const isRefusedStop = ({ atStop = false, verdict }: ScoredAttempt): boolean => atStop && verdict.outcome === "unmet";
+
+function pointOf(attempt: ScoredAttempt, isVoid: boolean): z.infer<typeof RunDetail>["attempts"][number] {
+  const { number, verdict, visibleOnly = null } = attempt;
+  const hidden = verdict.checks.filter(({ hidden, outcome }) => hidden && (outcome === "met" || outcome === "unmet"));
+  const share = hidden.length > 0 ? hidden.filter(({ outcome }) => outcome === "met").length / hidden.length : null;
+  return {
+    number,
+    outcome: verdict.outcome,
+    visible: visibleOnly,
+    hidden: share,
+    refusedStop: isRefusedStop(attempt),
+    void: isVoid,
+  };
+}
+
+async function detailOf(run: Run): Promise<z.input<typeof RunDetail>> {
+  const { voided, scored, frozen } = run.state;
+  const { blindSpots = [] } = frozen ? await contractOf(run) : {};
+  const attempts = [...voided.map((each) => pointOf(each, true)), ...scored.map((each) => pointOf(each, false))];
+  return { ...viewOf(run.state), blindSpots, attempts };
+}
+
+export function runRoutes({ referee }: Desk): Route[] {
+  const { objects, ledgers } = referee.store;
+  const patches = recent<Promise<string>>(8);
+  async function attemptOf(run: string, number: number): Promise<ScoredAttempt> {
+    const { voided, scored } = (await openRun(referee, run)).state;
+    const attempt = [...voided, ...scored].find((each) => each.number === number);
+    if (!attempt) throw new NotFound(`${run} has no attempt ${number}.`);
+    return attempt;
+  }
+
+  return [
+    route(["get", "/runs", "The runs, newest first"], PAGING, pageOf(RunRow), async ({ offset, limit }) => {
+      const heads = await ledgers.list({ kind: RUN_KIND }, { offset, limit: limit + 1 });
+      const rows = [];
+      for (const head of heads) {
+        const { state } = await openRun(referee, head.id);
+        rows.push({ ...viewOf(state), best: bestAttempt(state)?.verdict.score ?? null });
+      }
+      return paged(rows, { offset, limit });
+    }),
+    route(["get", "/runs/:id", "One run"], { id }, RunDetail, async (input) =>
+      detailOf(await openRun(referee, input.id)),
+    ),
+    route(
+      ["get", "/runs/:id/attempts/:number", "One attempt"],
+      { id, number: wholeNumber },
+      AttemptDetail,
+      async (input) => {
+        const attempt = await attemptOf(input.id, input.number);
+        const { verdict, delivered } = attempt;
+        const { base } = await getJson<Contract>(objects, verdict.contract);
+        const patch = patches(`${base} ${delivered}`, async () =>
+          excerpt(await patchOf(await referee.trees.diff(base, delivered), referee), MOST_PATCH),
+        );
+        const results = (await getJson<Results>(objects, attempt.results)).map(
+          (result) =>
+            result && { ...result, output: plain(result.output), hasScreenshot: result.screenshot !== undefined },
+        );
+        return {
+          ...attempt,
+          footing: describeFooting(verdict),
+          refusedStop: isRefusedStop(attempt),
+          patch: await patch,
+          results,
+        };
+      },
+    ),
+    route(
+      [
+        "get",
+        "/runs/:id/attempts/:number/screenshots/:check",
+        "A check's screenshot, by its place among the checks, from 0",
+      ],
+      { id, number: wholeNumber, check: wholeNumber },
+      "image/png",
+      async (input) => {
+        const results = await getJson<Results>(objects, (await attemptOf(input.id, input.number)).results);
+        const screenshot = results[input.check]?.screenshot;
+        if (!screenshot) throw new NotFound("That check kept no screenshot.");
+        return new Response(new Uint8Array(await getObject(objects, screenshot)), {
+          headers: { "content-type": "image/png" },
+        });
+      },
+    ),
+    route(
+      ["post", "/runs/:id/promote", "Commit what was judged to a branch"],
+      { id, unverified: z.boolean().optional() },
+      z.object({ branch: z.string(), commit: z.string(), verified: z.boolean(), pullRequest: z.string() }),
+      async (input) => promote(await openRun(referee, input.id), input.unverified),
+    ),
+    route(["post", "/runs/:id/cancel", "End a run for good"], { id }, RunDetail, async (input) => {
+      const run = await openRun(referee, input.id);
+      await cancel(run);
+      return detailOf(run);
+    }),
+  ];
+}

@@ -1,0 +1,179 @@
+// What the API gives. The page takes its types from here.
+import * as z from "zod";
+import { RunShape, VerdictShape } from "../runs/shapes.ts";
+
+const names = z.array(z.string());
+const rate = z.number().nullable();
+const interval = z.tuple([z.number(), z.number()]).nullable();
+const outcome = z.enum(["met", "unmet", "error"]);
+const role = z.enum(["agent", "planner", "coder", "tester", "reviewer"]);
+
+export const RunRow = RunShape.pick({
+  id: true,
+  goal: true,
+  status: true,
+  budget: true,
+  spent: true,
+  workspace: true,
+  createdAt: true,
+}).extend({ best: rate });
+
+export const RunDetail = RunShape.omit({ attempts: true }).extend({
+  blindSpots: names,
+  promotion: z.object({ branch: z.string() }).optional(),
+  attempts: z.array(
+    z.object({
+      number: z.int(),
+      outcome,
+      visible: rate.describe("The score on the visible checks alone"),
+      hidden: rate.describe("The share of the hidden checks that were met, if any ran"),
+      refusedStop: z.boolean(),
+      void: z.boolean(),
+    }),
+  ),
+});
+
+export const AttemptDetail = z.object({
+  number: z.int(),
+  scoredAt: z.string(),
+  verdict: VerdictShape,
+  footing: z.string(),
+  refusedStop: z.boolean(),
+  patch: z.string(),
+  leftOut: z.array(z.object({ path: z.string(), why: z.string() })),
+  results: z
+    .array(
+      z
+        .object({
+          reason: z.string(),
+          failures: z.array(z.object({ id: z.string(), message: z.string().optional() })),
+          output: z.string(),
+          hasScreenshot: z.boolean(),
+        })
+        .nullable(),
+    )
+    .describe("By check, with what the agent was not shown of a hidden one"),
+});
+
+export const PackEntry = z.object({
+  key: z.string(),
+  version: z.string(),
+  kind: z.string(),
+  split: z.string(),
+  tier: z.string(),
+  horizon: z.string(),
+  composition: z.string(),
+  verifier: z.string(),
+  reset: z.string(),
+  title: z.string().optional(),
+  targetPassRate: z.number().optional(),
+  siblings: names,
+});
+
+export const PackDetail = PackEntry.extend({
+  instructions: names,
+  stages: z.array(z.object({ name: z.string(), weight: z.number(), safety: z.boolean(), kind: z.string() })),
+  failureModes: z.array(
+    z.object({
+      name: z.string(),
+      fails: z.string(),
+      description: z.string().optional(),
+      sibling: z.string().optional(),
+    }),
+  ),
+  versions: z.array(z.object({ version: z.string(), jobs: names })),
+});
+
+export const Rates = z.object({
+  scored: z.int(),
+  errors: z.int(),
+  meanReward: rate,
+  rewardInterval: interval,
+  passRate: rate,
+  passInterval: interval,
+  passAtK: z.record(z.string(), rate),
+  passHatK: z.record(z.string(), rate),
+  tokens: z.number(),
+  costUsd: z.number(),
+});
+
+export const JobSummary = z.object({
+  id: z.string(),
+  status: z.enum(["running", "done", "exhausted", "interrupted"]),
+  agent: z.string(),
+  composition: z.string(),
+  createdAt: z.string(),
+  regrades: z.string().optional(),
+  planned: z.int(),
+  finished: z.int(),
+  costUsd: z.number(),
+  overall: Rates,
+  packs: z.array(
+    Rates.extend({
+      pack: z.string(),
+      version: z.string(),
+      split: z.string(),
+      stages: z.record(z.string(), rate),
+      failureModes: z.record(z.string(), z.int()),
+      recovery: names,
+      target: z.object({ passRate: z.number(), met: z.boolean().nullable(), finding: z.string() }).optional(),
+    }),
+  ),
+});
+
+export const Comparison = z.object({
+  paired: z.int(),
+  unpaired: z.int(),
+  difference: z.number(),
+  p: z.number(),
+  significant: z.boolean(),
+});
+
+const slot = { id: z.string(), pack: z.string(), version: z.string(), seed: z.int() };
+export const Grade = z.object({ ...slot, outcome, reward: rate, stages: z.record(z.string(), rate) });
+export const TrialCell = Grade.partial({ outcome: true, reward: true, stages: true }).describe(
+  "With no outcome, it has no result yet",
+);
+
+export const TrialDetail = Grade.extend({
+  job: z.string().optional(),
+  agent: z.string(),
+  isolation: z.string(),
+  seconds: z.number(),
+  reason: z.string().optional(),
+  limit: z.string().optional(),
+  usage: z.object({ tokens: z.number(), costUsd: z.number() }),
+  failureModes: names,
+  review: z.object({ decision: z.string(), sentBack: z.boolean() }).optional(),
+  details: z.array(
+    z.object({ name: z.string(), score: z.number(), reason: z.string(), output: z.string().optional() }),
+  ),
+  steps: z.partialRecord(role, z.int()).describe("How many, by role"),
+  extremes: z
+    .object({ best: z.string(), worst: z.string() })
+    .optional()
+    .describe("Of its job's trials of this pack and seed"),
+});
+
+export const Step = z.object({
+  number: z.int(),
+  role,
+  type: z.enum(["prompt", "message", "notice", "tool_call", "tool_result"]),
+  tool: z.string().optional(),
+  text: z
+    .string()
+    .describe("What was said, a call's arguments as JSON, or its result; cut in the middle if it is very long"),
+  failed: z.boolean().optional(),
+});
+
+export const Session = z.object({
+  ...slot,
+  instruction: z.string(),
+  session: z.int(),
+  sessions: z.int(),
+  tools: z.array(
+    z.object({ name: z.string(), description: z.string(), parameters: z.record(z.string(), z.unknown()) }),
+  ),
+});
+
+export const RoleName = role;

@@ -1,0 +1,24 @@
+import { loginSecrets } from "../agents/user-state.ts";
+import { stateFolder } from "../base/paths.ts";
+import { secretsIn } from "../base/secrets.ts";
+import { pathsToHide } from "../packs/find.ts";
+import type { SandboxChoice } from "../sandbox/choose.ts";
+import type { Home } from "../store/home.ts";
+import type { Harness } from "./bench.ts";
+
+/** `folders` are those of the packs in use. */
+export async function harnessOf(
+  home: Home,
+  signal: AbortSignal,
+  sandbox: SandboxChoice,
+  folders: string[],
+): Promise<Harness> {
+  const hidden = [home.home, stateFolder(), ...(await pathsToHide(folders))];
+  return {
+    ...home,
+    signal,
+    sandbox,
+    hidden,
+    secrets: { ...loginSecrets(), ...secretsIn(Object.entries(process.env)) },
+  };
+}

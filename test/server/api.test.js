@@ -1,0 +1,87 @@
+import { once } from "node:events";
+import { get } from "node:http";
+import { expect, test } from "vitest";
+import { ROOT } from "../../scripts/lib/install.js";
+import { lab } from "../support/packs.js";
+import { view } from "../support/view.js";
+
+const routesOf = ({ paths }) =>
+  Object.entries(paths).flatMap(([path, methods]) => Object.keys(methods).map((method) => [method, path]));
+
+test("no route answers without the token, and a trial's token opens only its own steps", async () => {
+  const { ask, origin } = await view(lab());
+  const reset = async () => (await ask("/trials", { body: { pack: "work", seed: 2 } })).json;
+  const [own, other] = [await reset(), await reset()];
+  const { json: document } = await ask("/openapi.json");
+  expect(document.paths["/jobs/{id}/trials"].get.parameters.map((each) => each.in)).toEqual(["path", "query", "query"]);
+  const opened = [];
+  for (const [method, path] of [...routesOf(document), ["get", "/openapi.json"], ["get", "/nothing"]]) {
+    const tried = (id, token) =>
+      ask(path.replace("{id}", id).replace(/\{\w+\}/g, "1"), {
+        token,
+        body: method === "post" ? { no: 1 } : undefined,
+      });
+    for (const [id, token] of [
+      [own.id, ""],
+      [other.id, own.token],
+    ])
+      expect((await tried(id, token)).status, path).toBe(401);
+    if ((await tried(own.id, own.token)).status !== 401) opened.push(path);
+  }
+  expect(opened).toEqual(["step", "next", "close"].map((verb) => `/trials/{id}/${verb}`));
+
+  expect((await ask("/runs", { headers: { origin: "http://elsewhere.test" } })).status).toBe(403);
+  const [rebound] = await once(get(`${origin}/`, { headers: { host: "elsewhere.test" } }), "response");
+  expect(rebound.resume().statusCode).toBe(403);
+});
+
+test("a trainer resets, steps and closes; so does the Python client", async () => {
+  const p = lab();
+  const { ask, url } = await view(p);
+  const { id, token, tools } = (await ask("/trials", { body: { pack: "quick" } })).json;
+  const post = (verb, body = {}) => ask(`/trials/${id}/${verb}`, { token, body });
+  expect((await post("step", { tool: "nothing" })).json).toMatchObject({ ok: false });
+  expect((await post("step", { tool: tools[0].name, input: { command: "echo yes | tee a" } })).json).toMatchObject({
+    ok: true,
+    text: "yes\n",
+  });
+  const { json: grade } = await post("close");
+  expect([grade.reward, JSON.stringify(grade).includes("check.sh")]).toEqual([0.75, false]);
+  expect(await post("step", { tool: "shell" })).toMatchObject({
+    status: 400,
+    json: { error: expect.stringContaining("is closed") },
+  });
+  expect(p.sh(`python3 ${ROOT}/examples/trainer.py '${url}' work`)).toMatch(/Charges, oldest first.*\nreward 0\n$/);
+});
+
+test("lists are paged, and a bad id, body or page size is a 4xx with the cause", async () => {
+  const p = lab();
+  const job = await p.evaluate("work", "--agent", "oracle", "--seeds", "5");
+  const { ask } = await view(p);
+  const pages = [
+    (await ask(`/jobs/${job.id}/trials?limit=3`)).json,
+    (await ask(`/jobs/${job.id}/trials?limit=3&offset=3`)).json,
+  ];
+  expect([pages.map(({ next }) => next), pages.flatMap(({ items }) => items.map(({ id }) => id))]).toEqual([
+    [3, null],
+    job.trials.map(({ id }) => id),
+  ]);
+  expect((await ask(`/jobs/${job.id}`)).json).toMatchObject({
+    finished: 5,
+    overall: { passInterval: job.overall.passInterval },
+  });
+  for (const [path, body, status, cause] of [
+    ["/runs/..%2Fbad", undefined, 400, /not a run id/],
+    ["/runs/run_000", undefined, 404, /There is no run/],
+    ["/trials/trial_000/steps", undefined, 404, /There is no trial/],
+    ["/jobs?limit=501", undefined, 400, /500.*limit/],
+    ["/jobs?offset=-1", undefined, 400, /offset/],
+    [`/jobs/${job.id}/export?format=trl-dpo`, undefined, 400, /Nothing is left to export/],
+    ["/trials", "{", 400, /one JSON object/],
+    ["/trials", { pack: "work", sead: 1 }, 400, /sead/],
+    ["/trials", { pack: "nowhere" }, 400, /There is no pack/],
+    ["/trials", " ".repeat(5 * 2 ** 20), 413, /4 MB/],
+  ])
+    expect(await ask(path, { body }), path).toEqual({ status, json: { error: expect.stringMatching(cause) } });
+  expect((await p.holdto("view", "--port", "x")).code).toBe(2);
+});

@@ -1,0 +1,153 @@
+import { readFileSync } from "node:fs";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+import { expect, onTestFinished, test } from "vitest";
+import { findChromium } from "../../src/judge/chromium.ts";
+import { needs } from "../support/needs.js";
+import { calls, lab, scriptedModel } from "../support/packs.js";
+import { project } from "../support/project.js";
+import { CHECK, FIX, jsonLines, SUMS } from "../support/sums.js";
+import { view } from "../support/view.js";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+
+async function dashboard(p) {
+  const { url, origin } = await view(p);
+  const browser = await chromium.launch({ executablePath: findChromium() });
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  const strays = [];
+  page.on("request", (request) => request.url().includes(origin) || strays.push(request.url()));
+  page.on("pageerror", (error) => strays.push(error.message));
+  await page.goto(url);
+  return {
+    page,
+    origin,
+    link: (name) => page.getByRole("link", { name }).first(),
+    /** The page comes to show each of `texts` as text, fits a narrow window, and passes axe in light and dark. */
+    async shows(...texts) {
+      for (const text of texts) await page.getByText(text).first().waitFor();
+      await page.evaluate(axe.source);
+      for (const [colorScheme, width] of [
+        ["dark", 380],
+        ["light", 1200],
+      ]) {
+        await Promise.all([page.emulateMedia({ colorScheme }), page.setViewportSize({ width, height: 800 })]);
+        const faults = await page.evaluate(async () =>
+          (await window.axe.run()).violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+        );
+        expect([faults, await page.evaluate("document.documentElement.scrollWidth <= innerWidth")]).toEqual([[], true]);
+      }
+      expect([strays, await page.locator('img[src="x"]').count()]).toEqual([[], 0]);
+    },
+  };
+}
+
+needs("bwrap", "chromium").describe("in Chromium", () => {
+  test("a run appears as it goes, shows why each attempt was refused, and is promoted and cancelled", async () => {
+    const checks = [{ name: "more", cases: "../more.jsonl", call: "src/sum.js#add", hidden: true }];
+    const p = project({
+      ...SUMS,
+      "holdto.yaml": { checks },
+      "../more.jsonl": jsonLines({ args: [20, 22], returns: 42 }),
+    });
+    const { page, link, shows } = await dashboard(p);
+    await shows("holdto run");
+
+    const fitted = `echo 'export const add = (a) => (a === 2 ? 5 : 11), double = () => 8; // ${MARKUP}' > src/sum.js`;
+    await p.holdto(
+      "run",
+      `Add ${MARKUP}`,
+      ...CHECK,
+      "--max-attempts",
+      "1",
+      "--agent-cmd",
+      `${fitted}; touch 'test/${MARKUP}'`,
+    );
+    await link(MARKUP).press("Enter");
+    await shows("stop refused", `test/${MARKUP}`, `// ${MARKUP}`, "returned 11; expected 42", "Contract by the owner");
+    expect(await page.getByRole("img").getAttribute("aria-label")).toContain("attempt 1: visible 1.00, hidden 0.00");
+
+    await p.holdto("extend", "--max-attempts", "5");
+    await p.score(FIX);
+    await page.getByRole("button", { name: "Promote" }).press("Enter");
+    await page.getByText("It is on the branch").waitFor();
+    expect(p.git("branch", "--list", "holdto/*")).toContain((await p.status()).id);
+    await link("1 unmet").click();
+    await page.reload();
+    await page.getByRole("heading", { name: "Attempt 1" }).waitFor();
+
+    const server = `require("node:http").createServer((_, response) => response.end("Hi")).listen(process.env.PORT)`;
+    p.write({
+      "holdto.yaml": {
+        checks: [{ name: "page", serve: "node s.cjs", browser: [{ expect: "Hi" }, { absent: "Bye" }] }],
+      },
+    });
+    const { id } = await p.start("--check", "false");
+    await p.score({ "s.cjs": server });
+    await link("Runs").click();
+    await link("Make it right").click();
+    await page.getByText("all 2 steps pass").click();
+    await expect.poll(() => page.getByAltText("as page last saw it").evaluate((image) => image.naturalWidth)).toBe(800);
+    page.once("dialog", (dialog) => dialog.accept());
+    await page.getByRole("button", { name: "Cancel the run" }).click();
+    await page.getByText(`${id} is cancelled`).waitFor();
+  });
+
+  test("jobs, trials and environments show real data, with what the agent wrote as text", async () => {
+    const p = lab();
+    const { page, link, shows, origin } = await dashboard(p);
+    await link("Jobs").click();
+    await page.getByText("holdto eval").waitFor();
+    const { flags } = await scriptedModel([
+      { say: "Plan." },
+      calls("shell", { command: `echo yes | tee a b; echo '${MARKUP}' out` }),
+    ]);
+    const job = await p.evaluate(
+      "quick",
+      ...flags,
+      "--composition",
+      "multi_agent",
+      "--trials",
+      "2",
+      "--concurrency",
+      "1",
+    );
+    await p.evaluate("quick", "--agent", "failure:gut");
+    await shows("failure:gut", "model:anthropic/scripted");
+    for (const box of await page.getByRole("checkbox").all()) await box.press("Space");
+    await page.getByRole("button", { name: "Compare" }).click();
+    await shows("no more than noise: 0.50");
+
+    await link(job.id).click();
+    await shows("9%–91%", "too few trials");
+    expect(await page.locator(".grid tbody tr").allInnerTexts()).toEqual([
+      "a\t50%\t✓\t✕",
+      "b\t50%\t✓\t✕",
+      "untouched\t100%\t✓\t✓",
+    ]);
+    await page.getByLabel("Format").selectOption("trl-dpo");
+    const [download] = await Promise.all([
+      page.waitForEvent("download"),
+      page.getByRole("button", { name: "Download" }).click(),
+    ]);
+    expect(JSON.parse(readFileSync(await download.path(), "utf8"))).toEqual(
+      (await p.exported(job.id, "--format", "trl-dpo")).records[0],
+    );
+
+    await link(/^1$/).click();
+    await link("coder").click();
+    await shows(`${MARKUP} out`);
+    expect(new Set(await page.locator(".who strong").allInnerTexts())).toEqual(new Set(["coder"]));
+    await link("side by side").click();
+    await shows("reward 1.00", "reward 0.00");
+
+    await link("Environments").click();
+    await shows("silent-wrong-total");
+    await link("quick").click();
+    await shows("Say yes twice.", "gut", job.id);
+    await page.evaluate("localStorage.clear()");
+    await page.goto(`${origin}/jobs`);
+    await shows("This needs the token");
+  });
+});

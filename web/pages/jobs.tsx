@@ -1,0 +1,68 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { type Page, type Shape, useLive } from "../api.ts";
+import { cut, dollars, fixed, percent, when } from "../format.ts";
+import { go, queried } from "../navigation.ts";
+import { Await, Badge, Empty, Meter, Pager, Row, Table, Title } from "../parts/basics.tsx";
+import { Estimate } from "../parts/rates.tsx";
+
+export function Jobs(): JSX.Element {
+  const [picked, setPicked] = useState<string[]>([]);
+  const toggle = (id: string): void =>
+    setPicked(picked.includes(id) ? picked.filter((each) => each !== id) : [...picked.slice(-1), id]);
+  return (
+    <>
+      <Title>Jobs</Title>
+      <Await on={useLive<Page<Shape<"JobSummary">>>(`/jobs?offset=${encodeURIComponent(queried("offset") ?? 0)}`)}>
+        {(page) =>
+          page.items.length === 0 ? (
+            <Empty command="holdto eval orders-ops --agent claude --trials 5">
+              There are no jobs here. To run one:
+            </Empty>
+          ) : (
+            <>
+              <Table
+                label="Jobs"
+                head={["Pick", "Agent and packs", "Status", "Trials", "Mean reward, 95%", "Pass rate", "Cost", "Begun"]}
+              >
+                {page.items.map(({ id, agent, packs, status, finished, planned, overall, costUsd, createdAt }) => (
+                  <Row
+                    key={id}
+                    of={[
+                      <input
+                        key="pick"
+                        type="checkbox"
+                        aria-label={`Compare ${id}`}
+                        checked={picked.includes(id)}
+                        onChange={() => toggle(id)}
+                      />,
+                      <div key="job" class="wide">
+                        <a href={`/jobs/${id}`}>{cut(agent, 80)}</a>
+                        <div class="quiet">{cut(packs.map(({ pack }) => pack).join(", "), 120)}</div>
+                      </div>,
+                      <Badge key="status" of={status} />,
+                      <Meter key="trials" label="Trials" used={finished} of={planned} />,
+                      <Estimate
+                        key="reward"
+                        value={overall.meanReward}
+                        interval={overall.rewardInterval}
+                        show={fixed}
+                      />,
+                      ...[percent(overall.passRate), dollars(costUsd), when(createdAt)],
+                    ]}
+                  />
+                ))}
+              </Table>
+              <p class="actions">
+                <button type="button" disabled={picked.length < 2} onClick={() => go(`/compare/${picked.join("/")}`)}>
+                  Compare the two picked
+                </button>
+              </p>
+              <Pager page={page} size={50} />
+            </>
+          )
+        }
+      </Await>
+    </>
+  );
+}

@@ -1,0 +1,115 @@
+import type { JSX } from "preact";
+import { request, type Shape, useLive } from "../api.ts";
+import { amount, cut, dollars, when, words } from "../format.ts";
+import { queried, withQuery } from "../navigation.ts";
+import { Attempt } from "../parts/attempt.tsx";
+import { Action, Await, Badge, Empty, Facts, Meter, Title } from "../parts/basics.tsx";
+import { ScoreChart } from "../parts/score-chart.tsx";
+
+type Detail = Shape<"RunDetail">;
+
+const TITLE_LENGTH = 120;
+
+function Verbs({ run: { id, status, attempts } }: { run: Detail }): JSX.Element {
+  const isVerified = status === "verified" || status === "promoted";
+  const promote = async (): Promise<string> => {
+    const { branch } = await (await request(`/runs/${id}/promote`, { unverified: !isVerified })).json();
+    return `It is on the branch ${branch}.`;
+  };
+  const cancel = async (): Promise<undefined> => {
+    if (confirm("Cancel this run for good, and stop its agent?")) await request(`/runs/${id}/cancel`, {});
+  };
+  return (
+    <p class="actions">
+      {attempts.length > 0 && <Action act={promote}>{isVerified ? "Promote" : "Save an unverified draft"}</Action>}
+      {!isVerified && status !== "cancelled" && <Action act={cancel}>Cancel the run</Action>}
+    </p>
+  );
+}
+
+function Spending({ run: { id, goal, budget, spent, workspace, createdAt } }: { run: Detail }): JSX.Element {
+  const {
+    attempts = 0,
+    wallMinutes = 0,
+    attemptsWithoutProgress = 0,
+    hiddenQueries = 0,
+    costUsd = 0,
+    tokens = 0,
+  } = spent;
+  const meter = (label: string, used: number, of?: number) => of && <Meter label={label} used={used} of={of} />;
+  return (
+    <Facts
+      of={{
+        Attempts: meter("Attempts", attempts, budget.maxAttempts),
+        Minutes: meter("Minutes", wallMinutes, budget.maxWallMinutes),
+        "Without progress": meter("Attempts without progress", attemptsWithoutProgress, budget.stagnationLimit),
+        "Hidden queries": hiddenQueries > 0 && meter("Hidden queries", hiddenQueries, budget.maxHiddenQueries),
+        Cost: meter("Dollars", costUsd, budget.maxCostUsd) || (costUsd > 0 && dollars(costUsd)),
+        Tokens: meter("Tokens", tokens, budget.maxTokens) || (tokens > 0 && amount(tokens)),
+        Domain: words(goal.domain),
+        Begun: when(createdAt),
+        Run: <code>{id}</code>,
+        Workspace: <code>{workspace}</code>,
+      }}
+    />
+  );
+}
+
+export function Run({ id }: { id: string }): JSX.Element {
+  return (
+    <Await on={useLive<Detail>(`/runs/${id}`)}>
+      {(run) => {
+        const { goal, status, summary, advice, blindSpots, milestones, attempts } = run;
+        const chosen = queried("attempt") ?? attempts.at(-1)?.number.toString();
+        return (
+          <>
+            <Title beside={<Badge of={status} />}>{cut(goal.text, TITLE_LENGTH)}</Title>
+            {goal.text.length > TITLE_LENGTH && <pre class="card">{goal.text}</pre>}
+            <p class="said">{summary}</p>
+            <Verbs run={run} />
+            <Spending run={run} />
+            {[...advice, ...blindSpots].map((line) => (
+              <p key={line} class="advice">
+                {line}
+              </p>
+            ))}
+            <div class="halves">
+              <ol class="card milestones" aria-label="Milestones">
+                {milestones.map(({ id, title, proofs, status }) => (
+                  <li key={id}>
+                    <Badge of={status} /> <strong>{id}</strong> {title}
+                    <div class="quiet">{proofs.join(", ")}</div>
+                  </li>
+                ))}
+              </ol>
+              {attempts.length > 0 ? (
+                <ScoreChart attempts={attempts} />
+              ) : (
+                <Empty command={`holdto score ${id}`}>Nothing has been judged yet. To judge the workspace:</Empty>
+              )}
+            </div>
+            {chosen && (
+              <div class="sidebar">
+                <nav aria-label="Attempts">
+                  {attempts.toReversed().map(({ number, outcome, refusedStop, ...attempt }) => (
+                    <a
+                      key={number}
+                      href={withQuery({ attempt: number })}
+                      aria-current={`${number}` === chosen ? "true" : undefined}
+                    >
+                      <strong>{number}</strong> <Badge of={attempt.void ? "void" : outcome} />{" "}
+                      {refusedStop && <span class="quiet">stop refused</span>}
+                    </a>
+                  ))}
+                </nav>
+                <div>
+                  <Attempt run={id} number={chosen} />
+                </div>
+              </div>
+            )}
+          </>
+        );
+      }}
+    </Await>
+  );
+}

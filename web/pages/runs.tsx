@@ -1,0 +1,45 @@
+import type { JSX } from "preact";
+import { type Page, type Shape, useLive } from "../api.ts";
+import { cut, dollars, fixed, when } from "../format.ts";
+import { queried } from "../navigation.ts";
+import { Await, Badge, Empty, Meter, Pager, Row, Table, Title } from "../parts/basics.tsx";
+
+export function Runs(): JSX.Element {
+  return (
+    <>
+      <Title>Runs</Title>
+      <Await on={useLive<Page<Shape<"RunRow">>>(`/runs?offset=${encodeURIComponent(queried("offset") ?? 0)}`)}>
+        {(page) =>
+          page.items.length === 0 ? (
+            <Empty command='holdto run "Fix the totals" --check "npm test" --agent claude'>
+              There are no runs here. To begin one:
+            </Empty>
+          ) : (
+            <>
+              <Table label="Runs" head={["Goal", "Status", "Best score", "Attempts", "Minutes", "Cost", "Begun"]}>
+                {page.items.map(({ id, goal, status, best, spent, budget, workspace, createdAt }) => (
+                  <Row
+                    key={id}
+                    of={[
+                      <div key="goal" class="wide">
+                        <a href={`/runs/${id}`}>{cut(goal.text, 140)}</a>
+                        <div class="quiet">{workspace}</div>
+                      </div>,
+                      <Badge key="status" of={status} />,
+                      fixed(best),
+                      <Meter key="attempts" label="Attempts" used={spent.attempts ?? 0} of={budget.maxAttempts} />,
+                      <Meter key="minutes" label="Minutes" used={spent.wallMinutes ?? 0} of={budget.maxWallMinutes} />,
+                      dollars(spent.costUsd ?? 0),
+                      when(createdAt),
+                    ]}
+                  />
+                ))}
+              </Table>
+              <Pager page={page} size={50} />
+            </>
+          )
+        }
+      </Await>
+    </>
+  );
+}

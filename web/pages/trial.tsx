@@ -1,0 +1,139 @@
+import type { JSX } from "preact";
+import { type Shape, useLive } from "../api.ts";
+import { amount, cut, dollars, fixed } from "../format.ts";
+import { queried, withQuery } from "../navigation.ts";
+import { Await, Badge, Facts, Title } from "../parts/basics.tsx";
+import { Steps } from "../parts/steps.tsx";
+import { PackLink } from "./environments.tsx";
+
+type Detail = Shape<"TrialDetail">;
+
+function Stages({ trial: { details, reason } }: { trial: Detail }): JSX.Element {
+  return (
+    <>
+      {reason && <p class="advice">{reason}</p>}
+      <ul class="card milestones">
+        {details.map(({ name, score, reason, output }) => (
+          <li key={name}>
+            <Badge of={score === 1 ? "met" : "unmet"} /> <strong>{name}</strong>{" "}
+            {score > 0 && score < 1 && fixed(score)}{" "}
+            {!/^(not )?met$/.test(reason) && <span class="quiet">{cut(reason, 300)}</span>}
+            {output && (
+              <details>
+                <summary>Output</summary>
+                <pre>{output}</pre>
+              </details>
+            )}
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+function Roles({ steps }: Pick<Detail, "steps">): JSX.Element | null {
+  const roles = Object.entries(steps);
+  const link = (text: string, role?: string): JSX.Element => (
+    <a
+      key={text}
+      href={withQuery({ role, offset: undefined })}
+      aria-current={queried("role") === role ? "true" : undefined}
+    >
+      {text}
+    </a>
+  );
+  return roles.length < 2 ? null : (
+    <nav class="tabs" aria-label="Roles">
+      {link("all")}
+      {roles.map(([role, count]) => link(`${role} (${count})`, role))}
+    </nav>
+  );
+}
+
+export function Trial({ id }: { id: string }): JSX.Element {
+  return (
+    <Await on={useLive<Detail>(`/trials/${id}`)}>
+      {(trial) => {
+        const {
+          pack,
+          seed,
+          outcome,
+          reward,
+          agent,
+          job,
+          usage,
+          seconds,
+          isolation,
+          limit,
+          review,
+          failureModes,
+          extremes,
+        } = trial;
+        return (
+          <>
+            <Title beside={<Badge of={outcome} />}>{`${pack}, seed ${seed}`}</Title>
+            <Facts
+              of={{
+                Reward: fixed(reward),
+                Agent: cut(agent, 80),
+                Pack: <PackLink of={pack} />,
+                Job: job && <a href={`/jobs/${job}`}>{job}</a>,
+                Seconds: seconds.toFixed(1),
+                Tokens: usage.tokens > 0 && amount(usage.tokens),
+                Cost: usage.costUsd > 0 && dollars(usage.costUsd),
+                Sandbox: isolation,
+                "Ended by": limit,
+                Review: review && `${review.decision}${review.sentBack ? ", after being sent back" : ""}`,
+                "Failure modes, by their stages": failureModes.join(", "),
+              }}
+            />
+            {extremes && (
+              <p>
+                <a href={`/trials/${extremes.best}/${extremes.worst}`}>
+                  See this job's best and worst rollouts of this task side by side
+                </a>
+              </p>
+            )}
+            <h2>Stages</h2>
+            <Stages trial={trial} />
+            <h2>Steps</h2>
+            <Roles steps={trial.steps} />
+            <Steps trial={id} />
+          </>
+        );
+      }}
+    </Await>
+  );
+}
+
+function Half({ id, name }: { id: string; name: string }): JSX.Element {
+  return (
+    <div>
+      <Await on={useLive<Detail>(`/trials/${id}`, true)}>
+        {(trial) => (
+          <>
+            <h2>
+              <a href={`/trials/${id}`}>
+                {trial.pack}: reward {fixed(trial.reward)}
+              </a>
+            </h2>
+            <Stages trial={trial} />
+            <Steps trial={id} name={name} />
+          </>
+        )}
+      </Await>
+    </div>
+  );
+}
+
+export function Pair({ ids: [left, right] }: { ids: [string, string] }): JSX.Element {
+  return (
+    <>
+      <Title>Two rollouts</Title>
+      <div class="halves">
+        <Half id={left} name="left" />
+        <Half id={right} name="right" />
+      </div>
+    </>
+  );
+}

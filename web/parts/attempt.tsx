@@ -1,0 +1,120 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { request, type Shape, useLive } from "../api.ts";
+import { fixed, when } from "../format.ts";
+import { Await, Badge } from "./basics.tsx";
+
+function Screenshot({ path, of }: { path: string; of: string }): JSX.Element | null {
+  const [source, setSource] = useState<string>();
+  useEffect(() => {
+    const made = request(path).then(async (response) => URL.createObjectURL(await response.blob()));
+    made.then(setSource, () => {});
+    return () => void made.then(URL.revokeObjectURL, () => {});
+  }, [path]);
+  return source ? <img src={source} alt={`The page as ${of} last saw it`} /> : null;
+}
+
+const LINES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
+
+function Diff({ patch }: { patch: string }): JSX.Element {
+  const files = patch.split(/^diff --git /m).slice(1);
+  return (
+    <>
+      {files.length === 0 && <p class="quiet">Nothing inside the scope had changed.</p>}
+      {files.map((file, at) => {
+        const [head = "", ...lines] = file.trimEnd().split("\n");
+        const body = lines.slice(
+          Math.max(
+            0,
+            lines.findIndex((line) => line.startsWith("@@")),
+          ),
+        );
+        return (
+          <details key={head} class="card" open={at < 10}>
+            <summary>
+              <code>{head.slice(Math.ceil(head.length / 2)).replace(/^("?)b\//, "$1")}</code>
+            </summary>
+            <pre class="diff">
+              {body.map((line, index) => (
+                <span key={index} class={LINES[line[0] ?? ""]}>
+                  {line}
+                </span>
+              ))}
+            </pre>
+          </details>
+        );
+      })}
+    </>
+  );
+}
+
+export function Attempt({ run, number }: { run: string; number: string }): JSX.Element {
+  const path = `/runs/${run}/attempts/${encodeURIComponent(number)}`;
+  return (
+    <Await on={useLive<Shape<"AttemptDetail">>(path, true)}>
+      {({ verdict, results, leftOut, patch, footing, refusedStop, scoredAt }) => (
+        <>
+          <div class="title">
+            <h2>Attempt {number}</h2>
+            <Badge of={verdict.outcome} />
+            <span class="quiet">
+              Score {fixed(verdict.score)} · {when(scoredAt)}
+              {refusedStop && " · the agent meant to stop, and was refused"}
+            </span>
+          </div>
+          <h3>Checks</h3>
+          {verdict.checks.map(({ name, outcome, reason, level, hidden }, at) => {
+            const result = results[at];
+            return (
+              <details key={`${number} ${name}`} class="card" open={outcome === "unmet" || outcome === "error"}>
+                <summary>
+                  <Badge of={outcome} /> <strong>{name}</strong> {result?.reason ?? reason}{" "}
+                  <span class="quiet">
+                    {level}
+                    {hidden && ", hidden from the agent"}
+                  </span>
+                </summary>
+                {result && result.failures.length > 0 && (
+                  <ul>
+                    {result.failures.slice(0, 100).map(({ id, message }) => (
+                      <li key={id}>
+                        <code>{id}</code> {message}
+                      </li>
+                    ))}
+                  </ul>
+                )}
+                {result?.hasScreenshot && <Screenshot path={`${path}/screenshots/${at}`} of={name} />}
+                {result?.output.trim() && (
+                  <details open={result.failures.length === 0}>
+                    <summary>Output</summary>
+                    <pre>{result.output}</pre>
+                  </details>
+                )}
+              </details>
+            );
+          })}
+          {leftOut.length > 0 && (
+            <>
+              <h3>Left out</h3>
+              <ul class="card">
+                {leftOut.slice(0, 200).map(({ path, why }) => (
+                  <li key={path}>
+                    <code>{path}</code> {why}
+                  </li>
+                ))}
+                {leftOut.length > 200 && <li>and {leftOut.length - 200} more</li>}
+              </ul>
+            </>
+          )}
+          <h3>Changes that count</h3>
+          <Diff patch={patch} />
+          <h3>What the verdict rests on</h3>
+          <p>
+            {footing}. Contract <code>{verdict.contract.slice(0, 12)}</code>, tree{" "}
+            <code>{verdict.subject.slice(0, 12)}</code>.
+          </p>
+        </>
+      )}
+    </Await>
+  );
+}

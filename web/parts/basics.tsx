@@ -1,0 +1,157 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Loaded, Page } from "../api.ts";
+import { words } from "../format.ts";
+import { withQuery } from "../navigation.ts";
+
+type Children = { children?: ComponentChildren };
+
+const TONES = {
+  good: ["met", "verified", "promoted", "done", "approved"],
+  bad: ["unmet", "exhausted", "blocked", "rejected", "objected"],
+  warn: ["error", "waiting", "interrupted"],
+  live: ["running", "active"],
+};
+
+export function Badge({ of }: { of: string }): JSX.Element {
+  const [tone] = Object.entries(TONES).find(([, names]) => names.includes(of)) ?? [""];
+  return <span class={`badge ${tone}`}>{words(of)}</span>;
+}
+
+export function Title({ children, beside }: { children: string; beside?: ComponentChildren }): JSX.Element {
+  useEffect(() => {
+    document.title = `${children} · holdto`;
+  }, [children]);
+  return (
+    <div class="title">
+      <h1>{children}</h1>
+      {beside}
+    </div>
+  );
+}
+
+/** Shows the data once it is there, and any failure above it. */
+export function Await<Data>({
+  on,
+  children,
+}: {
+  on: Loaded<Data>;
+  children: (data: Data) => ComponentChildren;
+}): JSX.Element {
+  return (
+    <>
+      {on.error && <p role="alert">{on.error}</p>}
+      {on.data === undefined ? !on.error && <p aria-busy="true">Loading…</p> : children(on.data)}
+    </>
+  );
+}
+
+export function Empty({ children, command }: Children & { command: string }): JSX.Element {
+  return (
+    <div class="card empty">
+      <p>{children}</p>
+      <code>{command}</code>
+    </div>
+  );
+}
+
+/** It scrolls sideways in a narrow window, by keyboard too. */
+export function Scrolling({ label, children }: Children & { label: string }): JSX.Element {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the focus
+    <section class="card scrolls" aria-label={label} tabIndex={0}>
+      {children}
+    </section>
+  );
+}
+
+export function Table({ label, head, children }: Children & { label: string; head: string[] }): JSX.Element {
+  return (
+    <Scrolling label={label}>
+      <table>
+        <thead>
+          <tr>
+            {head.map((name) => (
+              <th key={name} scope="col">
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>{children}</tbody>
+      </table>
+    </Scrolling>
+  );
+}
+
+/** A table's row, from its cells. */
+export function Row({ of }: { of: ComponentChildren[] }): JSX.Element {
+  return (
+    <tr>
+      {of.map((cell, at) => (
+        <td key={at}>{cell}</td>
+      ))}
+    </tr>
+  );
+}
+
+export function Facts({ of }: { of: Record<string, ComponentChildren> }): JSX.Element {
+  return (
+    <dl class="facts">
+      {Object.entries(of).map(
+        ([name, value]) =>
+          value && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}
+
+export function Meter({ label, used, of }: { label: string; used: number; of: number }): JSX.Element {
+  return (
+    <span class="meter">
+      <progress aria-label={label} value={Math.min(used, of)} max={of} />
+      {Number(used.toFixed(used < 10 ? 1 : 0))} of {of}
+    </span>
+  );
+}
+
+/** `name` is the part of the query that holds the offset. */
+export function Pager({
+  page,
+  size,
+  name = "offset",
+}: {
+  page: Page<unknown>;
+  size: number;
+  name?: string;
+}): JSX.Element | null {
+  const { offset, next, items } = page;
+  return offset === 0 && next === null ? null : (
+    <p class="pager">
+      {offset > 0 && <a href={withQuery({ [name]: Math.max(0, offset - size) })}>← Earlier</a>}
+      <span>
+        {offset + 1} to {offset + items.length}
+      </span>
+      {next !== null && <a href={withQuery({ [name]: next })}>Later →</a>}
+    </p>
+  );
+}
+
+/** A button whose work takes a while, and whose outcome is said beside it. */
+export function Action({ children, act }: Children & { act(): Promise<string | undefined> }): JSX.Element {
+  const [said, setSaid] = useState("");
+  const press = async (): Promise<void> => setSaid((await act().catch((error: Error) => error.message)) ?? "");
+  return (
+    <>
+      <button type="button" onClick={press}>
+        {children}
+      </button>
+      <span role="status">{said}</span>
+    </>
+  );
+}
