@@ -42,7 +42,7 @@ async function serve(share) {
 const sites = [await serve(0.1), await serve(1)];
 const browser = await chromium.launch({ executablePath: process.env.HOLDTO_CHROMIUM ?? "/usr/bin/chromium" });
 try {
-  const page = await browser.newPage();
+  const page = await browser.newPage({ bypassCSP: true });
   for (const name of Object.keys(sites[0].pages)) {
     const times = [[], []];
     for (let round = 0; round < ROUNDS; round++) {

@@ -8,7 +8,7 @@ import { ScoreChart } from "../parts/score-chart.tsx";
 
 type Detail = Shape<"RunDetail">;
 
-const TITLE_LENGTH = 120;
+const TITLE_LENGTH = 70;
 
 function Verbs({ run: { id, status, attempts } }: { run: Detail }): JSX.Element {
   const isVerified = status === "verified" || status === "promoted";
@@ -27,7 +27,7 @@ function Verbs({ run: { id, status, attempts } }: { run: Detail }): JSX.Element 
   );
 }
 
-function Spending({ run: { id, goal, budget, spent, workspace, createdAt } }: { run: Detail }): JSX.Element {
+function Spending({ run: { goal, budget, spent, workspace, createdAt } }: { run: Detail }): JSX.Element {
   const {
     attempts = 0,
     wallMinutes = 0,
@@ -48,7 +48,6 @@ function Spending({ run: { id, goal, budget, spent, workspace, createdAt } }: { 
         Tokens: meter("Tokens", tokens, budget.maxTokens) || (tokens > 0 && amount(tokens)),
         Domain: words(goal.domain),
         Begun: when(createdAt),
-        Run: <code>{id}</code>,
         Workspace: <code>{workspace}</code>,
       }}
     />
@@ -60,28 +59,33 @@ export function Run({ id }: { id: string }): JSX.Element {
     <Await on={useLive<Detail>(`/runs/${id}`)}>
       {(run) => {
         const { goal, status, summary, advice, blindSpots, milestones, attempts } = run;
+        const title = cut(goal.text.trim().split(/[:.]\s|\n/)[0] ?? "", TITLE_LENGTH);
         const chosen = queried("attempt") ?? attempts.at(-1)?.number.toString();
         return (
           <>
-            <Title beside={<Badge of={status} />}>{cut(goal.text, TITLE_LENGTH)}</Title>
-            {goal.text.length > TITLE_LENGTH && <pre class="card">{goal.text}</pre>}
-            <p class="said">{summary}</p>
+            <Title beside={<Badge of={status} />}>{title}</Title>
+            {title !== goal.text && <p class="said">{goal.text}</p>}
+            <p class="said quiet">
+              {summary.split("`").map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : part))}
+            </p>
             <Verbs run={run} />
             <Spending run={run} />
-            {[...advice, ...blindSpots].map((line) => (
-              <p key={line} class="advice">
-                {line}
-              </p>
-            ))}
             <div class="halves">
-              <ol class="card milestones" aria-label="Milestones">
-                {milestones.map(({ id, title, proofs, status }) => (
-                  <li key={id}>
-                    <Badge of={status} /> <strong>{id}</strong> {title}
-                    <div class="quiet">{proofs.join(", ")}</div>
-                  </li>
+              <div>
+                <ol class="card milestones" aria-label="Milestones">
+                  {milestones.map(({ id, title, proofs, status }) => (
+                    <li key={id}>
+                      <Badge of={status} /> <strong>{id}</strong> {title}
+                      <div class="quiet">{proofs.join(", ")}</div>
+                    </li>
+                  ))}
+                </ol>
+                {[...advice, ...blindSpots].map((line) => (
+                  <p key={line} class="advice">
+                    {line}
+                  </p>
                 ))}
-              </ol>
+              </div>
               {attempts.length > 0 ? (
                 <ScoreChart attempts={attempts} />
               ) : (

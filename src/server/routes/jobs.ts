@@ -15,13 +15,14 @@ import { Comparison, JobSummary, RoleName, Step, TrialCell, TrialDetail } from "
 const MOST_SHOWN = 20_000;
 const FORMAT = z.enum(["rollouts", "atif", "sft", "trl-dpo", "openai-dpo"]);
 
+function argumentsOf(input: unknown): string {
+  const line = JSON.stringify(input) ?? "";
+  return line.length <= 120 ? line : JSON.stringify(input, null, 2);
+}
+
 function shown(step: TrialStep, number: number): z.infer<typeof Step> {
   const text =
-    step.type === "tool_call"
-      ? (JSON.stringify(step.input, null, 2) ?? "")
-      : step.type === "tool_result"
-        ? step.output
-        : step.text;
+    step.type === "tool_call" ? argumentsOf(step.input) : step.type === "tool_result" ? step.output : step.text;
   return { ...step, number, text: excerpt(text, MOST_SHOWN) };
 }
 
