@@ -47,11 +47,37 @@ test("a trainer resets, steps and closes; so does the Python client", async () =
   });
   const { json: grade } = await post("close");
   expect([grade.reward, JSON.stringify(grade).includes("check.sh")]).toEqual([0.75, false]);
+  expect((await post("close")).json).toEqual(grade);
   expect(await post("step", { tool: "shell" })).toMatchObject({
     status: 400,
     json: { error: expect.stringContaining("is closed") },
   });
-  expect(p.sh(`python3 ${ROOT}/examples/trainer.py '${url}' work`)).toMatch(/Charges, oldest first.*\nreward 0\n$/);
+  expect(p.sh(`http_proxy=unusable://proxy no_proxy= python3 ${ROOT}/examples/trainer.py '${url}' work`)).toMatch(
+    /Charges, oldest first.*\nreward 0\n$/,
+  );
+});
+
+test("a world that throws ends its trial with no reward; a recovery pack that no job has used has a page", async () => {
+  const world = `import { defineTool, defineWorld, z } from "holdto";
+    const run = () => { throw new Error("a bug"); };
+    const tools = { act: defineTool({ description: "Acts.", access: "act", input: z.object({}), run }) };
+    export default defineWorld({ create: () => ({}), tools, stages: { done: () => false } });`;
+  const p = lab({
+    "nowhere/pack.yaml": { key: "nowhere", kind: "work", split: "recovery", stages: [{ name: "done", weight: 1 }] },
+    "nowhere/instruction.md": "Act.",
+    "nowhere/world.js": world,
+  });
+  const [{ ask }] = await Promise.all([view(p), p.evaluate("quick", "--agent", "oracle")]);
+  expect((await ask("/packs/quick")).json.siblings).toEqual(["nowhere"]);
+  expect((await ask("/packs/nowhere")).json).toMatchObject({ instructions: ["Act."] });
+
+  const { id, token } = (await ask("/trials", { body: { pack: "nowhere" } })).json;
+  expect((await ask(`/trials/${id}/step`, { token, body: { tool: "act" } })).status).toBe(500);
+  expect((await ask(`/trials/${id}/close`, { token, body: {} })).json).toMatchObject({
+    outcome: "error",
+    reward: null,
+  });
+  expect((await ask(`/trials/${id}`)).json.reason).toContain("a bug");
 });
 
 test("lists are paged, and a bad id, body or page size is a 4xx with the cause", async () => {
@@ -80,6 +106,8 @@ test("lists are paged, and a bad id, body or page size is a 4xx with the cause",
     ["/trials", "{", 400, /one JSON object/],
     ["/trials", { pack: "work", sead: 1 }, 400, /sead/],
     ["/trials", { pack: "nowhere" }, 400, /There is no pack/],
+    ["/trials", { pack: "a\0b" }, 400, /No folder can have that name/],
+    ["/trials", { pack: "x".repeat(300) }, 400, /No folder can have that name/],
     ["/trials", " ".repeat(5 * 2 ** 20), 413, /4 MB/],
   ])
     expect(await ask(path, { body }), path).toEqual({ status, json: { error: expect.stringMatching(cause) } });

@@ -4,11 +4,21 @@ import { once } from "../../base/once.ts";
 import { loadPack } from "../../packs/load.ts";
 import { chooseSandbox, type SandboxName } from "../../sandbox/choose.ts";
 import { harnessOf } from "../../trials/harness.ts";
+import type { Trial } from "../../trials/records.ts";
 import { openingOf, readTrial, Stepper } from "../../trials/stepping.ts";
 import { type Desk, id, type Route, recent, route } from "../route.ts";
 import { Grade, RoleName, Session } from "../shapes.ts";
 
 const Observation = z.object({ ok: z.boolean(), text: z.string().describe("For a model"), data: z.unknown() });
+
+const PackName = z
+  .string()
+  .min(1)
+  .max(1000)
+  .refine(
+    (path) => !path.includes("\0") && path.split("/").every((name) => Buffer.byteLength(name) <= 255),
+    "No folder can have that name",
+  );
 
 export function environmentRoutes({ referee, tokenFor }: Desk): Route[] {
   const steppers = recent<Promise<Stepper>>(256);
@@ -19,6 +29,17 @@ export function environmentRoutes({ referee, tokenFor }: Desk): Route[] {
       const sandbox = await chooseSandbox(opening.sandbox as SandboxName, referee.scratch);
       return Stepper.resume(await harnessOf(referee, referee.signal, sandbox, opening.folders), opening);
     });
+
+  /** The trial may be closed already: by a request whose answer was lost, or by a world that threw. */
+  async function gradeOf(trial: string): Promise<Trial> {
+    try {
+      return await (await stepperOf(trial)).close();
+    } catch (error) {
+      const { result } = await readTrial(referee.store, trial);
+      if (result) return result;
+      throw error;
+    }
+  }
 
   const stepping = [
     route(
@@ -33,14 +54,17 @@ export function environmentRoutes({ referee, tokenFor }: Desk): Route[] {
     route(["post", "/trials/:id/next", "End one session, and begin the next"], { id }, Session, async (input) =>
       (await stepperOf(input.id)).next(),
     ),
-    route(["post", "/trials/:id/close", "Grade the trial"], { id }, Grade, async (input) =>
-      (await stepperOf(input.id)).close(),
+    route(
+      ["post", "/trials/:id/close", "Grade the trial. Asked again, it gives the same grade"],
+      { id },
+      Grade,
+      (input) => gradeOf(input.id),
     ),
   ];
   return [
     route(
       ["post", "/trials", "Reset: begin a trial of a pack, by its key or its folder"],
-      { pack: z.string().max(4000), seed: z.int().min(0).max(999_999_999).default(0) },
+      { pack: PackName, seed: z.int().min(0).max(999_999_999).default(0) },
       Session.extend({ token: z.string().describe("Steps and closes this trial, and opens nothing else") }),
       async ({ pack, seed }) => {
         const loaded = await loadPack(pack, referee.trees);

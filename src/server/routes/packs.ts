@@ -1,17 +1,19 @@
+import { dirname } from "node:path";
 import { NotFound } from "../../base/errors.ts";
 import { once } from "../../base/once.ts";
 import { packageFile } from "../../base/paths.ts";
 import { entryOf } from "../../packs/catalog.ts";
-import { type LoadedPack, loadPacks } from "../../packs/load.ts";
+import { type LoadedPack, loadPack, loadPacks } from "../../packs/load.ts";
 import { storedPack } from "../../packs/pack.ts";
 import { memoryObjects } from "../../store/objects.ts";
 import { Trees } from "../../store/trees.ts";
 import { JOB_KIND, type JobPack, readJob } from "../../trials/records.ts";
-import { type Desk, id, PAGING, paged, pageOf, type Route, route } from "../route.ts";
+import { type Desk, id, PAGING, paged, pageOf, type Route, recent, route } from "../route.ts";
 import { PackDetail, PackEntry } from "../shapes.ts";
 
 export function packRoutes({ referee: { store, trees } }: Desk): Route[] {
   const builtIn = once(() => loadPacks([packageFile("packs")], new Trees(memoryObjects())));
+  const siblings = recent<Promise<LoadedPack | undefined>>(256);
   const packsOfJob = new Map<string, JobPack[]>();
 
   /** Each use of a pack in a job, newest first. */
@@ -24,11 +26,22 @@ export function packRoutes({ referee: { store, trees } }: Desk): Route[] {
     return all;
   }
 
-  /** The built-in packs, and the latest version of any other that a job has used. */
+  /** The built-in packs, the latest version of any other that a job has used, and their recovery queues. */
   async function catalog(): Promise<LoadedPack[]> {
     const all = new Map((await builtIn()).map((loaded) => [loaded.pack.key, loaded]));
     for (const { key, version, folders } of await uses())
       if (!all.has(key)) all.set(key, { pack: await storedPack(version, trees), folders });
+    // The loop also visits the packs that it adds.
+    for (const loaded of all.values()) {
+      const beside = dirname(loaded.folders[0] ?? "");
+      for (const { sibling } of loaded.pack.failureModes) {
+        if (!sibling || all.has(sibling)) continue;
+        const found = await siblings(`${loaded.pack.version} ${sibling}`, () =>
+          loadPack(sibling, new Trees(memoryObjects()), beside).catch(() => undefined),
+        );
+        if (found && !all.has(found.pack.key)) all.set(found.pack.key, found);
+      }
+    }
     return [...all.values()];
   }
 
