@@ -3,6 +3,7 @@ import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { findChromium } from "../../src/judge/chromium.ts";
+import { filesIn } from "../../web/patch.ts";
 import { needs } from "../support/needs.js";
 import { calls, lab, scriptedModel } from "../support/packs.js";
 import { project } from "../support/project.js";
@@ -42,6 +43,12 @@ async function dashboard(p) {
     },
   };
 }
+
+test("a file cannot forge a diff's header to hide its lines, and a change of mode is shown", () => {
+  const lines = ["new mode 100755", "@@ -1 +1,2 @@", "+//\rdiff --git a/b b/b", "+hidden()", "@@ -9 +10 @@", "+x"];
+  const patch = ["diff --git a/a.js b/a.js", lines[0], "--- a/a.js", "+++ b/a.js", ...lines.slice(1), ""];
+  expect(filesIn(patch.join("\n"))).toEqual([{ name: "a.js", lines }]);
+});
 
 needs("bwrap", "chromium").describe("in Chromium", () => {
   test("a run appears as it goes, shows why each attempt was refused, and is promoted and cancelled", async () => {
@@ -89,9 +96,19 @@ needs("bwrap", "chromium").describe("in Chromium", () => {
     await link("Make it right").click();
     await page.getByText("all 2 steps pass").click();
     await expect.poll(() => page.getByAltText("as page last saw it").evaluate((image) => image.naturalWidth)).toBe(800);
+    expect((await p.holdto("amend", "--check", "test -e done")).code).toBe(0);
+    for (const text of ["This verdict is void", "Nothing has been judged by the amended contract"])
+      await page.getByText(text).waitFor();
+    expect(await page.getByRole("button").allInnerTexts()).toEqual(["Cancel the run"]);
     page.once("dialog", (dialog) => dialog.accept());
     await page.getByRole("button", { name: "Cancel the run" }).click();
     await page.getByText(`${id} is cancelled`).waitFor();
+
+    await p.holdto("create-run", "Plan it");
+    await link("Runs").click();
+    await link("Plan it").click();
+    await page.getByText("Nothing has been judged.").waitFor();
+    expect(await page.getByText("holdto score").count()).toBe(0);
   });
 
   test("jobs, trials and environments show real data, with what the agent wrote as text", async () => {

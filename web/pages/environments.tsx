@@ -83,7 +83,7 @@ export function Environment({ id }: { id: string }): JSX.Element {
             of={{
               ...{ Kind: axes.kind, Split: axes.split, Tier: axes.tier, Horizon: axes.horizon },
               ...{ Composition: words(axes.composition), Verifier: words(axes.verifier), Reset: words(axes.reset) },
-              "Target pass rate": targetPassRate && percent(targetPassRate),
+              "Target pass rate": targetPassRate !== undefined && percent(targetPassRate),
               "Recovery queue": siblings.length > 0 && <PackLinks of={siblings} />,
             }}
           />

@@ -15,7 +15,7 @@ export function Jobs(): JSX.Element {
       <Title>Jobs</Title>
       <Await on={useLive<Page<Shape<"JobSummary">>>(`/jobs?offset=${encodeURIComponent(queried("offset") ?? 0)}`)}>
         {(page) =>
-          page.items.length === 0 ? (
+          page.items.length === 0 && page.offset === 0 ? (
             <Empty command="holdto eval orders-ops --agent claude --trials 5">
               There are no jobs here. To run one:
             </Empty>

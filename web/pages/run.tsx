@@ -12,6 +12,7 @@ const TITLE_LENGTH = 70;
 
 function Verbs({ run: { id, status, attempts } }: { run: Detail }): JSX.Element {
   const isVerified = status === "verified" || status === "promoted";
+  const hasScore = attempts.some((each) => !each.void && each.outcome !== "error");
   const promote = async (): Promise<string> => {
     const { branch } = await (await request(`/runs/${id}/promote`, { unverified: !isVerified })).json();
     return `It is on the branch ${branch}.`;
@@ -21,7 +22,7 @@ function Verbs({ run: { id, status, attempts } }: { run: Detail }): JSX.Element 
   };
   return (
     <p class="actions">
-      {attempts.length > 0 && <Action act={promote}>{isVerified ? "Promote" : "Save an unverified draft"}</Action>}
+      {hasScore && <Action act={promote}>{isVerified ? "Promote" : "Save an unverified draft"}</Action>}
       {!isVerified && status !== "cancelled" && <Action act={cancel}>Cancel the run</Action>}
     </p>
   );
@@ -51,6 +52,19 @@ function Spending({ run: { goal, budget, spent, workspace, createdAt } }: { run:
         Workspace: <code>{workspace}</code>,
       }}
     />
+  );
+}
+
+/** Scores at a contract that has been amended since are not comparable, so the chart leaves them out. */
+function Scores({ run: { id, status, phase, attempts } }: { run: Detail }): JSX.Element {
+  const standing = attempts.filter((each) => !each.void);
+  if (standing.length > 0) return <ScoreChart attempts={standing} />;
+  const nothing = `Nothing has been judged${attempts.length > 0 ? " by the amended contract" : ""}.`;
+  // In any other state, the summary names the command that comes next.
+  return status === "running" && phase !== "goal_created" ? (
+    <Empty command={`holdto score ${id}`}>{nothing} To judge the workspace:</Empty>
+  ) : (
+    <p class="card empty">{nothing}</p>
   );
 }
 
@@ -86,11 +100,7 @@ export function Run({ id }: { id: string }): JSX.Element {
                   </p>
                 ))}
               </div>
-              {attempts.length > 0 ? (
-                <ScoreChart attempts={attempts} />
-              ) : (
-                <Empty command={`holdto score ${id}`}>Nothing has been judged yet. To judge the workspace:</Empty>
-              )}
+              <Scores run={run} />
             </div>
             {chosen && (
               <div class="sidebar">
@@ -107,7 +117,11 @@ export function Run({ id }: { id: string }): JSX.Element {
                   ))}
                 </nav>
                 <div>
-                  <Attempt run={id} number={chosen} />
+                  <Attempt
+                    run={id}
+                    number={chosen}
+                    isVoid={attempts.find(({ number }) => `${number}` === chosen)?.void}
+                  />
                 </div>
               </div>
             )}

@@ -10,7 +10,7 @@ export function Runs(): JSX.Element {
       <Title>Runs</Title>
       <Await on={useLive<Page<Shape<"RunRow">>>(`/runs?offset=${encodeURIComponent(queried("offset") ?? 0)}`)}>
         {(page) =>
-          page.items.length === 0 ? (
+          page.items.length === 0 && page.offset === 0 ? (
             <Empty command='holdto run "Fix the totals" --check "npm test" --agent claude'>
               There are no runs here. To begin one:
             </Empty>

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { request, type Shape, useLive } from "../api.ts";
 import { fixed, when } from "../format.ts";
+import { filesIn, isCut } from "../patch.ts";
 import { Await, Badge } from "./basics.tsx";
 
 function Screenshot({ path, of }: { path: string; of: string }): JSX.Element | null {
@@ -17,38 +18,30 @@ function Screenshot({ path, of }: { path: string; of: string }): JSX.Element | n
 const LINES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
 function Diff({ patch }: { patch: string }): JSX.Element {
-  const files = patch.split(/^diff --git /m).slice(1);
+  const files = filesIn(patch);
   return (
     <>
       {files.length === 0 && <p class="quiet">Nothing inside the scope had changed.</p>}
-      {files.map((file, at) => {
-        const [head = "", ...lines] = file.trimEnd().split("\n");
-        const body = lines.slice(
-          Math.max(
-            0,
-            lines.findIndex((line) => line.startsWith("@@")),
-          ),
-        );
-        return (
-          <details key={head} class="card" open={at < 10}>
-            <summary>
-              <code>{head.slice(Math.ceil(head.length / 2)).replace(/^("?)b\//, "$1")}</code>
-            </summary>
-            <pre class="diff">
-              {body.map((line, index) => (
-                <span key={index} class={LINES[line[0] ?? ""]}>
-                  {line}
-                </span>
-              ))}
-            </pre>
-          </details>
-        );
-      })}
+      {isCut(patch) && <p class="advice">This diff is very long, so its middle is not shown. Files may be missing.</p>}
+      {files.map(({ name, lines }, at) => (
+        <details key={at} class="card" open={at < 10}>
+          <summary>
+            <code>{name}</code>
+          </summary>
+          <pre class="diff">
+            {lines.map((line, index) => (
+              <span key={index} class={LINES[line[0] ?? ""]}>
+                {line}
+              </span>
+            ))}
+          </pre>
+        </details>
+      ))}
     </>
   );
 }
 
-export function Attempt({ run, number }: { run: string; number: string }): JSX.Element {
+export function Attempt({ run, number, isVoid }: { run: string; number: string; isVoid?: boolean }): JSX.Element {
   const path = `/runs/${run}/attempts/${encodeURIComponent(number)}`;
   return (
     <Await on={useLive<Shape<"AttemptDetail">>(path, true)}>
@@ -62,6 +55,7 @@ export function Attempt({ run, number }: { run: string; number: string }): JSX.E
               {refusedStop && " · the agent meant to stop, and was refused"}
             </span>
           </div>
+          {isVoid && <p class="advice">This verdict is void: the contract has been amended since.</p>}
           <h3>Checks</h3>
           {verdict.checks.map(({ name, outcome, reason, level, hidden }, at) => {
             const result = results[at];

@@ -133,11 +133,9 @@ export function Pager({
   const { offset, next, items } = page;
   return offset === 0 && next === null ? null : (
     <p class="pager">
-      {offset > 0 && <a href={withQuery({ [name]: Math.max(0, offset - size) })}>← Earlier</a>}
-      <span>
-        {offset + 1} to {offset + items.length}
-      </span>
-      {next !== null && <a href={withQuery({ [name]: next })}>Later →</a>}
+      {offset > 0 && <a href={withQuery({ [name]: Math.max(0, offset - size) })}>← Previous</a>}
+      <span>{items.length > 0 ? `${offset + 1} to ${offset + items.length}` : "Past the end"}</span>
+      {next !== null && <a href={withQuery({ [name]: next })}>Next →</a>}
     </p>
   );
 }
