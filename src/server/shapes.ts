@@ -131,9 +131,13 @@ export const Comparison = z.object({
 
 const slot = { id: z.string(), pack: z.string(), version: z.string(), seed: z.int() };
 export const Grade = z.object({ ...slot, outcome, reward: rate, stages: z.record(z.string(), rate) });
-export const TrialCell = Grade.partial({ outcome: true, reward: true, stages: true }).describe(
-  "With no outcome, it has no result yet",
-);
+export const TrialCell = Grade.partial({ outcome: true, reward: true, stages: true })
+  .extend({ begun: z.boolean().optional().describe("It has no result, and there are steps to see") })
+  .describe("With no outcome, it has no result yet");
+
+const steps = z.partialRecord(role, z.int()).describe("How many, by role");
+
+export const TrialUnderWay = z.object({ ...slot, job: z.string().optional(), steps }).describe("It has no result yet");
 
 export const TrialDetail = Grade.extend({
   job: z.string().optional(),
@@ -148,7 +152,7 @@ export const TrialDetail = Grade.extend({
   details: z.array(
     z.object({ name: z.string(), score: z.number(), reason: z.string(), output: z.string().optional() }),
   ),
-  steps: z.partialRecord(role, z.int()).describe("How many, by role"),
+  steps,
   extremes: z
     .object({ best: z.string(), worst: z.string() })
     .optional()

@@ -12,6 +12,7 @@ import { leaseHolder, takeLease } from "../store/lease.ts";
 import type { Store } from "../store/store.ts";
 import { type Bench, benchFor, type Harness } from "./bench.ts";
 import { nameOf, playerFor } from "./player.ts";
+import { progressWriter } from "./progress.ts";
 import {
   addToJob,
   type Job,
@@ -24,7 +25,7 @@ import {
   slotsOf,
   TrialLedger,
 } from "./records.ts";
-import { type Grade, runTrial } from "./trial.ts";
+import { type Grade, runTrial, type Ticket } from "./trial.ts";
 
 export type Tally = { total: number; done: number; passed: number; errors: number; costUsd: number };
 
@@ -118,10 +119,16 @@ export async function runJob(
       inTurn(() => ledger.add({ type: "usage", ...usage })).catch(fail);
       if (isSpent()) stop.abort();
     };
+    const writeProgress = progressWriter(store, ledger, slot);
+    const onSteps: Ticket["onSteps"] = (steps) => void inTurn(() => writeProgress(steps)).catch(fail);
     const { composition, limits } = job;
-    const played = await runTrial(harness, bench, agent, { seed: slot.seed, composition, limits, onUsage }).finally(
-      () => inTurn(async () => {}),
-    );
+    const played = await runTrial(harness, bench, agent, {
+      seed: slot.seed,
+      composition,
+      limits,
+      onUsage,
+      onSteps,
+    }).finally(() => inTurn(async () => {}));
     const facts = {
       agent: nameOf(job.player),
       scripted: agent.kind === "script",

@@ -58,6 +58,8 @@ export type Trial = Slot &
 
 export type TrialEvent =
   | ({ type: "usage" } & Usage)
+  /** An object: the steps that a job's trial has taken from the one numbered `from`, which counts from 0. */
+  | { type: "progressed"; slot: Slot; from: number; steps: Digest }
   /** These two are for a trial that is stepped from outside. `steps` and `work` are objects. */
   | { type: "trial_opened"; slot: Slot; sandbox: string; folders: string[] }
   | { type: "stepped"; steps: Digest; work: Digest; session: number }

@@ -11,6 +11,7 @@ import { definitionOf, listed, type Reply, replyFrom, type ToolDefinition, type 
 import type { Role } from "../worlds/world.ts";
 import { type Bench, benchFor, type Harness, type Seat } from "./bench.ts";
 import { briefOf } from "./composition.ts";
+import { stepsSoFar } from "./progress.ts";
 import { parseId, type Slot, type Trial, type TrialEvent, TrialLedger } from "./records.ts";
 import { Recorder, type Rollout, type TrialStep, type Work } from "./rollout.ts";
 import { errorGrade, type Grade, gradeWork } from "./trial.ts";
@@ -155,14 +156,16 @@ export class Stepper {
   async #close(grade: (work: Work) => Promise<Grade>): Promise<Trial> {
     const { store, sandbox } = this.#harness;
     const { tools } = await this.view();
-    const { ledger, steps, work = this.#bench.open(this.slot.seed).work() } = await this.#now();
+    const { ledger, work = this.#bench.open(this.slot.seed).work() } = await this.#now();
     const at = ledger.events[0]?.at as string;
     const rollout: Rollout = {
-      steps: [{ type: "prompt", text: briefOf(this.#bench.pack, 0), role: "agent", at }],
+      steps: [
+        { type: "prompt", text: briefOf(this.#bench.pack, 0), role: "agent", at },
+        ...(await stepsSoFar(store, ledger)),
+      ],
       tools,
       work,
     };
-    for (const step of steps) rollout.steps.push(...(await getJson<TrialStep[]>(store.objects, step.steps)));
     const composition = rollout.steps.every(({ role }) => role === "agent") ? "single_agent" : "multi_agent";
     await ledger.close({
       ...{

@@ -8,7 +8,8 @@ import type { Outcome } from "../judge/verdict.ts";
 import type { Pack } from "../packs/pack.ts";
 import type { Bench, Harness, StageResult } from "./bench.ts";
 import { type Composition, compose, type Review } from "./composition.ts";
-import { Recorder, type Rollout, type Work } from "./rollout.ts";
+import { PROGRESS_MS } from "./progress.ts";
+import { Recorder, type Rollout, type TrialStep, type Work } from "./rollout.ts";
 import { backoffMs, Outage } from "./session.ts";
 
 export type Limits = { maxMinutes?: number; maxTokens?: number; maxCostUsd?: number };
@@ -35,7 +36,14 @@ export type Played = {
   review?: Review;
 };
 
-export type Ticket = { seed: number; composition: Composition; limits: Limits; onUsage?(usage: Usage): void };
+export type Ticket = {
+  seed: number;
+  composition: Composition;
+  limits: Limits;
+  onUsage?(usage: Usage): void;
+  /** Called every few seconds, with all the steps so far. */
+  onSteps?(steps: TrialStep[]): void;
+};
 
 const RETRIES = 2;
 
@@ -107,6 +115,7 @@ async function playOnce(harness: Harness, bench: Bench, agent: Agent, ticket: Ti
   };
   const interrupt = (): void => stop.abort();
   const timer = setTimeout(reach, timerMs(maxMinutes * 60_000), "maxMinutes");
+  const ticker = setInterval(() => ticket.onSteps?.(recorder.rollout.steps), PROGRESS_MS);
   harness.signal.addEventListener("abort", interrupt);
   try {
     const arena = bench.open(ticket.seed);
@@ -120,6 +129,7 @@ async function playOnce(harness: Harness, bench: Bench, agent: Agent, ticket: Ti
     recorder.rollout.work = arena.work();
   } finally {
     clearTimeout(timer);
+    clearInterval(ticker);
     harness.signal.removeEventListener("abort", interrupt);
   }
 }

@@ -111,6 +111,25 @@ needs("bwrap", "chromium").describe("in Chromium", () => {
     expect(await page.getByText("holdto score").count()).toBe(0);
   });
 
+  test("a trial's steps appear while it goes, in a job or stepped from outside", async () => {
+    const p = lab();
+    const { page, link } = await dashboard(p);
+    const { id } = await p.json("trial", "open", "quick");
+    await link("Jobs").click();
+    await link(id).click();
+    await page.getByText("no result yet").waitFor();
+    await p.holdto("trial", "call", id, "shell", JSON.stringify({ command: "echo yes | tee a b; expr 4000 + 321" }));
+    await page.locator(".tool_result", { hasText: "4321" }).waitFor();
+    await p.holdto("trial", "close", id);
+    await page.getByText("Say yes twice.").waitFor();
+
+    p.spawn(["eval", "quick", "--agent-cmd", "expr 5000 + 432; sleep 600"]);
+    await link("Jobs").click();
+    await page.locator('a[href^="/jobs/job_"]').click();
+    await page.locator('.grid a[href^="/trials/"]').click();
+    await page.getByText("5432", { exact: true }).waitFor();
+  });
+
   test("jobs, trials and environments show real data, with what the agent wrote as text", async () => {
     const p = lab();
     const { page, link, shows, origin } = await dashboard(p);

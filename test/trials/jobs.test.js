@@ -1,12 +1,28 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { ROOT } from "../../scripts/lib/install.js";
+import { openSqliteStore } from "../../src/store/sqlite.ts";
+import { progressWriter, stepsSoFar } from "../../src/trials/progress.ts";
+import { TrialLedger } from "../../src/trials/records.ts";
 import { needs } from "../support/needs.js";
 import { calls, lab, QUICK, scriptedModel } from "../support/packs.js";
-import { processesNamed, uniqueSleep, until } from "../support/project.js";
+import { processesNamed, scratchFolder, uniqueSleep, until } from "../support/project.js";
 
 const byCommand = async (p, command, ...flags) =>
   (await p.evaluate("quick", "--agent-cmd", command, ...flags)).trials[0];
+
+test("a trial's steps so far follow what is added, and start again when it is played again", async () => {
+  await using store = await openSqliteStore(`${scratchFolder()}/store.sqlite`);
+  const slot = { id: "trial_1" };
+  const ledger = new TrialLedger(store, slot);
+  const write = progressWriter(store, ledger, slot);
+  const [a, b, c] = ["a", "b", "c"].map((text) => ({ type: "message", text }));
+  for (const steps of [[a], [a, b], [a, b], [a, c, b], [c]]) {
+    await write(steps);
+    expect(await stepsSoFar(store, await TrialLedger.read(store, slot))).toEqual(steps);
+  }
+  expect(ledger.events.map(({ from }) => from)).toEqual([0, 1, 1, 0]);
+});
 
 test("the reward is staged, and a safety stage makes it 0", async () => {
   const p = lab();

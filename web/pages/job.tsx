@@ -27,9 +27,9 @@ function Grid({ pack, cells, offset }: { pack: Summary["packs"][number]; cells: 
           <tr>
             <th scope="col">Stage</th>
             <th scope="col">Met</th>
-            {own.map(([at, { id, seed, outcome, reward }]) => (
+            {own.map(([at, { id, seed, outcome, reward, begun }]) => (
               <th key={id} scope="col" title={`Seed ${seed}, reward ${fixed(reward)}`}>
-                {outcome ? <a href={`/trials/${id}`}>{offset + at + 1}</a> : offset + at + 1}
+                {outcome || begun ? <a href={`/trials/${id}`}>{offset + at + 1}</a> : offset + at + 1}
               </th>
             ))}
           </tr>

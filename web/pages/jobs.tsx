@@ -6,6 +6,34 @@ import { go, queried } from "../navigation.ts";
 import { Await, Badge, Empty, Meter, Pager, Row, Table, Title } from "../parts/basics.tsx";
 import { Estimate } from "../parts/rates.tsx";
 
+function SteppedTrials(): JSX.Element | null {
+  const { data: page } = useLive<Page<Shape<"TrialCell">>>(
+    `/trials?offset=${encodeURIComponent(queried("trials") ?? 0)}`,
+  );
+  return !page || (page.items.length === 0 && page.offset === 0) ? null : (
+    <>
+      <h2>Trials stepped from outside</h2>
+      <Table label="Trials stepped from outside" head={["Trial", "Pack", "Seed", "Outcome", "Reward"]}>
+        {page.items.map(({ id, pack, seed, outcome = "open", reward }) => (
+          <Row
+            key={id}
+            of={[
+              <a key="trial" href={`/trials/${id}`}>
+                {id}
+              </a>,
+              pack,
+              seed,
+              <Badge key="outcome" of={outcome} />,
+              fixed(reward),
+            ]}
+          />
+        ))}
+      </Table>
+      <Pager page={page} size={50} name="trials" />
+    </>
+  );
+}
+
 export function Jobs(): JSX.Element {
   const [picked, setPicked] = useState<string[]>([]);
   const toggle = (id: string): void =>
@@ -63,6 +91,7 @@ export function Jobs(): JSX.Element {
           )
         }
       </Await>
+      <SteppedTrials />
     </>
   );
 }

@@ -50,10 +50,23 @@ function Roles({ steps }: Pick<Detail, "steps">): JSX.Element | null {
   );
 }
 
+function UnderWay({ trial: { id, pack, seed, job, steps } }: { trial: Shape<"TrialUnderWay"> }): JSX.Element {
+  return (
+    <>
+      <Title beside={<Badge of="no result yet" />}>{`${pack}, seed ${seed}`}</Title>
+      <Facts of={{ Pack: <PackLink of={pack} />, Job: job && <a href={`/jobs/${job}`}>{job}</a> }} />
+      <h2>Steps so far</h2>
+      <Roles steps={steps} />
+      <Steps trial={id} isFinal={false} />
+    </>
+  );
+}
+
 export function Trial({ id }: { id: string }): JSX.Element {
   return (
-    <Await on={useLive<Detail>(`/trials/${id}`)}>
+    <Await on={useLive<Detail | Shape<"TrialUnderWay">>(`/trials/${id}`)}>
       {(trial) => {
+        if (!("outcome" in trial)) return <UnderWay trial={trial} />;
         const {
           pack,
           seed,
@@ -109,18 +122,22 @@ export function Trial({ id }: { id: string }): JSX.Element {
 function Half({ id, name }: { id: string; name: string }): JSX.Element {
   return (
     <div>
-      <Await on={useLive<Detail>(`/trials/${id}`, true)}>
-        {(trial) => (
-          <>
-            <h2>
-              <a href={`/trials/${id}`}>
-                {trial.pack}: reward {fixed(trial.reward)}
-              </a>
-            </h2>
-            <Stages trial={trial} />
-            <Steps trial={id} name={name} />
-          </>
-        )}
+      <Await on={useLive<Detail | Shape<"TrialUnderWay">>(`/trials/${id}`)}>
+        {(trial) =>
+          !("outcome" in trial) ? (
+            <a href={`/trials/${id}`}>{id} has no result yet</a>
+          ) : (
+            <>
+              <h2>
+                <a href={`/trials/${id}`}>
+                  {trial.pack}: reward {fixed(trial.reward)}
+                </a>
+              </h2>
+              <Stages trial={trial} />
+              <Steps trial={id} name={name} />
+            </>
+          )
+        }
       </Await>
     </div>
   );

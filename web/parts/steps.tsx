@@ -29,11 +29,19 @@ function Step({ step: { number, role, type, tool, text, failed } }: { step: Shap
 }
 
 /** `name` is the part of the query that holds this list's offset. */
-export function Steps({ trial, name = "offset" }: { trial: string; name?: string }): JSX.Element {
+export function Steps({
+  trial,
+  name = "offset",
+  isFinal = true,
+}: {
+  trial: string;
+  name?: string;
+  isFinal?: boolean;
+}): JSX.Element {
   const role = queried("role");
   const query = new URLSearchParams({ limit: `${SIZE}`, offset: queried(name) ?? "0", ...(role && { role }) });
   return (
-    <Await on={useLive<Page<Shape<"Step">>>(`/trials/${trial}/steps?${query}`, true)}>
+    <Await on={useLive<Page<Shape<"Step">>>(`/trials/${trial}/steps?${query}`, isFinal)}>
       {(page) => (
         <>
           <ol class="steps">

@@ -1,42 +1,23 @@
 import { Readable } from "node:stream";
 import * as z from "zod";
-import { InputError, NotFound } from "../../base/errors.ts";
-import { excerpt } from "../../base/text.ts";
-import { getJson } from "../../store/objects.ts";
+import { InputError } from "../../base/errors.ts";
 import { recordsOf } from "../../trials/export/export.ts";
-import { JOB_KIND, readJob, sizeOf, slotAt, type Trial, trialsOf } from "../../trials/records.ts";
+import { slotOf } from "../../trials/progress.ts";
+import { JOB_KIND, readJob, sizeOf, slotAt, TrialLedger, trialsOf } from "../../trials/records.ts";
 import { compare } from "../../trials/results.ts";
-import type { Rollout, TrialStep } from "../../trials/rollout.ts";
-import { readTrial } from "../../trials/stepping.ts";
 import { Tracker } from "../../trials/tracker.ts";
 import { type Desk, id, PAGING, paged, pageOf, type Route, recent, route } from "../route.ts";
-import { Comparison, JobSummary, RoleName, Step, TrialCell, TrialDetail } from "../shapes.ts";
+import { Comparison, JobSummary, TrialCell } from "../shapes.ts";
+import { trialRoutes } from "./trials.ts";
 
-const MOST_SHOWN = 20_000;
 const FORMAT = z.enum(["rollouts", "atif", "sft", "trl-dpo", "openai-dpo"]);
-
-function argumentsOf(input: unknown): string {
-  const line = JSON.stringify(input) ?? "";
-  return line.length <= 120 ? line : JSON.stringify(input, null, 2);
-}
-
-function shown(step: TrialStep, number: number): z.infer<typeof Step> {
-  const text =
-    step.type === "tool_call" ? argumentsOf(step.input) : step.type === "tool_result" ? step.output : step.text;
-  return { ...step, number, text: excerpt(text, MOST_SHOWN) };
-}
 
 export function jobRoutes({ referee }: Desk): Route[] {
   const { store } = referee;
-  const [trackers, rollouts] = [recent<Tracker>(16), recent<Promise<Rollout>>(4)];
+  const trackers = recent<Tracker>(16);
   const comparisons = recent<Promise<ReturnType<typeof compare>>>(16);
   const trackerOf = (job: string): Tracker => trackers(job, () => new Tracker(referee));
   const summaryOf = async (job: string) => trackerOf(job).summary(await readJob(store, job));
-  async function closed(trial: string): Promise<Trial & Pick<Rollout, "steps">> {
-    const { result } = await readTrial(store, trial);
-    if (!result) throw new NotFound(`${trial} has no result yet.`);
-    return { ...result, steps: (await rollouts(result.rollout, () => getJson(store.objects, result.rollout))).steps };
-  }
 
   return [
     route(["get", "/jobs", "The jobs, newest first"], PAGING, pageOf(JobSummary), async ({ offset, limit }) => {
@@ -55,7 +36,8 @@ export function jobRoutes({ referee }: Desk): Route[] {
         const cells = [];
         for (let index = offset; index < Math.min(sizeOf(job), offset + limit + 1); index++) {
           const slot = slotAt(job, index);
-          cells.push((await trackerOf(job.id).rowAt(slot)) ?? slot);
+          const row = await trackerOf(job.id).rowAt(slot);
+          cells.push(row ?? { ...slot, begun: slotOf(await TrialLedger.read(store, slot)) !== undefined });
         }
         return paged(cells, { offset, limit });
       },
@@ -97,27 +79,6 @@ export function jobRoutes({ referee }: Desk): Route[] {
         });
       },
     ),
-    route(["get", "/trials/:id", "One trial that has a result"], { id }, TrialDetail, async (input) => {
-      const trial = await closed(input.id);
-      const steps: Partial<Record<TrialStep["role"], number>> = {};
-      for (const { role } of trial.steps) steps[role] = (steps[role] ?? 0) + 1;
-      return {
-        ...trial,
-        steps,
-        extremes: trial.job && (await trackerOf(trial.job).extremes(await readJob(store, trial.job), trial)),
-      };
-    }),
-    route(
-      ["get", "/trials/:id/steps", "Its steps, or one role's"],
-      { id, role: RoleName.optional(), ...PAGING },
-      pageOf(Step),
-      async ({ role, ...input }) => {
-        const wanted = [...(await closed(input.id)).steps.entries()].filter(([, step]) => !role || step.role === role);
-        return paged(
-          wanted.slice(input.offset, input.offset + input.limit + 1).map(([at, step]) => shown(step, at + 1)),
-          input,
-        );
-      },
-    ),
+    ...trialRoutes(store, trackerOf),
   ];
 }

@@ -1,0 +1,78 @@
+import * as z from "zod";
+import { NotFound } from "../../base/errors.ts";
+import { excerpt } from "../../base/text.ts";
+import { getJson } from "../../store/objects.ts";
+import type { Store } from "../../store/store.ts";
+import { slotOf, stepsSoFar } from "../../trials/progress.ts";
+import { readJob, type Slot, TRIAL_KIND, type TrialLedger } from "../../trials/records.ts";
+import type { Rollout, TrialStep } from "../../trials/rollout.ts";
+import { readTrial } from "../../trials/stepping.ts";
+import type { Tracker } from "../../trials/tracker.ts";
+import { id, PAGING, paged, pageOf, type Route, recent, route } from "../route.ts";
+import { RoleName, Step, TrialCell, TrialDetail, TrialUnderWay } from "../shapes.ts";
+
+const MOST_SHOWN = 20_000;
+
+function argumentsOf(input: unknown): string {
+  const line = JSON.stringify(input) ?? "";
+  return line.length <= 120 ? line : JSON.stringify(input, null, 2);
+}
+
+function shown(step: TrialStep, number: number): z.infer<typeof Step> {
+  const text =
+    step.type === "tool_call" ? argumentsOf(step.input) : step.type === "tool_result" ? step.output : step.text;
+  return { ...step, number, text: excerpt(text, MOST_SHOWN) };
+}
+
+function underWay(ledger: TrialLedger): Slot {
+  const slot = slotOf(ledger);
+  if (!slot) throw new NotFound(`${ledger.id} has no steps yet.`);
+  return slot;
+}
+
+export function trialRoutes(store: Store, trackerOf: (job: string) => Tracker): Route[] {
+  const kept = recent<Promise<TrialStep[]>>(4);
+  const stepsOf = (ledger: TrialLedger): Promise<TrialStep[]> =>
+    kept(`${ledger.id} ${ledger.events.length}`, async () => {
+      const { result } = ledger;
+      return result ? (await getJson<Rollout>(store.objects, result.rollout)).steps : stepsSoFar(store, ledger);
+    });
+
+  return [
+    route(
+      ["get", "/trials", "The trials that are in no job, newest first"],
+      PAGING,
+      pageOf(TrialCell),
+      async ({ offset, limit }) => {
+        const cells = [];
+        for (const head of await store.ledgers.list({ kind: TRIAL_KIND, topic: "" }, { offset, limit: limit + 1 })) {
+          const ledger = await readTrial(store, head.id);
+          cells.push(ledger.result ?? { ...underWay(ledger), begun: true });
+        }
+        return paged(cells, { offset, limit });
+      },
+    ),
+    route(["get", "/trials/:id", "One trial"], { id }, z.union([TrialDetail, TrialUnderWay]), async (input) => {
+      const ledger = await readTrial(store, input.id);
+      const steps: Partial<Record<TrialStep["role"], number>> = {};
+      for (const { role } of await stepsOf(ledger)) steps[role] = (steps[role] ?? 0) + 1;
+      const trial = ledger.result;
+      if (!trial) return { ...underWay(ledger), steps };
+      const extremes = trial.job && (await trackerOf(trial.job).extremes(await readJob(store, trial.job), trial));
+      return { ...trial, steps, extremes };
+    }),
+    route(
+      ["get", "/trials/:id/steps", "Its steps so far, or one role's"],
+      { id, role: RoleName.optional(), ...PAGING },
+      pageOf(Step),
+      async ({ role, ...input }) => {
+        const steps = await stepsOf(await readTrial(store, input.id));
+        const wanted = [...steps.entries()].filter(([, step]) => !role || step.role === role);
+        return paged(
+          wanted.slice(input.offset, input.offset + input.limit + 1).map(([at, step]) => shown(step, at + 1)),
+          input,
+        );
+      },
+    ),
+  ];
+}
