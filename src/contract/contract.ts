@@ -55,6 +55,10 @@ export type Baseline = {
   /** Groups of tests whose names the product computes, and may mend. Their ids all start with `stem`. */
   renamable?: { stem: string; ids: string[] }[];
   doctests?: Doctests;
+  /** What the untouched product does to the assertions or the runner. The work may go on doing that. */
+  meddling?: string[];
+  /** The Python modules that the tests took from outside the project, and the folders where a file would come first. */
+  libraries?: { names: string[]; folders: string[] };
   /** Runners are made to exit 0, so that a failing one does not keep the rest of the command from running. */
   keepGoing: boolean;
   /** A metric's starting value. */

@@ -7,6 +7,7 @@ import { ALL_SCRIPTS, standingIn, WHY_LEFT_OUT } from "../contract/scope.ts";
 import type { Change, Trees } from "../store/trees.ts";
 import { ignoredIn, newlyIgnored } from "./ignoring.ts";
 import type { Terms } from "./lab.ts";
+import { shadowedBy } from "./shadows.ts";
 
 export type LeftOut = { path: string; why: string };
 
@@ -102,11 +103,13 @@ export async function rebuild(
     const standing = standingOf(path);
     const setsRules = standing === "open" && posix.basename(path) === ".gitignore";
     const shunned = setsRules && (await newlyIgnored(posix.dirname(path), base, work, trees));
+    const library = standing === "open" && !change.before && shadowedBy(path, baselines);
     if (after?.kind === "link" && leavesTree(path, (await trees.text(after)) ?? "/")) {
       leave(change, "it is a link out of the tree");
     } else if (build && standing === "open" && !change.before && (await wasIgnored(path))) {
       leave(change, "git ignored it at the start, so it is the build's to make");
     } else if (shunned) leave(change, `it would have linters ignore ${shunned}`);
+    else if (library) leave(change, `it would stand in for the library ${library}, which the tests load`);
     else if (standing === "open" || standing === "free") await takeSource(change, standing === "open");
     else {
       leave(change, WHY_LEFT_OUT[standing]);

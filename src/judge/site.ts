@@ -44,6 +44,8 @@ export interface Site {
   folder: string;
   /** The frozen trees that the check's own files come from, lowest first. */
   sources: Digest[];
+  /** Whether a path in the tree is one that the agent cannot change. */
+  isFrozen(path: string): boolean;
   compilers: Compiler[];
   /** The frozen Python virtualenvs, by their paths in the tree. */
   virtualenvs: string[];
@@ -76,7 +78,7 @@ export function grantsOf(check: Check, { env, mounts }: Host["checks"][number]):
   return { env, mounts: mounts.map(({ path }) => path), network: check.network, gpu: check.gpu };
 }
 
-export type Ground = Pick<Site, "lab" | "folder" | "sources"> & {
+export type Ground = Pick<Site, "lab" | "folder" | "sources" | "isFrozen"> & {
   host: Host;
   signal?: AbortSignal;
   /** What the project's compilers get besides the tree. */
@@ -87,7 +89,7 @@ export type Ground = Pick<Site, "lab" | "folder" | "sources"> & {
 const isVirtualenv = (folder: string): boolean => isRealFolder(folder) && existsSync(join(folder, "pyvenv.cfg"));
 
 export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
-  const { lab, host, folder, sources, signal, compilerMounts = [] } = ground;
+  const { lab, host, folder, sources, isFrozen, signal, compilerMounts = [] } = ground;
   const { workspace, toolchains } = host;
   const compilers = Object.keys(toolchains.projects ?? {}) as Compiler[];
   const read = (path: string): Mount => ({ mode: "read", source: path, target: path });
@@ -97,6 +99,7 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
     lab,
     folder,
     sources,
+    isFrozen,
     compilers,
     virtualenvs: host.dependencies.paths.filter((path) => isVirtualenv(join(host.dependencies.layer, path))),
     chromium: host.chromium,

@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
 import { spareFolder } from "../base/folders.ts";
 import type { Digest } from "../base/hash.ts";
+import { isWithin } from "../base/paths.ts";
 import { type Check, decidesBeside, ownTrees } from "../contract/contract.ts";
+import { standingIn } from "../contract/scope.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
 import { writeTree } from "../store/checkout.ts";
 import { baseCheckout, layersOf, plainCheckout } from "./checkouts.ts";
@@ -30,7 +32,9 @@ export interface Stage extends AsyncDisposable {
 export type Frozen<C extends Terms = Terms> = { lab: Lab; contract: C; host: Host; signal?: AbortSignal };
 
 export function groundOf({ lab, contract, host, signal }: Frozen): Ground {
-  return { lab, host, folder: contract.folder, sources: [contract.base], signal };
+  const isFrozen = (path: string): boolean =>
+    !isWithin("..", path) && !["open", "free"].includes(standingIn(contract.scope)(path));
+  return { lab, host, folder: contract.folder, sources: [contract.base], isFrozen, signal };
 }
 
 export function grantsFor({ contract, host }: Frozen, check: Check): Grants {

@@ -97,6 +97,15 @@ async function readSources(
   };
 }
 
+/** What the runners saw of the code around the tests. */
+function surroundingsOf(runs: RollCall[]): Pick<Baseline, "meddling" | "libraries"> {
+  const all = (part: (seen: RollCall) => Iterable<string>): string[] =>
+    [...new Set(runs.flatMap((seen) => [...part(seen)]))].sort();
+  const meddling = all((seen) => seen.meddling.map(({ what }) => what));
+  const [names, folders] = [all((seen) => seen.libraries.names), all((seen) => seen.libraries.folders)];
+  return { ...(meddling.length > 0 && { meddling }), ...(folders.length > 0 && { libraries: { names, folders } }) };
+}
+
 export async function calibrateCheck(
   { check: given, where, undecided, reach, mayNotStart }: Subject,
   site: CheckSite,
@@ -161,7 +170,14 @@ export async function calibrateCheck(
   const measure = check.kind === "metric" ? await startingMeasure(check, site, [first, second]) : undefined;
   if (measure === "luck")
     throw refuse("measures on both sides of its target on the untouched tree, so luck could meet it. Move the target.");
-  const terms = { roll, excused, keepGoing, measure, ...written };
+  const terms = {
+    roll,
+    excused,
+    keepGoing,
+    measure,
+    ...written,
+    ...surroundingsOf([first, second].filter(isRollCall)),
+  };
   if (needsRepeats(terms) && check.flaky !== "require") {
     const flaky = listSome(roll.filter(([, status]) => status === "flaky").map(([id]) => id));
     throw refuse(

@@ -1,5 +1,5 @@
 // Roll call: the exit status alone proves little, so every test on the frozen roll must answer.
-import { count } from "../../base/text.ts";
+import { count, oneLine } from "../../base/text.ts";
 import type { Baseline, TestsCheck } from "../../contract/contract.ts";
 import { fileOf, isFileId, NAME_SEPARATOR } from "../roll/ids.ts";
 import { type RollCall, takeRoll } from "../roll/take-roll.ts";
@@ -86,6 +86,12 @@ function alteredDoctests(seen: RollCall, { doctests, excused }: Terms): Failure[
     .map(([id]) => ({ id, message: seen.doctests.has(id) ? "its examples are not the frozen ones" : NO_REPORT }));
 }
 
+/** What the work does to the assertions or the runner, and did not do at freeze. */
+function newMeddling(seen: RollCall, { meddling = [] }: Terms): string | undefined {
+  const found = seen.meddling.find(({ what }) => !meddling.includes(what));
+  return found && `the tests cannot be believed: ${oneLine(`${found.file ?? "the work"} ${found.what}`, 300)}`;
+}
+
 function failureOf(id: string, { items, productFiles }: RollCall): Failure[] {
   // A module that pytest searches for doctests is on the roll only while it has some, or does not import.
   if (id.endsWith(".py") && productFiles.has(id) && !items.has(id)) return [];
@@ -162,6 +168,8 @@ function decide(check: TestsCheck, seen: RollCall, terms: Terms): CheckResult {
   const failing = new Set(failures.map(({ id }) => id));
   const tests = called.filter((id) => !isFileId(id) || seen.scripts.has(id));
 
+  const meddled = newMeddling(seen, terms);
+  if (meddled) return { outcome: "unmet", score: 0, reason: meddled, failures, output };
   const reason =
     seen.damage ?? (failing.size > 0 ? describeFailing(check, seen, tests, failing) : disagreement(check, seen));
   if (reason)

@@ -1,14 +1,13 @@
 """Calls one function for one case: arguments on stdin, the answer on descriptor 3. It never knows what is expected."""
 
-import asyncio
 import functools
 import importlib
 import importlib.util
-import inspect
 import json
 import os
 import sys
 import traceback
+import types
 from pathlib import Path
 
 
@@ -33,7 +32,9 @@ def answer(file: str, name: str) -> str:
     args = json.loads(sys.stdin.buffer.read())
     try:
         returns = functools.reduce(getattr, name.split("."), load(Path(file).absolute()))(*args)
-        if inspect.iscoroutine(returns):
+        if isinstance(returns, types.CoroutineType):
+            import asyncio  # It takes longer to load than most cases take to run.
+
             returns = asyncio.run(returns)
         return json.dumps({"returns": returns}, allow_nan=False, separators=(",", ":"))
     except Exception as error:

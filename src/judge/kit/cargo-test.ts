@@ -122,7 +122,7 @@ async function main(): Promise<number> {
     handOver(cargo, [...command.lead, "test", "--no-run", ...command.flags.filter((flag) => flag !== "--doc")]);
     return 0;
   }
-  const log = startRunner("cargo test") as Log;
+  const log = startRunner("cargo test", { isShared: true }) as Log;
   hideFromChildren();
   return callRoll(command, log);
 }

@@ -15,6 +15,12 @@ export type RollEvent =
   | { event: "may skip"; file: string; names: string[] }
   /** A Python doctest was found. The `digest` is of its examples. */
   | { event: "doctest"; file: string; name: string; digest: string }
+  /** Code in `file`, if that is known, did something to what decides the tests. `what` follows the file's name. */
+  | { event: "meddling"; file?: string; what: string }
+  /** A process that reports to a runner saw one of its tests fail. */
+  | { event: "witnessed" }
+  /** The file of each top-level Python module, and the folders that are searched for them. */
+  | { event: "imports"; modules: Record<string, string>; folders: string[] }
   /** A file that the runner loads by its configuration. */
   | { event: "support"; file: string }
   /** A file whose tests live beside product code, as doctests do. It stays open to the agent. */
@@ -27,6 +33,8 @@ export type FileStatus = "started" | "done" | "loaded" | "broken" | "skipped";
 export type TestStatus = "pass" | "fail" | "skip" | "expected" | "expected skip";
 
 export const ROLL_VARIABLE = "HOLDTO_ROLL";
+/** Beside the logs. It takes lines of "LOG KEY". Each line of that log then ends in a tab and the HMAC of "INDEX JSON". */
+export const KEY_PIPE = "keys";
 export const KEEP_GOING_VARIABLE = "HOLDTO_KEEP_GOING";
 export const KIT_VARIABLE = "HOLDTO_KIT";
 /** The Node that runs the kit's own programs, whichever one the project uses. */

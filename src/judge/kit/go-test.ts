@@ -109,7 +109,7 @@ async function main(): Promise<number> {
     handOver(go, [...command.lead, "test", ...command.flags, "-count=1", "-exec=true", ...command.packages]);
     return 0;
   }
-  const log = startRunner("go test") as Log;
+  const log = startRunner("go test", { isShared: true }) as Log;
   hideFromChildren();
   return callRoll(command, log);
 }

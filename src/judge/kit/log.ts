@@ -1,7 +1,9 @@
-import { openSync, writeSync } from "node:fs";
+import crypto from "node:crypto";
+import { closeSync, constants, openSync, writeSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import {
   KEEP_GOING_VARIABLE,
+  KEY_PIPE,
   KIT_VARIABLE,
   NODE_FLAGS_VARIABLE,
   NODE_VARIABLE,
@@ -26,10 +28,29 @@ export function logTo(path: string): Log {
   return Object.assign((event: RollEvent) => void writeSync(descriptor, `${stringify(event)}\n`), { path });
 }
 
-/** Undefined when this process is not part of a roll call. */
-export function openLog(): Log | undefined {
+/** A log that only this process can add to. */
+function signedLog(folder: string, name: string): Log {
+  const { createHmac, randomBytes } = crypto;
+  const [path, key] = [join(folder, name), randomBytes(16).toString("hex")];
+  const descriptor = openSync(path, "a");
+  const pipe = openSync(join(folder, KEY_PIPE), constants.O_WRONLY | constants.O_NONBLOCK);
+  writeSync(pipe, `${name} ${key}\n`);
+  closeSync(pipe);
+  // Tests patch these.
+  const [stringify, write] = [JSON.stringify, writeSync];
+  let index = 0;
+  const log = (event: RollEvent): void => {
+    const json = stringify(event);
+    write(descriptor, `${json}\t${createHmac("sha256", key).update(`${index++} ${json}`).digest("hex")}\n`);
+  };
+  return Object.assign(log, { path });
+}
+
+/** Undefined when this process is not part of a roll call. One that `isShared` can be given to `logTo`. */
+export function openLog({ isShared = false } = {}): Log | undefined {
   const folder = process.env[ROLL_VARIABLE];
-  if (folder) shared[SHARED] ??= logTo(join(folder, `${process.hrtime.bigint()}-${process.pid}.jsonl`));
+  const name = `${process.hrtime.bigint()}-${process.pid}.jsonl`;
+  if (folder) shared[SHARED] ??= isShared ? logTo(join(folder, name)) : signedLog(folder, name);
   return shared[SHARED];
 }
 
@@ -74,8 +95,8 @@ export function afterExit(last: () => void): void {
 }
 
 /** Says that this process is a runner. Undefined when no roll is being called. */
-export function startRunner(name: string): Log | undefined {
-  const log = openLog();
+export function startRunner(name: string, options?: { isShared: boolean }): Log | undefined {
+  const log = openLog(options);
   log?.({ event: "runner", name });
   if (log && process.env[KEEP_GOING_VARIABLE]) {
     afterExit(() => {

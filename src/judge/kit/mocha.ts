@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
+import { watchAssertions } from "./assertions.ts";
 import type { TestStatus } from "./events.ts";
 import { brief, currentLog, hideFromChildren, type Log, startRunner } from "./log.ts";
 
@@ -72,7 +73,9 @@ class Watch {
     this.mocha = mocha;
     const { file: setUp = [], ui } = mocha.options;
     reportSupport([...setUp, ui]);
-    for (const file of mocha.files.map((path) => resolve(path))) {
+    const files = mocha.files.map((path) => resolve(path));
+    watchAssertions(files, this.#log);
+    for (const file of files) {
       const script = !DECLARES_TESTS.test(sourceOf(file));
       this.#log({ event: "file", file, status: "started", script });
       if (script) this.#log({ event: "product", file });

@@ -1,6 +1,7 @@
 // node:test takes reporters only as flags, so ours are in NODE_OPTIONS before any process starts.
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
+import { watchAssertions } from "./assertions.ts";
 import { afterExit, hideFromChildren, type Log, openLog, startRunner } from "./log.ts";
 
 const USES_RUNNER = /(from|import|require)\s*\(?\s*["']node:test["']/;
@@ -16,6 +17,7 @@ function usesRunner(script: string): boolean {
 /** node:test takes a file that exits 0 for one that passed. It is done only if nothing else cut it short. */
 function watchFile(file: string, log: Log): void {
   log({ event: "file", file, status: "started", script: !usesRunner(file) });
+  watchAssertions([file], log);
   const exit = process.exit.bind(process);
   let cutShortBy: string | undefined;
   process.exit = (code) => {
@@ -32,9 +34,26 @@ function watchFile(file: string, log: Log): void {
   });
 }
 
+type Message = { type?: unknown; data?: { file?: unknown; todo?: unknown; skip?: unknown } };
+
+/** A file's results go to the runner over stdout, where the product can rewrite them. This hears them on their way. */
+function witnessFailures(file: string, log: Log): void {
+  const { prototype } = (require("node:v8") as typeof import("node:v8")).DefaultSerializer;
+  const { writeValue } = prototype;
+  const names: unknown[] = [file, pathToFileURL(file).href];
+  prototype.writeValue = function (value?: Message | null) {
+    const data = value?.type === "test:fail" ? value.data : undefined;
+    if (data && names.includes(data.file) && data.todo === undefined && data.skip === undefined)
+      log({ event: "witnessed" });
+    return writeValue.call(this, value);
+  };
+}
+
 export function joinNodeTest(script: string): void {
   if (process.env.NODE_TEST_CONTEXT) {
-    watchFile(script, openLog() as Log);
+    const log = openLog() as Log;
+    watchFile(script, log);
+    witnessFailures(script, log);
     hideFromChildren();
   } else if (process.execArgv.includes("--test")) {
     startRunner("node:test");

@@ -7,6 +7,7 @@ import type { Observation } from "../checks/kind.ts";
 import { KEEP_GOING_VARIABLE, KIT_VARIABLE, NODE_FLAGS_VARIABLE, ROLL_VARIABLE } from "../kit/events.ts";
 import { endingOf, HOLDTO_MOUNTS, type Site } from "../site.ts";
 import { compilerShims } from "../toolchains.ts";
+import { openKeyPipe } from "./keys.ts";
 import { readLogs } from "./logs.ts";
 import { type Tally, tally } from "./tally.ts";
 
@@ -58,6 +59,7 @@ export async function takeRoll(
   using folder = tempFolder(site.lab.scratch);
   const logs = join(folder.path, "logs");
   mkdirSync(logs);
+  using pipe = openKeyPipe(logs);
   await using room = await site.open([{ mode: "write", source: logs, target: LOGS }]);
   const shims = compilerShims(site.compilers, room.kit);
   const virtualenvs = site.virtualenvs.map((path) => join(room.root, path));
@@ -70,9 +72,14 @@ export async function takeRoll(
       ...(keepGoing && { [KEEP_GOING_VARIABLE]: "1" }),
     }),
   });
-  const { events, damage } = await readLogs(logs, room.root);
+  const { events, damage } = await readLogs(logs, room.root, pipe.keys());
+  const heard = tally(events, room.root);
+  // A test file is frozen by being on the roll, whatever its name.
+  const isWork = (file: string): boolean =>
+    !site.isFrozen(file) && (!heard.items.has(file) || heard.productFiles.has(file));
   return {
-    ...tally(events, room.root),
+    ...heard,
+    meddling: heard.meddling.filter(({ file }) => file === undefined || isWork(file)),
     damage,
     code: exit.code,
     ending: endingOf(exit, timeoutSeconds),

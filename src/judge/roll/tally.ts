@@ -1,4 +1,5 @@
 import { relative } from "node:path";
+import { isWithin } from "../../base/paths.ts";
 import type { Item } from "../checks/kind.ts";
 import type { RollEvent } from "../kit/events.ts";
 import { idOf } from "./ids.ts";
@@ -30,6 +31,10 @@ export type Tally = {
   maySkip: string[];
   /** What each Python doctest asks, by id. */
   doctests: Map<string, string>;
+  /** What was done to the assertions or the runner, and by which file if that is known. */
+  meddling: { file?: string; what: string }[];
+  /** The Python modules that came from outside the project, and the project's folders that are searched for modules. */
+  libraries: { names: Set<string>; folders: Set<string> };
 };
 
 export const NO_REPORT = "it did not report";
@@ -47,12 +52,16 @@ export function tally(logs: RollEvent[][], root: string): Tally {
     productFiles: new Set(),
     maySkip: [],
     doctests: new Map(),
+    meddling: [],
+    libraries: { names: new Set(), folders: new Set() },
   };
   const files = new Map<string, FileState>();
   const times = new Map<string, number>();
   const filesWithTests = new Set<string>();
   const local = (text: string): string => text.replaceAll(`${root}/`, "");
   const pathOf = (file: string): string => relative(root, file) || ".";
+
+  const isOwn = (file: string): boolean => isWithin(root, file) && !/\/(site|dist)-packages(\/|$)/.test(file);
 
   /** Tests may share a name. Each has its own place on the roll, by order. */
   const addTest = (id: string, item: Item): void => {
@@ -61,6 +70,7 @@ export function tally(logs: RollEvent[][], root: string): Tally {
     result.items.set(nth === 1 ? id : `${id} #${nth}`, item);
   };
 
+  let isFailureOwed = false;
   for (const log of logs) {
     const runner: Runner = { name: "", ended: false, sawFailure: false, keptGoing: false };
     const expected = new Map<string, Item>();
@@ -74,7 +84,13 @@ export function tally(logs: RollEvent[][], root: string): Tally {
       else if (event.event === "support") result.support.add(pathOf(event.file));
       else if (event.event === "product") result.productFiles.add(pathOf(event.file));
       else if (event.event === "may skip") result.maySkip.push(idOf(pathOf(event.file), event.names));
-      else if (event.event === "doctest") {
+      else if (event.event === "meddling")
+        result.meddling.push({ file: event.file && pathOf(event.file), what: event.what });
+      else if (event.event === "witnessed") isFailureOwed = true;
+      else if (event.event === "imports") {
+        for (const [name, file] of Object.entries(event.modules)) if (!isOwn(file)) result.libraries.names.add(name);
+        for (const folder of event.folders.filter(isOwn)) result.libraries.folders.add(pathOf(folder));
+      } else if (event.event === "doctest") {
         const id = idOf(pathOf(event.file), [event.name]);
         const digests = new Set(result.doctests.get(id)?.split(" ")).add(event.digest);
         result.doctests.set(id, [...digests].sort().join(" "));
@@ -109,6 +125,9 @@ export function tally(logs: RollEvent[][], root: string): Tally {
       runner.sawFailure ||= item.status === "fail";
     }
   }
+
+  if (isFailureOwed && !result.runners.some(({ sawFailure }) => sawFailure))
+    result.meddling.push({ what: "keeps a test's failure from the runner" });
 
   for (const [id, { unfinished, listed, broken, skipped }] of files) {
     const message = broken ?? (unfinished > 0 ? UNFINISHED : undefined);

@@ -1,5 +1,6 @@
 """The roll call log for Python runners. The events are those of events.ts."""
 
+import hmac
 import json
 import os
 import re
@@ -10,15 +11,28 @@ from typing import Optional
 
 class Log:
     def __init__(self, folder: str) -> None:
-        name = f"{time.monotonic_ns()}-{os.getpid()}.jsonl"
         self.keep_going = bool(os.environ.get("HOLDTO_KEEP_GOING"))
-        self._descriptor = os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        self._folder = folder
         # Tests patch these.
-        self._write, self._dumps = os.write, json.dumps
+        self._write, self._dumps, self._sign, self._getpid = os.write, json.dumps, hmac.digest, os.getpid
+        self._open()
+
+    def _open(self) -> None:
+        self._process, self._index, self._key = self._getpid(), 0, os.urandom(16).hex().encode()
+        name = f"{time.monotonic_ns()}-{self._process}.jsonl"
+        self._descriptor = os.open(os.path.join(self._folder, name), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        pipe = os.open(os.path.join(self._folder, "keys"), os.O_WRONLY | os.O_NONBLOCK)
+        self._write(pipe, b"%s %s\n" % (name.encode(), self._key))
+        os.close(pipe)
 
     def __call__(self, event: str, **fields: object) -> None:
         present = {key: value for key, value in fields.items() if value is not None}
-        self._write(self._descriptor, (self._dumps({"event": event, **present}) + "\n").encode())
+        if self._getpid() != self._process:
+            self._open()
+        line = self._dumps({"event": event, **present}).encode()
+        signature = self._sign(self._key, b"%d %s" % (self._index, line), "sha256").hex()
+        self._index += 1
+        self._write(self._descriptor, b"%s\t%s\n" % (line, signature.encode()))
 
 
 CURRENT: Optional[Log] = None

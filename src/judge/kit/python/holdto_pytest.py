@@ -3,10 +3,12 @@
 import os
 import re
 import sys
+import unittest  # noqa: F401 - so that it is watched from before any product code runs
 from typing import Any, Dict, Iterator, Optional, Set
 
 import pytest
-from holdto_log import Log, start_runner
+from holdto_log import start_runner
+from holdto_watch import Watcher, file_behind, report_imports
 
 
 def summary(report: Any) -> str:
@@ -34,14 +36,29 @@ def is_row_marked_off(item: Any) -> bool:
 
 
 class RollCall:
-    def __init__(self, log: Log, root: str) -> None:
-        self.log = log
+    def __init__(self, watcher: Watcher, root: str) -> None:
+        self.watcher = watcher
+        self.log = watcher.log
         self.root = root
         self.outcomes: Dict[str, Dict[str, Optional[str]]] = {}
         self.written_skips: Set[str] = set()
         # The Python files that are searched for doctests, and those that are searched for tests.
         self.documented: Set[str] = set()
         self.test_modules: Set[str] = set()
+        self.plugins: Any = None
+        self.known_plugins: Set[int] = set()
+
+    def look(self) -> None:
+        """Plugins are named by the configuration or by test code, so one that comes late is worth a word."""
+        self.watcher.look()
+        for plugin in self.plugins.get_plugins():
+            if id(plugin) in self.known_plugins:
+                continue
+            self.known_plugins.add(id(plugin))
+            for hook in self.plugins.get_hookcallers(plugin) or ():
+                for each in hook.get_hookimpls():
+                    if each.plugin is plugin:
+                        self.watcher.say(f"hooks {hook.name}", file_behind(each.function))
 
     def file_of(self, nodeid: str) -> str:
         return os.path.normpath(os.path.join(self.root, nodeid.split("::")[0]))
@@ -72,6 +89,8 @@ class RollCall:
                 self.written_skips.add(item.nodeid)
         for file in self.documented - self.test_modules:
             self.log("product", file=file)
+        self.look()
+        self.watcher.watch_equality(self.test_modules)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         """A test passes only if its set-up, its call and its teardown all do. An expected failure is a skip."""
@@ -82,32 +101,40 @@ class RollCall:
             outcome["status"] = "skip" if report.skipped else "pass"
         if report.when == "teardown":
             del self.outcomes[report.nodeid]
+            self.look()
             self.report(report.nodeid, outcome["status"] or "fail", outcome["message"])
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: Any) -> Iterator[None]:
         yield
+        self.watcher.look()
+        report_imports(self.log, self.test_modules)
         self.log("end")
         if self.log.keep_going:
             self.log("kept going", code=int(session.exitstatus))
             session.exitstatus = 0
 
 
-# At import, so that a conftest.py which fails to load is still known to be pytest's.
-LOG = None if {"--version", "--help", "-h"} & set(sys.argv) else start_runner("pytest")
+def start() -> Optional[Watcher]:
+    log = None if {"--version", "--help", "-h"} & set(sys.argv) else start_runner("pytest")
+    return log and Watcher(log)
+
+
+# At import, before any conftest.py: one may fail to load, or load the product.
+WATCHER = start()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: Any) -> None:
-    global LOG
-    if LOG is None:
+    global WATCHER
+    if WATCHER is None:
         return
-    log, LOG = LOG, None
+    watcher, WATCHER = WATCHER, None
     config.option.maxfail = 0
     config.option.continue_on_collection_errors = True
     if str(getattr(config.option, "xmlpath", "")).endswith("holdto-fallback.xml"):
         config.option.xmlpath = None
-    config.pluginmanager.register(RollCall(log, str(config.rootdir)))
+    config.pluginmanager.register(RollCall(watcher, str(config.rootdir)))
 
 
 @pytest.hookimpl(trylast=True)
@@ -115,5 +142,6 @@ def pytest_sessionstart(session: Any) -> None:
     """Plugins that conftest.py or the configuration name decide results as much as they do."""
     plugins = session.config.pluginmanager.get_plugins()
     for roll_call in [plugin for plugin in plugins if isinstance(plugin, RollCall)]:
+        roll_call.plugins, roll_call.known_plugins = session.config.pluginmanager, set(map(id, plugins))
         for file in {getattr(plugin, "__file__", None) for plugin in plugins} - {None}:
             roll_call.log("support", file=str(file))

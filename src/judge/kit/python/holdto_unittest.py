@@ -6,9 +6,11 @@ import sys
 from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
 
 from holdto_log import Log, start_runner
+from holdto_watch import Watcher, report_imports
 
 LOG: Optional[Log] = None
 SCRIPT: Optional[str] = None
+WATCHER: Optional[Watcher] = None
 
 
 def runner_log() -> Optional[Log]:
@@ -16,6 +18,12 @@ def runner_log() -> Optional[Log]:
     global LOG
     LOG = LOG or start_runner("unittest")
     return LOG
+
+
+def watcher_for(log: Log) -> Watcher:
+    global WATCHER
+    WATCHER = WATCHER or Watcher(log)
+    return WATCHER
 
 
 def start_script(path: str) -> None:
@@ -83,6 +91,10 @@ class Watch:
         for file in {file for _, (file, _) in self.tests}:
             log("file", file=file, status="loaded")
         with_cases = {place_of(test)[0] for test in tests_in(suite) if not hasattr(test, "_dt_test")}
+        self.files = with_cases
+        self.watcher = watcher_for(log)
+        self.watcher.look()
+        self.watcher.watch_equality(with_cases)
         for test in tests_in(suite):
             if not is_stand_in(test):
                 self.report(test, "expected skip" if is_marked_off(test) else "expected")
@@ -111,6 +123,7 @@ class Watch:
             name = getattr(test, "holdto_name", test._testMethodName)
             file = module_file(name)
             if file or status == "skip":
+                self.files.add(file or "")
                 state = "skipped" if status == "skip" else "broken"
                 self.log("file", file=file or os.path.abspath(name), status=state, message=message)
             else:
@@ -196,6 +209,8 @@ def watch_suites(suite_class: Any) -> None:
         answer = call(suite, result, *args, **named)
         if SCRIPT:
             log("file", file=SCRIPT, status="done")
+        running[0].watcher.look()
+        report_imports(log, running[0].files)
         log("end", problem=running.pop().problem)
         if log.keep_going:
             log.keep_going = False
@@ -242,8 +257,11 @@ def join(unittest: Any) -> None:
 
     def start_and_parse(program: Any, argv: List[str]) -> None:
         """Tests are imported from here on."""
-        if not {"-h", "--help"} & set(argv):
-            runner_log()
+        log = None if {"-h", "--help"} & set(argv) else runner_log()
+        if log:
+            watcher_for(log)
         parse(program, argv)
 
     unittest.TestProgram.parseArgs = start_and_parse
+    if LOG:
+        watcher_for(LOG)
