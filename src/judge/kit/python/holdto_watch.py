@@ -112,7 +112,7 @@ class Watcher:
             if answer is True and type(other) in PLAIN and is_asserted and says_yes(equals, own):
                 # A test that names a wildcard means to use one.
                 if not any(re.search(rf"\b({'|'.join(names)})\b", source_of(test)) for test in test_files):
-                    self.say(f"gives the tests a {type(own).__name__}, which is equal to everything", file)
+                    self.say(f"makes {type(own).__name__} equal to everything", file)
             return answer
 
         return compare
