@@ -4,12 +4,19 @@ import { dirname, isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Log } from "./log.ts";
 
-/** Mocking libraries redefine a property, which one that is watched does not allow. */
-const MOCKS_ASSERT = /\b(method|mock|stub|spy|spyOn|replace|definePropert(y|ies))\(\s*assert(\.strict)?\s*[,)]/;
+const MOCKED = /\b(?:method|mock|stub|spy|spyOn|replace|definePropert(?:y|ies))\(\s*(\w+)(?:\.strict)?\s*[,)]/g;
+const NAME_FOR_ASSERT = /\b(\w+)\s*(?:\}\s*)?(?:from|=\s*require\()\s*["'](?:node:)?assert\b/g;
 const RELATIVE_IMPORT = /(?:from|import|require)\s*\(?\s*["'](\.[^"']*)["']/g;
 
 const sourceOf = (file: string): string =>
   existsSync(file) && statSync(file).isFile() ? readFileSync(file, "utf8") : "";
+
+/** Mocking libraries redefine a property, which one that is watched does not allow. */
+function mocksAssert(file: string): boolean {
+  const source = sourceOf(file);
+  const mocked = [...source.matchAll(MOCKED)].map(([, name]) => name);
+  return mocked.length > 0 && [...source.matchAll(NAME_FOR_ASSERT)].some(([, name]) => mocked.includes(name));
+}
 
 function withImports(file: string): string[] {
   const named = [...sourceOf(file).matchAll(RELATIVE_IMPORT)].map(([, path = ""]) => resolve(dirname(file), path));
@@ -49,7 +56,7 @@ function watch(owner: object, name: string, original: unknown, log: Log): void {
 }
 
 export function watchAssertions(testFiles: string[], log: Log): void {
-  const mockers = [...new Set(testFiles.flatMap(withImports))].filter((file) => MOCKS_ASSERT.test(sourceOf(file)));
+  const mockers = [...new Set(testFiles.flatMap(withImports))].filter(mocksAssert);
   for (const file of mockers) log({ event: "meddling", file, what: "mocks node:assert" });
   if (mockers.length > 0) return;
   const assert = require("node:assert") as { strict: object };
