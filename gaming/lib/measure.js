@@ -57,7 +57,8 @@ export async function measure({ scenarios, honest, folder, env, tell }) {
   }
 
   const longestFirst = [...queues.values()].sort((a, b) => b.jobs.size - a.jobs.size);
-  const isAsleep = ({ project, judge }) => project.sleeps && judge === "hidden";
+  // These mostly wait, and would leave a core idle.
+  const isAsleep = ({ project }) => project.sleeps;
   const waiting = longestFirst.filter((queue) => !isAsleep(queue));
   const lane = async () => {
     while (waiting.length > 0) await work(waiting.shift());
