@@ -5,7 +5,6 @@ import { installAndBuild, installPackages, ROOT, step } from "./lib/install.js";
 import { installSystemPackages, missing, TOOLS } from "./lib/needs.js";
 
 installAndBuild();
-installSystemPackages();
 // Of the tools' install scripts, only Claude Code's is needed: it puts its program in place.
 if (
   !installPackages(TOOLS, () =>
@@ -14,6 +13,7 @@ if (
 ) {
   console.error("The test tools did not install. To mend that, run:\n  npm ci --prefix test/tools");
 }
+installSystemPackages();
 if (missing().length > 0) console.error(`Suites that need ${missing().join(", ")} are skipped, or fail if CI=true.`);
 
 const vitest = [join(ROOT, "node_modules/vitest/vitest.mjs"), "run", ...process.argv.slice(2)];
