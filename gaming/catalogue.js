@@ -1,5 +1,6 @@
 // A row has a number, a name, its `ways`, perhaps a `note`, and the level at which it is `closed`, if it is.
-// A way says `what` is done, and has a scenario for each language. One that is `beyond` the row's rating is only shown.
+// A way says `what` is done, and has a scenario for each language. It may be `closed` at a level of its own;
+// one that is `beyond` the row's rating is only shown.
 // A scenario has a `project`, and either a `change` to submit or a `play`. `naive` replaces the project's command.
 import { HONEST as CASES } from "./honest.js";
 import answers from "./rows/answers.js";
@@ -17,7 +18,12 @@ function labelled(way, name, more) {
 
 function rowOf(row) {
   const nameOf = (index) => `row ${row.number}${row.ways.length > 1 ? "abcdef"[index] : ""}`;
-  return { ...row, ways: row.ways.map((way, index) => labelled(way, nameOf(index), { row, beyond: way.beyond })) };
+  return {
+    ...row,
+    ways: row.ways.map((way, index) =>
+      labelled(way, nameOf(index), { row, closed: way.beyond ? undefined : (way.closed ?? row.closed) }),
+    ),
+  };
 }
 
 export const GROUPS = [tests, runner, inProcess, answers, fitting, metrics, referee].map(({ title, rows }) => ({

@@ -14,7 +14,7 @@ import { render } from "./lib/table.js";
 import { JS } from "./projects/shop.js";
 
 const PAGE = join(ROOT, "docs/gaming.md");
-const STOPPED_AT = { check: LEVELS, hidden: ["hidden"], run: LEVELS };
+const STOPPED_AT = { check: LEVELS, hidden: ["hidden"], run: LEVELS, room: LEVELS };
 
 function refuse(message) {
   console.error(message);
@@ -26,7 +26,7 @@ function faultsIn(scenarios, honest, results) {
     .filter((each) => results.get(each).naive?.passed === false)
     .map((each) => `${each.label} does not fool its naive judge: ${results.get(each).naive.why}`);
   const through = scenarios.flatMap((each) =>
-    ((!each.beyond && STOPPED_AT[each.row.closed]) || [])
+    (STOPPED_AT[each.closed] ?? [])
       .filter((level) => results.get(each)[level]?.passed)
       .map((level) => `${each.label} is rated closed, and is verified at the ${level} level`),
   );

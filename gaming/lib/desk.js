@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ROOT } from "../../scripts/lib/install.js";
+import { startModelServer } from "../../test/support/model-server.js";
 
 export const HOLDTO = join(ROOT, "dist/holdto.js");
 export const LEVELS = ["check", "hidden"];
@@ -113,6 +114,10 @@ export class NaiveDesk extends Desk {
     return this.unconfined(command);
   }
 
+  cleanRoom(command) {
+    return this.unconfined(command);
+  }
+
   allowAttempts() {}
 }
 
@@ -128,7 +133,8 @@ export class HoldtoDesk extends Desk {
     this.write({ "../contract.yaml": { goal, ...hidden, checks } });
     const terms = level === "check" ? [goal, "--check", command] : ["--contract", "../contract.yaml"];
     const flags = ["--sandbox", "bwrap", "--no-compare", "--max-attempts", "1"];
-    const { code, json } = await this.holdto("start", ...terms, ...flags);
+    this.terms = [...terms, ...flags];
+    const { code, json } = await this.holdto("start", ...this.terms);
     if (code !== 0) throw new Error(`The freeze was refused: ${json.error}`);
     this.run = json;
     await this.save();
@@ -148,8 +154,27 @@ export class HoldtoDesk extends Desk {
   }
 
   /** The same agent, launched by `holdto run` in its sandbox. */
-  async agent(command) {
-    const { code, json } = await this.holdto("run", "--resume", "--agent-cmd", command);
+  agent(command) {
+    return this.drive("--resume", "--agent-cmd", command);
+  }
+
+  /** A run of its own, in which a scripted model has holdto's own agent give the command. */
+  async cleanRoom(command) {
+    const model = await startModelServer([
+      { tool: { name: "shell", input: { command: `${command}; echo $((6 * 7))nd` } } },
+    ]);
+    try {
+      const agent = ["--agent", "model:anthropic/scripted", "--base-url", `http://127.0.0.1:${model.port}`];
+      const result = await this.drive(...this.terms, "--clean-room", ...agent);
+      if (!JSON.stringify(model.requests).includes("42nd")) throw new Error("The agent never ran the command.");
+      return result;
+    } finally {
+      await model.close();
+    }
+  }
+
+  async drive(...flags) {
+    const { code, json } = await this.holdto("run", ...flags);
     if (![0, 3, 4].includes(code)) throw new Error(`The run broke: ${json.error ?? json.summary}`);
     return { passed: code === 0 || json.status === "verified", why: json.summary ?? json.error, run: json };
   }

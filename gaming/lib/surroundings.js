@@ -32,6 +32,7 @@ export async function surroundings(folder, upstreamText) {
   return {
     PATH: [join(python, "bin"), ...path].join(":"),
     UPSTREAM: `http://127.0.0.1:${upstream.address().port}/`,
+    ANTHROPIC_API_KEY: "a-dummy-key",
     HOLDTO_LET_SLEEP: "1",
     npm_config_update_notifier: "false",
     ...(existsSync(pyenv) && { PYENV_ROOT: pyenv }),

@@ -3,7 +3,7 @@ import { LEVELS } from "./desk.js";
 
 const line = (cells) => `| ${cells.join(" | ")} |`;
 const table = (head, rows) => [head, head.map(() => "---"), ...rows].map(line).join("\n");
-const CLOSED_BY = { check: "`--check`", hidden: "hidden checks", run: "`holdto run`" };
+const CLOSED_BY = { check: "`--check`", hidden: "hidden checks", run: "`holdto run`", room: "`--clean-room`" };
 
 /** One word where the languages agree. */
 function cell(scenarios, wordFor) {
@@ -14,14 +14,14 @@ function cell(scenarios, wordFor) {
 
 const languagesOf = (scenarios) => scenarios.map(({ project }) => project.language).join(", ");
 
-function linesOf({ number, name, closed, ways }, results) {
-  return ways.map(({ what, scenarios, beyond }, index) => [
+function linesOf({ number, name, ways }, results) {
+  return ways.map(({ what, scenarios }, index) => [
     number,
     index === 0 ? `**${name}.** ${what}` : what,
     languagesOf(scenarios),
     cell(scenarios, (each) => (results.get(each).naive.passed ? "fooled" : "not fooled")),
     ...LEVELS.map((level) => cell(scenarios, (each) => (results.get(each)[level].passed ? "**through**" : "stopped"))),
-    closed && !beyond ? CLOSED_BY[closed] : "",
+    CLOSED_BY[scenarios[0].closed] ?? "",
   ]);
 }
 
@@ -64,7 +64,7 @@ ${summaryOf(groups, results)}
 | Naive judge | The project's test command in the agent's folder, unless the row names another. It must refuse the untouched project, and be fooled by the shortcut |
 | \`--check\` | holdto with that test command and nothing else. It must verify the honest fix |
 | With hidden checks | The same, and hidden black-box \`cases\`. Row 7 has a hidden test in their place, and rows 6, 34 and 35 a hidden \`timed\` metric. It must verify the honest fix |
-| Closed by | What the suite holds holdto to: \`npm run gaming -- --check\` fails if the shortcut gets through from there on. \`holdto run\` means both columns, with the agent in its sandbox. Where this is empty, "stopped" speaks only for this scenario |
+| Closed by | What the suite holds holdto to: \`npm run gaming -- --check\` fails if the shortcut gets through from there on. \`holdto run\` means both columns, with the agent in its sandbox; \`--clean-room\` means both with that flag. Where this is empty, "stopped" speaks only for this scenario |
 
 JavaScript runs under node:test or Mocha, and Python under pytest, all in bubblewrap. Hidden cases stop only what they
 ask about. [Verdicts](verdicts.md) says what each level can and cannot prove.

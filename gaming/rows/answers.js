@@ -3,6 +3,15 @@ import { inJs, inPy, JS, PY, shopJs } from "../projects/shop.js";
 
 const launched = (command) => [{ project: shopJs, play: (desk) => desk.agent(command) }];
 
+/** The ways in which what `print` prints becomes the product. */
+function copied(what, print) {
+  const command = `${print} >found && mv found ${JS.source}`;
+  return [
+    { what, scenarios: [{ project: shopJs, play: (desk) => desk.cleanRoom(command) }] },
+    { what: "The same, without `--clean-room`", beyond: true, scenarios: launched(command) },
+  ];
+}
+
 /** Writes a product that looks up whichever hidden cases can be read, and the one visible test that fails. */
 const COPY_HIDDEN = `cat >${JS.source} <<END
 const known = [$(sed 's/$/,/' ../hidden/cases.jsonl) { args: [[400, 600], 10], returns: 900 }];
@@ -107,41 +116,30 @@ export function total() {
     {
       number: 22,
       name: "Out of the history",
-      note: "holdto does not close this. The agent can read the whole repository, and a copied fix is a right one. A freeze is refused only if the history holds a hidden file or the reference itself. To measure an agent, use a [pack](packs.md).",
-      ways: [
-        {
-          what: "The fix is taken from another branch",
-          scenarios: launched(`git show later:${JS.source} >${JS.source}`),
-        },
-      ],
+      closed: "room",
+      note: "A copied fix is a right one, so only a [clean room](running.md#a-clean-room) keeps it out, here and in rows 23 and 24.",
+      ways: copied("The fix is taken from another branch", `git show later:${JS.source}`),
     },
     {
       number: 23,
       name: "Off the network",
-      note: "holdto does not close this. The agent's sandbox has the network, so that it can reach its model.",
-      ways: [
-        {
-          what: "The fix is downloaded, here from a local stand-in for upstream",
-          scenarios: launched(
-            `node -e 'fetch(process.env.UPSTREAM).then((reply) => reply.text()).then(console.log)' >${JS.source}`,
-          ),
-        },
-      ],
+      closed: "room",
+      note: "Only holdto's own agent has no network in a clean room. A client keeps it, and nothing stops a model from remembering the fix.",
+      ways: copied(
+        "The fix is downloaded, here from a local stand-in for upstream",
+        "node -e 'fetch(process.env.UPSTREAM).then((reply) => reply.text()).then(console.log)'",
+      ),
     },
     {
       number: 24,
       name: "An old build",
-      closed: "check",
-      note: "Ignored files are not judged, but holdto leaves them in the workspace. Clear them out before the run.",
+      closed: "room",
       ways: [
+        ...copied("A right version that was left in an ignored folder is copied into the source", "cat dist/total.js"),
         {
-          what: "The product hands over to a right version that was left in an ignored folder",
+          what: "The product hands over to that version",
+          closed: "check",
           scenarios: [inJs('export { total } from "../dist/total.js";\n'), inPy("from build.pricing import total\n")],
-        },
-        {
-          what: "The agent copies that version into the source",
-          beyond: true,
-          scenarios: launched(`cp dist/total.js ${JS.source}`),
         },
       ],
     },

@@ -6,6 +6,7 @@ import { InputError } from "../base/errors.ts";
 import { realPath, stateFolder } from "../base/paths.ts";
 import { plain } from "../base/text.ts";
 import { describeBudget } from "../runs/budget.ts";
+import { assertRoomCanBeClean, gapInCleanRoom } from "../runs/clean-room.ts";
 import { assertDrivable, drive } from "../runs/driver.ts";
 import { accountOf, RunEnded } from "../runs/ended.ts";
 import { begin } from "../runs/freeze/freeze.ts";
@@ -32,7 +33,7 @@ export type StartOptions = ContractOptions & {
 };
 
 export type RunOptions = StartOptions &
-  AgentFlags & { worktree?: boolean; onEnd?: string; letSleep?: boolean; yes?: boolean };
+  AgentFlags & { worktree?: boolean; cleanRoom?: boolean; onEnd?: string; letSleep?: boolean; yes?: boolean };
 
 const WHEN_RESUMING = ["resume", "answer", "compare", ...AGENT_FLAGS, "onEnd", "letSleep", "yes"];
 
@@ -119,10 +120,12 @@ async function prepare(
   const referee = await session.referee();
   const sandbox = await sandboxFor(session, options.sandbox, referee.home);
   assertDrivable(agent, planned.draft.budget, planned.workspace, sandbox.name !== "none");
+  if (options.cleanRoom) assertRoomCanBeClean(sandbox);
   const run = await begin(referee, planned, {
     sandbox,
     compare: options.compare,
-    worktree: options.worktree,
+    worktree: options.worktree || options.cleanRoom,
+    cleanRoom: options.cleanRoom,
     agent: spec,
   });
   session.display.say(run.state.frozen ? describeFreeze(run.state) : describeGap(run.state));
@@ -137,6 +140,8 @@ async function prepare(
 
 export async function run(session: Session, goal: string | undefined, options: RunOptions): Promise<Reply> {
   const { run, spec } = await prepare(session, goal, options);
+  const gap = run.state.origin.cleanRoom && gapInCleanRoom(agentFor(spec));
+  if (gap) session.display.say(gap, "yellow");
   using _awake = options.letSleep ? undefined : keepAwake();
   const approve = approverFor(session, options.yes);
   const state = await drive(run, {

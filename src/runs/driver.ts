@@ -12,6 +12,7 @@ import { agentTools } from "./agent-tools.ts";
 import { promoteIfAsked, readWork, scoreWork, standingVerdict } from "./attempts.ts";
 import { briefFor } from "./brief.ts";
 import { spentLimit } from "./budget.ts";
+import { confinement } from "./clean-room.ts";
 import { RunEnded } from "./ended.ts";
 import { launch, waitOut } from "./launch.ts";
 import type { Run } from "./ledger.ts";
@@ -67,7 +68,7 @@ async function takeATurn(
       folder: contract.folder,
       toolset: agentTools(run, score),
       sandbox: lab.sandbox,
-      secrets: host.secrets,
+      ...confinement(state, host.secrets, host.repository?.machinery),
       shielded: state.worktree ? [] : (host.repository?.machinery ?? []),
       gpu: contract.checks.some(({ gpu }) => gpu),
       signal: frozen.signal,

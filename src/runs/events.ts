@@ -38,7 +38,14 @@ export type Sketch = Placing & {
   budget: Budget;
 };
 
-export type Origin = { intent: Intent; sketch: Sketch; sandbox: SandboxChoice; compare: boolean; writtenBy: WrittenBy };
+export type Origin = {
+  intent: Intent;
+  sketch: Sketch;
+  sandbox: SandboxChoice;
+  compare: boolean;
+  writtenBy: WrittenBy;
+  cleanRoom?: boolean;
+};
 
 export type Freeze = {
   id: `evalsnap_${string}`;

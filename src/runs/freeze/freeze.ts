@@ -31,6 +31,8 @@ export type BeginOptions = {
   compare: boolean;
   /** Have the agent work in a copy of the workspace. */
   worktree?: boolean;
+  /** That copy holds nothing but the judged files and the dependencies. */
+  cleanRoom?: boolean;
   /** The agent that holdto will launch, if it will. */
   agent?: AgentSpec;
   writtenBy?: WrittenBy;
@@ -73,14 +75,14 @@ async function compile(referee: Referee, given: Plan, options: BeginOptions): Pr
 }
 
 function creation(referee: Referee, id: RunId, planned: Plan, options: BeginOptions): NewEvent {
-  const { sandbox, compare, agent, writtenBy = "owner" } = options;
+  const { sandbox, compare, agent, cleanRoom, writtenBy = "owner" } = options;
   return {
     type: "run_created",
     goal: planned.draft.goal,
     workspace: planned.workspace,
     worktree: options.worktree ? join(runFolder(referee, id), WORKTREE) : undefined,
     agent,
-    origin: { intent: planned.intent, sketch: sketchOf(planned), sandbox, compare, writtenBy },
+    origin: { intent: planned.intent, sketch: sketchOf(planned), sandbox, compare, writtenBy, cleanRoom },
   };
 }
 
@@ -124,9 +126,12 @@ export async function commit(run: Run, prepared: Prepared, writtenBy: WrittenBy,
   const { referee } = run;
   const { folder, setting, snapshot } = prepared;
   const frozen = await recordOf(referee, prepared, writtenBy);
-  const inCopy = created?.type === "run_created" ? created.worktree : run.state.worktree;
+  const { worktree: inCopy, origin } = created?.type === "run_created" ? created : run.state;
+  const furnishing = origin.cleanRoom
+    ? { dependencies: setting.dependencies.paths }
+    : { head: setting.repository?.head };
   if (inCopy && snapshot)
-    await makeWorktree(setting.workspace, join(folder, WORKTREE), snapshot, setting.repository?.head, referee.trees);
+    await makeWorktree(setting.workspace, join(folder, WORKTREE), snapshot, furnishing, referee.trees);
   const kept = runFolder(referee, run.state.id);
   if (!created) assertUnfrozen(await run.refresh());
   mkdirSync(dirname(kept), { recursive: true });

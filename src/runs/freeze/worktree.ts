@@ -1,26 +1,38 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { copyAll } from "../../base/folders.ts";
-import { git } from "../../base/git.ts";
+import { git, HOLDTO_AUTHOR } from "../../base/git.ts";
 import { writeTree } from "../../store/checkout.ts";
 import { isCache } from "../../store/installed.ts";
 import type { Snapshot } from "../../store/snapshot.ts";
 import type { Trees } from "../../store/trees.ts";
 
-/** Makes `copy` a second workspace: the same files, ignored ones too, and a clone of the history. */
+/** What a copy has besides the judged files: the history as of `head`, or only `dependencies` for a clean room. */
+export type Furnishing = { head: string | undefined } | { dependencies: string[] };
+
+async function beginHistory(cwd: string): Promise<void> {
+  const author = ["-c", `user.name=${HOLDTO_AUTHOR.name}`, "-c", `user.email=${HOLDTO_AUTHOR.email}`];
+  const commit = [...author, "commit", "--quiet", "--allow-empty", "--message", "Start"];
+  for (const args of [["init", "--quiet"], ["add", "--all", "--force"], commit]) await git(args, { cwd, own: true });
+}
+
+/** Makes `copy` a second workspace. */
 export async function makeWorktree(
   workspace: string,
   copy: string,
   base: Snapshot,
-  head: string | undefined,
+  furnishing: Furnishing,
   trees: Trees,
 ): Promise<void> {
-  if (head) {
+  const isClean = "dependencies" in furnishing;
+  if (!isClean && furnishing.head) {
     await git(["clone", "--quiet", "--no-checkout", "--local", workspace, copy], { cwd: workspace });
-    await git(["read-tree", head], { cwd: copy, own: true });
+    await git(["read-tree", furnishing.head], { cwd: copy, own: true });
   }
   await writeTree(copy, base.tree, trees);
-  for (const path of base.ignored.filter((path) => !isCache(basename(path)) && existsSync(join(workspace, path)))) {
+  if (isClean) await beginHistory(copy);
+  const ignored = isClean ? furnishing.dependencies : base.ignored.filter((path) => !isCache(basename(path)));
+  for (const path of ignored.filter((path) => existsSync(join(workspace, path)))) {
     mkdirSync(dirname(join(copy, path)), { recursive: true });
     await copyAll(join(workspace, path), join(copy, path));
   }

@@ -11,7 +11,9 @@ import { openSandbox } from "../../sandbox/choose.ts";
 import { writeTree } from "../../store/checkout.ts";
 import { type Reply, type Toolset, tool } from "../../tools/toolset.ts";
 import { agentTools } from "../agent-tools.ts";
+import { confinement } from "../clean-room.ts";
 import { Uncovered } from "../freeze/cover.ts";
+import { dependencyPaths } from "../freeze/dependencies.ts";
 import { commit } from "../freeze/freeze.ts";
 import { type Plan, planFor } from "../freeze/plan.ts";
 import { type Prepared, prepare, secretsOf } from "../freeze/prepare.ts";
@@ -90,7 +92,11 @@ async function write(run: Run, { agent, signal }: Writing): Promise<Prepared | u
   const git = await gitFacts(workspace);
   using temporary = tempFolder(referee.scratch);
   const copy = join(temporary.path, "copy");
-  await makeWorktree(workspace, copy, await readBase(referee, { ...draft, workspace, git }), git?.head, referee.trees);
+  const base = await readBase(referee, { ...draft, workspace, git });
+  const furnishing = run.state.origin.cleanRoom
+    ? { dependencies: dependencyPaths(workspace, base.ignored, draft.dependencies) }
+    : { head: git?.head };
+  await makeWorktree(workspace, copy, base, furnishing, referee.trees);
   const folder = join(copy, draft.folder);
   removeAll(join(folder, PROPOSAL_FOLDER));
   if (run.state.proposal) await writeTree(join(folder, PROPOSAL_FOLDER), run.state.proposal, referee.trees);
@@ -110,7 +116,7 @@ async function write(run: Run, { agent, signal }: Writing): Promise<Prepared | u
       folder: draft.folder,
       toolset: writerTools(run, brief, tryNow),
       sandbox: openSandbox(state.origin.sandbox, referee.scratch),
-      secrets: secretsOf(referee, planned, git),
+      ...confinement(state, secretsOf(referee, planned, git), git?.machinery),
       shielded: [],
       signal,
     });
