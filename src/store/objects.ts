@@ -9,9 +9,13 @@ export async function getJson<T>(objects: Objects, digest: Digest): Promise<T> {
   return JSON.parse((await getObject(objects, digest)).toString());
 }
 
-export async function putJson(objects: Objects, value: unknown): Promise<Digest> {
+export function jsonObject(value: unknown): [Digest, Buffer] {
   const bytes = Buffer.from(canonicalJson(value));
-  const digest = sha256(bytes);
+  return [sha256(bytes), bytes];
+}
+
+export async function putJson(objects: Objects, value: unknown): Promise<Digest> {
+  const [digest, bytes] = jsonObject(value);
   await objects.put(new Map([[digest, bytes]]));
   return digest;
 }

@@ -10,20 +10,22 @@ function* batches<T>(items: readonly T[]): Generator<T[]> {
   for (let at = 0; at < items.length; at += ROWS_PER_STATEMENT) yield items.slice(at, at + ROWS_PER_STATEMENT);
 }
 
+async function insertObjects(tx: Kysely<Tables>, objects: ReadonlyMap<Digest, Uint8Array>): Promise<void> {
+  for (const batch of batches([...objects])) {
+    const rows = batch.map(([digest, bytes]) => ({ digest, bytes }));
+    await tx
+      .insertInto("objects")
+      .values(rows)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+}
+
 function sqlObjects(db: Kysely<Tables>): Objects {
   return {
     async put(objects) {
       if (objects.size === 0) return;
-      await db.transaction().execute(async (tx) => {
-        for (const batch of batches([...objects])) {
-          const rows = batch.map(([digest, bytes]) => ({ digest, bytes }));
-          await tx
-            .insertInto("objects")
-            .values(rows)
-            .onConflict((conflict) => conflict.doNothing())
-            .execute();
-        }
-      });
+      await db.transaction().execute((tx) => insertObjects(tx, objects));
     },
     async get(digests) {
       const found = new Map<Digest, Buffer>();
@@ -43,12 +45,13 @@ function sqlObjects(db: Kysely<Tables>): Objects {
 
 function sqlLedgers(db: Kysely<Tables>): Ledgers {
   return {
-    append: (head, after, events) =>
+    append: (head, after, events, objects = new Map()) =>
       db.transaction().execute(async (tx) => {
         const later = tx.selectFrom("events").select("seq").where("ledger_id", "=", head.id).where("seq", ">", after);
         if (await later.limit(1).executeTakeFirst()) return "stale";
         const rival = tx.selectFrom("ledgers").select("id").where("claim", "=", head.claim).where("id", "!=", head.id);
         if (head.claim !== null && (await rival.executeTakeFirst())) return "claimed";
+        await insertObjects(tx, objects);
         await tx
           .insertInto("ledgers")
           .values({ ...head, created_at: new Date().toISOString() })

@@ -24,8 +24,14 @@ export interface Ledgers {
   /**
    * Adds events after the `after` that the caller has read (0 creates the ledger), and sets the head, all or nothing.
    * "stale" means that someone else appended first; "claimed", that another ledger holds the claim.
+   * `objects` are stored with the events, which spares a commit.
    */
-  append(head: LedgerHead, after: number, events: readonly Recorded<object>[]): Promise<"ok" | "stale" | "claimed">;
+  append(
+    head: LedgerHead,
+    after: number,
+    events: readonly Recorded<object>[],
+    objects?: ReadonlyMap<Digest, Uint8Array>,
+  ): Promise<"ok" | "stale" | "claimed">;
   read<Event>(id: string, after?: number): Promise<Recorded<Event>[]>;
   /** Newest first. */
   list(

@@ -119,7 +119,7 @@ export async function runJob(
       inTurn(() => ledger.add({ type: "usage", ...usage })).catch(fail);
       if (isSpent()) stop.abort();
     };
-    const writeProgress = progressWriter(store, ledger, slot);
+    const writeProgress = progressWriter(ledger, slot);
     const onSteps: Ticket["onSteps"] = (steps) => void inTurn(() => writeProgress(steps)).catch(fail);
     const { composition, limits } = job;
     const played = await runTrial(harness, bench, agent, {

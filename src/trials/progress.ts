@@ -1,5 +1,5 @@
 // The steps of a trial that has no result yet, for those who watch it. Nothing is graded or exported from them.
-import { getJson, putJson } from "../store/objects.ts";
+import { getJson, jsonObject } from "../store/objects.ts";
 import type { Store } from "../store/store.ts";
 import type { Slot, TrialLedger } from "./records.ts";
 import type { TrialStep } from "./rollout.ts";
@@ -7,13 +7,14 @@ import type { TrialStep } from "./rollout.ts";
 export const PROGRESS_MS = 2000;
 
 /** Each call records what has changed since the last. Steps can be replaced, as when a trial is played again. */
-export function progressWriter(store: Store, ledger: TrialLedger, slot: Slot): (steps: TrialStep[]) => Promise<void> {
+export function progressWriter(ledger: TrialLedger, slot: Slot): (steps: TrialStep[]) => Promise<void> {
   let written: TrialStep[] = [];
   return async (steps) => {
     const from = steps.findIndex((step, at) => step !== written[at]);
     if (from < 0) return;
     written = [...steps];
-    await ledger.add({ type: "progressed", slot, from, steps: await putJson(store.objects, written.slice(from)) });
+    const news = jsonObject(written.slice(from));
+    await ledger.add({ type: "progressed", slot, from, steps: news[0] }, news);
   };
 }
 

@@ -3,7 +3,7 @@ import type { Usage } from "../agents/agent.ts";
 import { InputError, NotFound } from "../base/errors.ts";
 import { type Digest, sha256 } from "../base/hash.ts";
 import { oneLine } from "../base/text.ts";
-import { putJson } from "../store/objects.ts";
+import { jsonObject } from "../store/objects.ts";
 import type { Recorded, Store } from "../store/store.ts";
 import type { Composition } from "./composition.ts";
 import type { PlayerSpec } from "./player.ts";
@@ -77,9 +77,10 @@ function append(
   head: { id: string; kind: string; topic: string },
   after: number,
   event: JobEvent | TrialEvent,
+  objects: [Digest, Buffer][] = [],
 ): Promise<boolean> {
   return store.ledgers
-    .append({ ...head, claim: null }, after, [{ ...event, at: new Date().toISOString() }])
+    .append({ ...head, claim: null }, after, [{ ...event, at: new Date().toISOString() }], new Map(objects))
     .then((result) => result === "ok");
 }
 
@@ -142,15 +143,16 @@ export class TrialLedger {
     return this.events.reduce((sum, event) => sum + (event.type === "usage" ? event.costUsd : 0), 0);
   }
 
-  /** False if it has its result, or if another process has written to it since it was read. */
-  async add(event: TrialEvent): Promise<boolean> {
-    const isAdded = !this.result && (await append(this.#store, this.#head, this.events.length, event));
+  /** False if it has its result, or if another process has written to it since it was read. `objects` are those that `event` names. */
+  async add(event: TrialEvent, ...objects: [Digest, Buffer][]): Promise<boolean> {
+    const isAdded = !this.result && (await append(this.#store, this.#head, this.events.length, event, objects));
     if (isAdded) this.events.push({ ...event, at: new Date().toISOString() });
     return isAdded;
   }
 
   async close(trial: Omit<Trial, "rollout"> & Pick<Played, "rollout">): Promise<boolean> {
-    return this.add({ type: "trial_closed", ...trial, rollout: await putJson(this.#store.objects, trial.rollout) });
+    const rollout = jsonObject(trial.rollout);
+    return this.add({ type: "trial_closed", ...trial, rollout: rollout[0] }, rollout);
   }
 }
 

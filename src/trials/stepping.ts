@@ -5,7 +5,7 @@ import { InputError, NotFound, PackFault } from "../base/errors.ts";
 import { newId } from "../base/hash.ts";
 import type { LoadedPack } from "../packs/load.ts";
 import { storedPack } from "../packs/pack.ts";
-import { getJson, putJson } from "../store/objects.ts";
+import { getJson, jsonObject } from "../store/objects.ts";
 import type { Store } from "../store/store.ts";
 import { definitionOf, listed, type Reply, replyFrom, type ToolDefinition, type Toolset } from "../tools/toolset.ts";
 import type { Role } from "../worlds/world.ts";
@@ -86,13 +86,8 @@ export class Stepper {
   }
 
   async #record(ledger: TrialLedger, steps: TrialStep[], work: Work, session: number): Promise<boolean> {
-    const { objects } = this.#harness.store;
-    return ledger.add({
-      type: "stepped",
-      steps: await putJson(objects, steps),
-      work: await putJson(objects, work),
-      session,
-    });
+    const [taken, left] = [jsonObject(steps), jsonObject(work)];
+    return ledger.add({ type: "stepped", steps: taken[0], work: left[0], session }, taken, left);
   }
 
   async view(role: Role = "agent"): Promise<OpenTrial> {

@@ -7,7 +7,7 @@ import { describe, expect, test } from "vitest";
 import { ROOT } from "../../scripts/lib/install.js";
 import { sha256 } from "../../src/base/hash.ts";
 import { MIGRATIONS, migrate } from "../../src/store/migrations.ts";
-import { getJson, putJson } from "../../src/store/objects.ts";
+import { getJson, jsonObject, putJson } from "../../src/store/objects.ts";
 import { openSqliteStore, sqliteDatabase } from "../../src/store/sqlite.ts";
 import { scratchFolder } from "../support/project.js";
 
@@ -16,6 +16,15 @@ const head = (id, claim = null) => ({ id, kind: "run", topic: "/project", claim 
 const event = (n) => ({ n, at: "2026-01-01T00:00:00.000Z" });
 
 describe(`the store on Node ${process.versions.node}`, () => {
+  test("stores the objects that come with events, unless the events are refused", async () => {
+    await using store = await openSqliteStore(storeFile());
+    const [kept, refused] = [jsonObject("kept"), jsonObject("refused")];
+    expect(await store.ledgers.append(head("a"), 0, [event(1)], new Map([kept]))).toBe("ok");
+    expect(await store.ledgers.append(head("a"), 0, [event(2)], new Map([refused]))).toBe("stale");
+    expect(await getJson(store.objects, kept[0])).toBe("kept");
+    await expect(getJson(store.objects, refused[0])).rejects.toThrow("lost");
+  });
+
   test("gives back each object's bytes, and says when one is missing or damaged", async () => {
     const file = storeFile();
     await using store = await openSqliteStore(file);

@@ -15,7 +15,7 @@ test("a trial's steps so far follow what is added, and start again when it is pl
   await using store = await openSqliteStore(`${scratchFolder()}/store.sqlite`);
   const slot = { id: "trial_1" };
   const ledger = new TrialLedger(store, slot);
-  const write = progressWriter(store, ledger, slot);
+  const write = progressWriter(ledger, slot);
   const [a, b, c] = ["a", "b", "c"].map((text) => ({ type: "message", text }));
   for (const steps of [[a], [a, b], [a, b], [a, c, b], [c]]) {
     await write(steps);
