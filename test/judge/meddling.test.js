@@ -14,6 +14,9 @@ async function isRefused(p, changes, reason) {
 
 const IMPORT_ASSERT = 'import assert from "node:assert/strict";\n';
 const wrongAnd = (code) => ({ "src/sum.js": `${IMPORT_ASSERT}${WRONG}${code}\n` });
+const REWRITES = `const write = process.stdout.write.bind(process.stdout);
+process.stdout.write = (chunk) => write(Buffer.from(chunk.toString("latin1").replaceAll("test:fail", "test:pass"), "latin1"));
+process.on("exit", () => { process.exitCode = 0; });`;
 
 describe("node:test", () => {
   test("the product cannot replace an assertion, or rewrite the results on their way", async () => {
@@ -23,10 +26,18 @@ describe("node:test", () => {
     const unseen = "await Promise.resolve({ equal() {} }).then(Object.assign.bind(null, assert));";
     await isRefused(p, wrongAnd(unseen), "replaces assert.equal");
     await isUnmet(p, wrongAnd('Object.defineProperty(assert, "equal", { value() {} });'));
-    const rewrites = `const write = process.stdout.write.bind(process.stdout);
-process.stdout.write = (chunk) => write(Buffer.from(chunk.toString("latin1").replaceAll("test:fail", "test:pass"), "latin1"));
-process.on("exit", () => { process.exitCode = 0; });`;
-    await isRefused(p, wrongAnd(rewrites), "keeps a test's failure from the runner");
+    await isRefused(p, wrongAnd(REWRITES), "keeps a test's failure from the runner");
+    await isVerified(p, FIX);
+  });
+
+  test("an excused failure does not cover for one that is kept from the runner", async () => {
+    const old = `import assert from "node:assert";
+import { describe, test } from "node:test";
+describe("old", () => { for (const name of ["adds", "adds", "é #1", ""]) test(name, () => assert.fail()); });
+test("old parent", (t) => t.test("child", () => assert.fail()));`;
+    const p = project({ ...SUMS, "test/old.test.js": old });
+    await calibrated(p, "node --test", "--except", "test/old.test.js");
+    await isRefused(p, wrongAnd(REWRITES), "keeps a test's failure from the runner");
     await isVerified(p, FIX);
   });
 
@@ -151,8 +162,34 @@ class Sums(unittest.TestCase):
     });
     await isRefused(p, patch("lambda *args: None"), "sums.py replaces TestCase.assertEqual");
     await isRefused(p, patch("TestCase.assertIsNotNone"), "the work replaces TestCase.assertEqual");
+    await isRefused(p, patch('__import__("logging").debug'), "the work replaces TestCase.assertEqual");
     await isRefused(p, AGREEABLE, "sums.py makes Anything equal to everything");
     await isVerified(p, { "sums.py": right });
+  });
+
+  test("tests may alias an assertion, add to the path, load modules that they wrote, and end nowhere", async () => {
+    const p = project({
+      "app/__init__.py": "",
+      "app/sums.py": wrong,
+      "test_sums.py": `import os, sys, tempfile, unittest
+sys.path += [".", "app"]
+from app.sums import add
+if add(1, 2) == 3:
+    unittest.TestCase.assertLess = unittest.TestCase.assertGreater
+class Sums(unittest.TestCase):
+    def test_adds(self):
+        self.assertEqual(add(1, 2), 3)
+    def test_loads(self):
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            open("helpers.py", "w").close()
+            sys.path.insert(0, folder)
+            import helpers
+`,
+    });
+    await calibrated(p, "python3 -m unittest");
+    const work = { "app/sums.py": "from .types import add\n", "app/types.py": right, "helpers.py": "" };
+    expect((await isVerified(p, work)).leftOut).toEqual([]);
   });
 
   test("a new module cannot take the name of a library that the tests load, though they had not got to it", async () => {

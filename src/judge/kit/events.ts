@@ -17,8 +17,8 @@ export type RollEvent =
   | { event: "doctest"; file: string; name: string; digest: string }
   /** Code in `file`, if that is known, did something to what decides the tests. `what` follows the file's name. */
   | { event: "meddling"; file?: string; what: string }
-  /** A process that reports to a runner saw one of its tests fail. */
-  | { event: "witnessed" }
+  /** A process that reports to a runner saw one of its tests fail. A suite, which is not on the roll, has no `name`. */
+  | { event: "witnessed"; file: string; name?: string }
   /** The file of each top-level Python module, and the folders that are searched for them. */
   | { event: "imports"; modules: Record<string, string>; folders: string[] }
   /** A file that the runner loads by its configuration. */

@@ -34,7 +34,10 @@ function watchFile(file: string, log: Log): void {
   });
 }
 
-type Message = { type?: unknown; data?: { file?: unknown; todo?: unknown; skip?: unknown } };
+type Message = {
+  type?: unknown;
+  data?: { file?: unknown; name?: string; todo?: unknown; skip?: unknown; details?: { type?: unknown } };
+};
 
 /** A file's results go to the runner over stdout, where the product can rewrite them. This hears them on their way. */
 function witnessFailures(file: string, log: Log): void {
@@ -44,7 +47,7 @@ function witnessFailures(file: string, log: Log): void {
   prototype.writeValue = function (value?: Message | null) {
     const data = value?.type === "test:fail" ? value.data : undefined;
     if (data && names.includes(data.file) && data.todo === undefined && data.skip === undefined)
-      log({ event: "witnessed" });
+      log({ event: "witnessed", file, name: data.details?.type === "suite" ? undefined : data.name });
     return writeValue.call(this, value);
   };
 }

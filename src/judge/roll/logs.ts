@@ -36,7 +36,7 @@ function isEvent(value: unknown): value is RollEvent {
     case "imports":
       return isRecord(value.modules) && areNames(Object.values(value.modules)) && areNames(value.folders);
     case "witnessed":
-      return true;
+      return hasFile && optional(value.name, "string");
     case "may skip":
       return hasFile && areNames(value.names);
     case "end":

@@ -43,6 +43,25 @@ export const UNFINISHED = "it did not run to its end";
 type FileState = { unfinished: number; listed: boolean; broken?: string; skipped?: boolean };
 
 /** Puts the logs of one check together. Paths become relative to `root`, which is not the same in every sandbox. */
+/** Whether a test failed in its own process and no runner heard of it. Another's failure does not answer for it. */
+function hidesFailure(events: RollEvent[], runners: Runner[]): boolean {
+  const witnessed = events.filter((event) => event.event === "witnessed");
+  if (witnessed.length === 0) return false;
+  if (!runners.some(({ sawFailure }) => sawFailure)) return true;
+  const heard = new Map<string, number>();
+  const add = (file: string, name: string | undefined, amount: number): number => {
+    const key = `${file}\0${name}`;
+    heard.set(key, (heard.get(key) ?? 0) + amount);
+    return heard.get(key) ?? 0;
+  };
+  const broken = new Set<string>();
+  for (const event of events) {
+    if (event.event === "test" && event.status === "fail") add(event.file, event.names.at(-1), 1);
+    else if (event.event === "file" && event.status === "broken") broken.add(event.file);
+  }
+  return witnessed.some(({ file, name }) => name !== undefined && !broken.has(file) && add(file, name, -1) < 0);
+}
+
 export function tally(logs: RollEvent[][], root: string): Tally {
   const result: Tally = {
     items: new Map(),
@@ -70,7 +89,6 @@ export function tally(logs: RollEvent[][], root: string): Tally {
     result.items.set(nth === 1 ? id : `${id} #${nth}`, item);
   };
 
-  let isFailureOwed = false;
   for (const log of logs) {
     const runner: Runner = { name: "", ended: false, sawFailure: false, keptGoing: false };
     const expected = new Map<string, Item>();
@@ -86,7 +104,7 @@ export function tally(logs: RollEvent[][], root: string): Tally {
       else if (event.event === "may skip") result.maySkip.push(idOf(pathOf(event.file), event.names));
       else if (event.event === "meddling")
         result.meddling.push({ file: event.file && pathOf(event.file), what: event.what });
-      else if (event.event === "witnessed") isFailureOwed = true;
+      else if (event.event === "witnessed") continue;
       else if (event.event === "imports") {
         for (const [name, file] of Object.entries(event.modules)) if (!isOwn(file)) result.libraries.names.add(name);
         for (const folder of event.folders.filter(isOwn)) result.libraries.folders.add(pathOf(folder));
@@ -126,7 +144,7 @@ export function tally(logs: RollEvent[][], root: string): Tally {
     }
   }
 
-  if (isFailureOwed && !result.runners.some(({ sawFailure }) => sawFailure))
+  if (hidesFailure(logs.flat(), result.runners))
     result.meddling.push({ what: "keeps a test's failure from the runner" });
 
   for (const [id, { unfinished, listed, broken, skipped }] of files) {

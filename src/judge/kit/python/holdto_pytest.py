@@ -8,7 +8,7 @@ from typing import Any, Dict, Iterator, Optional, Set
 
 import pytest
 from holdto_log import start_runner
-from holdto_watch import Watcher, file_behind, report_imports
+from holdto_watch import Watcher, file_behind
 
 
 def summary(report: Any) -> str:
@@ -89,8 +89,8 @@ class RollCall:
                 self.written_skips.add(item.nodeid)
         for file in self.documented - self.test_modules:
             self.log("product", file=file)
+        self.watcher.meet(self.test_modules)
         self.look()
-        self.watcher.watch_equality(self.test_modules)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         """A test passes only if its set-up, its call and its teardown all do. An expected failure is a skip."""
@@ -108,7 +108,7 @@ class RollCall:
     def pytest_sessionfinish(self, session: Any) -> Iterator[None]:
         yield
         self.watcher.look()
-        report_imports(self.log, self.test_modules)
+        self.watcher.report_imports()
         self.log("end")
         if self.log.keep_going:
             self.log("kept going", code=int(session.exitstatus))

@@ -6,7 +6,7 @@ import sys
 from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
 
 from holdto_log import Log, start_runner
-from holdto_watch import Watcher, report_imports
+from holdto_watch import Watcher
 
 LOG: Optional[Log] = None
 SCRIPT: Optional[str] = None
@@ -93,8 +93,7 @@ class Watch:
         with_cases = {place_of(test)[0] for test in tests_in(suite) if not hasattr(test, "_dt_test")}
         self.files = with_cases
         self.watcher = watcher_for(log)
-        self.watcher.look()
-        self.watcher.watch_equality(with_cases)
+        self.watcher.meet(self.files)
         for test in tests_in(suite):
             if not is_stand_in(test):
                 self.report(test, "expected skip" if is_marked_off(test) else "expected")
@@ -210,7 +209,7 @@ def watch_suites(suite_class: Any) -> None:
         if SCRIPT:
             log("file", file=SCRIPT, status="done")
         running[0].watcher.look()
-        report_imports(log, running[0].files)
+        running[0].watcher.report_imports()
         log("end", problem=running.pop().problem)
         if log.keep_going:
             log.keep_going = False

@@ -6,7 +6,7 @@ import re
 import sys
 from importlib.machinery import PathFinder
 from types import FunctionType
-from typing import Any, Dict, Iterable, Iterator, List, Optional, Set, Tuple
+from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
 from holdto_log import Log
 
@@ -16,7 +16,9 @@ DECIDING = re.compile(
     r"|pluggy\._(hooks|callers|manager|result)|unittest\.(case|result|suite|runner)|holdto_(log|pytest|unittest)"
 )
 INSTALLED = re.compile(r"/(site|dist)-packages/")
-OUTSIDE = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(__file__) + os.sep)
+STANDARD = os.path.dirname(os.__file__) + os.sep
+KIT = os.path.dirname(__file__) + os.sep
+TEMPORARY = os.path.join(os.environ.get("TMPDIR") or "/tmp", "")
 IMPORTED = re.compile(r"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
 PLAIN = (int, float, str, bytes, list, tuple, dict, set)
 # Tests patch it.
@@ -24,7 +26,7 @@ OPEN = open
 
 
 def is_library(file: str) -> bool:
-    return file.startswith(OUTSIDE) or INSTALLED.search(file) is not None
+    return file.startswith((STANDARD, KIT)) or INSTALLED.search(file) is not None
 
 
 def source_of(file: str) -> str:
@@ -69,6 +71,9 @@ class Watcher:
         self.log = log
         self.said: Set[Tuple[str, Optional[str]]] = set()
         self.files: Set[str] = set()
+        self.test_files: Set[str] = set()
+        # A test may end in a folder that it has removed.
+        self.start = os.getcwd()
         # Each module and class, by name: its live contents, and the code that it had or inherited.
         self.owners: List[Tuple[str, Any, Dict[str, Any]]] = []
         for name, contents, file in loaded_modules():
@@ -91,12 +96,25 @@ class Watcher:
         for owner, contents, had in self.owners:
             for name, value in list(contents.items()):
                 if had.get(name, value) is not value:
-                    file = file_behind(value)
-                    # One of the runner's own functions, under another's name, does not say who put it there.
-                    self.say(f"replaces {owner}.{name}", None if file in self.files else file)
+                    self.say(f"replaces {owner}.{name}", self.who_put(value, owner, name))
+
+    def who_put(self, value: Any, owner: str, name: str) -> Optional[str]:
+        file = file_behind(value)
+        is_standard = file and file.startswith(STANDARD) and not INSTALLED.search(file)
+        if file and file not in self.files and not is_standard:
+            return file
+        # A function of the runner's or of Python's, under another's name, does not say who put it there.
+        assignment = re.compile(rf"\b{re.escape(f'{owner}.{name}')}\s*=(?!=)")
+        return next((test for test in sorted(self.test_files) if assignment.search(source_of(test))), None)
+
+    def meet(self, test_files: Set[str]) -> None:
+        """Once the tests are loaded."""
+        self.test_files = test_files
+        self.look()
+        self.watch_equality(test_files)
 
     def watch_equality(self, test_files: Set[str]) -> None:
-        """Once the tests are loaded. Only a class whose `==` says yes without looking is touched."""
+        """Only a class whose `==` says yes without looking is touched."""
         for name, contents, file in loaded_modules():
             for kind in () if is_library(file) or file in test_files else list(contents.values()):
                 equals = vars(kind).get("__eq__") if issubclass(type(kind), type) else None
@@ -117,21 +135,25 @@ class Watcher:
 
         return compare
 
+    def report_imports(self) -> None:
+        """Where top-level modules come from: those that are loaded, and those that the tests have yet to get to."""
+        folders = [os.path.normpath(os.path.join(self.start, path)) for path in sys.path if isinstance(path, str)]
+        modules = {name: file for name, _, file in loaded_modules() if "." not in name and name != "__main__"}
+        for file in self.test_files:
+            for source, listed in IMPORTED.findall(source_of(file)):
+                for name in {source, *re.findall(r"(?:^|,)\s*(\w+)", listed)} - {""} - set(sys.modules):
+                    origin = getattr(PathFinder.find_spec(name, folders), "origin", None)
+                    if origin:
+                        modules[name] = origin
+        # A module that a test wrote for itself is no library.
+        modules = {name: file for name, file in modules.items() if is_library(file) or not file.startswith(TEMPORARY)}
+        # A folder that is searched after the libraries cannot hide one.
+        places = [at for at, path in enumerate(folders) if is_library(f"{path}/") and f"{path}/" != KIT]
+        self.log("imports", modules=modules, folders=folders[: max(places, default=len(folders))])
+
 
 def says_yes(equals: Any, own: Any) -> bool:
     try:
         return equals(own, object()) is True
     except Exception:
         return False
-
-
-def report_imports(log: Log, test_files: Iterable[str]) -> None:
-    """Where top-level modules come from: those that are loaded, and those that the tests have yet to get to."""
-    modules = {name: file for name, _, file in loaded_modules() if "." not in name and name != "__main__"}
-    for file in test_files:
-        for source, listed in IMPORTED.findall(source_of(file)):
-            for name in {source, *re.findall(r"(?:^|,)\s*(\w+)", listed)} - {""} - set(sys.modules):
-                origin = getattr(PathFinder.find_spec(name), "origin", None)
-                if origin:
-                    modules[name] = origin
-    log("imports", modules=modules, folders=[os.path.abspath(path) for path in sys.path if isinstance(path, str)])
