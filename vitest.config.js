@@ -1,4 +1,14 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
+
+/** These take minutes. Vitest goes by a file's size, and would leave them to the end, with a core idle. */
+const isSlow = ({ moduleId }) => /\/(built-in-packs|doom)\.test\.js$/.test(moduleId);
+
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).sort((a, b) => isSlow(b) - isSlow(a));
+  }
+}
 
 export default defineConfig({
   // Node 20 has no `await using`, so it is lowered as in the build.
@@ -9,5 +19,6 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,
+    sequence: { sequencer: SlowFirst },
   },
 });

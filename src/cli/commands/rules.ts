@@ -20,7 +20,10 @@ function stepsOf(command: Command): Step[] {
 }
 
 export function addRulesCommands(program: Command, session: Session): void {
-  const rules = program.command("rules").description("check or try this project's contexts and gates");
+  const rules = program
+    .command("rules")
+    .description("check or try this project's contexts and gates")
+    .addHelpText(...example("holdto rules check"));
   rules
     .command("check")
     .description("load the rules, and report every problem with its place")
