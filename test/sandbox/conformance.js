@@ -40,6 +40,7 @@ function conformance(makeSandbox, isolates) {
     const { sh } = await (await setUp()).open();
     expect(await sh("echo out; echo err >&2; exit 7")).toEqual({
       code: 7,
+      seconds: expect.any(Number),
       ended: "exited",
       stdout: "out\n",
       stderr: "err\n",
