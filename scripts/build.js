@@ -67,7 +67,7 @@ const [own, hook, libraries, kit] = await Promise.all([
     outdir: DIST,
     plugins: [keepApart(APART)],
   }),
-  // Many tool calls need the shell parser, and only this one file's bytecode is kept: see src/hooks/load.ts.
+  // Many tool calls need the shell parser, and only this file's bytecode is kept for them: see src/hooks/load.ts.
   build({
     ...options,
     entryPoints: { hook: "src/hooks/entry.ts" },
@@ -93,7 +93,10 @@ const [own, hook, libraries, kit] = await Promise.all([
 const hookCode = readFileSync(join(DIST, "hook.js"), "utf8");
 if (Buffer.byteLength(hookCode) !== hookCode.length)
   throw new Error("dist/hook.js is read as Latin-1, so it must be ASCII.");
-writeFileSync(join(DIST, "hook.js"), `// ${createHash("sha256").update(hookCode).digest("hex")}\n${hookCode}`);
+for (const file of ["hook.js", "cli.js"].map((name) => join(DIST, name))) {
+  const code = readFileSync(file, "utf8");
+  writeFileSync(file, `// ${createHash("sha256").update(code).digest("hex")}\n${code}`);
+}
 writeFileSync(join(DIST, "package.json"), '{ "type": "commonjs" }\n');
 chmodSync(join(DIST, "holdto.js"), 0o755);
 writeFileSync(

@@ -75,6 +75,8 @@ export function sqliteDatabase(file: string): Kysely<Tables> {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   const driver = connect(file);
   driver.connection.exec("pragma busy_timeout = 60000");
+  // To make and delete the journal would cost more than a small commit does.
+  driver.connection.exec("pragma journal_mode = persist; pragma journal_size_limit = 1048576");
   return new Kysely<Tables>({ dialect: new SqliteDialect({ database: forKysely(driver, file) }) });
 }
 

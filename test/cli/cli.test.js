@@ -1,11 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../../scripts/lib/install.js";
 import { needs } from "../support/needs.js";
 import { project, scratchFolder, writeFiles } from "../support/project.js";
-import { CHECK, SUMS } from "../support/sums.js";
+import { CHECK, FIX, SUMS } from "../support/sums.js";
 
 async function demoIsRefusedForTheRightReasons(p, sandbox) {
   mkdirSync(p.path("../tmp"));
@@ -47,6 +47,18 @@ test("doctor finds a store that cannot be opened", async () => {
   const p = project({ "../state/store.sqlite": "not a database, and long enough to be read as one" });
   const { code, stdout } = await p.holdto("doctor");
   expect([code, stdout]).toEqual([1, expect.stringMatching(/fault +store +Could not open the store/)]);
+});
+
+test("score keeps its bytecode, and makes again what cannot be used", async () => {
+  const p = project(SUMS);
+  await p.start(...CHECK);
+  await p.score();
+  const cache = `${p.env.HOLDTO_HOME}/cache`;
+  const kept = `${cache}/${readdirSync(cache).find((name) => name.startsWith("bytecode-"))}`;
+  const made = statSync(kept).ino;
+  expect([(await p.score()).outcome, statSync(kept).ino]).toEqual(["unmet", made]);
+  writeFileSync(kept, "spoilt");
+  expect([(await p.score(FIX)).outcome, statSync(kept).size > 1000]).toEqual(["met", true]);
 });
 
 test("every command has help with an example", async () => {
