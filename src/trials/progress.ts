@@ -1,4 +1,4 @@
-// The steps of a trial that has no result yet, for those who watch it. Nothing is graded or exported from them.
+// The steps of a trial that has no result yet. A stepped trial's become its rollout; a job's are only for watching.
 import { getJson, jsonObject } from "../store/objects.ts";
 import type { Store } from "../store/store.ts";
 import type { Slot, TrialLedger } from "./records.ts";
