@@ -1,6 +1,6 @@
 // What the demo and the tests need beyond the main install, how to tell that it is there, and how to get it.
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "./install.js";
 
@@ -9,6 +9,13 @@ export const TOOLS = join(ROOT, "test/tools");
 const works = (program, ...args) => spawnSync(program, args, { stdio: "ignore" }).status === 0;
 const installed = (...names) => names.every((name) => existsSync(join(TOOLS, "node_modules/.bin", name)));
 
+/** The folder of PostgreSQL's server programs, which Debian keeps off PATH. */
+export function postgresPrograms() {
+  const debian = "/usr/lib/postgresql";
+  const versions = existsSync(debian) ? readdirSync(debian).map((version) => join(debian, version, "bin")) : [];
+  return [...versions, ...process.env.PATH.split(":")].find((folder) => existsSync(join(folder, "initdb")));
+}
+
 const NEEDS = {
   bwrap: { apt: "bubblewrap", present: () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true") },
   cargo: { apt: "cargo", present: () => works("cargo", "--version") },
@@ -16,6 +23,10 @@ const NEEDS = {
   go: { apt: "golang-go", present: () => works("go", "version") },
   jq: { apt: "jq", present: () => works("jq", "--version") },
   make: { apt: "make", present: () => works("make", "--version") },
+  podman: { apt: "podman runc", present: () => works("podman", "--version") && works("runc", "--version") },
+  portable: { apt: "socat ripgrep", present: () => works("socat", "-V") && works("rg", "--version") },
+  postgres: { apt: "postgresql", present: () => postgresPrograms() !== undefined },
+  redis: { apt: "redis-server", present: () => works("redis-server", "--version") },
   pytest: { apt: "python3-pytest", present: () => works("pytest", "--version") },
   python: { apt: "python3", present: () => works("python3", "--version") },
   clients: { present: () => installed("claude", "codex", "gemini") },
@@ -31,7 +42,7 @@ export function missing(names = Object.keys(NEEDS)) {
 
 /** Installs missing system packages as root on Debian or Ubuntu. Elsewhere it prints the line that does. */
 export function installSystemPackages(names) {
-  const packages = missing(names).flatMap((name) => NEEDS[name].apt ?? []);
+  const packages = missing(names).flatMap((name) => NEEDS[name].apt?.split(" ") ?? []);
   if (packages.length === 0) return;
   const hasApt = existsSync("/etc/debian_version");
   if (hasApt && process.getuid() === 0) {
