@@ -1,4 +1,4 @@
-// The kit is what runs inside the judge's sandbox.
+// The kit is what runs inside the judge's sandbox, and the gateway's forwarder.
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
@@ -20,10 +20,14 @@ export const COMMON_JS = {
 
 export async function buildKit(outdir) {
   mkdirSync(join(outdir, "bin"), { recursive: true });
-  const entries = (...names) => names.map((name) => join(KIT, `${name}.ts`));
+  const reporters = [join(KIT, "*-reporter.ts")];
+  const entryPoints = [
+    ...PROGRAMS.map((name) => ({ in: join(KIT, `${name}.ts`), out: name })),
+    { in: join(ROOT, "src/sandbox/gateway/forwarder.ts"), out: "forwarder" },
+  ];
   const [programs] = await Promise.all([
-    build({ ...COMMON_JS, entryPoints: entries(...PROGRAMS), outdir, metafile: true, outExtension: { ".js": ".cjs" } }),
-    build({ ...BUNDLE, format: "esm", entryPoints: entries("*-reporter"), outdir, outExtension: { ".js": ".mjs" } }),
+    build({ ...COMMON_JS, entryPoints, outdir, metafile: true, outExtension: { ".js": ".cjs" } }),
+    build({ ...BUNDLE, format: "esm", entryPoints: reporters, outdir, outExtension: { ".js": ".mjs" } }),
   ]);
   for (const name of ["call.py", "python"]) {
     cpSync(join(KIT, name), join(outdir, name), { recursive: true, filter: (path) => !path.endsWith("__pycache__") });

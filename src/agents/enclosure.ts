@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { homedir } from "node:os";
 import { basename, delimiter, dirname, join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
-import { spareFolder, tempFolder } from "../base/folders.ts";
+import { socketFolder, spareFolder } from "../base/folders.ts";
 import { isFolder, isWithin, packageFile, pathFolders, realPath } from "../base/paths.ts";
 import { secretsIn } from "../base/secrets.ts";
 import { shellQuote } from "../base/text.ts";
@@ -74,8 +74,7 @@ export async function openEnclosure(
 ): Promise<Enclosure> {
   const { sandbox, workspace, toolset } = place;
   await using opening = new Cleanup();
-  // A socket's path has a limit of about 100 bytes, which the store's folder could use up.
-  const control = toolset.length > 0 && opening.use(tempFolder(tmpdir().length < 50 ? tmpdir() : "/tmp")).path;
+  const control = toolset.length > 0 && opening.use(socketFolder()).path;
   if (control) opening.use(await serveTools(toolset, control));
   const own = opening.use(spareFolder(place.scratch)).path;
 

@@ -1,9 +1,11 @@
 import { execFile, spawnSync } from "node:child_process";
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { Fault, ifPresent, messageOf } from "./errors.ts";
 import { randomHex } from "./hash.ts";
+import { realPath } from "./paths.ts";
 import { isAlive, ownTag } from "./processes.ts";
 
 export type TempFolder = Disposable & { path: string };
@@ -14,6 +16,11 @@ export function tempFolder(root: string): TempFolder {
   const path = mkdtempSync(join(root, `holdto-${ownTag()}-`));
   return { path, [Symbol.dispose]: () => removeAll(path) };
 }
+
+/** A socket's path has a limit of about 100 bytes, which the store's folder, or macOS's own TMPDIR, could use up. */
+export const socketsRoot = (): string => realPath(tmpdir().length < 40 ? tmpdir() : "/tmp");
+
+export const socketFolder = (): TempFolder => tempFolder(socketsRoot());
 
 /** A new path under `root` that is swept like a temporary folder. Nothing is there yet. */
 export function tempName(root: string): string {

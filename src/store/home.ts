@@ -1,7 +1,7 @@
 // The state folder, opened.
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { sweepTempFolders } from "../base/folders.ts";
+import { socketsRoot, sweepTempFolders } from "../base/folders.ts";
 import { stateFolder } from "../base/paths.ts";
 import { openSqliteStore } from "./sqlite.ts";
 import type { Store } from "./store.ts";
@@ -28,5 +28,5 @@ export async function openHome(home = stateFolder()): Promise<Home> {
 
 /** Clears up after holdto processes that were killed. */
 export function sweep({ scratch }: Home): void {
-  for (const root of [scratch, tmpdir()]) sweepTempFolders(root);
+  for (const root of new Set([scratch, tmpdir(), socketsRoot()])) sweepTempFolders(root);
 }

@@ -1,0 +1,11 @@
+import type { Duplex } from "node:stream";
+
+/** Joins two connections. Each direction ends by itself, and a connection that breaks takes the other with it. */
+export function splice(one: Duplex, other: Duplex): void {
+  const pour = (from: Duplex, to: Duplex): void => {
+    from.on("error", () => {}).on("close", () => from.readableEnded || to.destroy());
+    from.pipe(to);
+  };
+  pour(one, other);
+  pour(other, one);
+}
