@@ -17,27 +17,39 @@ export type Launcher = {
   argv: string[];
   cwd: string;
   env: Record<string, string>;
+  /**
+   * For an engine, which passes no descriptor on and is slow to start: the first line of stdout says that the command
+   * begins, and is given to this. Its time counts from then. The command must merge its own output.
+   */
+  onGreeting?(line: string): void;
   /** Ends every process of the command, also after the program has exited. */
   endAll(pid: number, exited: boolean): Promise<void>;
 };
 
 const DEFAULT_OUTPUT_BYTES = 64 * 1024;
 const DRAIN_MS = 1000;
+const GREETING_MS = 300_000;
 
 /** Runs a command to its end or its time limit, with bounded output. */
 export async function supervise(launcher: Launcher, command: Command, scratch: string): Promise<Exit> {
   if (command.signal?.aborted) return { code: null, ended: "aborted", stdout: "", stderr: "", cut: false, seconds: 0 };
+  const { onGreeting } = launcher;
+  let isGreeted = false;
   const collect = (name: "stdout" | "stderr") => {
     const { reader, write } = outputPipe(scratch);
     const output = new BoundedOutput(command.maxOutputBytes ?? DEFAULT_OUTPUT_BYTES);
-    reader.on("data", (chunk: Buffer) => {
+    reader.on("data", (whole: Buffer) => {
+      const isGreeting = onGreeting && !isGreeted && name === "stdout";
+      const chunk = isGreeting ? whole.subarray(whole.indexOf("\n") + 1) : whole;
+      if (isGreeting) greet(whole.toString("latin1", 0, whole.length - chunk.length).trim());
+      if (chunk.length === 0) return;
       output.add(chunk);
       command.onOutput?.(name, chunk);
     });
     return { reader, write, output, closed: once(reader, "close") };
   };
   const out = collect("stdout");
-  const err = command.mergeOutput ? out : collect("stderr");
+  const err = command.mergeOutput && !onGreeting ? out : collect("stderr");
   const stdin = inputFile(scratch, command.stdin);
   const [program = "", ...args] = launcher.argv;
   let child: ReturnType<typeof spawn>;
@@ -51,7 +63,7 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
     for (const descriptor of new Set([stdin, out.write, err.write])) closeSync(descriptor);
   }
   const pid = child.pid as number;
-  const startedMs = performance.now();
+  let startedMs = performance.now();
   const lifeline = child.stdio[3] as Duplex;
   const started = new Promise<boolean>((resolve) => {
     lifeline.on("data", () => resolve(true)).on("close", () => resolve(false));
@@ -66,7 +78,14 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
     ending = launcher.endAll(pid, false);
   };
   const abort = (): void => end("aborted");
-  const timer = setTimeout(end, timerMs(command.timeoutSeconds * 1000), "timed out");
+  const limitMs = timerMs(command.timeoutSeconds * 1000);
+  let timer = setTimeout(end, onGreeting ? GREETING_MS : limitMs, "timed out");
+  function greet(line: string): void {
+    [isGreeted, startedMs] = [true, performance.now()];
+    onGreeting?.(line);
+    clearTimeout(timer);
+    if (child.exitCode === null && child.signalCode === null) timer = setTimeout(end, limitMs, "timed out");
+  }
   command.signal?.addEventListener("abort", abort);
   const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals | null];
   const seconds = (performance.now() - startedMs) / 1000;
@@ -84,7 +103,8 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
   clearTimeout(drainTimer);
   lifeline.destroy();
 
-  if (!didStart && ended === "exited") throw new Fault(`The sandbox did not start: ${err.output.toString().trim()}`);
+  const isStillborn = onGreeting ? !isGreeted && !command.signal?.aborted : !didStart && ended === "exited";
+  if (isStillborn) throw new Fault(`The sandbox did not start: ${err.output.toString().trim()}`);
   return {
     code: ended === "exited" ? (code ?? 128 + constants.signals[signal ?? "SIGKILL"]) : null,
     ended,

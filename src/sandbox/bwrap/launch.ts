@@ -1,0 +1,75 @@
+// From placements and a command to bubblewrap's arguments.
+import { Fault } from "../../base/errors.ts";
+import { findProgram } from "../../base/paths.ts";
+import { processTable, sendSignal } from "../../base/processes.ts";
+import type { Placement } from "../layout/view.ts";
+import type { Command, PrivateNetwork } from "../sandbox.ts";
+import type { Launcher } from "../supervise.ts";
+import type { BwrapFeatures } from "./features.ts";
+
+/** `id` is the user and group that commands see themselves as. */
+export type Setting = { placements: Placement[]; network: "none" | "host" | PrivateNetwork; id?: number };
+
+// This shell is process 1. When it ends, the kernel ends all the others before bubblewrap hears of it, so
+// bubblewrap's exit means that nothing is left. The `echo` fails if holdto died before --die-with-parent was armed.
+// The command's environment comes from the outer process, where other users cannot read it as they can arguments.
+const INIT = `echo >&3 || exit; exec 3>&-; (exec "$@"); `;
+const ISOLATION = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-cgroup-try", "--cap-drop", "ALL"];
+const LIFETIME = ["--as-pid-1", "--die-with-parent", "--new-session"];
+const FLAGS = { read: "--ro-bind", write: "--bind", device: "--dev-bind", link: "--symlink" };
+
+/** Variables that would make the loader run a library in bubblewrap itself, outside the sandbox. */
+const steersLoader = (name: string): boolean => /^(LD_|GCONV_PATH$)/.test(name);
+
+function optionsOf(placement: Placement): string[] {
+  const { target } = placement;
+  if ("source" in placement) return [FLAGS[placement.kind], placement.source, target];
+  if (placement.kind === "copied") return [];
+  if (placement.kind === "masked file") return ["--ro-bind", "/dev/null", target];
+  if (placement.kind !== "overlay") return ["--tmpfs", target];
+  const { layers, upper } = placement;
+  const top = upper ? ["--overlay", upper.path, upper.work] : ["--tmp-overlay"];
+  return [...layers.flatMap((layer) => ["--overlay-src", layer]), ...top, target];
+}
+
+function joinNetwork(network: PrivateNetwork): string[] {
+  const nsenter = findProgram("nsenter");
+  if (!nsenter) throw new Fault("A private network needs nsenter. Install util-linux.");
+  return [nsenter, "--target", network.id, "--user", "--net", "--preserve-credentials", "--"];
+}
+
+async function endSandbox(bwrapPid: number, exited: boolean): Promise<void> {
+  if (exited) return;
+  const init = processTable().find(({ parent }) => parent === bwrapPid);
+  sendSignal(init?.pid ?? -bwrapPid, "SIGKILL");
+}
+
+/** `afterwards` is what process 1 does when the command has ended. */
+export function launcherFor(
+  features: BwrapFeatures,
+  { placements, network, id }: Setting,
+): (command: Command, afterwards?: string) => Launcher {
+  const isRoot = ({ target }: Placement): boolean => target === "/";
+  const prefix = [
+    ...(typeof network === "string" ? [] : joinNetwork(network)),
+    features.program,
+    ...ISOLATION,
+    ...LIFETIME,
+    ...(network === "none" ? ["--unshare-net"] : []),
+    // Root's id owns files in /sys and elsewhere that a nested namespace could mount afresh, writable.
+    ...(process.getuid?.() === 0 && features.disableUserns ? ["--disable-userns"] : []),
+    ...(id === undefined ? [] : ["--uid", `${id}`, "--gid", `${id}`]),
+    ...placements.filter(isRoot).flatMap(optionsOf),
+    ...["--dev", "/dev", "--proc", "/proc"],
+    ...placements.filter((placement) => !isRoot(placement)).flatMap(optionsOf),
+    ...placements.flatMap(({ kind, target }) => (kind === "masked folder" ? ["--remount-ro", target] : [])),
+  ];
+  return (command, afterwards = "exit") => {
+    const variables = Object.entries(command.env);
+    const inner = variables.filter(([name]) => steersLoader(name)).flatMap((variable) => ["--setenv", ...variable]);
+    const env = Object.fromEntries(variables.filter(([name]) => !steersLoader(name)));
+    const init = ["/bin/sh", "-c", INIT + afterwards, "sh"];
+    const argv = [...prefix, ...inner, "--chdir", command.cwd, "--", ...init, ...command.argv];
+    return { argv, cwd: "/", env, endAll: endSandbox };
+  };
+}

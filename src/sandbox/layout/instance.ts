@@ -1,0 +1,51 @@
+// What the back ends with mount namespaces share: from a spec to placements, and an instance around them.
+import { join } from "node:path";
+import { Cleanup, takingTurns } from "../../base/concurrency.ts";
+import { spareFolder } from "../../base/folders.ts";
+import type { Instance, Mount, Spec } from "../sandbox.ts";
+import { type Overlayer, type Realised, realise } from "./private-mounts.ts";
+import { type Placement, viewPlacements, withMasks } from "./view.ts";
+
+export type HostMount = Exclude<Mount, { mode: "private" }>;
+
+export type BackEnd = {
+  overlay?: Overlayer;
+  /** `folder` is the instance's own, and is not there until something is made in it. */
+  runner(placements: Placement[], folder: string): Instance["exec"];
+};
+
+export function placementOf({ mode, source, target }: HostMount): Placement {
+  return { kind: mode, source, target, mirrors: source === target };
+}
+
+export async function openLaidOut(spec: Spec, scratch: string, { overlay, runner }: BackEnd): Promise<Instance> {
+  await using opening = new Cleanup();
+  const folder = opening.use(spareFolder(scratch)).path;
+  const keepWrites = spec.keepWrites ?? false;
+  const privates = new Map<string, Realised>();
+  const placements = viewPlacements(spec);
+  for (const [index, mount] of spec.mounts.entries()) {
+    if (mount.mode === "private") {
+      const realised = await realise(mount, join(folder, `${index}`), keepWrites, overlay);
+      privates.set(mount.target, realised);
+      placements.push(...realised.placements);
+    } else placements.push(placementOf(mount));
+  }
+  const run = runner(withMasks(spec, placements), folder);
+
+  const copies = [...privates.values()].flatMap(({ copy }) => copy ?? []);
+  let prepared = false;
+  const exec: Instance["exec"] = async (command) => {
+    if (!prepared || !keepWrites) for (const copy of copies) await copy.reset();
+    prepared = true;
+    return run(command);
+  };
+  const inTurn = takingTurns();
+  const cleanup = opening.move();
+  return {
+    path: (target) => target,
+    layers: (target) => privates.get(target)?.layers ?? [],
+    exec: keepWrites || copies.length > 0 ? (command) => inTurn(() => exec(command)) : exec,
+    [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
+  };
+}
