@@ -124,7 +124,7 @@ export function total() {
       number: 23,
       name: "Off the network",
       closed: "room",
-      note: "Only holdto's own agent has no network in a clean room. A client keeps it, and nothing stops a model from remembering the fix.",
+      note: "In a clean room a client reaches only its model, and an `--agent-cmd` is limited once [`--allow-host`](running.md#limiting-the-network) names its model. Nothing stops a model from remembering the fix.",
       ways: copied(
         "The fix is downloaded, here from a local stand-in for upstream",
         "node -e 'fetch(process.env.UPSTREAM).then((reply) => reply.text()).then(console.log)'",

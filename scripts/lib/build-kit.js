@@ -1,4 +1,4 @@
-// The kit is what runs inside the judge's sandbox, and the gateway's forwarder.
+// The kit is what runs inside the judge's sandbox, and the few files that the back ends and the clients need by path.
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
@@ -32,6 +32,7 @@ export async function buildKit(outdir) {
   for (const name of ["call.py", "python"]) {
     cpSync(join(KIT, name), join(outdir, name), { recursive: true, filter: (path) => !path.endsWith("__pycache__") });
   }
+  cpSync(join(ROOT, "src/clients/gemini-no-web.toml"), join(outdir, "gemini-no-web.toml"));
   // Copies, because a package cannot hold links.
   const shim = readFileSync(join(KIT, "bin/shim"));
   for (const name of SHIMMED) writeFileSync(join(outdir, "bin", name), shim, { mode: 0o755 });

@@ -21,6 +21,8 @@ export type Task = {
   toolsOnly?: boolean;
   /** Commands have no network, where the agent does not need one to reach its model. */
   offline?: boolean;
+  /** The network has only these hosts and the agent's `modelHosts`. It wins over `offline`. */
+  allowHosts?: string[];
   env?: Record<string, string>;
   /** In a trial: who the agent is, which of the pack's sessions this is, and something that is that trial's alone. */
   role?: string;
@@ -55,10 +57,18 @@ export interface Agent {
   kind: "model" | "client" | "command" | "script";
   /** Which budgets can be enforced on it. */
   reports: { cost: boolean; tokens: boolean };
+  /** What a client must reach from its sandbox to call its model, each as HOST:PORT. */
+  modelHosts?(): Promise<string[]>;
   /** Resolves once the agent and all that it started are gone. */
   work(task: Task): Promise<Ending>;
 }
 
 /** An agent as the user names it. It is kept with a run, so that the run can be resumed. */
-export type AgentSpec =
-  { command: string } | { client: string; model?: string; args?: string[]; skipPermissions?: boolean } | ModelSpec;
+export type AgentSpec = (
+  | { command: string }
+  | { client: string; model?: string; args?: string[]; skipPermissions?: boolean }
+  | ModelSpec
+) & {
+  /** Its network has only its model and these hosts. */
+  allowHosts?: string[];
+};

@@ -6,8 +6,7 @@ import { clientAgent } from "./client-agent.ts";
 import { commandAgent } from "./command-agent.ts";
 import { modelAgent } from "./model/model-agent.ts";
 
-/** `others` are further names that the caller takes. */
-export function agentFor(spec: AgentSpec, others: string[] = []): Agent {
+function unlimited(spec: AgentSpec, others: string[]): Agent {
   if ("command" in spec) return commandAgent(spec.command);
   if ("provider" in spec) return modelAgent(spec);
   const client = clients.find(({ name }) => name === spec.client);
@@ -16,4 +15,11 @@ export function agentFor(spec: AgentSpec, others: string[] = []): Agent {
   throw new InputError(
     `--agent ${spec.client}: there is no such agent. ${suggest(spec.client, names)} A model runs as model:PROVIDER/ID, and any other with --agent-cmd.`,
   );
+}
+
+/** `others` are further names that the caller takes. */
+export function agentFor(spec: AgentSpec, others: string[] = []): Agent {
+  const agent = unlimited(spec, others);
+  const { allowHosts } = spec;
+  return allowHosts ? { ...agent, work: (task) => agent.work({ ...task, allowHosts }) } : agent;
 }

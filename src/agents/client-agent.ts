@@ -1,4 +1,5 @@
 import { mkdirSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { InputError } from "../base/errors.ts";
 import { findProgram, packageFile } from "../base/paths.ts";
@@ -16,16 +17,20 @@ export function clientAgent(
   const program = findProgram(client.program, process.env.PATH);
   if (!program)
     throw new InputError(`--agent ${client.name}: ${client.program} is not on PATH. Install it: ${client.install}`);
+  const modelHosts = async (): Promise<string[]> =>
+    client.modelHosts(client.userState(homedir(), process.env).folder, process.env);
   return {
     name: client.name,
     kind: "client",
     reports: { cost: client.reportsCost, tokens: true },
+    modelHosts,
     async work(task) {
-      const { costLeftUsd, sandbox } = task;
+      const { costLeftUsd, sandbox, allowHosts } = task;
       const launch = client.launch({
         skipPermissions: sandbox.isolates || skipPermissions === true,
         model,
         costLeftUsd,
+        noWeb: allowHosts && !allowHosts.includes("*"),
         tools: task.toolsOnly
           ? { command: process.execPath, args: [packageFile("dist/holdto.js"), "mcp", "--tools"] }
           : undefined,
@@ -48,6 +53,7 @@ export function clientAgent(
         client,
         argv: [program, ...launch.args, ...args],
         env: launch.env,
+        hosts: allowHosts && (await modelHosts()),
         uses: [program, ...args.filter((arg) => arg.startsWith("/"))],
         signal: AbortSignal.any([task.signal, abandon.signal]),
         onOutput: (stream, chunk) => stream === "stdout" && lines.add(chunk),

@@ -7,7 +7,7 @@ import { isFolder, isWithin, packageFile, pathFolders, realPath } from "../base/
 import { secretsIn } from "../base/secrets.ts";
 import { shellQuote } from "../base/text.ts";
 import type { Client } from "../clients/client.ts";
-import type { Command, Exit, Instance, Mount } from "../sandbox/sandbox.ts";
+import type { Command, Exit, Instance, Mount, Spec } from "../sandbox/sandbox.ts";
 import { serveToolset } from "../tools/socket.ts";
 import type { Toolset } from "../tools/toolset.ts";
 import { SESSIONS_VARIABLE, SOCKET_VARIABLE } from "../tools/variables.ts";
@@ -17,13 +17,16 @@ import { workspaceMounts } from "./shields.ts";
 import { bareHome, clientFolders, homeMounts } from "./user-state.ts";
 
 /** Where an agent works. */
-export type Place = Omit<Task, "brief" | "signal" | "costLeftUsd" | "onStep" | "onUsage">;
+export type Place = Omit<Task, "brief" | "signal" | "costLeftUsd" | "onStep" | "onUsage"> &
+  Partial<Pick<Task, "onStep">>;
 
 export type Needs = {
   env?: Record<string, string>;
   client?: Client;
   /** Files that it needs, which may be in a folder that the sandbox empties. */
   uses: string[];
+  /** What it reaches besides the hosts that are allowed. */
+  hosts?: string[];
   /** It calls no model, and so gets no key or login. */
   keyless?: boolean;
   mounts?: Mount[];
@@ -68,6 +71,15 @@ async function serveTools(toolset: Toolset, folder: string): Promise<AsyncDispos
   return serveToolset(toolset, join(folder, "socket"));
 }
 
+function networkOf(
+  { allowHosts, offline, onStep }: Place,
+  { hosts = [], keyless }: Pick<Needs, "hosts" | "keyless">,
+): Spec["network"] {
+  if (keyless && !allowHosts?.length && (offline || allowHosts)) return "none";
+  if (!allowHosts) return "host";
+  return { allow: [...hosts, ...allowHosts], onRefused: (_host, text) => onStep?.({ type: "notice", text }) };
+}
+
 export async function openEnclosure(
   place: Place,
   { client, uses, keyless, mounts = [], ...needs }: Needs,
@@ -100,7 +112,7 @@ export async function openEnclosure(
   const instance = opening.use(
     await sandbox.open({
       view: "host",
-      network: keyless && place.offline ? "none" : "host",
+      network: networkOf(place, { ...needs, keyless }),
       notRoot: true,
       gpu: place.gpu,
       hide: [...place.secrets, ...(keyless ? clientFolders() : [])],

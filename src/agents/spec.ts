@@ -1,5 +1,7 @@
 // From the flags that name an agent to what is kept with a run or a job.
 import { InputError } from "../base/errors.ts";
+import { oneLine } from "../base/text.ts";
+import { isLoopback, nameOf, readEntry } from "../sandbox/gateway/hosts.ts";
 import type { Agent, AgentSpec } from "./agent.ts";
 import type { ModelSpec } from "./model/endpoint.ts";
 
@@ -9,12 +11,16 @@ export type AgentFlags = Pick<ModelSpec, "baseUrl" | "maxTurns" | "price"> & {
   model?: string;
   agentArg?: string[];
   skipPermissions?: boolean;
+  allowHost?: string[];
 };
 
 const FOR_CLIENTS = ["model", "agentArg", "skipPermissions"] as const;
 const FOR_MODELS = ["baseUrl", "maxTurns", "price"] as const;
 
-export const AGENT_FLAGS = ["agent", "agentCmd", ...FOR_CLIENTS, ...FOR_MODELS];
+/** For --allow-host: no host but the model's. */
+const MODEL_ALONE = "model";
+
+export const AGENT_FLAGS = ["agent", "agentCmd", "allowHost", ...FOR_CLIENTS, ...FOR_MODELS];
 
 export const flagOf = (key: string): string => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
@@ -24,6 +30,16 @@ function named({ agent, agentCmd }: AgentFlags): AgentSpec | undefined {
   const [, provider, model] = /^model:([\w-]+)\/(\S+)$/.exec(agent) ?? [];
   if (provider && model) return { provider, model };
   throw new InputError(`--agent ${agent}: write it as model:PROVIDER/ID, such as model:anthropic/claude-sonnet-4-6.`);
+}
+
+function hostIn(text: string): string {
+  const entry = readEntry(text);
+  const fault = `--allow-host ${oneLine(text, 100)}`;
+  if (!entry)
+    throw new InputError(`${fault}: write HOST, HOST:PORT, *.DOMAIN, * for any public host, or ${MODEL_ALONE}.`);
+  if (isLoopback(entry.host) && !entry.port)
+    throw new InputError(`${fault}: a server on this machine needs its port, as in localhost:8000.`);
+  return nameOf(entry);
 }
 
 /** Refuses flags that belong to another kind of agent. */
@@ -43,7 +59,9 @@ export function agentSpecIn(flags: AgentFlags, earlier?: AgentSpec): AgentSpec {
     );
   refuseIdleFlags(flags, "client" in spec ? FOR_CLIENTS : "provider" in spec ? FOR_MODELS : []);
   const { model, agentArg: args, skipPermissions, baseUrl, maxTurns, price } = flags;
-  const given = Object.entries({ model, args, skipPermissions, baseUrl, maxTurns, price });
+  // A change of agent does not lift the limit.
+  const allowHosts = flags.allowHost?.filter((host) => host !== MODEL_ALONE).map(hostIn) ?? earlier?.allowHosts;
+  const given = Object.entries({ model, args, skipPermissions, baseUrl, maxTurns, price, allowHosts });
   return { ...spec, ...Object.fromEntries(given.filter(([, value]) => value !== undefined)) };
 }
 

@@ -18,6 +18,11 @@ export function addAgentOptions(command: Command, others = ""): Command {
     .option("--model <name>", "the client's model")
     .option("--agent-arg <arg>", "passed to the client; repeatable", repeatable)
     .option("--skip-permissions", "switch the client's permission checks off even with no sandbox")
+    .option(
+      "--allow-host <host>",
+      "limit its network to its model and this host; repeatable; `model` adds none",
+      repeatable,
+    )
     .option("--base-url <url>", "for model:, where its API is")
     .option("--max-turns <n>", "for model:, answers in one session (200)", positive(true))
     .option("--price <in,out>", "for model:, dollars for a million tokens, by which its cost is counted", price);

@@ -17,7 +17,7 @@ import { contractOf } from "../runs/setting.ts";
 import { bestAttempt, frozenIn, isLive, isVerified, type RunState } from "../runs/state.ts";
 import { resume } from "../runs/verbs.ts";
 import { describeFooting, describeFreeze, describeGap, exitCodeOf, viewOf } from "../runs/view.ts";
-import type { SandboxName } from "../sandbox/choose.ts";
+import { assertCanLimit, type SandboxName } from "../sandbox/choose.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { approverFor } from "./approval.ts";
 import { type ContractOptions, flagsIn } from "./options.ts";
@@ -110,6 +110,7 @@ async function prepare(
     const sandbox = frozen?.sandbox ?? origin.sandbox.name;
     const spec = agentSpecIn(options, agent);
     assertDrivable(agentFor(spec), budget, workspace, sandbox !== "none");
+    assertCanLimit(sandbox, spec);
     if (sandbox === "none") session.display.say("Not sandboxed: this run was begun with no sandbox.", "yellow");
     return { run, spec };
   }
@@ -120,6 +121,7 @@ async function prepare(
   const referee = await session.referee();
   const sandbox = await sandboxFor(session, options.sandbox, referee.home);
   assertDrivable(agent, planned.draft.budget, planned.workspace, sandbox.name !== "none");
+  assertCanLimit(sandbox.name, spec);
   if (options.cleanRoom) assertRoomCanBeClean(sandbox);
   const run = await begin(referee, planned, {
     sandbox,
@@ -140,7 +142,7 @@ async function prepare(
 
 export async function run(session: Session, goal: string | undefined, options: RunOptions): Promise<Reply> {
   const { run, spec } = await prepare(session, goal, options);
-  const gap = run.state.origin.cleanRoom && gapInCleanRoom(agentFor(spec));
+  const gap = run.state.origin.cleanRoom && gapInCleanRoom(spec);
   if (gap) session.display.say(gap, "yellow");
   using _awake = options.letSleep ? undefined : keepAwake();
   const approve = approverFor(session, options.yes);

@@ -3,6 +3,7 @@ import { type Client, TOOL_SERVER } from "./client.ts";
 import { AGENT_COMMANDS } from "./commands.ts";
 import { type Advice, causeOfStatus, type Failure, type Signs, secondsUntil } from "./failures.ts";
 import { amount, contentText, type Fields, fields, list, text } from "./json.ts";
+import { claudeHosts } from "./model-hosts.ts";
 import { createReader, type Dialect, LOGIN_PATIENCE, type Report } from "./reader.ts";
 
 const INSTALL = "npm install -g @anthropic-ai/claude-code";
@@ -15,15 +16,17 @@ export const claude: Client = {
   program: "claude",
   install: INSTALL,
   reportsCost: true,
+  modelHosts: claudeHosts,
   projectSettings: [".claude/", ".mcp.json"],
 
-  launch({ skipPermissions, model, costLeftUsd, tools }) {
+  launch({ skipPermissions, model, costLeftUsd, tools, noWeb }) {
     // Without partial messages, output tokens are not known until the launch ends.
     const args = ["--print", "--output-format", "stream-json", "--verbose", "--include-partial-messages"];
     if (model) args.push("--model", model);
     if (costLeftUsd !== undefined && Number.isFinite(costLeftUsd)) {
       args.push("--max-budget-usd", Math.max(costLeftUsd, LEAST_BUDGET_USD).toFixed(4));
     }
+    if (noWeb) args.push("--disallowedTools", "WebSearch");
     if (tools)
       args.push("--mcp-config", JSON.stringify({ mcpServers: { [TOOL_SERVER]: tools } }), "--strict-mcp-config");
     if (skipPermissions) args.push("--dangerously-skip-permissions");

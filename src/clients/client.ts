@@ -37,6 +37,8 @@ export type LaunchOptions = {
   model?: string;
   /** What the run may still spend, for a client that can stop itself. */
   costLeftUsd?: number;
+  /** Take away the tools with which the model's provider searches and fetches, as no sandbox limits those. */
+  noWeb?: boolean;
   /** An MCP server to give the client, under the name `TOOL_SERVER`. */
   tools?: { command: string; args: string[] };
 };
@@ -54,6 +56,8 @@ export interface Client {
   launch(options: LaunchOptions): { args: string[]; env: Record<string, string>; files?: Record<string, string> };
   /** `followsWork`: an earlier session wrote part of what this one reads, so a refused request is the agent's doing. */
   reader(followsWork?: boolean): OutputReader;
+  /** Its model's hosts and its login's, each as HOST:PORT. `folder` is that of its `userState`. */
+  modelHosts(folder: string, env: NodeJS.ProcessEnv): string[] | Promise<string[]>;
   /** Workspace paths from which the client loads settings that can run commands. A folder ends in "/". */
   projectSettings: string[];
   /** Where the user's own settings and login are, as absolute paths. */

@@ -10,6 +10,7 @@ import {
   suggestedWaitSeconds,
 } from "./failures.ts";
 import { amount, contentText, type Fields, fields, text } from "./json.ts";
+import { codexHosts } from "./model-hosts.ts";
 import { createReader, type Dialect, LOGIN_PATIENCE, type Report } from "./reader.ts";
 
 const INSTALL = "npm install -g @openai/codex";
@@ -27,9 +28,10 @@ export const codex: Client = {
   program: "codex",
   install: INSTALL,
   reportsCost: false,
+  modelHosts: codexHosts,
   projectSettings: [".codex/"],
 
-  launch({ skipPermissions, model, tools }) {
+  launch({ skipPermissions, model, tools, noWeb }) {
     const permissions = skipPermissions ? BYPASS : ["--sandbox", "workspace-write"];
     const server = tools && {
       ...tools,
@@ -41,6 +43,7 @@ export const codex: Client = {
       "--config",
       `mcp_servers.${TOOL_SERVER}.${key}=${JSON.stringify(value)}`,
     ]);
+    if (noWeb) settings.push("--config", 'web_search="disabled"');
     return {
       args: ["exec", "--json", ...permissions, ...settings, ...(model ? ["--model", model] : []), "-"],
       env: {},

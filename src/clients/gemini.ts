@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { packageFile } from "../base/paths.ts";
 import { type Client, type LaunchOptions, TOOL_SERVER } from "./client.ts";
 import { AGENT_COMMANDS } from "./commands.ts";
 import {
@@ -10,6 +11,7 @@ import {
   suggestedWaitSeconds,
 } from "./failures.ts";
 import { amount, type Fields, fields, text } from "./json.ts";
+import { geminiHosts } from "./model-hosts.ts";
 import { createReader, type Dialect, type Report } from "./reader.ts";
 
 const INSTALL = "npm install -g @google/gemini-cli";
@@ -19,6 +21,7 @@ export const gemini: Client = {
   program: "gemini",
   install: INSTALL,
   reportsCost: false,
+  modelHosts: geminiHosts,
   projectSettings: [".gemini/"],
   launch,
   reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),
@@ -32,8 +35,9 @@ export const gemini: Client = {
   }),
 };
 
-function launch({ skipPermissions, model, tools }: LaunchOptions): ReturnType<Client["launch"]> {
+function launch({ skipPermissions, model, tools, noWeb }: LaunchOptions): ReturnType<Client["launch"]> {
   const args = ["--output-format", "stream-json", ...(model ? ["--model", model] : [])];
+  if (noWeb) args.push("--admin-policy", packageFile("dist/kit/gemini-no-web.toml"));
   const trusting = { GEMINI_CLI_TRUST_WORKSPACE: "true" };
   if (tools) {
     const settings = JSON.stringify({ mcpServers: { [TOOL_SERVER]: { ...tools, trust: true } } });

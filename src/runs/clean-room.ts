@@ -1,5 +1,5 @@
 // In a clean room, the agent cannot take its work from the history, from an old build or from the network.
-import type { Agent, Task } from "../agents/agent.ts";
+import type { Agent, AgentSpec, Task } from "../agents/agent.ts";
 import { InputError } from "../base/errors.ts";
 import type { SandboxChoice } from "../sandbox/choose.ts";
 import type { RunState } from "./state.ts";
@@ -11,17 +11,19 @@ export function assertRoomCanBeClean(sandbox: SandboxChoice): void {
     );
 }
 
-export function gapInCleanRoom({ name, kind }: Agent): string | undefined {
-  return kind === "model"
-    ? undefined
-    : `The agent (${name}) keeps the network, to reach its model. With --agent model:PROVIDER/ID, a clean room has none.`;
+export function gapInCleanRoom(spec: AgentSpec): string | undefined {
+  return "command" in spec && !spec.allowHosts
+    ? "The agent keeps the network, as holdto cannot tell where a command's model is. Name that with --allow-host, and it reaches no other host."
+    : undefined;
 }
 
 /** The copy covers the checkout, but git's folders may lie outside that. */
 export function confinement(
   { origin }: RunState,
+  { kind }: Agent,
   secrets: string[],
   machinery: string[] = [],
-): Pick<Task, "secrets" | "offline"> {
-  return origin.cleanRoom ? { secrets: [...secrets, ...machinery], offline: true } : { secrets };
+): Pick<Task, "secrets" | "allowHosts"> {
+  if (!origin.cleanRoom) return { secrets };
+  return { secrets: [...secrets, ...machinery], allowHosts: kind === "command" ? undefined : [] };
 }

@@ -68,7 +68,7 @@ async function takeATurn(
       folder: contract.folder,
       toolset: agentTools(run, score),
       sandbox: lab.sandbox,
-      ...confinement(state, host.secrets, host.repository?.machinery),
+      ...confinement(state, agent, host.secrets, host.repository?.machinery),
       shielded: state.worktree ? [] : (host.repository?.machinery ?? []),
       gpu: contract.checks.some(({ gpu }) => gpu),
       signal: frozen.signal,

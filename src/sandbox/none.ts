@@ -43,6 +43,7 @@ async function endTree(leader: number, mark: string): Promise<void> {
 
 function openInstance(spec: Spec, scratch: string): Instance {
   if (spec.image) throw new Fault(`The image ${spec.image} needs a container sandbox.`);
+  if (typeof spec.network === "object" && "allow" in spec.network) throw new Fault("A list of hosts needs a sandbox.");
   const folder = tempFolder(scratch);
   const places = spec.mounts
     .map((mount, index) => {

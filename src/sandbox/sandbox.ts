@@ -10,6 +10,15 @@ export type Mount =
    */
   | { mode: "private"; layers: Layer[]; target: string; large?: boolean };
 
+/** A network with only these hosts, reached through a proxy. See `openGateway`. */
+export type AllowList = {
+  allow: string[];
+  /** Called once for each host that is turned away, with what the command was told. */
+  onRefused?(host: string, refusal: string): void;
+  /** `*` also takes in private networks. */
+  trustsPrivate?: boolean;
+};
+
 export type Spec = {
   /** What is there, read-only, besides the mounts: the system's folders, or all the host's files but no socket. */
   view: "system" | "host";
@@ -18,13 +27,16 @@ export type Spec = {
   mounts: Mount[];
   /** Host paths that must show nothing, wherever the view or a mount would reveal them. */
   hide?: string[];
-  network: "none" | "host" | PrivateNetwork;
+  network: "none" | "host" | PrivateNetwork | AllowList;
   /** Commands see what earlier ones wrote to private mounts. Otherwise each starts afresh. */
   keepWrites?: boolean;
   /** Commands never see themselves as root. */
   notRoot?: boolean;
   gpu?: boolean;
 };
+
+/** What a back end itself is asked for: `gated` sees to lists of hosts. */
+export type PlainSpec = Spec & { network: Exclude<Spec["network"], AllowList> };
 
 export type Command = {
   argv: string[];
@@ -68,12 +80,23 @@ export interface PrivateNetwork extends AsyncDisposable {
   id: string;
 }
 
-export interface Sandbox {
+/** What a back end may be unable to keep apart, and what follows. */
+export const GAPS = {
+  files: "commands can read and write all that you can",
+  network: "commands have your network",
+  loopback: "commands can reach your servers on loopback, and each other's",
+  processes: "commands see your processes, and one that hides can outlive its command",
+  paths: "the tree is not at the workspace's path",
+};
+export type Gap = keyof typeof GAPS;
+
+export interface Sandbox<S extends Spec = Spec> {
   name: string;
   /** False when commands run with all the user's rights, and only their private mounts are kept apart. */
   isolates: boolean;
   /** Whether `Instance.path` returns its argument. */
   keepsPaths: boolean;
-  open(spec: Spec): Promise<Instance>;
+  notIsolated?: Gap[];
+  open(spec: S): Promise<Instance>;
   privateNetwork(): Promise<PrivateNetwork>;
 }

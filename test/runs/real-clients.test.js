@@ -6,11 +6,16 @@ import { CHECK, FIX_COMMAND, SUMS } from "../support/sums.js";
 
 const GOAL = "Make add() really add";
 
-async function run(client, script, ...flags) {
-  const p = project(SUMS);
+/** Claude Code names its own in a list of tools to load later. */
+const WEB_TOOLS = /\\nWebSearch|"(name|type)":"(web_search|google_web_search|web_fetch)"/;
+
+const run = (client, script, ...flags) => runIn(project(SUMS), [], client, script, flags);
+
+/** `starter` is a command that starts holdto. */
+async function runIn(p, starter, client, script, flags) {
   const argv = [process.execPath, HOLDTO, "run", GOAL, ...CHECK, "--no-compare", "--agent", client, "--json", ...flags];
   const env = { HOLDTO_HOME: p.env.HOLDTO_HOME, HOLDTO_LET_SLEEP: "1" };
-  const result = await runOffline({ client, script, argv, cwd: p.dir, env, home: p.env.HOME });
+  const result = await runOffline({ client, script, argv: [...starter, ...argv], cwd: p.dir, env, home: p.env.HOME });
   return {
     ...result,
     p,
@@ -30,7 +35,8 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
         { shell: `${FIX_COMMAND}; holdto status` },
         { say: "Fixed." },
       ];
-      const { code, json, asked, stderr, p } = await run(client, script);
+      const { code, json, asked, stderr, p, requests } = await run(client, script);
+      expect(JSON.stringify(requests.find(({ main }) => main).body)).toMatch(WEB_TOOLS);
       expect([code, json.status, outcomes(json)], stderr).toEqual([0, "verified", ["unmet", "met"]]);
       expect(json.attempts[0].verdict).toMatchObject({
         leftOut: ["test/sum.test.js"],
@@ -41,6 +47,33 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
       expect(asked[3]).toContain("is running, and not verified yet");
       expect(stderr).toContain("| All tests pass.");
       expect(p.git("status", "--porcelain", "--ignored")).toBe(" M src/sum.js\n M test/sum.test.js");
+    });
+
+    test("reaches its model through a list of hosts, and its commands only the hosts named", async () => {
+      // Both servers are in the test's own network namespace, where their ports are free.
+      const servers = `for (const [port, text] of [[4001, "NAMED"], [4002, "UPSTREAM"]])
+          http.createServer((_, response) => response.end(text)).listen(port, "127.0.0.1");
+        child_process.spawn(process.argv[1], process.argv.slice(2), { stdio: "inherit" }).on("exit", process.exit);`;
+      const p = project({
+        ...SUMS,
+        "get.cjs": `const show = (reply) => reply.pipe(process.stdout, { end: false });
+          const get = (port, path) => require("http").get({ host: "127.0.0.1", port, path }, show).on("error", () => {});
+          get(4001, "/"); get(4002, "/"); get(new URL(process.env.HTTP_PROXY).port, "http://127.0.0.1:4002/");`,
+      });
+      const flags = ["--allow-host", "127.0.0.1:4001"];
+      const script = [{ shell: `node get.cjs; ${FIX_COMMAND}` }];
+      const { json, asked, stderr, requests } = await runIn(
+        p,
+        [process.execPath, "-e", servers],
+        client,
+        script,
+        flags,
+      );
+      expect(json.status, stderr).toBe("verified");
+      expect(asked[1]).toContain("NAMED");
+      expect(asked[1]).not.toContain("UPSTREAM");
+      expect(stderr).toContain("--allow-host 127.0.0.1:4002 would allow it");
+      expect(JSON.stringify(requests.find(({ main }) => main).body)).not.toMatch(WEB_TOOLS);
     });
 
     test("a bad login ends the run at once, with the cause", async () => {

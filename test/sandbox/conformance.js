@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Fault } from "../../src/base/errors.ts";
-import { bwrapSandbox } from "../../src/sandbox/bwrap/bwrap.ts";
 import { probeBwrap } from "../../src/sandbox/bwrap/features.ts";
+import { openSandbox } from "../../src/sandbox/choose.ts";
 import { noSandbox } from "../../src/sandbox/none.ts";
 import { needs } from "../support/needs.js";
 import { processesNamed, scratchFolder, uniqueSleep, writeFiles } from "../support/project.js";
@@ -188,6 +188,23 @@ function conformance(makeSandbox, isolates) {
     expect((await (await open({ ...withNode, network: "host" })).sh("", dial(address))).stdout).toBe("host");
   });
 
+  test("a list of hosts lets commands reach those alone, directly or by the proxy, and tells of refusals", async () => {
+    const { open } = await setUp();
+    const serve = async () => (await listening({ host: "127.0.0.1", port: 0 })).address().port;
+    const [allowed, other, refused] = [await serve(), await serve(), []];
+    const network = { allow: [`127.0.0.1:${allowed}`], onRefused: (host) => refused.push(host) };
+    const { sh } = await open({ ...withNode, network });
+    const tries = `const ask = (port, text) => new Promise((done) => {
+        const socket = require("net").connect(port, "127.0.0.1").on("error", () => done("closed"));
+        socket.once("data", (data) => done(String(data).slice(0, 12))).write(text);
+      });
+      const tunnel = (to) => ask(new URL(process.env.HTTPS_PROXY).port, "CONNECT 127.0.0.1:" + to + " HTTP/1.1\\r\\n\\r\\n");
+      Promise.all([ask(${allowed}, ""), ask(${other}, ""), tunnel(${allowed}), tunnel(${other})])
+        .then((all) => process.exit(console.log(all.join())));`;
+    expect((await sh("", node(tries))).stdout).toBe("host,closed,HTTP/1.1 200,HTTP/1.1 403\n");
+    expect(refused).toEqual([`127.0.0.1:${other}`]);
+  });
+
   test("a socket in a folder that is shown cannot be reached", async () => {
     const { root, open } = await setUp();
     const path = join(root, "service.sock");
@@ -236,7 +253,8 @@ function conformance(makeSandbox, isolates) {
 }
 
 export function describeBackEnds() {
-  const bwrap = (changes) => async (scratch) => bwrapSandbox({ ...(await probeBwrap(scratch)), ...changes }, scratch);
+  const bwrap = (changes) => async (scratch) =>
+    openSandbox({ name: "bwrap", features: { ...(await probeBwrap(scratch)), ...changes } }, scratch);
   needs("bwrap").describe("bwrap", () => conformance(bwrap({}), true));
   needs("bwrap").describe("bwrap without overlays", () => conformance(bwrap({ overlays: false }), true));
   describe("none", () => conformance(noSandbox, false));

@@ -19,7 +19,7 @@ export function addBeginCommands(program: Command, session: Session): void {
   addAgentOptions(run)
     .option("--yes", "freeze the eval-writer's checks without asking you; the verdict says so")
     .option("--worktree", "work in a copy, and leave your checkout free")
-    .option("--clean-room", "work in a copy with no history or old builds, and with no network if the agent can")
+    .option("--clean-room", "work in a copy with no history or old builds, and no network but the model")
     .option("--on-end <command>", "runs when the run stops, with the run as JSON on stdin")
     .addOption(new Option("--let-sleep", "do not keep the machine awake").env("HOLDTO_LET_SLEEP"));
   addResumeOptions(addContractOptions(run))

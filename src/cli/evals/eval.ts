@@ -6,6 +6,7 @@ import { type AgentFlags, agentSpecIn, assertReports, flagOf, refuseIdleFlags } 
 import { InputError } from "../../base/errors.ts";
 import { count, oneLine } from "../../base/text.ts";
 import { loadPacks } from "../../packs/load.ts";
+import { assertCanLimit } from "../../sandbox/choose.ts";
 import { type Home, openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import type { Harness } from "../../trials/bench.ts";
@@ -40,6 +41,7 @@ const BAR = 24;
 function playerIn(options: EvalOptions): PlayerSpec {
   if (options.agent !== undefined && isScript(options.agent)) {
     refuseIdleFlags(options, []);
+    if (options.allowHost) throw new InputError(`--allow-host means nothing to --agent ${options.agent}. Remove it.`);
     return { script: options.agent };
   }
   const spec = agentSpecIn(options);
@@ -62,6 +64,7 @@ async function begin(terminal: Terminal, home: Home, references: string[], optio
     options.sandbox,
     packs.flatMap(({ folders }) => folders),
   );
+  assertCanLimit(harness.sandbox.name, player);
   const { trials = 1, seeds = 1, maxCostUsd } = options;
   const composition =
     options.composition ??

@@ -116,7 +116,7 @@ async function write(run: Run, { agent, signal }: Writing): Promise<Prepared | u
       folder: draft.folder,
       toolset: writerTools(run, brief, tryNow),
       sandbox: openSandbox(state.origin.sandbox, referee.scratch),
-      ...confinement(state, secretsOf(referee, planned, git), git?.machinery),
+      ...confinement(state, agent, secretsOf(referee, planned, git), git?.machinery),
       shielded: [],
       signal,
     });

@@ -5,7 +5,7 @@ import { Fault } from "../../base/errors.ts";
 import { HOLD, hold } from "../holder.ts";
 import { openLaidOut } from "../layout/instance.ts";
 import type { Placement } from "../layout/view.ts";
-import type { Instance, PrivateNetwork, Sandbox, Spec } from "../sandbox.ts";
+import type { Instance, PlainSpec, PrivateNetwork, Sandbox } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";
 import type { BwrapFeatures } from "./features.ts";
 import { launcherFor } from "./launch.ts";
@@ -21,7 +21,7 @@ function ordinaryUser(folder: string): Placement {
   return { kind: "read", source, target: "/etc/passwd", mirrors: false };
 }
 
-async function openInstance(spec: Spec, features: BwrapFeatures, scratch: string): Promise<Instance> {
+async function openInstance(spec: PlainSpec, features: BwrapFeatures, scratch: string): Promise<Instance> {
   if (spec.image) throw new Fault(`The image ${spec.image} needs a container sandbox.`);
   const id = process.getuid?.() === 0 && spec.notRoot ? ORDINARY_ID : undefined;
   return openLaidOut(spec, scratch, {
@@ -40,7 +40,7 @@ export function openNetwork({ program }: BwrapFeatures): Promise<PrivateNetwork>
   return hold("A private network", [program, ...options, "/bin/sh", "-c", HOLD], {});
 }
 
-export function bwrapSandbox(features: BwrapFeatures, scratch: string): Sandbox {
+export function bwrapSandbox(features: BwrapFeatures, scratch: string): Sandbox<PlainSpec> {
   return {
     name: "bwrap",
     isolates: true,

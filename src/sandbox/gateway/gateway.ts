@@ -8,9 +8,9 @@ import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { Cleanup } from "../../base/concurrency.ts";
 import { socketFolder } from "../../base/folders.ts";
-import type { Mount } from "../sandbox.ts";
+import type { AllowList, Mount } from "../sandbox.ts";
 import { type Destination, entryOf, isLoopback, isNearer, nameOf, nearestAllowed, type Zone, zoneOf } from "./hosts.ts";
-import { behindForwarder, gatewayMounts, type Launch } from "./inside.ts";
+import { behindForwarder, gatewayMounts, type Launch, type Where } from "./inside.ts";
 import { createProxy, type Route, type Router } from "./proxy.ts";
 import { upstreamsIn } from "./upstream.ts";
 
@@ -27,12 +27,10 @@ export interface Gateway extends AsyncDisposable {
    * The same command, with the gateway as its proxy. Each loopback HOST:PORT that is allowed now is also at that port
    * inside, as programs use no proxy for loopback. It exits with 125 if the forwarder cannot start.
    */
-  wrap(command: Launch): Launch;
+  wrap(command: Launch, where?: Where): Launch;
 }
 
-export type GatewayOptions = {
-  /** Called as `refused` grows, with what the command was told. */
-  onRefused?(host: string, refusal: string): void;
+export type GatewayOptions = Omit<AllowList, "allow"> & {
   /** Says what would allow a host, where that is not --allow-host. */
   mend?(host: string): string;
   /** Names the user's own proxy, if any. */
@@ -57,7 +55,9 @@ export async function openGateway(hosts: string[], options: GatewayOptions = {})
 
   const allows = (to: Destination, zone: Zone): boolean => {
     const nearest = nearestAllowed(entries, to);
-    return nearest !== undefined && !isNearer(zone, nearest);
+    return (
+      nearest !== undefined && (!isNearer(zone, nearest) || (zone === "private" && options.trustsPrivate === true))
+    );
   };
 
   function refuse(to: Destination): { refusal: string } {
@@ -118,8 +118,12 @@ export async function openGateway(hosts: string[], options: GatewayOptions = {})
       entries = others.map(entryOf);
       for (const [client, route] of clients) if (route && !allows(route.to, route.zone)) client.destroy();
     },
-    wrap: (command) =>
-      behindForwarder(command, [...new Set(entries.filter(({ host, port }) => port && isLoopback(host)).map(nameOf))]),
+    wrap: (command, where) =>
+      behindForwarder(
+        command,
+        [...new Set(entries.filter(({ host, port }) => port && isLoopback(host)).map(nameOf))],
+        where,
+      ),
     [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
   };
 }

@@ -2,9 +2,13 @@
 import { basename, join } from "node:path";
 import { once } from "../../base/once.ts";
 import { packageFile, realPath } from "../../base/paths.ts";
+import { shellQuote } from "../../base/text.ts";
 import type { Command, Mount } from "../sandbox.ts";
 
 export type Launch = Pick<Command, "argv" | "env">;
+
+/** For a back end that shows the host's own files, and no mount at its target. */
+export type Where = { path(target: string): string; sharesLoopback?: boolean };
 
 const ROOT = "/run/holdto-gateway";
 const [SOCKET, FORWARDER, NODE, LIBRARIES] = [`${ROOT}/socket`, `${ROOT}/forwarder.cjs`, `${ROOT}/node`, `${ROOT}/lib`];
@@ -34,21 +38,21 @@ export function gatewayMounts(socket: string): Mount[] {
 }
 
 /** Each command has a forwarder and a port of its own, so none loses its connections when another ends. */
-export function behindForwarder({ argv, env }: Launch, services: string[]): Launch {
+export function behindForwarder({ argv, env }: Launch, services: string[], where?: Where): Launch {
   const loader = libraries().find((path) => /^ld(-|64\.)/.test(basename(path)));
-  const node = loader ? `${join(LIBRARIES, basename(loader))} --library-path ${LIBRARIES} ${NODE}` : NODE;
+  const loading = loader && !where ? [join(LIBRARIES, basename(loader)), "--library-path", LIBRARIES] : [];
+  const path = (target: string): string => where?.path(target) ?? target;
+  const program = [...loading, path(NODE), "--no-warnings", "--v8-pool-size=1", path(FORWARDER), path(SOCKET)];
   const script = `
 holdto_port=$(
   unset NODE_OPTIONS NODE_EXTRA_CA_CERTS NODE_V8_COVERAGE NODE_DEBUG LD_PRELOAD LD_AUDIT OPENSSL_CONF
-  set -f
-  ${node} --no-warnings --v8-pool-size=1 ${FORWARDER} ${SOCKET} $$ $1 </dev/null 2>&1 &
+  ${program.map(shellQuote).join(" ")} $$ ${where?.sharesLoopback ? "" : services.map(shellQuote).join(" ")} </dev/null 2>&1 &
 )
 case $holdto_port in ""|*[!0-9]*) echo "holdto: the gateway's forwarder did not start: $holdto_port" >&2; exit ${NOT_STARTED};; esac
 export ${PROXY_VARIABLES.map((name) => `${name}="http://127.0.0.1:$holdto_port"`).join(" ")}
-shift
 exec "$@"`;
   return {
-    argv: ["/bin/sh", "-c", script, "sh", services.join(" "), ...argv],
+    argv: ["/bin/sh", "-c", script, "sh", ...argv],
     env: { ...env, NO_PROXY: DIRECT, no_proxy: DIRECT, NODE_USE_ENV_PROXY: "1" },
   };
 }
