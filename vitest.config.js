@@ -16,6 +16,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.js"],
     exclude: ["**/node_modules/**"],
+    globalSetup: "test/support/set-up.js",
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,

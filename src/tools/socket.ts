@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { Fault, InputError, messageOf } from "../base/errors.ts";
 import { isRecord, parseJson } from "../base/text.ts";
-import { definitionOf, listed, type Reply, type Toolset } from "./toolset.ts";
+import type { Reply, Toolset } from "./toolset.ts";
 
 /** In place of a tool's name, asks for the definitions of all. */
 export const LIST_TOOLS = "";
@@ -33,6 +33,8 @@ function readAll(socket: Socket, maxBytes: number): Promise<string> {
 async function answer(socket: Socket, toolset: Toolset): Promise<Reply> {
   try {
     const request = parseJson(await readAll(socket, MAX_REQUEST_BYTES));
+    // It brings in zod, which a caller does not need.
+    const { definitionOf, listed } = await import("./toolset.ts");
     if (isRecord(request) && request.tool === LIST_TOOLS)
       return { text: "", data: listed(toolset).map(definitionOf), exitCode: 0 };
     const tool = isRecord(request) && toolset.find(({ name }) => name === request.tool);

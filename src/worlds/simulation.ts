@@ -28,6 +28,8 @@ export class Simulation {
   readonly #world: World;
   readonly #seed: number;
   #state: unknown;
+  /** A copy of the state after `calls` calls. One before every call would cost far more than the calls do. */
+  #checkpoint: { state: unknown; calls: number } | undefined;
 
   constructor(world: World, seed: number, calls: readonly Call[] = []) {
     this.#world = world;
@@ -40,6 +42,17 @@ export class Simulation {
     return guarded("create", () => this.#world.create(seeded(this.#seed), this.#seed));
   }
 
+  /** Undoes the call in progress, by making those since the checkpoint again. */
+  #rollBack({ state, calls }: { state: unknown; calls: number }): void {
+    [this.#state, this.#checkpoint] = [state, undefined];
+    for (let at = calls; at < this.history.length; at++) {
+      const { ok, tool: name, input, role, session } = this.history[at] as Happening;
+      const tool = this.#world.tools[name];
+      if (ok && tool)
+        tool.run(state, tool.input.parse(input) as never, { role, session, history: this.history.slice(0, at) });
+    }
+  }
+
   #answer({ tool: name, input, role, session }: Call): Pick<Happening, "ok" | "output"> {
     const refused = (output: string) => ({ ok: false, output });
     const { tools } = this.#world;
@@ -48,7 +61,8 @@ export class Simulation {
     if (!mayUse(role, tool)) return refused(`The ${role} may not use ${name}. It is the ${ROLES[tool.access][1]}'s.`);
     const parsed = tool.input.safeParse(input);
     if (!parsed.success) return refused(`Bad arguments for ${name}: ${z.prettifyError(parsed.error)}`);
-    const before = tool.access === "read" ? this.#state : structuredClone(this.#state);
+    const acts = tool.access !== "read";
+    if (acts) this.#checkpoint ??= { state: structuredClone(this.#state), calls: this.history.length };
     try {
       const output = tool.run(this.#state, parsed.data as never, { role, session, history: this.history });
       if (output instanceof Promise) throw new Error("a tool may not be async");
@@ -56,7 +70,7 @@ export class Simulation {
       return { ok: true, output: JSON.parse(JSON.stringify(output ?? "Done.")) };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      this.#state = before;
+      if (acts && this.#checkpoint) this.#rollBack(this.#checkpoint);
       return refused(error.message);
     }
   }

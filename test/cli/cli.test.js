@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../../scripts/lib/install.js";
@@ -49,16 +49,21 @@ test("doctor finds a store that cannot be opened", async () => {
   expect([code, stdout]).toEqual([1, expect.stringMatching(/fault +store +Could not open the store/)]);
 });
 
-test("score keeps its bytecode, and makes again what cannot be used", async () => {
+test("an installed holdto keeps each command's bytecode in the store, and makes again what cannot be used", async () => {
   const p = project(SUMS);
+  cpSync(`${ROOT}/dist`, p.path("../dist"), { recursive: true, filter: (path) => !path.endsWith("/bytecode") });
+  for (const name of ["node_modules", "holdto.schema.json"]) symlinkSync(`${ROOT}/${name}`, p.path(`../${name}`));
+  const installed = (command) => JSON.parse(p.sh(`node ../dist/holdto.js ${command} --json || true`));
+  expect([installed("list"), p.has("../state")]).toEqual([[], false]);
   await p.start(...CHECK);
-  await p.score();
+  installed("score");
   const cache = `${p.env.HOLDTO_HOME}/cache`;
-  const kept = `${cache}/${readdirSync(cache).find((name) => name.startsWith("bytecode-"))}`;
+  const kept = `${cache}/${readdirSync(cache).find((name) => name.startsWith("bytecode-cli-score-"))}`;
   const made = statSync(kept).ino;
-  expect([(await p.score()).outcome, statSync(kept).ino]).toEqual(["unmet", made]);
+  expect([installed("score").outcome, statSync(kept).ino]).toEqual(["unmet", made]);
   writeFileSync(kept, "spoilt");
-  expect([(await p.score(FIX)).outcome, statSync(kept).size > 1000]).toEqual(["met", true]);
+  p.write(FIX);
+  expect([installed("score").outcome, statSync(kept).size > 1000]).toEqual(["met", true]);
 });
 
 test("every command has help with an example", async () => {

@@ -262,7 +262,7 @@ def test_some_day():
     earlyExit: { "sums.py": "import os\nos._exit(0)\n" },
   };
   test.each(["pytest", "make test"])("as `%s`, and past a first failure", (command) =>
-    callsTheRoll(project(files), command, expected),
+    callsTheRoll(project(files, { ownPython: command === "make test" }), command, expected),
   );
 
   test("a skip, an xfail or an exit that the product raises is not a pass", async () => {

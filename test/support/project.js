@@ -45,12 +45,15 @@ function toolchainVariables() {
 
 /**
  * A project in a real repository, with a HOME and a store of its own, and the built `holdto` to run on it.
- * `files` are relative to the project, so "../hidden/x" is beside it.
+ * `files` are relative to the project, so "../hidden/x" is beside it. One with Python files gets a Python that has
+ * pytest alone, unless `ownPython` asks for the machine's, with its version manager and its plugins.
  */
-export function project(files, { commit = true, name = "project" } = {}) {
+export function project(files, { commit = true, name = "project", ownPython = false } = {}) {
   const root = scratchFolder();
   const dir = join(root, name);
   const path = process.env.PATH.split(":").filter((folder) => !folder.includes("node_modules"));
+  const { BARE_PYTHON } = process.env;
+  if (BARE_PYTHON && !ownPython && Object.keys(files).some((file) => file.endsWith(".py"))) path.unshift(BARE_PYTHON);
   const env = {
     PATH: path.join(":"),
     HOME: join(root, "home"),

@@ -57,6 +57,7 @@ test("a trial is stepped from outside, through its sessions, and a mistake chang
 
   p.write({ "notes/world.js": "the folder has changed" });
   await Promise.all(["a", "b", "c"].map((text) => call("note", { text })));
+  expect((await call("note", { text: "" })).code).toBe(2);
   expect((await state()).notes).toHaveLength(3);
   expect((await p.json("trial", "next", id)).instruction).toContain("Second.");
   await call("note", { text: "d" });
