@@ -25,12 +25,13 @@ rmSync(DIST, { recursive: true, force: true });
 mkdirSync(DIST);
 
 // Large libraries that most commands do not need get a file each, so that `score` does not have to parse them.
-const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml", "re2js", "jsonc-parser", "sucrase"];
+const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml", "re2js", "jsonc-parser", "sucrase", "pg"];
 // So do these modules. Each has its own copy of what it imports, so only plain data may pass between them.
 const BUNDLES = {
   cli: "src/cli/entry.ts",
   evals: "src/cli/evals/index.ts",
   model: "src/agents/model/converse.ts",
+  queue: "src/trials/queue/redis.ts",
   view: "src/server/view.ts",
   mcp: "src/mcp/server.ts",
   "sr-session": "src/hooks/sr-session.ts",

@@ -1,12 +1,10 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Command } from "commander";
 import { InputError } from "../base/errors.ts";
-import { stateFolder } from "../base/paths.ts";
+import { takeServiceUrls } from "../base/services.ts";
 import { parseRunId, type Run } from "../runs/ledger.ts";
 import { openReferee, type Referee } from "../runs/referee.ts";
 import { findRun } from "../runs/settle.ts";
-import { STORE_FILE } from "../store/home.ts";
+import { hasStore } from "../store/home.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { SOCKET_VARIABLE } from "../tools/variables.ts";
 import { Display } from "./display.ts";
@@ -21,6 +19,7 @@ export class Session {
   #referee: Referee | undefined;
 
   constructor() {
+    takeServiceUrls();
     const interrupt = new AbortController();
     this.signal = interrupt.signal;
     // Only the first is caught: a second ends the process at once, which a run survives too.
@@ -32,14 +31,10 @@ export class Session {
     return this.#referee;
   }
 
-  hasStore(): boolean {
-    return existsSync(join(stateFolder(), STORE_FILE));
-  }
-
   /** The named run, or this workspace's latest. Looking for one creates nothing. */
   async run(id: string | undefined): Promise<Run> {
     if (id !== undefined) parseRunId(id);
-    if (!this.hasStore())
+    if (!hasStore())
       throw new InputError(`There is no run ${id ?? "yet"}. Begin one with \`holdto run\` or \`holdto start\`.`);
     return findRun(await this.referee(), id, process.cwd());
   }

@@ -99,7 +99,7 @@ export const Rates = z.object({
 
 export const JobSummary = z.object({
   id: z.string(),
-  status: z.enum(["running", "done", "exhausted", "interrupted"]),
+  status: z.enum(["running", "done", "exhausted", "interrupted", "cancelled"]),
   agent: z.string(),
   composition: z.string(),
   createdAt: z.string(),

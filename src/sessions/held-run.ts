@@ -1,9 +1,6 @@
 // What a session does with its run. This is a bundle of its own, loaded only when a hook needs the store.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { timerMs } from "../base/concurrency.ts";
 import { InputError } from "../base/errors.ts";
-import { stateFolder } from "../base/paths.ts";
 import { score } from "../runs/attempts.ts";
 import { RunEnded } from "../runs/ended.ts";
 import { RUN_KIND, type Run } from "../runs/ledger.ts";
@@ -15,7 +12,7 @@ import type { RunState, Stop } from "../runs/state.ts";
 import { pause, resume } from "../runs/verbs.ts";
 import { headlineOf } from "../runs/view.ts";
 import { findWorkspace } from "../runs/workspace.ts";
-import { STORE_FILE } from "../store/home.ts";
+import { hasStore } from "../store/home.ts";
 import { leaseHolder } from "../store/lease.ts";
 import type { Starting } from "./session-file.ts";
 
@@ -41,7 +38,7 @@ export function lookAt(id: string): Promise<Outlook> {
 
 /** A prompt has named the run. Rejects with the reason if a session cannot be held to it. */
 export function takeUp(id: string): Promise<Outlook> {
-  if (!existsSync(join(stateFolder(), STORE_FILE))) throw new InputError(`There is no run ${id}.`);
+  if (!hasStore()) throw new InputError(`There is no run ${id}.`);
   return withRun(id, async (run) => {
     const holder = await leaseHolder(run.referee.store, run.state.id);
     if (holder?.alive && holder.role === "driver") throw new InputError(`\`holdto run\` is driving ${id}.`);

@@ -1,8 +1,11 @@
 // The state folder, opened.
+import { existsSync, mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { socketsRoot, sweepTempFolders } from "../base/folders.ts";
 import { stateFolder } from "../base/paths.ts";
+import { serviceOf } from "../base/services.ts";
+import type { Patience } from "./patient-store.ts";
 import { openSqliteStore } from "./sqlite.ts";
 import type { Store } from "./store.ts";
 import { Trees } from "./trees.ts";
@@ -14,14 +17,25 @@ export interface Home extends AsyncDisposable {
   trees: Trees;
 }
 
-export const STORE_FILE = "store.sqlite";
+const STORE_FILE = "store.sqlite";
 
 export function scratchIn(home: string): string {
   return join(home, "tmp");
 }
 
-export async function openHome(home = stateFolder()): Promise<Home> {
-  const store = await openSqliteStore(join(home, STORE_FILE));
+/** False where opening it would create it. */
+export function hasStore(): boolean {
+  return serviceOf("database") !== undefined || existsSync(join(stateFolder(), STORE_FILE));
+}
+
+/** The user's own, on their database if they name one. A `throwAway` folder always has its store in it. */
+export async function openHome(throwAway?: string, patience?: Patience): Promise<Home> {
+  const home = throwAway ?? stateFolder();
+  const database = throwAway === undefined ? serviceOf("database") : undefined;
+  if (database) mkdirSync(home, { recursive: true, mode: 0o700 });
+  const store = database
+    ? await (await import("./postgres.ts")).openPostgresStore(database, patience)
+    : await openSqliteStore(join(home, STORE_FILE));
   const trees = new Trees(store.objects);
   return { home, scratch: scratchIn(home), store, trees, [Symbol.asyncDispose]: () => store[Symbol.asyncDispose]() };
 }

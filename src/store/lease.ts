@@ -22,8 +22,14 @@ export async function leaseHolder({ leases }: Store, id: string): Promise<Holder
 export async function takeLease({ leases }: Store, id: string, role: Role): Promise<AsyncDisposable | undefined> {
   const holder = `${role} ${ownTag()} ${hostname()}`;
   if (!(await leases.swap(id, null, holder))) return undefined;
-  // A store that fails here fails the next append too, which is where it is reported.
-  const timer = setInterval(() => leases.swap(id, holder, holder).catch(() => {}), RENEW_MS);
+  let isRenewing = false;
+  const timer = setInterval(async () => {
+    if (isRenewing) return;
+    isRenewing = true;
+    // A store that fails here fails the next append too, which is where it is reported.
+    await leases.swap(id, holder, holder).catch(() => {});
+    isRenewing = false;
+  }, RENEW_MS);
   return {
     async [Symbol.asyncDispose]() {
       clearInterval(timer);

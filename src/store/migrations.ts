@@ -50,10 +50,18 @@ async function versionOf(db: Kysely<Tables>): Promise<number> {
   return Math.max(0, ...rows.map(({ version }) => version));
 }
 
-/** Brings the store up to date in one transaction. An up-to-date store is only read; a newer one is refused. */
-export async function migrate(db: Kysely<Tables>, migrations: readonly Migration[] = MIGRATIONS): Promise<void> {
+/**
+ * Brings the store up to date in one transaction. An up-to-date store is only read; a newer one is refused.
+ * `lock` keeps other processes out, where the transaction itself does not.
+ */
+export async function migrate(
+  db: Kysely<Tables>,
+  migrations: readonly Migration[] = MIGRATIONS,
+  lock?: (tx: Kysely<Tables>) => Promise<unknown>,
+): Promise<void> {
   if ((await versionOf(db).catch(() => 0)) === migrations.length) return;
   await db.transaction().execute(async (tx) => {
+    await lock?.(tx);
     await tx.schema.createTable("schema_version").ifNotExists().addColumn("version", "integer").execute();
     const version = await versionOf(tx);
     if (version > migrations.length) {

@@ -1,6 +1,6 @@
 import type { Kysely } from "kysely";
 import { Fault } from "../base/errors.ts";
-import { type Digest, sha256 } from "../base/hash.ts";
+import { byCodeUnit, type Digest, sha256 } from "../base/hash.ts";
 import type { Tables } from "./migrations.ts";
 import type { Leases, Ledgers, Objects, Recorded, Store } from "./store.ts";
 
@@ -10,9 +10,22 @@ function* batches<T>(items: readonly T[]): Generator<T[]> {
   for (let at = 0; at < items.length; at += ROWS_PER_STATEMENT) yield items.slice(at, at + ROWS_PER_STATEMENT);
 }
 
+/** Two writers that took the same objects in different orders would each wait for the other. */
+export function inLockOrder(objects: ReadonlyMap<Digest, Uint8Array>): Tables["objects"][] {
+  return [...objects].sort(([a], [b]) => byCodeUnit(a, b)).map(([digest, bytes]) => ({ digest, bytes }));
+}
+
+export function eventRows(id: string, after: number, events: readonly Recorded<object>[]): Tables["events"][] {
+  return events.map(({ at, ...body }, index) => ({
+    ledger_id: id,
+    seq: after + index + 1,
+    at,
+    body: JSON.stringify(body),
+  }));
+}
+
 async function insertObjects(tx: Kysely<Tables>, objects: ReadonlyMap<Digest, Uint8Array>): Promise<void> {
-  for (const batch of batches([...objects])) {
-    const rows = batch.map(([digest, bytes]) => ({ digest, bytes }));
+  for (const rows of batches(inLockOrder(objects))) {
     await tx
       .insertInto("objects")
       .values(rows)
@@ -24,8 +37,8 @@ async function insertObjects(tx: Kysely<Tables>, objects: ReadonlyMap<Digest, Ui
 function sqlObjects(db: Kysely<Tables>): Objects {
   return {
     async put(objects) {
-      if (objects.size === 0) return;
-      await db.transaction().execute((tx) => insertObjects(tx, objects));
+      if (objects.size <= ROWS_PER_STATEMENT) await insertObjects(db, objects);
+      else await db.transaction().execute((tx) => insertObjects(tx, objects));
     },
     async get(digests) {
       const found = new Map<Digest, Buffer>();
@@ -45,6 +58,7 @@ function sqlObjects(db: Kysely<Tables>): Objects {
 
 function sqlLedgers(db: Kysely<Tables>): Ledgers {
   return {
+    // It looks before it writes, which is sound where a transaction is the only writer, as in SQLite.
     append: (head, after, events, objects = new Map()) =>
       db.transaction().execute(async (tx) => {
         const later = tx.selectFrom("events").select("seq").where("ledger_id", "=", head.id).where("seq", ">", after);
@@ -57,12 +71,7 @@ function sqlLedgers(db: Kysely<Tables>): Ledgers {
           .values({ ...head, created_at: new Date().toISOString() })
           .onConflict((conflict) => conflict.column("id").doUpdateSet({ claim: head.claim }))
           .execute();
-        const rows = events.map(({ at, ...body }, index) => ({
-          ledger_id: head.id,
-          seq: after + index + 1,
-          at,
-          body: JSON.stringify(body),
-        }));
+        const rows = eventRows(head.id, after, events);
         for (const batch of batches(rows)) await tx.insertInto("events").values(batch).execute();
         return "ok";
       }),

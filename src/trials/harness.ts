@@ -1,10 +1,16 @@
 import { loginSecrets } from "../agents/user-state.ts";
 import { stateFolder } from "../base/paths.ts";
-import { secretsIn } from "../base/secrets.ts";
+import { type Secrets, secretsIn } from "../base/secrets.ts";
+import { serviceSecrets } from "../base/services.ts";
 import { pathsToHide } from "../packs/find.ts";
 import type { SandboxChoice } from "../sandbox/choose.ts";
 import type { Home } from "../store/home.ts";
 import type { Harness } from "./bench.ts";
+
+/** What no stored row may hold. */
+export function secretsHere(): Secrets {
+  return { ...serviceSecrets(), ...loginSecrets(), ...secretsIn(Object.entries(process.env)) };
+}
 
 /** `folders` are those of the packs in use. */
 export async function harnessOf(
@@ -19,6 +25,6 @@ export async function harnessOf(
     signal,
     sandbox,
     hidden,
-    secrets: { ...loginSecrets(), ...secretsIn(Object.entries(process.env)) },
+    secrets: secretsHere(),
   };
 }

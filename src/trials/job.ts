@@ -1,18 +1,17 @@
 // Runs a job's trials, some at a time, until each has its one result.
 import { setMaxListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
-import type { Agent, Usage } from "../agents/agent.ts";
-import { takingTurns } from "../base/concurrency.ts";
 import { InputError } from "../base/errors.ts";
 import { newId } from "../base/hash.ts";
+import { repeating } from "../base/repeating.ts";
 import { redactAll, restoreAll } from "../base/secrets.ts";
+import { serviceSecrets } from "../base/services.ts";
 import { storedPack } from "../packs/pack.ts";
-import { sweep } from "../store/home.ts";
+import { type Home, sweep } from "../store/home.ts";
 import { leaseHolder, takeLease } from "../store/lease.ts";
 import type { Store } from "../store/store.ts";
-import { type Bench, benchFor, type Harness } from "./bench.ts";
-import { nameOf, playerFor } from "./player.ts";
-import { progressWriter } from "./progress.ts";
+import { benchFor, type Harness } from "./bench.ts";
+import { playerFor } from "./player.ts";
 import {
   addToJob,
   type Job,
@@ -25,15 +24,20 @@ import {
   slotsOf,
   TrialLedger,
 } from "./records.ts";
-import { type Grade, runTrial, type Ticket } from "./trial.ts";
+import { type Table, takeTrial } from "./take.ts";
+import { viewOfJob } from "./tracker.ts";
+import type { Grade } from "./trial.ts";
 
 export type Tally = { total: number; done: number; passed: number; errors: number; costUsd: number };
 
 export type JobOptions = { concurrency: number; onProgress?(tally: Tally, slot?: Slot & Grade): void };
 
-export type Table = { bench: Bench; agent: Agent };
+/** Where a job stood when it was taken up. `begun` has the trials that were cut short. */
+export type Standing = { tally: Tally; finished: Set<string>; begun: Map<string, TrialLedger> };
 
-export async function createJob({ store, secrets }: Harness, spec: JobSpec): Promise<Job> {
+const CANCEL_MS = 500;
+
+export async function createJob({ store, secrets }: Pick<Harness, "store" | "secrets">, spec: JobSpec): Promise<Job> {
   const id = newId("job");
   await addToJob(store, id, {
     type: "job_created",
@@ -48,6 +52,14 @@ export async function raiseCap(store: Store, job: Job, maxCostUsd: number): Prom
   return readJob(store, job.id);
 }
 
+/** Whoever is running it, here or on a worker, stops its trials on seeing this. Its results so far are kept. */
+export async function cancelJob(home: Home, job: Job): Promise<Job> {
+  if ((await viewOfJob(home, job)).status === "done")
+    throw new InputError(`${job.id} has finished, so there is nothing to cancel.`);
+  if (!job.cancelled) await addToJob(home.store, job.id, { type: "cancelled" });
+  return readJob(home.store, job.id);
+}
+
 /** By version. Rejects with an InputError if a pack or the agent cannot be used. */
 export async function tablesFor(
   harness: Harness,
@@ -55,15 +67,18 @@ export async function tablesFor(
   player: JobSpec["player"],
 ): Promise<Map<string, Table>> {
   const tables = new Map<string, Table>();
+  // An agent's command may name a key, and never gets the way into the store by naming that.
+  const withheld = serviceSecrets();
+  const keys = Object.fromEntries(Object.entries(harness.secrets).filter(([name]) => !(name in withheld)));
   for (const { version } of packs) {
     const bench = await benchFor(harness, await storedPack(version, harness.trees));
-    tables.set(version, { bench, agent: await playerFor(restoreAll(player, harness.secrets), bench, harness.trees) });
+    tables.set(version, { bench, agent: await playerFor(restoreAll(player, keys), bench, harness.trees) });
     await bench.calibrate?.();
   }
   return tables;
 }
 
-async function holdJob({ store }: Harness, id: string): Promise<AsyncDisposable> {
+export async function holdJob(store: Store, id: string): Promise<AsyncDisposable> {
   const holder = await leaseHolder(store, id);
   if (holder && !holder.alive) await store.leases.swap(id, holder.holder, null);
   const lease = await takeLease(store, id, "driver");
@@ -71,15 +86,32 @@ async function holdJob({ store }: Harness, id: string): Promise<AsyncDisposable>
   throw new InputError(`${id} is being run by another holdto process. Wait for it, or stop that.`);
 }
 
-function count(tally: Tally, { outcome }: Grade): void {
+export async function standingOf(store: Store, job: Job): Promise<Standing> {
+  const tally = { total: sizeOf(job), done: 0, passed: 0, errors: 0, costUsd: job.lateCostUsd };
+  const standing: Standing = { tally, finished: new Set(), begun: new Map() };
+  for await (const ledger of ledgersOf(store, job)) {
+    const { id, result, costUsd } = ledger;
+    tally.costUsd += costUsd;
+    if (result) {
+      count(tally, result);
+      standing.finished.add(id);
+    } else standing.begun.set(id, ledger);
+  }
+  return standing;
+}
+
+export const isSpent = ({ maxCostUsd }: Job, costUsd: number): boolean =>
+  maxCostUsd !== undefined && costUsd >= maxCostUsd;
+
+export function count(tally: Tally, { outcome }: Grade): void {
   tally.done++;
   tally.passed += Number(outcome === "met");
   tally.errors += Number(outcome === "error");
 }
 
 /**
- * Resolves when every trial has a result, the cost cap is reached or the harness is stopped. A trial that is cut short
- * has no result, though what it cost is kept, and is played afresh when the job is resumed.
+ * Resolves when every trial has a result, the cost cap is reached, the job is cancelled or the harness is stopped. A trial
+ * that is cut short has no result, though what it cost is kept, and is played afresh when the job is resumed.
  */
 export async function runJob(
   outer: Harness,
@@ -88,15 +120,9 @@ export async function runJob(
   { concurrency, onProgress }: JobOptions,
 ): Promise<void> {
   const { store } = outer;
-  await using _lease = await holdJob(outer, job.id);
+  await using _lease = await holdJob(store, job.id);
   sweep(outer);
-  const tally: Tally = { total: sizeOf(job), done: 0, passed: 0, errors: 0, costUsd: 0 };
-  const hasResult = new Map<string, boolean>();
-  for await (const { id, result, costUsd } of ledgersOf(store, job)) {
-    tally.costUsd += costUsd;
-    if (result) count(tally, result);
-    hasResult.set(id, result !== undefined);
-  }
+  const { tally, finished, begun } = await standingOf(store, job);
   onProgress?.(tally);
 
   const stop = new AbortController();
@@ -107,42 +133,34 @@ export async function runJob(
     if (!harness.signal.aborted) failures.push(error);
     stop.abort();
   };
-  const isSpent = (): boolean => tally.costUsd >= (job.maxCostUsd ?? Number.POSITIVE_INFINITY);
+  const onCost = (costUsd: number): void => {
+    tally.costUsd += costUsd;
+    if (isSpent(job, tally.costUsd)) stop.abort();
+  };
+  await using _watching = repeating(CANCEL_MS, () =>
+    readJob(store, job.id).then(({ cancelled }) => cancelled && stop.abort(), fail),
+  );
 
   async function take(slot: Slot): Promise<void> {
-    const { bench, agent } = tables.get(slot.version) as Table;
-    const ledger = hasResult.has(slot.id) ? await TrialLedger.read(store, slot) : new TrialLedger(store, slot);
-    const inTurn = takingTurns();
-    const onUsage = (usage: Usage): void => {
-      if (usage.costUsd === 0) return;
-      tally.costUsd += usage.costUsd;
-      inTurn(() => ledger.add({ type: "usage", ...usage })).catch(fail);
-      if (isSpent()) stop.abort();
-    };
-    const writeProgress = progressWriter(ledger, slot);
-    const onSteps: Ticket["onSteps"] = (steps) => void inTurn(() => writeProgress(steps)).catch(fail);
-    const { composition, limits } = job;
-    const played = await runTrial(harness, bench, agent, {
-      seed: slot.seed,
-      composition,
-      limits,
-      onUsage,
-      onSteps,
-    }).finally(() => inTurn(async () => {}));
-    const facts = {
-      agent: nameOf(job.player),
-      scripted: agent.kind === "script",
-      composition,
-      isolation: harness.sandbox.name,
-    };
-    if (await ledger.close({ ...slot, ...facts, ...played })) count(tally, played);
-    onProgress?.(tally, { ...slot, ...played });
+    const ledger = begun.get(slot.id) ?? new TrialLedger(store, slot);
+    await takeTrial(
+      harness,
+      { job, slot, ledger, ...(tables.get(slot.version) as Table) },
+      { onCost, onFailure: fail },
+    );
+    const { result } = ledger;
+    if (result) count(tally, result);
+    onProgress?.(tally, result);
   }
 
   const slots = slotsOf(job);
   async function worker(): Promise<void> {
-    for (let next = slots.next(); !next.done && !harness.signal.aborted && !isSpent(); next = slots.next()) {
-      if (!hasResult.get(next.value.id)) await take(next.value).catch(fail);
+    for (
+      let next = slots.next();
+      !next.done && !harness.signal.aborted && !isSpent(job, tally.costUsd);
+      next = slots.next()
+    ) {
+      if (!finished.has(next.value.id)) await take(next.value).catch(fail);
       // Trials that never wait for anything would keep a signal from being heard.
       await setImmediate();
     }

@@ -6,15 +6,23 @@ import type { TrialStep } from "./rollout.ts";
 
 export const PROGRESS_MS = 2000;
 
-/** Each call records what has changed since the last. Steps can be replaced, as when a trial is played again. */
+/**
+ * Each call records what has changed since the last. Steps can be replaced, as when a trial is played again. If another
+ * go at the trial has recorded its own since, they are all replaced, so that the two are never mixed.
+ */
 export function progressWriter(ledger: TrialLedger, slot: Slot): (steps: TrialStep[]) => Promise<void> {
-  let written: TrialStep[] = [];
-  return async (steps) => {
-    const from = steps.findIndex((step, at) => step !== written[at]);
-    if (from < 0) return;
-    written = [...steps];
-    const news = jsonObject(written.slice(from));
-    await ledger.add({ type: "progressed", slot, from, steps: news[0] }, news);
+  const latest = (): number => ledger.events.findLastIndex(({ type }) => type === "progressed");
+  let written = { steps: [] as TrialStep[], at: -1 };
+  return async (given) => {
+    const steps = [...given];
+    const changed = steps.findIndex((step, at) => step !== written.steps[at]);
+    if (changed < 0) return;
+    await ledger.insist(() => {
+      const from = latest() === written.at ? changed : 0;
+      const news = jsonObject(steps.slice(from));
+      return ledger.add({ type: "progressed", slot, from, steps: news[0] }, news);
+    });
+    written = { steps, at: latest() };
   };
 }
 

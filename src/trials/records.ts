@@ -28,7 +28,8 @@ export type JobSpec = {
   composition: Composition;
   limits: Limits;
   maxCostUsd?: number;
-  sandbox: string;
+  /** A queued job may name none, and then each worker uses its best. */
+  sandbox?: string;
   /** Its trials are those of that job, graded again. */
   regrades?: JobId;
 };
@@ -36,10 +37,13 @@ export type JobSpec = {
 export type JobEvent =
   | ({ type: "job_created" } & JobSpec)
   | { type: "extended"; maxCostUsd: number }
+  | { type: "cancelled" }
+  /** What a go at a trial spent after another go had given it its result. */
+  | ({ type: "late_usage" } & Usage)
   /** An object: what a finished job's trials add up to. It only spares reading them all again. */
-  | { type: "summed"; summary: Digest };
+  | { type: "summed"; summary: Digest; lateCostUsd?: number };
 
-export type Job = JobSpec & { id: JobId; createdAt: string; summary?: Digest };
+export type Job = JobSpec & { id: JobId; createdAt: string; cancelled: boolean; lateCostUsd: number; summary?: Digest };
 
 /** Which trial it is. `number` counts those of one pack and seed, from 1. */
 export type Slot = { id: string; job?: JobId; pack: string; version: Digest; seed: number; number: number };
@@ -90,7 +94,11 @@ export async function readJob(store: Store, given: string): Promise<Job> {
   if (first?.type !== "job_created") throw new NotFound(`There is no job ${id}. \`holdto jobs\` shows them.`);
   const { type, at: createdAt, ...spec } = first;
   const { maxCostUsd } = later.findLast((event) => event.type === "extended") ?? spec;
-  return { ...spec, id, createdAt, maxCostUsd, summary: later.find((event) => event.type === "summed")?.summary };
+  const cancelled = later.some((event) => event.type === "cancelled");
+  const lateCostUsd = later.reduce((sum, event) => sum + (event.type === "late_usage" ? event.costUsd : 0), 0);
+  const summed = later.filter((event) => event.type === "summed");
+  const { summary } = summed.find((event) => (event.lateCostUsd ?? 0) === lateCostUsd) ?? {};
+  return { ...spec, id, createdAt, maxCostUsd, cancelled, lateCostUsd, summary };
 }
 
 export async function addToJob(store: Store, id: JobId, event: JobEvent): Promise<void> {
@@ -111,7 +119,7 @@ export function* slotsOf(job: Job): Generator<Slot> {
   for (let index = 0; index < sizeOf(job); index++) yield slotAt(job, index);
 }
 
-/** One trial's ledger, as its one writer sees it. */
+/** One trial's ledger, as one writer sees it. */
 export class TrialLedger {
   readonly events: Recorded<TrialEvent>[];
   readonly #store: Store;
@@ -148,6 +156,17 @@ export class TrialLedger {
     const isAdded = !this.result && (await append(this.#store, this.#head, this.events.length, event, objects));
     if (isAdded) this.events.push({ ...event, at: new Date().toISOString() });
     return isAdded;
+  }
+
+  async refresh(): Promise<void> {
+    for (const event of await this.#store.ledgers.read<TrialEvent>(this.id, this.events.length))
+      this.events.push(event);
+  }
+
+  /** Tries `write` again after whatever others have written. False if the trial has its result first. */
+  async insist(write: () => Promise<boolean>): Promise<boolean> {
+    for (; !this.result; await this.refresh()) if (await write()) return true;
+    return false;
   }
 
   async close(trial: Omit<Trial, "rollout"> & Pick<Played, "rollout">): Promise<boolean> {

@@ -30,7 +30,7 @@ export async function regrade(harness: Harness, job: Job, newer: LoadedPack[]): 
     packs.push({ key: pack.key, version: pack.version, folders });
   }
 
-  const { id, createdAt, maxCostUsd, summary, ...spec } = job;
+  const { id, createdAt, maxCostUsd, cancelled, lateCostUsd, summary, ...spec } = job;
   const again = await createJob(harness, { ...spec, packs, regrades: id });
   const slots = slotsOf(again);
   for (const from of slotsOf(job)) {

@@ -71,7 +71,7 @@ export type PackResults = Rates &
   };
 
 export type JobView = Pick<Job, "id" | "composition" | "createdAt" | "regrades" | "maxCostUsd"> & {
-  status: "running" | "done" | "exhausted" | "interrupted";
+  status: "running" | "done" | "exhausted" | "interrupted" | "cancelled";
   agent: string;
   planned: number;
   /** With what unfinished trials cost. */
@@ -195,7 +195,8 @@ export async function addUp({ store, trees }: Home, job: Job, trials: TrialRow[]
   );
   const planned = sizeOf(job);
   const stopped = maxCostUsd !== undefined && costUsd >= maxCostUsd ? "exhausted" : "interrupted";
-  const status = trials.length === planned ? "done" : (await leaseHolder(store, id))?.alive ? "running" : stopped;
+  const ended = trials.length === planned ? "done" : job.cancelled ? "cancelled" : undefined;
+  const status = ended ?? ((await leaseHolder(store, id))?.alive ? "running" : stopped);
   return {
     id,
     status,

@@ -51,7 +51,7 @@ export class Tracker {
     const { store } = this.#home;
     const begun = new Set((await store.ledgers.list({ kind: TRIAL_KIND, topic: job.id })).map(({ id }) => id));
     const rows: TrialRow[] = [];
-    let costUsd = 0;
+    let costUsd = job.lateCostUsd;
     for (const slot of slotsOf(job)) {
       const row = begun.has(slot.id) ? await this.rowAt(slot) : undefined;
       costUsd += this.#read.get(slot.id)?.costUsd ?? 0;
@@ -62,6 +62,7 @@ export class Tracker {
       await addToJob(store, job.id, {
         type: "summed",
         summary: await putJson(store.objects, JSON.stringify(summaryOf(view, job))),
+        lateCostUsd: job.lateCostUsd,
       });
     return view;
   }

@@ -6,18 +6,23 @@ import { build } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { ROOT } from "../../scripts/lib/install.js";
 import { sha256 } from "../../src/base/hash.ts";
+import { parseService } from "../../src/base/services.ts";
 import { MIGRATIONS, migrate } from "../../src/store/migrations.ts";
 import { getJson, jsonObject, putJson } from "../../src/store/objects.ts";
+import { openPostgresStore, postgresDatabase } from "../../src/store/postgres.ts";
 import { openSqliteStore, sqliteDatabase } from "../../src/store/sqlite.ts";
+import { needs } from "../support/needs.js";
 import { scratchFolder } from "../support/project.js";
+import { relay, serviceForSuite, startPostgres } from "../support/services.js";
 
 const storeFile = () => join(scratchFolder(), "store.sqlite");
 const head = (id, claim = null) => ({ id, kind: "run", topic: "/project", claim });
 const event = (n) => ({ n, at: "2026-01-01T00:00:00.000Z" });
 
-describe(`the store on Node ${process.versions.node}`, () => {
+/** `fresh` gives a new place for a store, and `opening` is code that opens one in another process. */
+function keepsItsPromises({ fresh, open, database, opening }) {
   test("stores the objects that come with events, unless the events are refused", async () => {
-    await using store = await openSqliteStore(storeFile());
+    await using store = await open(await fresh());
     const [kept, refused] = [jsonObject("kept"), jsonObject("refused")];
     expect(await store.ledgers.append(head("a"), 0, [event(1)], new Map([kept]))).toBe("ok");
     expect(await store.ledgers.append(head("a"), 0, [event(2)], new Map([refused]))).toBe("stale");
@@ -26,8 +31,8 @@ describe(`the store on Node ${process.versions.node}`, () => {
   });
 
   test("gives back each object's bytes, and says when one is missing or damaged", async () => {
-    const file = storeFile();
-    await using store = await openSqliteStore(file);
+    const place = await fresh();
+    await using store = await open(place);
     const contents = [
       Buffer.alloc(0),
       Buffer.from([0, 255, 0]),
@@ -39,7 +44,7 @@ describe(`the store on Node ${process.versions.node}`, () => {
     expect(await store.objects.get([...objects.keys()])).toEqual(objects);
 
     await expect(store.objects.get([sha256("never stored")])).rejects.toThrow("lost or damaged");
-    const db = sqliteDatabase(file);
+    const db = database(place);
     await db
       .updateTable("objects")
       .set({ bytes: Buffer.from("8") })
@@ -50,14 +55,14 @@ describe(`the store on Node ${process.versions.node}`, () => {
   });
 
   test("a value's digest does not depend on the order of its keys", async () => {
-    await using store = await openSqliteStore(storeFile());
+    await using store = await open(await fresh());
     const digest = await putJson(store.objects, { a: 1, b: { c: 2, d: "\0é" } });
     expect(await putJson(store.objects, { b: { d: "\0é", c: 2 }, a: 1 })).toBe(digest);
     expect(await getJson(store.objects, digest)).toEqual({ a: 1, b: { c: 2, d: "\0é" } });
   });
 
   test("a ledger only grows, and only from its true end", async () => {
-    await using store = await openSqliteStore(storeFile());
+    await using store = await open(await fresh());
     const { ledgers } = store;
     expect(await ledgers.append(head("a"), 0, [event(1), event(2)])).toBe("ok");
     expect(await ledgers.append(head("a"), 1, [event("late")])).toBe("stale");
@@ -66,7 +71,7 @@ describe(`the store on Node ${process.versions.node}`, () => {
   });
 
   test("one ledger at a time holds a claim", async () => {
-    await using store = await openSqliteStore(storeFile());
+    await using store = await open(await fresh());
     const { ledgers } = store;
     await ledgers.append(head("a", "mine"), 0, [event(1)]);
     expect(await ledgers.append(head("b", "mine"), 0, [event(1)])).toBe("claimed");
@@ -77,7 +82,7 @@ describe(`the store on Node ${process.versions.node}`, () => {
   });
 
   test("a lease changes hands only from its holder", async () => {
-    await using store = await openSqliteStore(storeFile());
+    await using store = await open(await fresh());
     const swaps = [
       [null, "a"],
       [null, "b"],
@@ -93,9 +98,9 @@ describe(`the store on Node ${process.versions.node}`, () => {
   });
 
   test("six processes that create it and append at once lose nothing", async () => {
-    const file = storeFile();
-    const contents = `import { openSqliteStore } from "./src/store/sqlite.ts";
-      const { ledgers } = await openSqliteStore(${JSON.stringify(file)});
+    const place = await fresh();
+    const contents = `${opening}
+      const { ledgers } = await open(${JSON.stringify(place)});
       for (let n = 0; n < 10; ) {
         const after = (await ledgers.read("a")).length;
         if ((await ledgers.append(${JSON.stringify(head("a"))}, after, [{ by: process.pid, n, at: "" }])) === "ok") n++;
@@ -109,34 +114,73 @@ describe(`the store on Node ${process.versions.node}`, () => {
       format: "esm",
       target: "node20",
       define,
+      banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
       outfile,
     });
     const writers = Array.from({ length: 6 }, () =>
       once(spawn(process.execPath, [outfile], { stdio: "inherit" }), "exit"),
     );
     expect((await Promise.all(writers)).map(([code]) => code)).toEqual([0, 0, 0, 0, 0, 0]);
-    await using store = await openSqliteStore(file);
+    await using store = await open(place);
     expect(new Set((await store.ledgers.read("a")).map(({ by, n }) => `${by} ${n}`)).size).toBe(60);
   });
 
   test("migrations keep what is stored, a failed one changes nothing, and a newer store is refused unharmed", async () => {
-    const file = storeFile();
+    const place = await fresh();
     {
-      await using store = await openSqliteStore(file);
+      await using store = await open(place);
       await store.ledgers.append(head("a"), 0, [event(1)]);
     }
-    const db = sqliteDatabase(file);
+    const db = database(place);
     const addColumn = (tx) => tx.schema.alterTable("events").addColumn("note", "text").execute();
     await expect(migrate(db, [...MIGRATIONS, addColumn, () => Promise.reject(new Error("half way"))])).rejects.toThrow(
       "half way",
     );
     await migrate(db, [...MIGRATIONS, addColumn]);
     expect(await db.selectFrom("events").select(["body", "note"]).execute()).toEqual([{ body: '{"n":1}', note: null }]);
-    await db.destroy();
 
-    const before = readFileSync(file);
-    await expect(openSqliteStore(file)).rejects.toThrow("Upgrade holdto");
-    expect(readFileSync(file).equals(before)).toBe(true);
+    const contents = async () =>
+      typeof place === "string" ? readFileSync(place, "hex") : db.selectFrom("schema_version").selectAll().execute();
+    const before = await contents();
+    await expect(open(place)).rejects.toThrow("Upgrade holdto");
+    expect(await contents()).toEqual(before);
+    await db.destroy();
+  });
+
+  test("of those who race for one place in a ledger, one claim or one lease, one wins; objects have no loser", async () => {
+    const place = await fresh();
+    // SQLite's driver blocks, so one process cannot race itself over several connections.
+    const shared = typeof place === "string" && open(place);
+    const stores = await Promise.all([1, 2, 3, 4].map(() => shared || open(place)));
+    const race = async (act) => (await Promise.all(stores.map(act))).sort().join(" ");
+    for (let round = 0; round < 10; round++) {
+      const append = ({ ledgers }, n) => ledgers.append(head("a", "own"), round, [event(n)]);
+      expect(await race(append)).toBe("ok stale stale stale");
+      const claim = ({ ledgers }, n) => ledgers.append(head(`${round} ${n}`, `${round}`), 0, [event(n)]);
+      expect(await race(claim)).toBe("claimed claimed claimed ok");
+      expect(await race(({ leases }, n) => leases.swap(`${round}`, null, `${n}`))).toBe("false false false true");
+    }
+    const objects = Array.from({ length: 900 }, (_, n) => jsonObject(n));
+    await race((store, n) => store.objects.put(new Map(n % 2 ? objects : objects.toReversed())));
+    expect((await stores[0].objects.get(objects.map(([digest]) => digest))).size).toBe(900);
+    for (const store of new Set(stores)) await store[Symbol.asyncDispose]();
+  });
+
+  test("any text is kept as it is, and a name with a NUL in it names nothing", async () => {
+    await using store = await open(await fresh());
+    const odd = [event('\0 \ud800 \\u0000 {"a",NULL} 😀'), event("NULL")];
+    await store.ledgers.append(head("a"), 0, odd);
+    expect(await store.ledgers.read("a")).toEqual(odd);
+    expect(await store.ledgers.read("a\0")).toEqual([]);
+  });
+}
+
+describe(`the store on SQLite, on Node ${process.versions.node}`, () => {
+  keepsItsPromises({
+    fresh: storeFile,
+    open: openSqliteStore,
+    database: sqliteDatabase,
+    opening: 'import { openSqliteStore as open } from "./src/store/sqlite.ts";',
   });
 
   test("a file that is no store is named, and left alone", async () => {
@@ -144,5 +188,35 @@ describe(`the store on Node ${process.versions.node}`, () => {
     writeFileSync(file, "someone's notes ".repeat(100));
     await expect(openSqliteStore(file)).rejects.toThrow(file);
     expect(readFileSync(file, "utf8")).toBe("someone's notes ".repeat(100));
+  });
+});
+
+needs("postgres").describe("the store on PostgreSQL", () => {
+  const server = serviceForSuite(startPostgres);
+  const fresh = async (options) => parseService("database", await server().newDatabase(options));
+  keepsItsPromises({
+    fresh,
+    open: openPostgresStore,
+    database: postgresDatabase,
+    opening: 'import { openPostgresStore as open } from "./src/store/postgres.ts";',
+  });
+
+  test("a write whose answer is lost is made once, and is known to have been", async () => {
+    const way = await relay((await fresh()).url);
+    await using store = await openPostgresStore(parseService("database", way.url));
+    way.loseNextAnswer();
+    expect(await store.ledgers.append(head("a"), 0, [event(1)])).toBe("ok");
+    way.loseNextAnswer();
+    expect(await store.ledgers.append(head("a"), 0, [event(2)])).toBe("stale");
+    way.loseNextAnswer();
+    expect(await store.leases.swap("run", null, "a")).toBe(true);
+    way.loseNextAnswer();
+    expect(await store.leases.swap("run", null, "b")).toBe(false);
+    expect(way.lost()).toBe(4);
+    expect(await store.ledgers.read("a")).toEqual([event(1)]);
+  });
+
+  test("a database that cannot hold all text is refused", async () => {
+    await expect(openPostgresStore(await fresh("encoding 'LATIN1' template template0"))).rejects.toThrow("LATIN1");
   });
 });

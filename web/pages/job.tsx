@@ -103,6 +103,17 @@ export function JobFacts({
   );
 }
 
+function Cancel({ id }: { id: string }): JSX.Element {
+  const cancel = async (): Promise<undefined> => {
+    if (confirm("Cancel this job for good, and stop its trials?")) await request(`/jobs/${id}/cancel`, {});
+  };
+  return (
+    <p class="actions">
+      <Action act={cancel}>Cancel the job</Action>
+    </p>
+  );
+}
+
 export function Job({ id }: { id: string }): JSX.Element {
   const trials = useLive<Page<Cell>>(
     `/jobs/${id}/trials?limit=${SIZE}&offset=${encodeURIComponent(queried("offset") ?? 0)}`,
@@ -113,6 +124,7 @@ export function Job({ id }: { id: string }): JSX.Element {
         <>
           <Title beside={<Badge of={job.status} />}>{cut(job.agent, 120)}</Title>
           <JobFacts job={job} />
+          {job.status === "running" && <Cancel id={id} />}
           <RatesTable job={job} />
           <Exports id={id} />
           <Await on={trials}>

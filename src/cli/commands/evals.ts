@@ -45,6 +45,11 @@ export function addEvalCommands(program: Command, session: Session): void {
       ...example("holdto eval orders-ops --agent claude --trials 5", "holdto eval --resume job_0123456789ab"),
     )
     .action(handler("evaluate"));
+  owner("worker", "play the trials that `eval` queues, until SIGTERM drains it")
+    .option("--concurrency <n>", "trials at a time (one for each core, and 4 at most)", whole)
+    .option("--lease-seconds <n>", "of silence, after which its trials go to other workers", whole, 30)
+    .addHelpText(...example("holdto worker --concurrency 8"))
+    .action(handler("worker"));
   owner("jobs [job]", "list the jobs, or show one's results")
     .addHelpText(...example("holdto jobs job_0123456789ab"))
     .action(handler("jobs"));

@@ -9,6 +9,7 @@ import { cancel, extend, pause } from "../../runs/verbs.ts";
 import { viewOf } from "../../runs/view.ts";
 import { findWorkspace } from "../../runs/workspace.ts";
 import type { SandboxName } from "../../sandbox/choose.ts";
+import { hasStore } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import type { AuditFlags } from "../audit.ts";
 import {
@@ -28,7 +29,7 @@ const done = (text: string, data: unknown): Reply => ({ text, data, exitCode: 0 
 const stateReply = (state: RunState): Reply => done(accountOf(state), viewOf(state));
 
 async function list(session: Session, { here }: { here?: boolean }): Promise<Reply> {
-  const referee = session.hasStore() ? await session.referee() : undefined;
+  const referee = hasStore() ? await session.referee() : undefined;
   const heads =
     (await referee?.store.ledgers.list({ kind: RUN_KIND, topic: here ? findWorkspace(process.cwd()) : undefined })) ??
     [];
@@ -156,10 +157,16 @@ export function addOwnerVerbs(program: Command, session: Session): void {
     .description("stop the clock and let the agent stop, until you resume")
     .addHelpText(...example("holdto pause"))
     .action(session.action(async (id?: string) => stateReply(await pause(await session.run(id)))));
-  command("cancel [run]")
-    .description("end a run for good, and stop its agent")
-    .addHelpText(...example("holdto cancel"))
-    .action(session.action(async (id?: string) => stateReply(await cancel(await session.run(id)))));
+  command("cancel [id]")
+    .description("end a run or a job for good, and stop its agents")
+    .addHelpText(...example("holdto cancel", "holdto cancel job_0123456789ab"))
+    .action(
+      session.action(async (id?: string) =>
+        id?.startsWith("job_")
+          ? (await import("../evals/index.ts")).endJob(session, id)
+          : stateReply(await cancel(await session.run(id))),
+      ),
+    );
 
   command("seal [run]")
     .description("write the contract, hidden material and all, to a file for CI")

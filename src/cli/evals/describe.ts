@@ -1,8 +1,10 @@
 // Results as text.
 import { groupBy } from "../../base/group.ts";
 import { count, indent, oneLine, plain, table } from "../../base/text.ts";
+import type { Slot } from "../../trials/records.ts";
 import type { JobView, PackResults, Rates } from "../../trials/results.ts";
 import type { Interval } from "../../trials/statistics.ts";
+import type { Grade } from "../../trials/trial.ts";
 
 export const fixed = (value: number | null): string => (value === null ? "-" : value.toFixed(2));
 const percent = (value: number | null): string => (value === null ? "-" : `${Math.round(value * 100)}%`);
@@ -32,6 +34,10 @@ function detailsOf({ pack, version, stages, failureModes, recovery, target, scor
       `Target pass rate ${percent(target.passRate)}: ${target.met === false ? "not met, " : ""}${target.finding}`,
   ];
   return scored === 0 ? [] : ["", `${pack} ${version.slice(0, 12)}`, indent(lines.filter(Boolean).join("\n"))];
+}
+
+export function describeTrial({ id, pack, seed, reward, reason = "" }: Slot & Grade): string {
+  return `${id} ${pack} seed ${seed}: ${reward === null ? `error: ${oneLine(reason, 400)}` : `reward ${reward}`}`;
 }
 
 export function describeJob({
@@ -70,6 +76,7 @@ export function describeJob({
       `It has spent $${costUsd.toFixed(2)} of $${maxCostUsd}. \`holdto eval --resume ${id} --max-cost-usd N\` carries on.`,
     ],
     interrupted: ["", `It was cut short. \`holdto eval --resume ${id}\` carries on.`],
+    cancelled: ["", "It was cancelled."],
   };
   return plain(
     [

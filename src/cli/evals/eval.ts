@@ -1,22 +1,28 @@
 import { availableParallelism } from "node:os";
 import { setFlagsFromString } from "node:v8";
+import type { Agent, AgentSpec } from "../../agents/agent.ts";
 import { agentFor } from "../../agents/choose.ts";
 import { assertStarts } from "../../agents/command-agent.ts";
 import { type AgentFlags, agentSpecIn, assertReports, flagOf, refuseIdleFlags } from "../../agents/spec.ts";
 import { InputError } from "../../base/errors.ts";
-import { count, oneLine } from "../../base/text.ts";
+import { count } from "../../base/text.ts";
+import { clients } from "../../clients/index.ts";
 import { loadPacks } from "../../packs/load.ts";
+import { storedPack } from "../../packs/pack.ts";
 import { assertCanLimit } from "../../sandbox/choose.ts";
 import { type Home, openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import type { Harness } from "../../trials/bench.ts";
 import type { Composition } from "../../trials/composition.ts";
-import { createJob, type JobOptions, raiseCap, runJob, type Table, tablesFor } from "../../trials/job.ts";
-import { isScript, type PlayerSpec } from "../../trials/player.ts";
-import { type Job, readJob, sizeOf } from "../../trials/records.ts";
+import { secretsHere } from "../../trials/harness.ts";
+import { createJob, type JobOptions, raiseCap, runJob, tablesFor } from "../../trials/job.ts";
+import { findScript, isScript, nameOf, type PlayerSpec } from "../../trials/player.ts";
+import { type Exchange, openExchange, queueService } from "../../trials/queue/exchange.ts";
+import { feedJob } from "../../trials/queue/feed.ts";
+import { type Job, type JobSpec, readJob, sizeOf } from "../../trials/records.ts";
 import { viewOfJob } from "../../trials/tracker.ts";
 import { keepAwake } from "../unattended.ts";
-import { describeJob } from "./describe.ts";
+import { describeJob, describeTrial } from "./describe.ts";
 import { harnessIn, type Terminal } from "./harness.ts";
 
 export type EvalOptions = AgentFlags & {
@@ -32,13 +38,40 @@ export type EvalOptions = AgentFlags & {
   resume?: string;
 };
 
-type Ready = { harness: Harness; job: Job; tables: Map<string, Table> };
+/** With an exchange, the trials are played by workers, and nothing that they need is looked for on this machine. */
+type Setting = { terminal: Terminal; home: Home; exchange?: Exchange };
+
+type Ready = { job: Job; run(job: Job, options: JobOptions): Promise<void> };
 
 const WHEN_RESUMING = ["resume", "concurrency", "maxCostUsd"];
 const MOST_TRIALS = 1_000_000;
 const BAR = 24;
 
-function playerIn(options: EvalOptions): PlayerSpec {
+export const usualConcurrency = (): number => Math.min(4, availableParallelism());
+
+/** Starting a process costs in proportion to this one's memory, and a job starts thousands. */
+export function keepMemorySmall(): void {
+  setFlagsFromString("--semi-space-growth-factor=1");
+  setFlagsFromString("--heap-growing-percent=30");
+}
+
+export function harnessFor(terminal: Terminal, home: Home, { sandbox, packs }: JobSpec): Promise<Harness> {
+  const folders = packs.flatMap((pack) => pack.folders);
+  return harnessIn(terminal, home, sandbox, folders);
+}
+
+/** For checking flags against. One that workers will run needs no client or key here, and is never set to work. */
+function agentIn({ exchange }: Setting, spec: AgentSpec): Agent {
+  const client = "client" in spec ? clients.find(({ name }) => name === spec.client) : undefined;
+  const elsewhere = (name: string, kind: Agent["kind"], cost: boolean): Agent =>
+    ({ name, kind, reports: { cost, tokens: true } }) as Agent;
+  if (exchange && client) return elsewhere(client.name, "client", client.reportsCost);
+  if (exchange && "provider" in spec && spec.baseUrl === undefined)
+    return elsewhere(nameOf(spec), "model", spec.price !== undefined);
+  return agentFor(spec, ["oracle", "nop"]);
+}
+
+function playerIn(setting: Setting, options: EvalOptions): PlayerSpec {
   if (options.agent !== undefined && isScript(options.agent)) {
     refuseIdleFlags(options, []);
     if (options.allowHost) throw new InputError(`--allow-host means nothing to --agent ${options.agent}. Remove it.`);
@@ -47,24 +80,42 @@ function playerIn(options: EvalOptions): PlayerSpec {
   const spec = agentSpecIn(options);
   const { maxCostUsd, maxTrialCostUsd, maxTrialTokens } = options;
   const cost = maxCostUsd ? "--max-cost-usd" : maxTrialCostUsd ? "--max-trial-cost-usd" : undefined;
-  assertReports(agentFor(spec, ["oracle", "nop"]), { cost, tokens: maxTrialTokens ? "--max-trial-tokens" : undefined });
-  if ("command" in spec) assertStarts(spec.command);
+  assertReports(agentIn(setting, spec), { cost, tokens: maxTrialTokens ? "--max-trial-tokens" : undefined });
+  if ("command" in spec && !setting.exchange) assertStarts(spec.command);
   return spec;
 }
 
-async function begin(terminal: Terminal, home: Home, references: string[], options: EvalOptions): Promise<Ready> {
+/** Rejects if the job cannot be run. It comes before the job is stored, and gives the name of the sandbox that it has. */
+async function runnerFor(
+  { terminal, home, exchange }: Setting,
+  spec: JobSpec,
+): Promise<{ sandbox?: string; run(job: Job, options: JobOptions): Promise<void> }> {
+  const { packs, player } = spec;
+  if (!exchange) {
+    const harness = await harnessFor(terminal, home, spec);
+    assertCanLimit(harness.sandbox.name, player);
+    const tables = await tablesFor(harness, packs, player);
+    return { sandbox: harness.sandbox.name, run: (job, options) => runJob(harness, job, tables, options) };
+  }
+  const warn = (news: string): void => terminal.display.say(news, "yellow");
+  if (spec.sandbox) assertCanLimit(spec.sandbox, player);
+  if (spec.sandbox === "none") warn("Not sandboxed: an agent has its worker's rights, and could alter the database.");
+  if ("script" in player)
+    for (const { version } of packs) await findScript(player.script, await storedPack(version, home.trees), home.trees);
+  const { signal } = terminal;
+  return {
+    sandbox: spec.sandbox,
+    run: (job, options) => feedJob(home.store, exchange, job, { ...options, signal, warn }),
+  };
+}
+
+async function begin(setting: Setting, references: string[], options: EvalOptions): Promise<Ready> {
+  const { terminal, home } = setting;
   if (references.length === 0)
     throw new InputError("Name a pack, as in `holdto eval orders-ops --agent claude`. `holdto pack list` shows them.");
-  const player = playerIn(options);
+  const player = playerIn(setting, options);
   const loaded = await loadPacks(references, home.trees);
   const packs = loaded.map(({ pack: { key, version }, folders }) => ({ key, version, folders }));
-  const harness = await harnessIn(
-    terminal,
-    home,
-    options.sandbox,
-    packs.flatMap(({ folders }) => folders),
-  );
-  assertCanLimit(harness.sandbox.name, player);
   const { trials = 1, seeds = 1, maxCostUsd } = options;
   const composition =
     options.composition ??
@@ -74,34 +125,30 @@ async function begin(terminal: Terminal, home: Home, references: string[], optio
     maxTokens: options.maxTrialTokens,
     maxCostUsd: options.maxTrialCostUsd,
   };
-  const spec = { packs, player, trials, seeds, composition, limits, maxCostUsd, sandbox: harness.sandbox.name };
+  const spec = { packs, player, trials, seeds, composition, limits, maxCostUsd, sandbox: options.sandbox };
   if (sizeOf(spec) > MOST_TRIALS)
     throw new InputError(`That is ${sizeOf(spec)} trials, and a job has ${MOST_TRIALS} at most.`);
   for (const { pack } of loaded)
     if (pack.draft) terminal.display.say(`${pack.key} is a draft: nothing shows that it can be solved.`, "yellow");
-  const tables = await tablesFor(harness, packs, player);
-  return { harness, tables, job: await createJob(harness, spec) };
+  const { sandbox, run } = await runnerFor(setting, spec);
+  return { run, job: await createJob({ store: home.store, secrets: secretsHere() }, { ...spec, sandbox }) };
 }
 
-async function resume(terminal: Terminal, home: Home, references: string[], options: EvalOptions): Promise<Ready> {
+async function resume(setting: Setting, references: string[], options: EvalOptions): Promise<Ready> {
+  const { store } = setting.home;
   const stray = Object.keys(options).find((key) => !WHEN_RESUMING.includes(key));
   if (stray || references.length > 0)
     throw new InputError(
       `--resume takes the job as it was begun, so ${stray ? flagOf(stray) : "a pack"} cannot be given with it.`,
     );
-  const found = await readJob(home.store, options.resume as string);
+  const found = await readJob(store, options.resume as string);
   if (found.regrades)
     throw new InputError(`${found.id} only grades ${found.regrades} again. Resume that one, and regrade it.`);
-  const harness = await harnessIn(
-    terminal,
-    home,
-    found.sandbox,
-    found.packs.flatMap(({ folders }) => folders),
-  );
-  const tables = await tablesFor(harness, found.packs, found.player);
-  if (options.maxCostUsd === undefined) return { harness, tables, job: found };
-  for (const { agent } of tables.values()) assertReports(agent, { cost: "--max-cost-usd" });
-  return { harness, tables, job: await raiseCap(home.store, found, options.maxCostUsd) };
+  if (found.cancelled) throw new InputError(`${found.id} was cancelled for good. Begin a new job.`);
+  const { run } = await runnerFor(setting, found);
+  if (options.maxCostUsd === undefined) return { run, job: found };
+  if (!("script" in found.player)) assertReports(agentIn(setting, found.player), { cost: "--max-cost-usd" });
+  return { run, job: await raiseCap(store, found, options.maxCostUsd) };
 }
 
 function progressOn({ display }: Terminal): JobOptions["onProgress"] {
@@ -110,27 +157,27 @@ function progressOn({ display }: Terminal): JobOptions["onProgress"] {
     const counts = `${done}/${total}, ${passed} passed${errors ? `, ${errors} errors` : ""}${costUsd ? `, $${costUsd.toFixed(2)}` : ""}`;
     display.status(`${"█".repeat(filled)}${"░".repeat(BAR - filled)} ${counts}`);
     if (!trial || (process.stderr.isTTY && trial.outcome !== "error")) return;
-    const result = trial.reward === null ? `error: ${oneLine(trial.reason ?? "", 400)}` : `reward ${trial.reward}`;
-    display.say(`[${done}/${total}] ${trial.id} ${trial.pack} seed ${trial.seed}: ${result}`);
+    display.say(`[${done}/${total}] ${describeTrial(trial)}`);
   };
 }
 
 export async function evaluate(terminal: Terminal, references: string[], options: EvalOptions): Promise<Reply> {
-  // Starting a process costs in proportion to this one's memory, and a job starts thousands.
-  setFlagsFromString("--semi-space-growth-factor=1");
-  setFlagsFromString("--heap-growing-percent=30");
-  await using home = await openHome();
-  const { harness, job, tables } = await (options.resume === undefined ? begin : resume)(
-    terminal,
-    home,
+  keepMemorySmall();
+  const queue = queueService();
+  if (queue && options.concurrency !== undefined)
+    throw new InputError("With HOLDTO_REDIS_URL the workers play the trials. Give --concurrency to `holdto worker`.");
+  const onOutage = (news: string): void => terminal.display.say(news, "yellow");
+  await using home = await openHome(undefined, { onOutage, signal: terminal.signal });
+  using exchange = queue && (await openExchange(queue, onOutage));
+  const { job, run } = await (options.resume === undefined ? begin : resume)(
+    { terminal, home, exchange },
     references,
     options,
   );
   terminal.display.say(`${job.id}: ${count(sizeOf(job), "trial")}`);
   using _awake = "script" in job.player || process.env.HOLDTO_LET_SLEEP ? undefined : keepAwake();
-  const { concurrency = Math.min(4, availableParallelism()) } = options;
-  await runJob(harness, job, tables, { concurrency, onProgress: progressOn(terminal) });
-  const view = await viewOfJob(home, job);
+  await run(job, { concurrency: options.concurrency ?? usualConcurrency(), onProgress: progressOn(terminal) });
+  const view = await viewOfJob(home, await readJob(home.store, job.id));
   const isBroken = view.trials.every(({ outcome }) => outcome === "error");
   const exitCode = view.status === "done" ? (isBroken ? 5 : 0) : view.status === "exhausted" ? 3 : 130;
   return { text: describeJob(view), data: view, exitCode };

@@ -1,10 +1,11 @@
-// `jobs`, `compare` and `regrade`.
+// `jobs`, `cancel`, `compare` and `regrade`.
 import { existsSync } from "node:fs";
 import { InputError } from "../../base/errors.ts";
 import { count, oneLine, table } from "../../base/text.ts";
 import { loadPacks } from "../../packs/load.ts";
 import { openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
+import { cancelJob } from "../../trials/job.ts";
 import { nameOf } from "../../trials/player.ts";
 import { JOB_KIND, readJob, sizeOf } from "../../trials/records.ts";
 import { regrade } from "../../trials/regrade.ts";
@@ -42,6 +43,12 @@ export async function jobs(_terminal: Terminal, id: string | undefined): Promise
       ? table([["JOB", "TRIALS", "BEGUN (UTC)", "AGENT", "PACKS"], ...rows])
       : "There are no jobs. `holdto eval` runs one.";
   return { text, data: all, exitCode: 0 };
+}
+
+export async function endJob(_terminal: Terminal, id: string): Promise<Reply> {
+  await using home = await openHome();
+  const view = await viewOfJob(home, await cancelJob(home, await readJob(home.store, id)));
+  return { text: describeJob(view), data: view, exitCode: 0 };
 }
 
 export async function compareJobs(_terminal: Terminal, first: string, second: string): Promise<Reply> {

@@ -2,6 +2,7 @@ import { Readable } from "node:stream";
 import * as z from "zod";
 import { InputError } from "../../base/errors.ts";
 import { recordsOf } from "../../trials/export/export.ts";
+import { cancelJob } from "../../trials/job.ts";
 import { slotOf } from "../../trials/progress.ts";
 import { JOB_KIND, readJob, sizeOf, slotAt, TrialLedger, trialsOf } from "../../trials/records.ts";
 import { compare } from "../../trials/results.ts";
@@ -27,6 +28,10 @@ export function jobRoutes({ referee }: Desk): Route[] {
       return paged(summaries, { offset, limit });
     }),
     route(["get", "/jobs/:id", "A job's progress and results"], { id }, JobSummary, (input) => summaryOf(input.id)),
+    route(["post", "/jobs/:id/cancel", "End a job for good"], { id }, JobSummary, async (input) => {
+      await cancelJob(referee, await readJob(store, input.id));
+      return summaryOf(input.id);
+    }),
     route(
       ["get", "/jobs/:id/trials", "A job's trials, in the order of their turn"],
       { id, ...PAGING },

@@ -1,0 +1,74 @@
+// Where the database and the queue are. Whoever can write to either can forge a result, so no child inherits a URL.
+import { codeOf, InputError, messageOf } from "./errors.ts";
+import { redact, type Secrets, secretsIn, unguessable } from "./secrets.ts";
+
+const SERVICES = {
+  database: { variable: "HOLDTO_DATABASE_URL", schemes: ["postgres:", "postgresql:"], rest: "HOST:5432/DATABASE" },
+  queue: { variable: "HOLDTO_REDIS_URL", schemes: ["redis:", "rediss:"], rest: "HOST:6379" },
+};
+
+export type Service = {
+  url: string;
+  variable: string;
+  /** For messages: it holds no password. */
+  address: string;
+  password: string;
+};
+
+/** Each bundle has its own copy of this module, and they must all find what the first of them took. */
+const TAKEN = Symbol.for("holdto.services");
+
+/** By variable. The first call takes them out of this process's environment. */
+export function takeServiceUrls(): Record<string, string> {
+  const shared = globalThis as { [TAKEN]?: Record<string, string> };
+  shared[TAKEN] ??= {};
+  for (const { variable } of Object.values(SERVICES)) {
+    const url = process.env[variable];
+    if (url) shared[TAKEN][variable] = url;
+    delete process.env[variable];
+  }
+  return shared[TAKEN];
+}
+
+function decoded(text: string): string | undefined {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function parseService(kind: keyof typeof SERVICES, url: string): Service {
+  const { variable, schemes, rest } = SERVICES[kind];
+  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  const password = parsed && (parsed.searchParams.get("password") ?? decoded(parsed.password));
+  // An "@" past the host is the end of a password that has a bare "/", "?" or "#" in it.
+  const isCut = parsed && `${parsed.pathname}${parsed.search}${parsed.hash}`.includes("@");
+  if (!parsed || isCut || password === undefined || !url.includes("://") || !schemes.includes(parsed.protocol))
+    throw new InputError(
+      `${variable} is not a URL that holdto can use. Write it as ${schemes[0]}//USER:PASSWORD@${rest}, with any @ / ? # or % in the password percent-encoded.`,
+    );
+  const host = parsed.searchParams.get("host") ?? parsed.host;
+  return { url, variable, password, address: `${parsed.protocol}//${host}${parsed.pathname}` };
+}
+
+/** Undefined when its variable is not set. */
+export function serviceOf(kind: keyof typeof SERVICES): Service | undefined {
+  const url = takeServiceUrls()[SERVICES[kind].variable];
+  return url === undefined ? undefined : parseService(kind, url);
+}
+
+function secretsOf({ url, variable, password }: Service): Secrets {
+  return { [variable]: url, ...unguessable(secretsIn([[variable.replace(/URL$/, "PASSWORD"), password]])) };
+}
+
+/** To be kept out of what is stored, should an agent come by one. */
+export function serviceSecrets(): Secrets {
+  const services = [serviceOf("database"), serviceOf("queue")];
+  return Object.assign({}, ...services.map((service) => service && secretsOf(service)));
+}
+
+/** What went wrong with a service. A host with several addresses fails with a code and no message. */
+export function troubleWith(service: Service, error: unknown): string {
+  return redact(messageOf(error) || (codeOf(error) ?? "no answer"), secretsOf(service)).replace(/\.$/, "");
+}

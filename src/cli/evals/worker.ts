@@ -1,0 +1,57 @@
+import { hostname } from "node:os";
+import { assertStarts } from "../../agents/command-agent.ts";
+import { timerMs } from "../../base/concurrency.ts";
+import { InputError } from "../../base/errors.ts";
+import { packageVersion } from "../../base/paths.ts";
+import { serviceOf } from "../../base/services.ts";
+import { count } from "../../base/text.ts";
+import { type Home, openHome, sweep } from "../../store/home.ts";
+import type { Reply } from "../../tools/toolset.ts";
+import { tablesFor } from "../../trials/job.ts";
+import { openExchange, queueService } from "../../trials/queue/exchange.ts";
+import type { Workplace } from "../../trials/queue/shift.ts";
+import { work } from "../../trials/queue/work.ts";
+import type { Job, Trial } from "../../trials/records.ts";
+import { describeTrial } from "./describe.ts";
+import { harnessFor, keepMemorySmall, usualConcurrency } from "./eval.ts";
+import type { Terminal } from "./harness.ts";
+
+export type WorkerOptions = { concurrency?: number; leaseSeconds: number };
+
+async function prepare(terminal: Terminal, home: Home, job: Job): ReturnType<Workplace["prepare"]> {
+  if ("command" in job.player) assertStarts(job.player.command);
+  const harness = await harnessFor(terminal, home, job);
+  if (harness.sandbox.name === "none" && job.sandbox !== "none")
+    throw new InputError(
+      `it has no sandbox (${harness.sandbox.fellBackBecause}). Mend that, or begin the job with --sandbox none.`,
+    );
+  sweep(home);
+  return { harness, tables: await tablesFor(harness, job.packs, job.player) };
+}
+
+export async function worker({ display, signal }: Terminal, options: WorkerOptions): Promise<Reply> {
+  const queue = queueService();
+  if (!queue) throw new InputError("A worker needs HOLDTO_DATABASE_URL and HOLDTO_REDIS_URL, as `eval` has them.");
+  keepMemorySmall();
+  const warn = (news: string): void => display.say(news, "yellow");
+  await using home = await openHome(undefined, { onOutage: warn });
+  using exchange = await openExchange(queue, warn);
+  for (const service of [serviceOf("database"), queue])
+    if (service && !service.password)
+      warn(`${service.variable} has no password. An agent that can reach ${service.address} can tamper with its job.`);
+  const { concurrency = usualConcurrency(), leaseSeconds } = options;
+  const name = `${hostname()}:${process.pid}`;
+  display.say(`The worker ${name}, holdto ${packageVersion()}, takes ${count(concurrency, "trial")} at a time.`);
+  signal.addEventListener("abort", () => display.say("Draining. The same signal again ends it at once."));
+  let trials = 0;
+  const place: Workplace = {
+    ...{ store: home.store, exchange, warn, leaseMs: timerMs(leaseSeconds * 1000) },
+    prepare: (job, stop) => prepare({ display, signal: stop }, home, job),
+    onTrial(trial: Trial) {
+      trials++;
+      display.say(`${trial.job} ${describeTrial(trial)}`);
+    },
+  };
+  await work(place, { name, concurrency, drain: signal });
+  return { text: `The worker ${name} recorded ${count(trials, "trial")}.`, data: { name, trials }, exitCode: 0 };
+}

@@ -1,0 +1,46 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { afterAll, beforeAll, onTestFinished } from "vitest";
+
+export { freePort, startPostgres, startRedis } from "../../scripts/lib/services.js";
+
+/** One server for the tests of a `describe`. The function that comes back gives it. */
+export function serviceForSuite(start) {
+  let server;
+  beforeAll(async () => {
+    server = await start();
+  });
+  afterAll(() => server?.remove());
+  return () => server;
+}
+
+/** Gives the port of a server on loopback that lasts as long as the test. */
+export async function listening(onConnection) {
+  const server = createServer((socket) => onConnection(socket.on("error", () => {}))).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  return server.address().port;
+}
+
+/** Another URL for the server at `url`, by a way that can break after a request has been carried out. */
+export async function relay(url) {
+  const target = new URL(url);
+  let [isLosing, lost] = [false, 0];
+  const port = await listening((near) => {
+    const far = connect(target.port, target.hostname).on("error", () => {});
+    near.on("close", () => far.destroy()).pipe(far);
+    far.on("close", () => near.destroy());
+    far.on("data", (answer) => {
+      if (!isLosing) return near.write(answer);
+      [isLosing, lost] = [false, lost + 1];
+      near.destroy();
+    });
+  });
+  return {
+    url: Object.assign(new URL(url), { port }).href,
+    lost: () => lost,
+    loseNextAnswer() {
+      isLosing = true;
+    },
+  };
+}
