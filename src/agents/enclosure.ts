@@ -49,9 +49,12 @@ const SESSIONS = "/run/holdto-sessions";
 
 /** The folder of each file that would otherwise be missing: a script has its helpers beside it, and a program its libraries. */
 function keptVisible(files: string[], { workspace, shownAt = workspace, secrets }: Place): Mount[] {
-  const wanted = files
+  const places = [...new Set(files)]
     .filter((file) => existsSync(file))
-    .flatMap((file) => [join(realPath(dirname(file)), file.slice(dirname(file).length)), realPath(file)])
+    .flatMap((file) => [join(realPath(dirname(file)), file.slice(dirname(file).length)), realPath(file)]);
+  const isNear = (path: string): boolean => EMPTIED.some((root) => isWithin(root, path));
+  const wanted = places
+    .filter(isNear)
     .map(
       (file) =>
         /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ??

@@ -1,5 +1,5 @@
 import { execFile, spawnSync } from "node:child_process";
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmdirSync, unlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -43,10 +43,20 @@ export function sweepTempFolders(root: string): void {
   }
 }
 
+/** Node 20's `rmSync` looks at each entry by itself, and throws and catches an error for each folder. */
+function remove(path: string, isFolder: boolean): void {
+  if (isFolder) {
+    for (const entry of readdirSync(path, { withFileTypes: true }))
+      remove(`${path}/${entry.name}`, entry.isDirectory());
+    rmdirSync(path);
+  } else unlinkSync(path);
+}
+
 /** Like `rm -rf`, also through folders that their writer made read-only, or deeper than a path can be long. */
 export function removeAll(path: string): void {
   try {
-    rmSync(path, { recursive: true, force: true });
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (stats) remove(path, stats.isDirectory());
   } catch {
     const line = 'test -L "$1" || chmod -R u+rwx -- "$1"; rm -rf -- "$1"';
     const { status, stderr } = spawnSync("/bin/sh", ["-c", line, "sh", path], { env: { PATH: "/usr/bin:/bin" } });

@@ -23,12 +23,12 @@ export function realPath(path: string): string {
 }
 
 export function isFolder(path: string): boolean {
-  return ifPresent(() => statSync(path).isDirectory()) ?? false;
+  return ifPresent(() => statSync(path, { throwIfNoEntry: false })?.isDirectory()) ?? false;
 }
 
 /** True for a folder, but not for a link to one. */
 export function isRealFolder(path: string): boolean {
-  return ifPresent(() => lstatSync(path).isDirectory()) ?? false;
+  return ifPresent(() => lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) ?? false;
 }
 
 /** The nearest folder, from `folder` up, that holds `name`. */

@@ -51,7 +51,16 @@ export function patternMatcher(patterns: string[]): (path: string) => boolean {
   return (path) => sources.length > 0 && expression.test(path);
 }
 
-export function standingIn(scope: Scope): (path: string) => Standing {
+/** A job asks about one scope for each of its trials. */
+const standings = new WeakMap<Scope, (path: string) => Standing>();
+
+export function standingIn(scope: Readonly<Scope>): (path: string) => Standing {
+  const standing = standings.get(scope) ?? compile(scope);
+  standings.set(scope, standing);
+  return standing;
+}
+
+function compile(scope: Scope): (path: string) => Standing {
   const inEdit = scope.edit.length > 0 ? pathMatcher(scope.edit) : () => true;
   const isProtected = pathMatcher(scope.protect);
   const isTest = patternMatcher(scope.patterns.tests);

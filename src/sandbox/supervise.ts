@@ -1,22 +1,18 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync } from "node:fs";
-import { constants } from "node:os";
-import type { Duplex } from "node:stream";
 import { timerMs } from "../base/concurrency.ts";
-import { Fault, messageOf } from "../base/errors.ts";
+import { Fault } from "../base/errors.ts";
 import { BoundedOutput } from "./output.ts";
 import type { Command, Exit } from "./sandbox.ts";
+import { type Program, type Started, type Streams, startChild } from "./start.ts";
 import { inputFile, outputPipe } from "./stdio.ts";
 
 /**
  * How a back end starts a command. The program gets a socket to holdto as descriptor 3, and writes to it just
  * before the command begins: that tells a sandbox that failed from a command that did. It closes when holdto dies.
  */
-export type Launcher = {
-  argv: string[];
-  cwd: string;
-  env: Record<string, string>;
+export type Launcher = Program & {
+  /** Takes the place of `startChild`. */
+  start?(streams: Streams): Promise<Started>;
   /**
    * For an engine, which passes no descriptor on and is slow to start: the first line of stdout says that the command
    * begins, and is given to this. Its time counts from then. The command must merge its own output.
@@ -51,24 +47,10 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
   const out = collect("stdout");
   const err = command.mergeOutput && !onGreeting ? out : collect("stderr");
   const stdin = inputFile(scratch, command.stdin);
-  const [program = "", ...args] = launcher.argv;
-  let child: ReturnType<typeof spawn>;
-  try {
-    const { cwd, env } = launcher;
-    child = spawn(program, args, { cwd, env, detached: true, stdio: [stdin, out.write, err.write, "pipe"] });
-    if (child.pid === undefined) await once(child, "spawn");
-  } catch (error) {
-    throw new Fault(`Could not start ${program}: ${messageOf(error)}`);
-  } finally {
-    for (const descriptor of new Set([stdin, out.write, err.write])) closeSync(descriptor);
-  }
-  const pid = child.pid as number;
+  const streams: Streams = [stdin, out.write, err.write];
+  const { pid, began, exited, release } = await (launcher.start?.(streams) ?? startChild(launcher, streams));
   let startedMs = performance.now();
-  const lifeline = child.stdio[3] as Duplex;
-  const started = new Promise<boolean>((resolve) => {
-    lifeline.on("data", () => resolve(true)).on("close", () => resolve(false));
-    lifeline.on("error", () => {});
-  });
+  let code: number | undefined;
 
   let ended: Exit["ended"] = "exited";
   let ending: Promise<void> | undefined;
@@ -84,10 +66,11 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
     [isGreeted, startedMs] = [true, performance.now()];
     onGreeting?.(line);
     clearTimeout(timer);
-    if (child.exitCode === null && child.signalCode === null) timer = setTimeout(end, limitMs, "timed out");
+    if (code === undefined) timer = setTimeout(end, limitMs, "timed out");
   }
   command.signal?.addEventListener("abort", abort);
-  const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals | null];
+  if (command.signal?.aborted) abort();
+  code = await exited;
   const seconds = (performance.now() - startedMs) / 1000;
   clearTimeout(timer);
   command.signal?.removeEventListener("abort", abort);
@@ -95,18 +78,18 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
   await launcher.endAll(pid, true);
 
   // Without isolation a process can get away, and keep the pipes open.
-  const streams = [out.reader, err.reader, lifeline];
   const drainTimer = setTimeout(() => {
-    for (const stream of streams) stream.destroy();
+    for (const { reader } of [out, err]) reader.destroy();
+    release();
   }, DRAIN_MS);
-  const [didStart] = await Promise.all([started, out.closed, err.closed]);
+  const [didStart] = await Promise.all([began, out.closed, err.closed]);
   clearTimeout(drainTimer);
-  lifeline.destroy();
+  release();
 
   const isStillborn = onGreeting ? !isGreeted && !command.signal?.aborted : !didStart && ended === "exited";
   if (isStillborn) throw new Fault(`The sandbox did not start: ${err.output.toString().trim()}`);
   return {
-    code: ended === "exited" ? (code ?? 128 + constants.signals[signal ?? "SIGKILL"]) : null,
+    code: ended === "exited" ? code : null,
     ended,
     stdout: out.output.toString(),
     stderr: command.mergeOutput ? "" : err.output.toString(),

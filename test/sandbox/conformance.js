@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Fault } from "../../src/base/errors.ts";
 import { probeBwrap } from "../../src/sandbox/bwrap/features.ts";
+import { DIRECT_STARTS } from "../../src/sandbox/bwrap/starter.ts";
 import { openSandbox } from "../../src/sandbox/choose.ts";
 import { noSandbox } from "../../src/sandbox/none.ts";
 import { needs } from "../support/needs.js";
@@ -62,6 +63,17 @@ function conformance(makeSandbox, isolates) {
     process.env.ONLY_OUTSIDE = "leak";
     const { sh } = await (await setUp()).open();
     expect((await sh('echo "$ONLY_OUTSIDE|$GIVEN"', { env: { PATH: "/bin", GIVEN: "a b" } })).stdout).toBe("|a b\n");
+  });
+
+  test("arguments and variables arrive as they are, and nothing in them is run", async () => {
+    const { root, open } = await setUp();
+    const { sh } = await open();
+    const word = `'; touch ${root}/ran; ' "$(touch ${root}/ran)" \`touch ${root}/ran\` \\0 %s\n*é\u0081😀`;
+    const argv = ["sh", "-c", 'printf "%s|" "$@" "$WORD"', "sh", word, "", "--args"];
+    const { stdout } = await sh("", { argv, env: { PATH: "/usr/bin:/bin", WORD: word } });
+    expect(stdout).toBe(`${word}||--args|${word}|`);
+    expect(existsSync(join(root, "ran"))).toBe(false);
+    await expect(sh("echo a\0b")).rejects.toThrow(Fault);
   });
 
   test("keeps the head and the tail of a flood", async () => {
@@ -257,5 +269,13 @@ export function describeBackEnds() {
     openSandbox({ name: "bwrap", features: { ...(await probeBwrap(scratch)), ...changes } }, scratch);
   needs("bwrap").describe("bwrap", () => conformance(bwrap({}), true));
   needs("bwrap").describe("bwrap without overlays", () => conformance(bwrap({ overlays: false }), true));
+  const busy = async (scratch) => {
+    const sandbox = await bwrap({})(scratch);
+    await using instance = await sandbox.open({ view: "system", network: "none", mounts: [] });
+    for (let n = 0; n < DIRECT_STARTS; n++)
+      await instance.exec({ argv: ["/bin/sh", "-c", ":"], cwd: "/", env: {}, timeoutSeconds: 30 });
+    return sandbox;
+  };
+  needs("bwrap").describe("bwrap after many commands", () => conformance(busy, true));
   describe("none", () => conformance(noSandbox, false));
 }

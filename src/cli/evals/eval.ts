@@ -53,6 +53,8 @@ export const usualConcurrency = (): number => Math.min(4, availableParallelism()
 export function keepMemorySmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
   setFlagsFromString("--heap-growing-percent=30");
+  // Most of a trial's code runs a few times a trial, and would cost more to optimise than that saves.
+  setFlagsFromString("--interrupt-budget=2000000");
 }
 
 export function harnessFor(terminal: Terminal, home: Home, { sandbox, packs }: JobSpec): Promise<Harness> {

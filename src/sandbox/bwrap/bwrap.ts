@@ -10,6 +10,7 @@ import { supervise } from "../supervise.ts";
 import type { BwrapFeatures } from "./features.ts";
 import { launcherFor } from "./launch.ts";
 import { overlayer } from "./overlays.ts";
+import { throughStarter } from "./starter.ts";
 
 const ORDINARY_ID = 1000;
 
@@ -29,7 +30,7 @@ async function openInstance(spec: PlainSpec, features: BwrapFeatures, scratch: s
     runner(laidOut, folder) {
       const placements = id ? [...laidOut, ordinaryUser(folder)] : laidOut;
       const launcher = launcherFor(features, { placements, network: spec.network, id });
-      return (command) => supervise(launcher(command), command, scratch);
+      return (command) => supervise(throughStarter(launcher(command), features), command, scratch);
     },
   });
 }

@@ -1,6 +1,6 @@
 // From placements and a command to bubblewrap's arguments.
 import { Fault } from "../../base/errors.ts";
-import { findProgram } from "../../base/paths.ts";
+import { findProgram, isWithin } from "../../base/paths.ts";
 import { processTable, sendSignal } from "../../base/processes.ts";
 import type { Placement } from "../layout/view.ts";
 import type { Command, PrivateNetwork } from "../sandbox.ts";
@@ -50,6 +50,12 @@ export function launcherFor(
   { placements, network, id }: Setting,
 ): (command: Command, afterwards?: string) => Launcher {
   const isRoot = ({ target }: Placement): boolean => target === "/";
+  // Bubblewrap reads the whole table of mounts for each bind, and /sys brings a dozen of its own.
+  const isLate = ({ target }: Placement): boolean => isWithin("/sys", target);
+  const mounted = (some: Placement[]): string[] => [
+    ...some.flatMap(optionsOf),
+    ...some.flatMap(({ kind, target }) => (kind === "masked folder" ? ["--remount-ro", target] : [])),
+  ];
   const prefix = [
     ...(typeof network === "string" ? [] : joinNetwork(network)),
     features.program,
@@ -61,8 +67,8 @@ export function launcherFor(
     ...(id === undefined ? [] : ["--uid", `${id}`, "--gid", `${id}`]),
     ...placements.filter(isRoot).flatMap(optionsOf),
     ...["--dev", "/dev", "--proc", "/proc"],
-    ...placements.filter((placement) => !isRoot(placement)).flatMap(optionsOf),
-    ...placements.flatMap(({ kind, target }) => (kind === "masked folder" ? ["--remount-ro", target] : [])),
+    ...mounted(placements.filter((placement) => !isRoot(placement) && !isLate(placement))),
+    ...mounted(placements.filter(isLate)),
   ];
   return (command, afterwards = "exit") => {
     const variables = Object.entries(command.env);

@@ -18,7 +18,7 @@ const SOCKET_FOLDERS = ["/run", "/tmp", "/var/tmp"];
 const SYSTEM_SECRETS = ["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssl/private", "/etc/ssh"];
 
 export function mirror(target: string, kind: "read" | "device" = "read"): Placement {
-  const link = ifPresent(() => readlinkSync(target));
+  const link = ifPresent(() => (lstatSync(target).isSymbolicLink() ? readlinkSync(target) : undefined));
   return link === undefined
     ? { kind, source: target, target, mirrors: true }
     : { kind: "link", source: link, target, mirrors: false };
