@@ -25,7 +25,18 @@ rmSync(DIST, { recursive: true, force: true });
 mkdirSync(DIST);
 
 // Large libraries that most commands do not need get a file each, so that `score` does not have to parse them.
-const APART = ["zod", "yaml", "unbash", "fast-xml-parser", "smol-toml", "re2js", "jsonc-parser", "sucrase", "pg"];
+const APART = [
+  "zod",
+  "yaml",
+  "unbash",
+  "fast-xml-parser",
+  "smol-toml",
+  "re2js",
+  "jsonc-parser",
+  "sucrase",
+  "pg",
+  "dockerfile-ast",
+];
 // So do these modules. Each has its own copy of what it imports, so only plain data may pass between them.
 const BUNDLES = {
   cli: "src/cli/entry.ts",

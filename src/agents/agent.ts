@@ -1,6 +1,7 @@
-import type { Ending, Step, Usage } from "../clients/client.ts";
+import type { Client, Ending, Step, Usage } from "../clients/client.ts";
 import type { Mount, Sandbox } from "../sandbox/sandbox.ts";
 import type { ToolDefinition, Toolset } from "../tools/toolset.ts";
+import type { Enclosure, Needs } from "./enclosure.ts";
 import type { ModelSpec } from "./model/endpoint.ts";
 
 export type { Ending, Step, Usage };
@@ -39,6 +40,8 @@ export type Task = {
   /** Laid over all else. */
   mounts?: Mount[];
   gpu?: boolean;
+  /** For a task with a machine of its own, which then takes the place of the sandbox and the workspace. */
+  enclose?(needs: Needs): Promise<Enclosure>;
   costLeftUsd?: number;
   /** Ends the agent and all that it started. */
   signal: AbortSignal;
@@ -59,6 +62,10 @@ export interface Agent {
   reports: { cost: boolean; tokens: boolean };
   /** What a client must reach from its sandbox to call its model, each as HOST:PORT. */
   modelHosts?(): Promise<string[]>;
+  /** The user's limit on its network. */
+  allowHosts?: string[];
+  /** What of this host it must bring to a task's own machine. `files` are absolute. */
+  brings?: { client?: Client; program?: string; files: string[] };
   /** Resolves once the agent and all that it started are gone. */
   work(task: Task): Promise<Ending>;
 }

@@ -21,5 +21,5 @@ function unlimited(spec: AgentSpec, others: string[]): Agent {
 export function agentFor(spec: AgentSpec, others: string[] = []): Agent {
   const agent = unlimited(spec, others);
   const { allowHosts } = spec;
-  return allowHosts ? { ...agent, work: (task) => agent.work({ ...task, allowHosts }) } : agent;
+  return allowHosts ? { ...agent, allowHosts, work: (task) => agent.work({ ...task, allowHosts }) } : agent;
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { InputError } from "../base/errors.ts";
 import { findProgram, packageFile } from "../base/paths.ts";
 import type { Client, ClientEvent } from "../clients/client.ts";
@@ -19,15 +19,18 @@ export function clientAgent(
     throw new InputError(`--agent ${client.name}: ${client.program} is not on PATH. Install it: ${client.install}`);
   const modelHosts = async (): Promise<string[]> =>
     client.modelHosts(client.userState(homedir(), process.env).folder, process.env);
+  const files = [...client.launch({ skipPermissions: true, noWeb: true }).args, ...args].filter(isAbsolute);
   return {
     name: client.name,
     kind: "client",
     reports: { cost: client.reportsCost, tokens: true },
     modelHosts,
+    brings: { client, program, files },
     async work(task) {
       const { costLeftUsd, sandbox, allowHosts } = task;
       const launch = client.launch({
         skipPermissions: sandbox.isolates || skipPermissions === true,
+        mayBeRoot: task.enclose !== undefined || sandbox.keepsRoot,
         model,
         costLeftUsd,
         noWeb: allowHosts && !allowHosts.includes("*"),
@@ -54,7 +57,7 @@ export function clientAgent(
         argv: [program, ...launch.args, ...args],
         env: launch.env,
         hosts: allowHosts && (await modelHosts()),
-        uses: [program, ...args.filter((arg) => arg.startsWith("/"))],
+        uses: [program, ...files],
         signal: AbortSignal.any([task.signal, abandon.signal]),
         onOutput: (stream, chunk) => stream === "stdout" && lines.add(chunk),
       });

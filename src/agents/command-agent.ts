@@ -26,10 +26,14 @@ export function assertStarts(command: string): void {
 /** Any shell command as an agent. Each line that it prints is a step. */
 export function commandAgent(command: string): Agent {
   if (command.trim() === "") throw new InputError("--agent-cmd is empty. Give a shell command.");
+  const paths = commandsIn(command)
+    .flatMap(({ words, reads }) => [...words, ...reads])
+    .filter((word) => word.includes("/") && word.length < 1000 && !word.includes("\n"));
   return {
     name: oneLine(command, 60),
     kind: "command",
     reports: { cost: false, tokens: false },
+    brings: { files: paths.filter(isAbsolute) },
     async work(task) {
       let printed = 0;
       const onLine = (text: string): void => {
@@ -38,12 +42,9 @@ export function commandAgent(command: string): Agent {
           task.onStep({ type: "notice", text: `Output past ${MAX_LINES} lines is not shown.` });
       };
       const lines = { stdout: lineSplitter(MAX_LINE_LENGTH, onLine), stderr: lineSplitter(MAX_LINE_LENGTH, onLine) };
-      const words = commandsIn(command).flatMap(({ words, reads }) => [...words, ...reads]);
       const { code, stderr } = await runEnclosed(task, {
         argv: ["/bin/sh", "-c", command],
-        uses: words
-          .filter((word) => word.includes("/") && word.length < 1000 && !word.includes("\n"))
-          .map((word) => resolve(task.shownAt ?? task.workspace, task.folder, word)),
+        uses: paths.map((path) => resolve(task.shownAt ?? task.workspace, task.folder, path)),
         signal: task.signal,
         onOutput: (stream, chunk) => printed <= MAX_LINES && lines[stream].add(chunk),
       });

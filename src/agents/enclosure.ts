@@ -83,10 +83,9 @@ function networkOf(
   return { allow: [...hosts, ...allowHosts], onRefused: (_host, text) => onStep?.({ type: "notice", text }) };
 }
 
-export async function openEnclosure(
-  place: Place,
-  { client, uses, keyless, mounts = [], ...needs }: Needs,
-): Promise<Enclosure> {
+export async function openEnclosure(place: Place, all: Needs): Promise<Enclosure> {
+  if (place.enclose) return place.enclose({ ...all, env: { ...place.env, ...all.env } });
+  const { client, uses, keyless, mounts = [], ...needs } = all;
   const { sandbox, workspace, toolset } = place;
   await using opening = new Cleanup();
   const control = toolset.length > 0 && opening.use(socketFolder()).path;

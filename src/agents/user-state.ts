@@ -35,7 +35,7 @@ function loginKeeper(copy: string, original: string): () => void {
   };
 }
 
-function copyOfState({ folder, history, logins }: UserState, copy: string, cleanup: Cleanup): Mount[] {
+export function copyOfState({ folder, history, logins }: UserState, copy: string, cleanup: Cleanup): Mount[] {
   const target = realPath(folder);
   const isHistory = picomatch(history, { dot: true });
   mkdirSync(copy, { recursive: true, mode: 0o700 });

@@ -16,6 +16,9 @@ const MOST_EDITED_BYTES = 4 * 2 ** 20;
 const MOST_ARGUMENT_BYTES = 100_000;
 const [USUAL_SECONDS, MOST_SECONDS] = [120, 1800];
 
+const FLEETING = "What it leaves running, or in /tmp, is gone afterwards, so start a server and use it in one command.";
+const LASTING = "What it leaves running goes on, if its output is sent to a file.";
+
 const argument = z
   .string()
   .max(MOST_ARGUMENT_BYTES)
@@ -53,7 +56,7 @@ export function workspaceTools(place: Place & { signal: AbortSignal }, cleanup: 
   const reading = [
     tool(
       "shell",
-      "Runs a shell command in the project's folder. What it leaves running, or in /tmp, is gone afterwards, so start a server and use it in one command.",
+      `Runs a shell command in the project's folder. ${place.enclose ? LASTING : FLEETING}`,
       z.strictObject({ command: argument, timeoutSeconds: z.number().positive().max(MOST_SECONDS).optional() }),
       async ({ command, timeoutSeconds = USUAL_SECONDS }) =>
         replyOf(await sh(command, [], { timeoutSeconds }), "(no output)"),

@@ -28,6 +28,7 @@ const USUAL_SEEDS = { isolated: 1, work: 20 };
 
 function faultsOf({ pack }: Bench, script: string, { reward, reason, details, stages }: Grade): string[] {
   if (reward === null) return [`${script}: ${reason}`];
+  if (pack.harbor) return script === "nop" && reward >= 1 ? ["doing nothing passes"] : [];
   if (script === "oracle") {
     const failing = details.filter(({ score }) => score < 1);
     return failing.map(
@@ -59,8 +60,8 @@ async function trySeed(
       ({ work } = result.rollout);
       if (seed === 0) validation.rewards[script] = result.reward;
       faults.push(...faultsOf(bench, script, result));
-      const isIdle = canonicalJson(work) === canonicalJson(bench.open(seed).work());
-      if (isIdle && script.startsWith("failure:")) faults.push(`${script} does nothing`);
+      const isIdle = (): boolean => canonicalJson(work) === canonicalJson(bench.open(seed).work());
+      if (script.startsWith("failure:") && isIdle()) faults.push(`${script} does nothing`);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       faults.push(error.message);

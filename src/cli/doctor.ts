@@ -9,6 +9,7 @@ import { findChromium } from "../judge/chromium.ts";
 import { openReferee } from "../runs/referee.ts";
 import { findWorkspace } from "../runs/workspace.ts";
 import { chooseSandbox, openSandbox } from "../sandbox/choose.ts";
+import { probeContainers } from "../sandbox/container/probe.ts";
 import { getJson, putJson } from "../store/objects.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { tryHooks } from "./try-hooks.ts";
@@ -41,8 +42,9 @@ async function trySandbox(): Promise<Finding> {
   if (code !== 0)
     return {
       status: "fault",
-      detail: "a command in bubblewrap could see a file that was not mounted. Reinstall bubblewrap.",
+      detail: `a command in the sandbox ${choice.name} could see a file that was not mounted. Reinstall it.`,
     };
+  if (choice.name !== "bwrap") return { status: "ok", detail: choice.name };
   if (choice.features.overlays) return { status: "ok", detail: "bwrap, with overlays" };
   return {
     status: "warning",
@@ -56,6 +58,13 @@ const TRIALS: Record<string, (workspace: string) => Promise<Finding | undefined>
   git: async () => atLeast(/[\d.]+\d/.exec(await git(["version"], { cwd: "/" }))?.[0] ?? "", "2.32", "git"),
   store: tryStore,
   sandbox: trySandbox,
+  async containers() {
+    using folder = tempFolder(tmpdir());
+    const found = await probeContainers(folder.path);
+    return "problem" in found
+      ? { status: "warning", detail: `${found.problem}. Only --sandbox container needs them.` }
+      : { status: "ok", detail: found.engine.program };
+  },
   async chromium() {
     const found = findChromium();
     const mend = "not found. Browser checks need it on PATH, or in HOLDTO_CHROMIUM.";

@@ -1,4 +1,4 @@
-import { chooseSandbox, type SandboxChoice, type SandboxName } from "../sandbox/choose.ts";
+import { CONTAINERS_FIRST, chooseSandbox, type SandboxChoice, type SandboxName } from "../sandbox/choose.ts";
 import { scratchIn } from "../store/home.ts";
 import type { Session } from "./session.ts";
 
@@ -6,8 +6,9 @@ export async function sandboxFor(
   session: Pick<Session, "display">,
   name: SandboxName | undefined,
   home: string,
+  wantsImage = false,
 ): Promise<SandboxChoice> {
-  const choice = await chooseSandbox(name, scratchIn(home));
+  const choice = await chooseSandbox(name, scratchIn(home), wantsImage ? CONTAINERS_FIRST : undefined);
   if (choice.name === "none") {
     const why = choice.fellBackBecause ?? "you chose --sandbox none";
     session.display.say(

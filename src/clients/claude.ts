@@ -19,7 +19,7 @@ export const claude: Client = {
   modelHosts: claudeHosts,
   projectSettings: [".claude/", ".mcp.json"],
 
-  launch({ skipPermissions, model, costLeftUsd, tools, noWeb }) {
+  launch({ skipPermissions, mayBeRoot, model, costLeftUsd, tools, noWeb }) {
     // Without partial messages, output tokens are not known until the launch ends.
     const args = ["--print", "--output-format", "stream-json", "--verbose", "--include-partial-messages"];
     if (model) args.push("--model", model);
@@ -38,10 +38,13 @@ export const claude: Client = {
         ...AGENT_COMMANDS.map((c) => `Bash(${c}:*)`),
         ...(tools ? [`mcp__${TOOL_SERVER}`] : []),
       );
-    return { args, env: {} };
+    // Otherwise it refuses to skip permissions for root.
+    return { args, env: { ...(mayBeRoot && { IS_SANDBOX: "1" }) } };
   },
 
   reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),
+
+  stateIn: (folder) => ({ CLAUDE_CONFIG_DIR: folder }),
 
   userState: (home, env) => ({
     folder: resolve(env.CLAUDE_CONFIG_DIR || join(home, ".claude")),

@@ -34,6 +34,8 @@ export interface OutputReader {
 export type LaunchOptions = {
   /** Switch the client's permission checks off: only inside a sandbox, or when the user asks. */
   skipPermissions: boolean;
+  /** It may find itself root in that sandbox. */
+  mayBeRoot?: boolean;
   model?: string;
   /** What the run may still spend, for a client that can stop itself. */
   costLeftUsd?: number;
@@ -62,6 +64,8 @@ export interface Client {
   projectSettings: string[];
   /** Where the user's own settings and login are, as absolute paths. */
   userState(home: string, env: NodeJS.ProcessEnv): UserState;
+  /** The variables that move the folder of its `userState` to `folder`, whose name is "." and the client's. */
+  stateIn(folder: string): Record<string, string>;
 }
 
 export type UserState = {

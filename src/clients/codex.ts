@@ -52,6 +52,8 @@ export const codex: Client = {
 
   reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),
 
+  stateIn: (folder) => ({ CODEX_HOME: folder }),
+
   userState: (home, env) => ({
     folder: resolve(env.CODEX_HOME || join(home, ".codex")),
     history: [

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { packageFile } from "../base/paths.ts";
 import { type Client, type LaunchOptions, TOOL_SERVER } from "./client.ts";
 import { AGENT_COMMANDS } from "./commands.ts";
@@ -25,6 +25,8 @@ export const gemini: Client = {
   projectSettings: [".gemini/"],
   launch,
   reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),
+
+  stateIn: (folder) => ({ GEMINI_CLI_HOME: dirname(folder) }),
 
   userState: (home, env) => ({
     // GEMINI_CLI_HOME stands in for the home folder, not for ".gemini".

@@ -6,7 +6,7 @@ import type { Digest } from "../base/hash.ts";
 import { isFolder, isRealFolder, packageFile } from "../base/paths.ts";
 import type { Check } from "../contract/contract.ts";
 import type { Command, Exit, Layer, Mount, PrivateNetwork, Spec } from "../sandbox/sandbox.ts";
-import type { Compiler, Host, Lab } from "./lab.ts";
+import type { Compiler, Host, Lab, Toolchains } from "./lab.ts";
 
 /** What a place to run is given besides the tree. */
 export type Grants = {
@@ -32,6 +32,8 @@ export interface Room extends AsyncDisposable {
   /** Where commands find the root of the tree, and the kit. */
   root: string;
   kit: string;
+  /** The program that runs the kit. */
+  node: string;
   path(target: string): string;
   run(line: string, options: RunOptions): Promise<Exit>;
   /** The tree with what commands wrote, in a room that keeps writes. */
@@ -90,7 +92,11 @@ const isVirtualenv = (folder: string): boolean => isRealFolder(folder) && exists
 
 export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
   const { lab, host, folder, sources, isFrozen, signal, compilerMounts = [] } = ground;
-  const { workspace, toolchains } = host;
+  const { workspace } = host;
+  const { hasOwnTools } = lab.sandbox;
+  const toolchains: Toolchains = hasOwnTools
+    ? { folders: [], projects: host.toolchains.projects, env: { PATH: host.toolchains.env.PATH ?? "" } }
+    : host.toolchains;
   const compilers = Object.keys(toolchains.projects ?? {}) as Compiler[];
   const read = (path: string): Mount => ({ mode: "read", source: path, target: path });
   const borrow = (path: string): Mount =>
@@ -140,6 +146,7 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
       return {
         root: instance.path(workspace),
         kit: instance.path(KIT),
+        node: hasOwnTools ? "node" : process.execPath,
         path: instance.path,
         layers: () => instance.layers(workspace),
         async run(line, { args = [], env: more, ...options }) {

@@ -6,6 +6,7 @@ import { isFolder, isWithin, pathFolders, realPath } from "../base/paths.ts";
 import { findCompilers } from "./compilers/find.ts";
 import { NODE_VARIABLE } from "./kit/events.ts";
 import type { Compiler, Host, Toolchains } from "./lab.ts";
+import type { Room } from "./site.ts";
 
 const SYSTEM = /^\/(usr|bin|sbin|lib|lib32|lib64|etc|nix\/store)(\/|$)/;
 
@@ -91,11 +92,11 @@ export function findToolchains(workspace: string, dependencies: string[], secret
 /** The variables that put the kit between a command and each of the project's compilers. */
 export function compilerShims(
   compilers: Compiler[],
-  kit: string,
+  { kit, node }: Pick<Room, "kit" | "node">,
 ): (env: Readonly<Record<string, string>>) => Record<string, string> {
   const shims = compilers.map((name) => join(kit, `bin-${name}`));
   return ({ PATH }): Record<string, string> =>
-    shims.length === 0 ? {} : { PATH: [...shims, PATH].join(delimiter), [NODE_VARIABLE]: process.execPath };
+    shims.length === 0 ? {} : { PATH: [...shims, PATH].join(delimiter), [NODE_VARIABLE]: node };
 }
 
 const REGISTRY_VARIABLES =

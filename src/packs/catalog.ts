@@ -37,7 +37,10 @@ export function entryOf(loaded: LoadedPack): CatalogEntry {
     stages,
     failureModes,
   } = loaded.pack;
-  const isInside = stages.some((stage) => stage.kind === "check" && kindOf(stage.check).level === "in-process");
+  // Nothing tells whether a Harbor task's verifier loads the work.
+  const isInside = stages.some((stage) =>
+    stage.kind === "check" ? kindOf(stage.check).level === "in-process" : stage.kind === "verifier",
+  );
   const known = siblingKeys(loaded);
   return {
     ...{ key, title, version, kind, split, tier, horizon, composition, targetPassRate, draft },

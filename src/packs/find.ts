@@ -7,8 +7,11 @@ import { oneLine } from "../base/text.ts";
 import { suggest } from "../contract/explain.ts";
 
 export const PACK_FILE = "pack.yaml";
+export const TASK_FILE = "task.toml";
 
-const isPack = (folder: string): boolean => existsSync(join(folder, PACK_FILE));
+const isOurs = (folder: string): boolean => existsSync(join(folder, PACK_FILE));
+export const isHarborTask = (folder: string): boolean => existsSync(join(folder, TASK_FILE)) && !isOurs(folder);
+const isPack = (folder: string): boolean => isOurs(folder) || isHarborTask(folder);
 
 /** The names of the folders in `folder` that are packs. */
 export function packsIn(folder = packageFile("packs")): string[] {
@@ -19,12 +22,14 @@ export function packsIn(folder = packageFile("packs")): string[] {
 export function findPack(reference: string, places: string[], where = ""): string {
   const candidates = places.map((place) => resolve(place, expandHome(reference)));
   const found = [...candidates, ...(packsIn().includes(reference) ? [packageFile(`packs/${reference}`)] : [])].find(
-    isPack,
+    isOurs,
   );
   if (found) return realPath(found);
   const name = oneLine(reference, 200);
+  if (candidates.some(isHarborTask))
+    throw new InputError(`${where}${name} is a Harbor task, which only \`holdto eval\` can play and grade.`);
   if (candidates.some(isFolder))
-    throw new InputError(`${where}${name} has no ${PACK_FILE}. \`holdto pack new\` makes a pack.`);
+    throw new InputError(`${where}${name} has no ${PACK_FILE} or ${TASK_FILE}. \`holdto pack new\` makes a pack.`);
   throw new InputError(
     `${where}There is no pack "${name}", built in or as a folder. ${suggest(reference, [...packsIn()])}`,
   );

@@ -12,8 +12,8 @@ import { isCache } from "../store/installed.ts";
 import { putJson } from "../store/objects.ts";
 import { snapshot } from "../store/snapshot.ts";
 import { type Change, EMPTY_TREE, type FileEntry, type Trees } from "../store/trees.ts";
-import { expandPacks, findPack, PACK_FILE } from "./find.ts";
-import type { Pack, PackContent } from "./pack.ts";
+import { expandPacks, findPack, isHarborTask, PACK_FILE } from "./find.ts";
+import { faultOf, type Pack, type PackContent, refuseIfAll } from "./pack.ts";
 import { type PackFile, PackFileSchema } from "./schema.ts";
 import { readStages } from "./stages.ts";
 
@@ -141,12 +141,16 @@ export async function loadPack(reference: string, trees: Trees, cwd = process.cw
   };
 }
 
-/** Each version once. */
-export async function loadPacks(references: string[], trees: Trees): Promise<LoadedPack[]> {
+/** Each version once. A Harbor task that cannot be read is among them, unless all are such. */
+export async function loadPacks(references: string[], trees: Trees, rewardKey?: string): Promise<LoadedPack[]> {
   const all = new Map<string, LoadedPack>();
   for (const reference of expandPacks(references)) {
-    const loaded = await loadPack(reference, trees);
+    const loaded = isHarborTask(reference)
+      ? await (await import("./harbor/load.ts")).loadTask(reference, trees, rewardKey)
+      : await loadPack(reference, trees);
     all.set(loaded.pack.version, loaded);
   }
-  return [...all.values()];
+  const loaded = [...all.values()];
+  refuseIfAll(loaded.map(({ pack }) => faultOf(pack)));
+  return loaded;
 }

@@ -1,11 +1,13 @@
+import { InputError } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
 import type { Check } from "../contract/contract.ts";
 import { getJson } from "../store/objects.ts";
 import type { Trees } from "../store/trees.ts";
+import type { Harbor } from "./harbor/task.ts";
 import type { PackFile } from "./schema.ts";
 
 export type Stage = { name: string; weight: number; safety: boolean } & (
-  | { kind: "scope" | "world" }
+  | { kind: "scope" | "world" | "verifier" }
   | { kind: "check"; check: Check }
 );
 
@@ -23,6 +25,8 @@ export type PackContent = Omit<
   workspace: Digest;
   dependencies: { tree: Digest; paths: string[] };
   hidden: Digest;
+  /** Set for a Harbor task, which has none of the trees above. */
+  harbor?: Harbor;
 };
 
 export type Pack = PackContent & { version: Digest };
@@ -44,4 +48,14 @@ export async function scriptOf({ kind, hidden }: Pack, trees: Trees, mode?: stri
 
 export function scriptNames(kind: Pack["kind"], mode?: string): string[] {
   return SCRIPTS[kind].map((ending) => `${mode === undefined ? "oracle" : `failures/${mode}`}.${ending}`);
+}
+
+export function faultOf({ harbor }: Pack): string | undefined {
+  return harbor && "fault" in harbor ? harbor.fault : undefined;
+}
+
+/** One task that cannot be run does not stop the others. With no others, it is the command that is wrong. */
+export function refuseIfAll(refusals: (string | undefined)[]): void {
+  if (refusals.length > 0 && refusals.every(Boolean))
+    throw new InputError([...new Set(refusals)].slice(0, 10).join("\n"));
 }

@@ -1,15 +1,20 @@
 import { InputError } from "../base/errors.ts";
 import { bwrapSandbox } from "./bwrap/bwrap.ts";
 import { type BwrapFeatures, probeBwrap } from "./bwrap/features.ts";
+import { type ContainerChoice, containerSandbox } from "./container/container.ts";
+import { probeContainers } from "./container/probe.ts";
 import { gated } from "./gateway/gated.ts";
 import { noSandbox } from "./none.ts";
 import type { Sandbox } from "./sandbox.ts";
 
-export const SANDBOX_NAMES = ["bwrap", "none"] as const;
+export const SANDBOX_NAMES = ["bwrap", "container", "none"] as const;
 export type SandboxName = (typeof SANDBOX_NAMES)[number];
 
 /** A back end and what it was found able to do: kept with a run, so that no judging has to find out again. */
-export type SandboxChoice = { name: "bwrap"; features: BwrapFeatures } | { name: "none"; fellBackBecause?: string };
+export type SandboxChoice =
+  | { name: "bwrap"; features: BwrapFeatures }
+  | ({ name: "container" } & ContainerChoice)
+  | { name: "none"; fellBackBecause?: string };
 
 /** Refuses a list of hosts that nothing would enforce. */
 export function assertCanLimit(sandbox: string, agent: object): void {
@@ -19,15 +24,43 @@ export function assertCanLimit(sandbox: string, agent: object): void {
     );
 }
 
-/** The named back end, or else the best one that works. */
-export async function chooseSandbox(name: SandboxName | undefined, scratch: string): Promise<SandboxChoice> {
+/** In order of preference. Each gives its choice, or says why it does not work here. */
+const PROBES: Record<
+  Exclude<SandboxName, "none">,
+  (scratch: string) => Promise<SandboxChoice | { problem: string }>
+> = {
+  async bwrap(scratch) {
+    const features = await probeBwrap(scratch);
+    return "problem" in features ? features : { name: "bwrap", features };
+  },
+  async container(scratch) {
+    const found = await probeContainers(scratch);
+    return "problem" in found ? found : { name: "container", ...found };
+  },
+};
+
+/** For a task that brings its own image. */
+export const CONTAINERS_FIRST = ["container", "bwrap"] as const;
+
+/** The named back end, or else the first of `preferred` that works. */
+export async function chooseSandbox(
+  name: SandboxName | undefined,
+  scratch: string,
+  preferred: readonly (keyof typeof PROBES)[] = Object.keys(PROBES) as (keyof typeof PROBES)[],
+): Promise<SandboxChoice> {
   if (name === "none") return { name };
-  const features = await probeBwrap(scratch);
-  if (!("problem" in features)) return { name: "bwrap", features };
-  if (name) throw new InputError(`--sandbox ${name}: ${features.problem}. Mend that, or use --sandbox none.`);
-  return { name: "none", fellBackBecause: features.problem };
+  const problems: string[] = [];
+  for (const each of name ? [name] : preferred) {
+    const found = await PROBES[each](scratch);
+    if (!("problem" in found)) return found;
+    problems.push(found.problem);
+  }
+  if (name) throw new InputError(`--sandbox ${name}: ${problems[0]}. Mend that, or use --sandbox none.`);
+  return { name: "none", fellBackBecause: problems.join("; ") };
 }
 
 export function openSandbox(choice: SandboxChoice, scratch: string): Sandbox {
-  return choice.name === "bwrap" ? gated(bwrapSandbox(choice.features, scratch)) : noSandbox(scratch);
+  if (choice.name === "bwrap") return gated(bwrapSandbox(choice.features, scratch));
+  if (choice.name === "container") return gated(containerSandbox(choice, scratch));
+  return noSandbox(scratch);
 }

@@ -5,7 +5,7 @@ export class BoundedOutput {
   #tail: Buffer = Buffer.alloc(0);
   #total = 0;
 
-  constructor(maxBytes: number) {
+  constructor(maxBytes = 64 * 1024) {
     this.#half = Math.ceil(maxBytes / 2);
   }
 

@@ -96,6 +96,10 @@ export interface Sandbox<S extends Spec = Spec> {
   isolates: boolean;
   /** Whether `Instance.path` returns its argument. */
   keepsPaths: boolean;
+  /** It cannot grant `notRoot`. */
+  keepsRoot?: boolean;
+  /** Its system view is an image's, so the host's toolchains are of no use in it. */
+  hasOwnTools?: boolean;
   notIsolated?: Gap[];
   open(spec: S): Promise<Instance>;
   privateNetwork(): Promise<PrivateNetwork>;

@@ -22,7 +22,6 @@ export type Launcher = Program & {
   endAll(pid: number, exited: boolean): Promise<void>;
 };
 
-const DEFAULT_OUTPUT_BYTES = 64 * 1024;
 const DRAIN_MS = 1000;
 const GREETING_MS = 300_000;
 
@@ -33,7 +32,7 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
   let isGreeted = false;
   const collect = (name: "stdout" | "stderr") => {
     const { reader, write } = outputPipe(scratch);
-    const output = new BoundedOutput(command.maxOutputBytes ?? DEFAULT_OUTPUT_BYTES);
+    const output = new BoundedOutput(command.maxOutputBytes);
     reader.on("data", (whole: Buffer) => {
       const isGreeting = onGreeting && !isGreeted && name === "stdout";
       const chunk = isGreeting ? whole.subarray(whole.indexOf("\n") + 1) : whole;

@@ -116,6 +116,7 @@ export const JobSummary = z.object({
       stages: z.record(z.string(), rate),
       failureModes: z.record(z.string(), z.int()),
       recovery: names,
+      notes: names,
       target: z.object({ passRate: z.number(), met: z.boolean().nullable(), finding: z.string() }).optional(),
     }),
   ),
@@ -148,6 +149,8 @@ export const TrialDetail = Grade.extend({
   limit: z.string().optional(),
   usage: z.object({ tokens: z.number(), costUsd: z.number() }),
   failureModes: names,
+  rewards: z.record(z.string(), z.number()).optional().describe("All that a Harbor task's verifier wrote"),
+  notes: names.optional().describe("What the result rests on"),
   review: z.object({ decision: z.string(), sentBack: z.boolean() }).optional(),
   details: z.array(
     z.object({ name: z.string(), score: z.number(), reason: z.string(), output: z.string().optional() }),

@@ -6,6 +6,8 @@ import type { SandboxChoice } from "../sandbox/choose.ts";
 import type { Home } from "../store/home.ts";
 import type { Role } from "../worlds/world.ts";
 import type { Work } from "./rollout.ts";
+import type { Play } from "./session.ts";
+import type { Grade } from "./trial.ts";
 
 /** What every operation on trials is given. */
 export type Harness = Home & {
@@ -45,11 +47,18 @@ export interface Bench {
   calibrate?(): Promise<unknown>;
   /** Rejects with a Fault only for a failure that is not the work's doing. */
   grade(work: Exclude<Work, { forfeit: string }>, seed: number): Promise<StageResult[]>;
+  /** Why no trial can be played here. Its trials are errors, and the job's other packs go on. */
+  refusal?: string;
+  /** Comes before each trial, and off its clock. Rejects with a PackFault if the pack is not fit to be played. */
+  ready?(): Promise<unknown>;
+  /** For a pack that is graded as it is played: takes the place of `open` and `grade`. */
+  conduct?(play: Omit<Play, "arena">): Promise<Grade>;
   /** The oracle, or a failure mode. */
   scripted(path: string): Agent["work"];
 }
 
 export async function benchFor(harness: Harness, pack: Pack): Promise<Bench> {
+  if (pack.harbor) return (await import("./harbor/bench.ts")).harborBench(harness, pack, pack.harbor);
   return pack.kind === "work"
     ? (await import("./world-bench.ts")).worldBench(harness, pack)
     : (await import("./isolated/bench.ts")).isolatedBench(harness, pack);

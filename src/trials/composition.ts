@@ -2,6 +2,7 @@
 import { listSome, oneLine } from "../base/text.ts";
 import type { Pack } from "../packs/pack.ts";
 import type { Role } from "../worlds/world.ts";
+import type { Arena } from "./bench.ts";
 import { type Play, takeSession } from "./session.ts";
 
 export type Composition = Pack["composition"];
@@ -36,12 +37,13 @@ const DUTIES: Record<Pack["kind"], Record<TeamRole, string>> = {
 };
 
 /** The same for every agent, so that their rollouts can be paired. */
-export function briefOf({ kind, instructions }: Pack, session: number): string {
+export function briefOf({ kind, instructions, harbor }: Pack, session: number): string {
+  if (harbor) return instructions[session] as string;
   const how = kind === "work" ? "Work through the tools that you are given." : "The project is in the current folder.";
   return `${instructions[session]}\n\n${how} Nobody will answer questions. When you end your turn, the session is over.\n`;
 }
 
-async function asTeam(play: Play, pack: Pack, session: number): Promise<Review | undefined> {
+async function asTeam(play: Play & { arena: Arena }, pack: Pack, session: number): Promise<Review | undefined> {
   const notes: string[] = [];
   const isOver = (): boolean => play.signal.aborted || "forfeit" in play.arena.work();
   async function turn(role: TeamRole, ...more: string[]): Promise<string> {
@@ -77,7 +79,11 @@ async function asTeam(play: Play, pack: Pack, session: number): Promise<Review |
 }
 
 /** Each of the pack's sessions, in order. Gives the last review, if there was one. */
-export async function compose(play: Play, pack: Pack, composition: Composition): Promise<Review | undefined> {
+export async function compose(
+  play: Play & { arena: Arena },
+  pack: Pack,
+  composition: Composition,
+): Promise<Review | undefined> {
   let review: Review | undefined;
   for (const session of pack.instructions.keys()) {
     if (play.signal.aborted) break;

@@ -27,6 +27,7 @@ export async function findScript(name: string, pack: Pack, trees: Trees): Promis
   const modes = pack.failureModes.map((each) => each.name);
   if (mode !== undefined && !modes.includes(mode))
     throw new InputError(`${pack.key} has no failure mode "${mode}". ${suggest(mode, modes)}`);
+  if (pack.harbor) return "solution/solve.sh";
   const path = await scriptOf(pack, trees, mode);
   if (path) return path;
   throw new InputError(

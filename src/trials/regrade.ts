@@ -21,6 +21,10 @@ export async function regrade(harness: Harness, job: Job, newer: LoadedPack[]): 
   for (const was of job.packs) {
     const old = await storedPack(was.version, trees);
     const { pack = old, folders = was.folders } = newer.find((each) => each.pack.key === was.key) ?? {};
+    if (old.harbor || pack.harbor)
+      throw new InputError(
+        `${pack.key} is a Harbor task, whose machine is not kept to be graded again. Run a new job.`,
+      );
     if (pack.kind !== old.kind || (pack.kind === "isolated" && pack.workspace !== old.workspace))
       throw new InputError(
         `${pack.key} has another workspace than it had in ${job.id}, so that work cannot be graded by it. Run a new job, or add --same-version.`,

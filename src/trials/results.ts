@@ -9,6 +9,7 @@ import { type Job, sizeOf, type Trial } from "./records.ts";
 import {
   differenceOf,
   type Interval,
+  intervalOfMean,
   mean,
   type Pair,
   passAtK,
@@ -32,6 +33,8 @@ export type TrialRow = Pick<
   | "usage"
   | "reason"
   | "limit"
+  | "rewards"
+  | "notes"
 > & {
   review?: NonNullable<Trial["review"]>["decision"];
 };
@@ -68,6 +71,8 @@ export type PackResults = Rates &
     /** The siblings of those failure modes. */
     recovery: string[];
     target?: Target;
+    /** What its results rest on. */
+    notes: string[];
   };
 
 export type JobView = Pick<Job, "id" | "composition" | "createdAt" | "regrades" | "maxCostUsd"> & {
@@ -86,6 +91,8 @@ export type JobView = Pick<Job, "id" | "composition" | "createdAt" | "regrades" 
 const WIDEST_TELLING = 0.4;
 const NOISE_LEVEL = 0.05;
 
+/** A Harbor task's reward can be any number. */
+const passes = (reward: number): boolean => reward >= 1;
 const isScored = ({ reward }: TrialRow): boolean => reward !== null;
 const rewardsOf = (rows: TrialRow[]): number[] => rows.flatMap(({ reward }) => reward ?? []);
 const byTask = (rows: TrialRow[]): Map<string, TrialRow[]> =>
@@ -93,20 +100,20 @@ const byTask = (rows: TrialRow[]): Map<string, TrialRow[]> =>
 
 function ratesOf(rows: TrialRow[], trials: number): Rates {
   const rewards = rewardsOf(rows);
-  const [scored, passed] = [rewards.length, rewards.filter((reward) => reward === 1).length];
+  const [scored, passed] = [rewards.length, rewards.filter(passes).length];
   const tasks = [...byTask(rows).values()].map(rewardsOf).filter(({ length }) => length > 0);
   const ks = [...new Set([1, 2, 3, 4, 5, 8, 10, 16, 32, 64, trials])].filter((k) => k <= trials);
   const byK = (estimate: typeof passAtK): Rates["passAtK"] =>
     Object.fromEntries(
       ks.map((k) => {
-        const each = tasks.map((task) => estimate(task.length, task.filter((reward) => reward === 1).length, k));
+        const each = tasks.map((task) => estimate(task.length, task.filter(passes).length, k));
         return [k, each.length === 0 || each.includes(undefined) ? null : mean(each as number[])];
       }),
     );
   return {
     ...{ scored, errors: rows.length - scored, passed },
     meanReward: scored ? mean(rewards) : null,
-    rewardInterval: scored ? wilson(mean(rewards), scored) : null,
+    rewardInterval: scored ? intervalOfMean(rewards) : null,
     passRate: scored ? passed / scored : null,
     passInterval: scored ? wilson(passed / scored, scored) : null,
     passAtK: byK(passAtK),
@@ -129,7 +136,7 @@ function resultsOf(pack: Pack, rows: TrialRow[], trials: number): PackResults {
   const rates = ratesOf(rows, trials);
   const scored = rows.filter(isScored);
   const rateOf = (name: string): number | null =>
-    scored.length > 0 ? mean(scored.map(({ stages }) => Number(stages[name] === 1))) : null;
+    scored.length > 0 ? mean(scored.map(({ stages }) => Number(passes(stages[name] ?? 0)))) : null;
   const timesOf = (name: string): number => scored.filter(({ failureModes }) => failureModes.includes(name)).length;
   return {
     ...{ pack: pack.key, version: pack.version, split: pack.split, ...rates },
@@ -138,6 +145,7 @@ function resultsOf(pack: Pack, rows: TrialRow[], trials: number): PackResults {
     recovery: [
       ...new Set(pack.failureModes.flatMap(({ name, sibling }) => (sibling && timesOf(name) > 0 ? sibling : []))),
     ],
+    notes: [...new Set(rows.flatMap(({ notes = [] }) => notes))],
     target: pack.targetPassRate === undefined ? undefined : targetOf(pack.targetPassRate, rates.passInterval),
   };
 }
@@ -155,6 +163,8 @@ export function rowOf({
   usage,
   reason,
   limit,
+  rewards,
+  notes,
   review,
 }: Trial): TrialRow {
   return {
@@ -170,6 +180,8 @@ export function rowOf({
     usage,
     reason,
     limit,
+    rewards,
+    notes,
     review: review?.decision,
   };
 }

@@ -21,12 +21,14 @@ export class Outage extends Fault {
 
 export type Play = {
   agent: Agent;
-  arena: Arena;
+  arena: Pick<Arena, "seat" | "work">;
   recorder: Recorder;
   /** Aborts at the trial's limits. */
   signal: AbortSignal;
   costLeftUsd(): number | undefined;
   onUsage(usage: Usage): void;
+  /** The agent has used up a time-out of the pack's own. */
+  onTimeOut?(): void;
 };
 
 const MOST_LAUNCHES = 3;

@@ -25,12 +25,19 @@ export function passHatK(n: number, c: number, k: number): number | undefined {
   return k > n ? undefined : chanceAllAmong(c, n, k);
 }
 
-/** Wilson's 95% interval. No values from 0 to 1 vary more than passes and fails do, so it holds for a mean reward too. */
+/** Wilson's 95% interval. */
 export function wilson(rate: number, n: number): Interval {
   const pull = Z_95 ** 2 / n;
   const centre = (rate + pull / 2) / (1 + pull);
   const spread = (Z_95 * Math.sqrt((rate * (1 - rate)) / n + pull / (4 * n))) / (1 + pull);
   return [Math.max(0, centre - spread), Math.min(1, centre + spread)];
+}
+
+/** No values in a range vary more than those at its two ends. The range is 0 to 1, or wider where the values are. */
+export function intervalOfMean(values: readonly number[]): Interval {
+  const low = values.reduce((least, value) => Math.min(least, value), 0);
+  const width = values.reduce((most, value) => Math.max(most, value), 1) - low;
+  return wilson((mean(values) - low) / width, values.length).map((end) => low + end * width) as Interval;
 }
 
 /** The rewards of two jobs on one task. */

@@ -24,6 +24,10 @@ export type Grade = {
   failureModes: string[];
   /** Why there is no reward, or why it is 0 whatever the stages gave. */
   reason?: string;
+  /** A Harbor task's, as its verifier wrote them. `reward` is one of these. */
+  rewards?: Record<string, number>;
+  /** What the result rests on, where that is less than usual. */
+  notes?: string[];
 };
 
 export type Played = {
@@ -98,7 +102,14 @@ export async function gradeWork(
   );
 }
 
-async function playOnce(harness: Harness, bench: Bench, agent: Agent, ticket: Ticket, played: Played): Promise<void> {
+/** Gives the grade, if the bench grades as it goes. */
+async function playOnce(
+  harness: Harness,
+  bench: Bench,
+  agent: Agent,
+  ticket: Ticket,
+  played: Played,
+): Promise<Grade | undefined> {
   const { maxMinutes = bench.pack.maxMinutes, maxTokens, maxCostUsd } = ticket.limits;
   const [recorder, stop] = [new Recorder(harness.secrets), new AbortController()];
   Object.assign(played, { rollout: recorder.rollout, limit: undefined });
@@ -118,15 +129,17 @@ async function playOnce(harness: Harness, bench: Bench, agent: Agent, ticket: Ti
   const ticker = setInterval(() => ticket.onSteps?.(recorder.rollout.steps), PROGRESS_MS);
   harness.signal.addEventListener("abort", interrupt);
   try {
-    const arena = bench.open(ticket.seed);
     const costLeftUsd = (): number | undefined => maxCostUsd && maxCostUsd - own.costUsd;
-    const review = await compose(
-      { agent, arena, recorder, signal: stop.signal, onUsage, costLeftUsd },
-      bench.pack,
-      ticket.composition,
-    );
+    const onTimeOut = (): void => {
+      played.limit ??= "maxMinutes";
+    };
+    const play = { agent, recorder, signal: stop.signal, onUsage, costLeftUsd, onTimeOut };
+    if (bench.conduct) return redactAll(await bench.conduct(play), harness.secrets);
+    const arena = bench.open(ticket.seed);
+    const review = await compose({ ...play, arena }, bench.pack, ticket.composition);
     played.review = redactAll(review, harness.secrets);
     recorder.rollout.work = arena.work();
+    return undefined;
   } finally {
     clearTimeout(timer);
     clearInterval(ticker);
@@ -137,7 +150,7 @@ async function playOnce(harness: Harness, bench: Bench, agent: Agent, ticket: Ti
 /** Rejects only when the harness is stopped. A failure on our side is retried, and then is a result with no reward. */
 export async function runTrial(harness: Harness, bench: Bench, agent: Agent, ticket: Ticket): Promise<Played & Grade> {
   const { signal } = harness;
-  const startedMs = performance.now();
+  let startedMs = performance.now();
   const played: Played = {
     rollout: { steps: [], tools: [] },
     usage: { tokens: 0, costUsd: 0 },
@@ -152,7 +165,10 @@ export async function runTrial(harness: Harness, bench: Bench, agent: Agent, tic
   for (; ; played.retries++) {
     signal.throwIfAborted();
     try {
-      await playOnce(harness, bench, agent, ticket, played);
+      await bench.ready?.();
+      if (played.retries === 0) startedMs = performance.now();
+      const grade = await playOnce(harness, bench, agent, ticket, played);
+      if (grade) return ended(grade);
       break;
     } catch (error) {
       signal.throwIfAborted();

@@ -15,7 +15,7 @@ import { processesNamed, scratchFolder, uniqueSleep, writeFiles } from "../suppo
 
 const WORK = "/work-tree";
 
-function conformance(makeSandbox, isolates) {
+export function conformance(makeSandbox, isolates) {
   async function setUp(files = {}) {
     const root = scratchFolder();
     writeFiles(root, files);
@@ -151,11 +151,11 @@ function conformance(makeSandbox, isolates) {
   });
 
   test("a sandbox that cannot start is a fault, and a command that cannot is not", async () => {
-    const { root, open } = await setUp();
+    const { root, open, sandbox } = await setUp();
     const broken = await open({ mounts: [{ mode: "read", source: join(root, "absent"), target: "/data" }] });
     await expect(broken.sh("true")).rejects.toThrow(Fault);
     expect((await (await open()).sh("no-such-program")).code).toBe(127);
-    await expect(open({ image: "debian" })).rejects.toThrow("needs a container");
+    if (sandbox.name !== "container") await expect(open({ image: "debian" })).rejects.toThrow("needs a container");
   });
 
   const node = (script) => ({ argv: [process.execPath, "-e", script] });
@@ -256,11 +256,12 @@ function conformance(makeSandbox, isolates) {
   );
 
   test("commands have no capabilities, see no other process, and can be kept from being root", async () => {
-    const { sh } = await (await setUp()).open({ notRoot: true });
+    const { open, sandbox } = await setUp();
+    const { sh } = await open({ notRoot: true });
     const { stdout } = await sh(
       `grep CapEff /proc/self/status; test -e /proc/${process.pid} && echo seen; id -un >/dev/null && id -u`,
     );
-    expect(stdout).toMatch(/^CapEff:\t0+\n[1-9]\d*\n$/);
+    expect(stdout).toMatch(new RegExp(`^CapEff:\t0+\n${sandbox.keepsRoot ? process.getuid() : "[1-9]\\d*"}\n$`));
   });
 }
 

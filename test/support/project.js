@@ -59,6 +59,8 @@ export function project(files, { commit = true, name = "project", ownPython = fa
     HOME: join(root, "home"),
     HOLDTO_HOME: join(root, "state"),
     HOLDTO_LET_SLEEP: "1",
+    // Never the machine's own.
+    HOLDTO_CONTAINER_ENGINE: "none",
     ...toolchainVariables(),
   };
   writeFiles(root, {

@@ -15,7 +15,7 @@ const FORMATS = ["rollouts", "atif", "sft", "trl-dpo", "openai-dpo"];
 
 function markOf({ outcome }: Cell, score: number | null | undefined): [tone: string, sign: string] {
   if (score === undefined || score === null) return outcome ? ["warn", "!"] : ["", "·"];
-  return score === 1 ? ["good", "✓"] : score === 0 ? ["bad", "✕"] : ["warn", "½"];
+  return score >= 1 ? ["good", "✓"] : score <= 0 ? ["bad", "✕"] : ["warn", "½"];
 }
 
 function Grid({ pack, cells, offset }: { pack: Summary["packs"][number]; cells: Cell[]; offset: number }): JSX.Element {
@@ -143,6 +143,7 @@ export function Job({ id }: { id: string }): JSX.Element {
                             .map(([name, times]) => `${name} (${times})`)
                             .join(", "),
                           "Recovery queue": pack.recovery.length > 0 && <PackLinks of={pack.recovery} />,
+                          "It rests on": pack.notes.join(" "),
                         }}
                       />
                       <Grid pack={pack} cells={page.items} offset={page.offset} />

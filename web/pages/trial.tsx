@@ -15,8 +15,7 @@ function Stages({ trial: { details, reason } }: { trial: Detail }): JSX.Element 
       <ul class="card milestones">
         {details.map(({ name, score, reason, output }) => (
           <li key={name}>
-            <Badge of={score === 1 ? "met" : "unmet"} /> <strong>{name}</strong>{" "}
-            {score > 0 && score < 1 && fixed(score)}{" "}
+            <Badge of={score >= 1 ? "met" : "unmet"} /> <strong>{name}</strong> {score > 0 && score < 1 && fixed(score)}{" "}
             {!/^(not )?met$/.test(reason) && <span class="quiet">{cut(reason, 300)}</span>}
             {output && (
               <details>
@@ -98,6 +97,7 @@ export function Trial({ id }: { id: string }): JSX.Element {
                 "Ended by": limit,
                 Review: review && `${review.decision}${review.sentBack ? ", after being sent back" : ""}`,
                 "Failure modes, by their stages": failureModes.join(", "),
+                "It rests on": trial.notes?.join(" "),
               }}
             />
             {extremes && (

@@ -27,7 +27,7 @@ export function addEvalCommands(program: Command, session: Session): void {
 
   program.commandsGroup("Measure agents:");
   addAgentOptions(
-    owner("eval [packs...]", "run a job: trials of an agent on packs, each a key or a folder"),
+    owner("eval [packs...]", "run a job: trials of an agent on packs or Harbor tasks"),
     "; or oracle, nop or failure:MODE",
   )
     .optionsGroup("Job:")
@@ -39,6 +39,7 @@ export function addEvalCommands(program: Command, session: Session): void {
     .option("--max-trial-minutes <n>", "for each trial (the pack's own)", positive(false))
     .option("--max-trial-tokens <n>", "for each trial", whole)
     .option("--max-trial-cost-usd <n>", "for each trial", positive(false))
+    .option("--reward-key <key>", "which of a Harbor task's rewards counts")
     .addOption(sandboxOption())
     .option("--resume <job>", "carry on with a job")
     .addHelpText(
@@ -65,7 +66,7 @@ export function addEvalCommands(program: Command, session: Session): void {
   owner("export <jobs...>", "write rollouts for training, one JSON document a line")
     .addOption(new Option("--format <name>", "of each line").choices(FORMATS).makeOptionMandatory())
     .addOption(new Option("--failed", "only trials with a reward below 1").conflicts("passed"))
-    .option("--passed", "only trials with a reward of 1")
+    .option("--passed", "only trials with a reward of 1 or more")
     .option("--out <file>", "in place of stdout")
     .addHelpText(...example("holdto export job_0123456789ab --format trl-dpo --out pairs.jsonl"))
     .action(handler("exportJobs"));

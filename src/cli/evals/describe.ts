@@ -22,7 +22,7 @@ function rowOf(name: string, rates: Rates, k: string): string[] {
   ];
 }
 
-function detailsOf({ pack, version, stages, failureModes, recovery, target, scored }: PackResults): string[] {
+function detailsOf({ pack, version, stages, failureModes, recovery, target, scored, notes }: PackResults): string[] {
   const seen = Object.entries(failureModes).filter(([, times]) => times > 0);
   const lines = [
     `Stages: ${Object.entries(stages)
@@ -32,6 +32,7 @@ function detailsOf({ pack, version, stages, failureModes, recovery, target, scor
     recovery.length > 0 && `Recovery queue: ${recovery.join(", ")}`,
     target &&
       `Target pass rate ${percent(target.passRate)}: ${target.met === false ? "not met, " : ""}${target.finding}`,
+    ...notes,
   ];
   return scored === 0 ? [] : ["", `${pack} ${version.slice(0, 12)}`, indent(lines.filter(Boolean).join("\n"))];
 }

@@ -8,7 +8,7 @@ import { InputError } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
 import { clients } from "../../clients/index.ts";
 import { loadPacks } from "../../packs/load.ts";
-import { storedPack } from "../../packs/pack.ts";
+import { refuseIfAll, storedPack } from "../../packs/pack.ts";
 import { assertCanLimit } from "../../sandbox/choose.ts";
 import { type Home, openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
@@ -34,6 +34,7 @@ export type EvalOptions = AgentFlags & {
   maxTrialMinutes?: number;
   maxTrialTokens?: number;
   maxTrialCostUsd?: number;
+  rewardKey?: string;
   sandbox?: string;
   resume?: string;
 };
@@ -57,9 +58,11 @@ export function keepMemorySmall(): void {
   setFlagsFromString("--interrupt-budget=2000000");
 }
 
-export function harnessFor(terminal: Terminal, home: Home, { sandbox, packs }: JobSpec): Promise<Harness> {
+export async function harnessFor(terminal: Terminal, home: Home, { sandbox, packs }: JobSpec): Promise<Harness> {
   const folders = packs.flatMap((pack) => pack.folders);
-  return harnessIn(terminal, home, sandbox, folders);
+  let wantsImage = false;
+  for (const { version } of packs) wantsImage ||= (await storedPack(version, home.trees)).harbor !== undefined;
+  return harnessIn(terminal, home, sandbox, folders, wantsImage);
 }
 
 /** For checking flags against. One that workers will run needs no client or key here, and is never set to work. */
@@ -93,13 +96,16 @@ async function runnerFor(
   spec: JobSpec,
 ): Promise<{ sandbox?: string; run(job: Job, options: JobOptions): Promise<void> }> {
   const { packs, player } = spec;
+  const warn = (news: string): void => terminal.display.say(news, "yellow");
   if (!exchange) {
     const harness = await harnessFor(terminal, home, spec);
     assertCanLimit(harness.sandbox.name, player);
     const tables = await tablesFor(harness, packs, player);
+    const refusals = [...tables.values()].map(({ bench }) => bench.refusal);
+    refuseIfAll(refusals);
+    for (const refusal of refusals) if (refusal) warn(refusal);
     return { sandbox: harness.sandbox.name, run: (job, options) => runJob(harness, job, tables, options) };
   }
-  const warn = (news: string): void => terminal.display.say(news, "yellow");
   if (spec.sandbox) assertCanLimit(spec.sandbox, player);
   if (spec.sandbox === "none") warn("Not sandboxed: an agent has its worker's rights, and could alter the database.");
   if ("script" in player)
@@ -116,12 +122,17 @@ async function begin(setting: Setting, references: string[], options: EvalOption
   if (references.length === 0)
     throw new InputError("Name a pack, as in `holdto eval orders-ops --agent claude`. `holdto pack list` shows them.");
   const player = playerIn(setting, options);
-  const loaded = await loadPacks(references, home.trees);
+  const loaded = await loadPacks(references, home.trees, options.rewardKey);
   const packs = loaded.map(({ pack: { key, version }, folders }) => ({ key, version, folders }));
   const { trials = 1, seeds = 1, maxCostUsd } = options;
   const composition =
     options.composition ??
     (loaded.every(({ pack }) => pack.composition === "multi_agent") ? "multi_agent" : "single_agent");
+  const harbor = loaded.find(({ pack }) => pack.harbor)?.pack.key;
+  if (harbor && composition === "multi_agent")
+    throw new InputError(`${harbor} is a Harbor task, which one agent plays. Remove --composition multi_agent.`);
+  if (!harbor && options.rewardKey !== undefined)
+    throw new InputError("--reward-key is for Harbor tasks, and there is none among these packs. Remove it.");
   const limits = {
     maxMinutes: options.maxTrialMinutes,
     maxTokens: options.maxTrialTokens,

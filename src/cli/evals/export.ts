@@ -41,7 +41,7 @@ export async function exportJobs(
   { format, failed, passed, out }: ExportFlags,
 ): Promise<Reply> {
   if (passed && format in OF_PAIR)
-    throw new InputError("Trials that passed all have a reward of 1, and make no pair. Remove --passed.");
+    throw new InputError("A pair needs a worse rollout, which --passed would leave out. Remove it.");
   await using home = await openHome();
   const sources: (Job | Trial)[] = [];
   for (const id of new Set(ids)) sources.push(await sourceOf(home.store, id));

@@ -8,17 +8,18 @@ import type { Session } from "../session.ts";
 /** Only these cross from the command line's own bundle. */
 export type Terminal = Pick<Session, "display" | "signal">;
 
-/** `folders` are those of the packs in use. */
+/** `folders` are those of the packs in use, and `wantsImage` says that a Harbor task is among them. */
 export async function harnessIn(
   terminal: Terminal,
   home: Home,
   sandbox: string | undefined,
   folders: string[],
+  wantsImage = false,
 ): Promise<Harness> {
   return harnessOf(
     home,
     terminal.signal,
-    await sandboxFor(terminal, sandbox as SandboxName | undefined, home.home),
+    await sandboxFor(terminal, sandbox as SandboxName | undefined, home.home, wantsImage),
     folders,
   );
 }

@@ -63,6 +63,7 @@ export async function validatePacks(
     home,
     options.sandbox,
     loaded.flatMap(({ folders }) => folders),
+    loaded.some(({ pack }) => pack.harbor),
   );
   const validations: Validation[] = [];
   for (const each of loaded) {

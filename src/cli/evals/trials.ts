@@ -80,13 +80,13 @@ export async function serveTrial(terminal: Terminal, id: string, { port }: { por
   return { text: "", data: {}, exitCode: 0, isPrinted: true };
 }
 
-function describeGrade({ id, pack, seed, outcome, reward, reason, details, review }: Trial): string {
+function describeGrade({ id, pack, seed, outcome, reward, reason, details, review, notes = [] }: Trial): string {
   const stages = details.map(
     ({ name, score, reason, output }) =>
       `${name}: ${Number(score.toFixed(2))}, ${reason}${output ? `\n${indent(output, "  | ")}` : ""}`,
   );
   const head = `${id} (${pack}, seed ${seed}): ${outcome}${reward === null ? "" : `, reward ${reward}`}${reason ? `: ${reason}` : ""}`;
-  return [head, indent([...stages, ...(review ? [`review: ${review.decision}`] : [])].join("\n"))].join("\n");
+  return [head, indent([...stages, ...(review ? [`review: ${review.decision}`] : []), ...notes].join("\n"))].join("\n");
 }
 
 export async function closeTrial(terminal: Terminal, id: string): Promise<Reply> {

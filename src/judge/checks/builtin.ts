@@ -21,7 +21,7 @@ function served(exit: Exit, reason: string, met: boolean): Served {
 /** The contract's own install and build have passed by now, or no check would be running. */
 async function builds({ program, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: BuiltinCheck, site: CheckSite) {
   await using room = await site.open();
-  const project = await room.run(HAS_PROJECT, { args: [process.execPath], timeoutSeconds });
+  const project = await room.run(HAS_PROJECT, { args: [room.node], timeoutSeconds });
   if (project.code !== 0) return served(project, "there is no project, or its package.json is not valid", false);
   const exit = program === undefined ? project : await room.run(program, { timeoutSeconds });
   return served(

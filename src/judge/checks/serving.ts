@@ -51,7 +51,7 @@ export async function whileServing(
   let served: Served | undefined;
   let server: Exit;
   try {
-    const args = [process.execPath, join(trusted.kit, "await-port.cjs"), PORT];
+    const args = [trusted.node, join(trusted.kit, "await-port.cjs"), PORT];
     const waited = await trusted.run('NODE_OPTIONS= "$@"', { args, timeoutSeconds: patience, signal: gone.signal });
     if (waited.code) throw new Fault(`The probe's sandbox could not wait for the server: ${waited.stdout.trim()}`);
     if (waited.code === 0) served = await drive(trusted, { PORT, URL: waited.stdout.trim() });
@@ -96,7 +96,7 @@ export async function kitProbe(site: CheckSite, serving: Serving, task: Task, in
       screenshot: room.path(`${EVIDENCE}/page.png`),
     };
     const exit = await room.run('NODE_OPTIONS= "$@"', {
-      args: [process.execPath, join(room.kit, "probe.cjs")],
+      args: [room.node, join(room.kit, "probe.cjs")],
       stdin: JSON.stringify({ ...task, url: URL, browser }),
       // Chromium's socket has a limit on the length of its path, which a folder in the store would pass.
       env: () => ({ TMPDIR: "/tmp" }),

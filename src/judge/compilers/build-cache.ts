@@ -82,7 +82,7 @@ async function fill(frozen: Frozen, steps: Step[], folder: string): Promise<void
   if (host.dependencies.paths.length > 0) layers.push(host.dependencies.layer);
   const site = siteOn({ ...groundOf(frozen), compilerMounts }, layers, { ...buildGrants(frozen), env: {} });
   await using room = await site.open([], true);
-  const shims = compilerShims(site.compilers, room.kit);
+  const shims = compilerShims(site.compilers, room);
   for (const { line, env: own, timeoutSeconds } of steps) {
     await room.run(line, {
       timeoutSeconds,

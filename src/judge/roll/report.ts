@@ -75,7 +75,7 @@ export async function takeRollFromReport(
     bytes += chunk.length;
     if (bytes <= MAX_REPORT_BYTES) chunks.push(chunk);
   };
-  const args = [line, process.execPath, join(room.kit, "report-files.cjs"), report, room.path(LOGS)];
+  const args = [line, room.node, join(room.kit, "report-files.cjs"), report, room.path(LOGS)];
   const exit = await (isOutput
     ? room.run(line, { timeoutSeconds, mergeOutput: false, onOutput })
     : room.run(AROUND_COMMAND, { timeoutSeconds, args }));

@@ -61,7 +61,7 @@ export async function takeRoll(
   mkdirSync(logs);
   using pipe = openKeyPipe(logs);
   await using room = await site.open([{ mode: "write", source: logs, target: LOGS }]);
-  const shims = compilerShims(site.compilers, room.kit);
+  const shims = compilerShims(site.compilers, room);
   const virtualenvs = site.virtualenvs.map((path) => join(room.root, path));
   const exit = await room.run(virtualenvs.length > 0 ? IN_VIRTUALENVS : line, {
     timeoutSeconds,

@@ -68,7 +68,7 @@ function atif({ trial, rollout }: Whole): object {
       total_cost_usd: usage.costUsd || undefined,
       extra: { total_tokens: usage.tokens },
     },
-    extra: { job, pack, version, seed, outcome, reward, stages, failureModes, composition },
+    extra: { job, pack, version, seed, outcome, reward, stages, failureModes, composition, rewards: trial.rewards },
   };
 }
 

@@ -1,0 +1,148 @@
+// A machine on the host's own programs. Its root is a folder, and /usr and /etc are overlays on the host's. Each command
+// is a sandbox of its own on those, so it sees no process of an earlier one.
+import { chmodSync, lstatSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Cleanup } from "../../base/concurrency.ts";
+import { ifPresent } from "../../base/errors.ts";
+import { copyAll, removeAll, tempFolder } from "../../base/folders.ts";
+import { isFolder, isRealFolder, isWithin, parentsOf } from "../../base/paths.ts";
+import { openNetwork } from "../bwrap/bwrap.ts";
+import type { BwrapFeatures } from "../bwrap/features.ts";
+import { launcherFor } from "../bwrap/launch.ts";
+import { isRefused } from "../bwrap/overlays.ts";
+import { placementOf } from "../layout/instance.ts";
+import { gpuDevices, hostPlacements, mirror, type Placement, withMasks } from "../layout/view.ts";
+import type { Command, PrivateNetwork } from "../sandbox.ts";
+import { supervise } from "../supervise.ts";
+import { runLingering } from "./lingering.ts";
+import type { Machine, MachineSpec } from "./machine.ts";
+
+/** `tools` are folders of the host's that are there besides the system's. */
+export type BwrapHost = { features: BwrapFeatures; scratch: string; tools: string[]; hide: string[] };
+
+/** `folder` holds root/, and what has been written to each overlay. `below` are earlier such folders, lowest first. */
+type Disk = { folder: string; below: string[] };
+
+const OVERLAID = ["/usr", "/etc"];
+const USUAL_FOLDERS = ["tmp", "var/tmp", "var/log", "var/lib", "var/cache", "run", "root", "home", "opt", "srv", "mnt"];
+/** An ordinary user can add to a folder of root's only if an upper layer has that folder already. */
+const OFTEN_WRITTEN = [
+  "/usr/bin",
+  ...["bin", "sbin", "lib", "share", "etc", "src"].map((name) => `/usr/local/${name}`),
+];
+
+function makeRoot(root: string): void {
+  for (const path of USUAL_FOLDERS) mkdirSync(join(root, path), { recursive: true });
+  for (const path of ["tmp", "var/tmp"]) chmodSync(join(root, path), 0o1777);
+  symlinkSync("../run", join(root, "var/run"));
+  for (const each of hostPlacements("system"))
+    if (each.kind === "link") symlinkSync(each.source, join(root, each.target));
+}
+
+/**
+ * Bubblewrap follows a link on the way to a mount point, even out to the host. So links there are removed, and each
+ * folder on the way becomes a mount point too, which no command can swap for one.
+ */
+function pinsFor(root: string, placements: Placement[]): Placement[] {
+  const pins: Placement[] = [];
+  for (const placement of placements) {
+    const { target } = placement;
+    if (placements.some((outer) => outer !== placement && isWithin(outer.target, target))) continue;
+    for (const parent of parentsOf(target).slice(1)) {
+      const source = join(root, parent);
+      if (!isRealFolder(source)) removeAll(source);
+      mkdirSync(source, { recursive: true });
+      pins.push({ kind: "write", source, target: parent, mirrors: false });
+    }
+    const point = join(root, target);
+    const wantsFolder = !("source" in placement) || isFolder(placement.source);
+    const stats = ifPresent(() => lstatSync(point));
+    if (wantsFolder ? stats?.isDirectory() : stats?.isFile()) continue;
+    removeAll(point);
+    if (wantsFolder) mkdirSync(point);
+    else writeFileSync(point, "");
+  }
+  return pins;
+}
+
+/** Those of the system's folders to which a machine cannot write on this host. */
+export async function readOnlyFolders({ program, overlays }: BwrapFeatures): Promise<string[]> {
+  const refusals = await Promise.all(OVERLAID.map((path) => !overlays || isRefused(program, path)));
+  return OVERLAID.filter((_, at) => refusals[at]);
+}
+
+async function startOn(host: BwrapHost, disk: Disk, spec: MachineSpec, shared?: PrivateNetwork): Promise<Machine> {
+  const { features, scratch } = host;
+  await using opening = new Cleanup();
+  const network = shared ?? opening.use(await openNetwork(features));
+  const work = opening.use(tempFolder(scratch)).path;
+  const [closing, running] = [new AbortController(), new Set<Promise<unknown>>()];
+  opening.defer(async () => {
+    closing.abort();
+    await Promise.all(running);
+  });
+
+  const readOnly = await readOnlyFolders(features);
+  const overlaid = OVERLAID.filter((path) => !readOnly.includes(path));
+  for (const path of [...OVERLAID, ...(process.getuid?.() === 0 ? [] : OFTEN_WRITTEN.filter(isRealFolder))])
+    mkdirSync(join(disk.folder, path), { recursive: true });
+  const root = join(disk.folder, "root");
+  const mounts = [
+    ...hostPlacements("system").filter(({ kind }) => kind !== "link"),
+    ...host.tools.map((path) => mirror(path)),
+    ...spec.mounts.map(placementOf),
+  ];
+  const placements = withMasks({ view: "system", hide: host.hide }, [
+    { kind: "write", source: root, target: "/", mirrors: false },
+    ...pinsFor(root, [...mounts, mirror("/dev"), mirror("/proc")]),
+    ...mounts,
+    ...(spec.gpu ? gpuDevices() : []),
+  ]);
+
+  let commands = 0;
+  function run(command: Command, afterwards: string): ReturnType<Machine["exec"]> {
+    const withOverlays = placements.map((placement): Placement => {
+      const { target } = placement;
+      if (!overlaid.includes(target)) return placement;
+      const upper = { path: join(disk.folder, target), work: join(work, `${commands++}`) };
+      mkdirSync(upper.work);
+      const layers = [target, ...disk.below.map((folder) => join(folder, target))];
+      return { kind: "overlay", layers, upper, target, mirrors: true };
+    });
+    const launcher = launcherFor(features, { placements: withOverlays, network, id: 0 });
+    return supervise(launcher(command, afterwards), command, scratch);
+  }
+
+  const cleanup = opening.move();
+  return {
+    exec({ user, ...command }) {
+      const { exit, gone } = runLingering(run, { ...command, env: { HOME: "/root", ...command.env } }, closing.signal);
+      running.add(gone);
+      void gone.then(() => running.delete(gone));
+      return exit;
+    },
+    fork: (mounts) => startAbove(host, [...disk.below, disk.folder], { ...spec, mounts }, network),
+    [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
+  };
+}
+
+/** A machine on the disks `below`, which it leaves as they are. */
+export async function startAbove(
+  host: BwrapHost,
+  below: string[],
+  spec: MachineSpec,
+  network?: PrivateNetwork,
+): Promise<Machine> {
+  await using opening = new Cleanup();
+  const folder = opening.use(tempFolder(host.scratch)).path;
+  await copyAll(join(below.at(-1) as string, "root"), join(folder, "root"));
+  const machine = opening.use(await startOn(host, { folder, below }, spec, network));
+  const cleanup = opening.move();
+  return { ...machine, [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose]() };
+}
+
+/** A machine with nothing of a task's in it. What it writes stays in `folder`, which is then a disk. */
+export function startBlank(host: BwrapHost, folder: string, spec: MachineSpec): Promise<Machine> {
+  makeRoot(join(folder, "root"));
+  return startOn(host, { folder, below: [] }, spec);
+}

@@ -1,0 +1,39 @@
+// The commands of a script that install packages.
+import { basename } from "node:path";
+import { forEachChild, parse, type SyntaxNode } from "unbash";
+import { commandsIn } from "./commands.ts";
+
+/** By the program, and the words after it that are not flags. */
+const INSTALLS = [
+  /^(apt|apt-get|apt-key|add-apt-repository|aptitude|apk|dnf|microdnf|yum|zypper|pacman|update-ca-certificates)( |$)/,
+  /^(conda|mamba|micromamba) (install|create|update|clean|env)( |$)/,
+  /^((python[\d.]* )?pip[\d.]*|pipx|uv (pip|tool|python)|poetry|gem|bundle|cargo|go|composer) (install|uninstall)( |$)/,
+  /^(uv (sync|add)|(npm|pnpm|yarn|bun) (install|i|ci|add|global)|go mod download|cargo fetch)( |$)/,
+];
+
+export function isInstall([program = "", ...args]: string[]): boolean {
+  const line = [basename(program), ...args.filter((arg) => !arg.startsWith("-"))].join(" ");
+  return INSTALLS.some((pattern) => pattern.test(line));
+}
+
+function installs(node: SyntaxNode, text: string): boolean {
+  if (node.type !== "Command" && node.type !== "Pipeline") return false;
+  const programs = commandsIn(text).map(({ words }) => words);
+  if (node.type === "Command") return isInstall(programs[0] ?? []);
+  // A download that is piped to a shell is an installer.
+  return /^(curl|wget)$/.test(programs[0]?.[0] ?? "") && /^(ba)?sh$/.test(programs.at(-1)?.[0] ?? "");
+}
+
+/** Each install as it is written, and the script with `true` in its place. */
+export function installsIn(script: string): { found: string[]; without: string } {
+  const found: string[] = [];
+  let [without, at] = ["", 0];
+  const visit = (node: SyntaxNode): void => {
+    const text = script.slice(node.pos, node.end);
+    if (node.pos < at || !installs(node, text)) return void forEachChild(node, visit);
+    found.push(text.replace(/\s+/g, " "));
+    [without, at] = [`${without}${script.slice(at, node.pos)}true`, node.end];
+  };
+  visit(parse(script));
+  return { found, without: without + script.slice(at) };
+}

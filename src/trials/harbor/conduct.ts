@@ -1,0 +1,116 @@
+// One trial of a Harbor task: its steps in order on one machine, each graded as it ends.
+import type { Agent } from "../../agents/agent.ts";
+import { Cleanup, timerMs } from "../../base/concurrency.ts";
+import { Fault, PackFault } from "../../base/errors.ts";
+import { labFor } from "../../judge/lab.ts";
+import type { HarborTask, Reach, TaskStep } from "../../packs/harbor/task.ts";
+import { entryOf, isLoopback } from "../../sandbox/gateway/hosts.ts";
+import type { Harness, Seat } from "../bench.ts";
+import { Outage, type Play, takeSession } from "../session.ts";
+import { Berth, isOnline, resolved, scriptAt } from "./berth.ts";
+import { lodge } from "./lodging.ts";
+import { reaches } from "./rewards.ts";
+import type { Sites } from "./sites.ts";
+import { type Verified, verify } from "./verify.ts";
+
+export type Stage = { harness: Harness; task: HarborTask; instructions: string[]; minutes: number; sites: Sites };
+
+/** One for each step that was run. */
+export type Conducted = { steps: Verified[]; throughProxy: boolean };
+
+const SET_UP_SECONDS = 1800;
+
+export const isOracle = ({ kind, name }: Agent): boolean => kind === "script" && name === "oracle";
+
+/** The stricter of the task's word and the user's, and the agent's model whatever they say. */
+async function agentReach({ allowHosts, modelHosts }: Agent, { reach }: TaskStep["agent"]): Promise<Reach> {
+  const model = (await modelHosts?.()) ?? [];
+  if (reach !== "public")
+    return [...model, ...reach.filter((host) => !allowHosts || allowHosts.includes("*") || allowHosts.includes(host))];
+  if (allowHosts) return [...model, ...allowHosts];
+  // A machine's own network does not lead to this one's loopback.
+  return model.some((host) => isLoopback(entryOf(host).host)) ? [...model, "*"] : reach;
+}
+
+/** `solve.sh`. As in Harbor, its exit status is not used. */
+export function solution({ solutionEnv }: HarborTask): Agent["work"] {
+  return async ({ enclose, onStep, signal }) => {
+    const enclosure = await enclose?.({ uses: [], keyless: true, env: resolved(solutionEnv) });
+    onStep({ type: "tool_call", id: "call_1", tool: "shell", input: { command: "/solution/solve.sh" } });
+    const order = {
+      argv: scriptAt("/solution/solve.sh"),
+      signal,
+      mergeOutput: true,
+      timeoutSeconds: Number.POSITIVE_INFINITY,
+    };
+    const exit = await enclosure?.exec(order);
+    onStep({ type: "tool_result", id: "call_1", output: exit?.stdout ?? "", failed: exit?.code !== 0 });
+    return { outcome: "finished" };
+  };
+}
+
+async function setUp(berth: Berth, { harness, task }: Stage, { workdir, agent, healthcheck }: TaskStep): Promise<void> {
+  if (workdir) await berth.put(workdir, berth.workdir, agent.user);
+  if (workdir && (await harness.trees.find(workdir, "setup.sh"))) {
+    const order = { argv: scriptAt("./setup.sh"), user: agent.user, reach: task.environment.reach };
+    await berth.require("setup.sh", { ...order, timeoutSeconds: SET_UP_SECONDS });
+  }
+  await berth.awaitHealth(healthcheck);
+}
+
+export async function conduct(stage: Stage, play: Omit<Play, "arena">): Promise<Conducted> {
+  const { harness, task, sites } = stage;
+  const { agent, recorder } = play;
+  const notice = (text: string): void => recorder.add("agent", { type: "notice", text });
+  const site = await sites.of(task.environment);
+  await using cleanup = new Cleanup();
+  const lodging = lodge(agent, harness, cleanup);
+  const agentReaches = await Promise.all(task.steps.map((step) => agentReach(agent, step.agent)));
+  const shared = task.steps.flatMap(({ verifier }) => ("tests" in verifier.place ? [verifier.reach] : []));
+  const all = [task.environment.reach, ...agentReaches, ...shared];
+  if (process.platform !== "linux" && agent.kind === "client")
+    throw new PackFault(
+      "The client that is installed here cannot run in a Linux container. Use --agent model:PROVIDER/ID.",
+    );
+  const berth = cleanup.use(await Berth.open(site, { mounts: lodging.mounts, reaches: all, onRefused: notice }));
+
+  const steps: Verified[] = [];
+  async function takeStep(step: TaskStep, index: number): Promise<void> {
+    const { seconds, user } = step.agent;
+    const reach = agentReaches[index] as Reach;
+    await setUp(berth, stage, step);
+    if (step.solution && isOracle(agent)) await berth.put(step.solution, "/solution");
+    const seat: Seat = {
+      ...{ workspace: lodging.folder, shownAt: berth.workdir, folder: "", toolset: [], secrets: [], shielded: [] },
+      ...{ sandbox: labFor(harness, harness.sandbox).sandbox, scratch: harness.scratch },
+      allowHosts: step.agent.reach === "public" ? undefined : step.agent.reach,
+      enclose: (needs) => lodging.enclose(berth, { user, reach }, needs),
+      async keep() {},
+      async [Symbol.asyncDispose]() {},
+    };
+    const arena = { seat: async () => seat, work: () => ({ calls: [] }) };
+    const timeOut = new AbortController();
+    const timer = setTimeout(() => timeOut.abort(), timerMs((seconds ?? Number.POSITIVE_INFINITY) * 1000));
+    const signal = AbortSignal.any([play.signal, timeOut.signal]);
+    try {
+      // A trial that has reached a limit is still graded on its later steps, or its mean would be of the early ones.
+      if (index === 0 || !signal.aborted)
+        await takeSession({ ...play, arena, signal }, "agent", index, stage.instructions[index] as string);
+    } finally {
+      clearTimeout(timer);
+    }
+    if (timeOut.signal.aborted) play.onTimeOut?.();
+    steps.push(await verify(berth, step.verifier, site, (environment) => sites.of(environment)));
+  }
+
+  for (const [index, step] of task.steps.entries()) {
+    await takeStep(step, index).catch((error) => {
+      // To play it again would give another go to an agent that has wrecked its machine.
+      if (!(error instanceof Fault) || error instanceof Outage) throw error;
+      throw new PackFault(task.steps.length > 1 ? `In the step ${step.name}: ${error.message}` : error.message);
+    });
+    if (!reaches((steps.at(-1) as Verified).rewards, step.minReward)) break;
+  }
+  const isPublic = (reach: Reach): boolean => reach === "public" || reach.includes("*");
+  return { steps, throughProxy: !isOnline(sites.machines, all) && all.some(isPublic) };
+}
