@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll } from "vitest";
 import { removeAll } from "../../src/base/folders.ts";
 import { findProgram } from "../../src/base/paths.ts";
-import { writeFiles } from "./project.js";
+import { processesNamed, until, writeFiles } from "./project.js";
 
 export const IMAGE = "localhost/small:1";
 
@@ -57,7 +57,9 @@ export function ownEngine() {
     engine.env = { HOLDTO_CONTAINER_ENGINE: podman };
     makeImage(folder, podman);
   });
-  afterAll(() => {
+  afterAll(async () => {
+    // Whatever removes a container after its command would mount the storage again.
+    await until(() => processesNamed(folder).length === 0);
     engine.ask("rm", "--all", "--force", "--time", "0");
     const mounted = readFileSync("/proc/self/mounts", "utf8").match(new RegExp(`(?<= )${folder}/\\S+`, "g")) ?? [];
     for (const path of mounted.reverse()) execFileSync("umount", ["--lazy", path]);

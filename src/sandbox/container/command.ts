@@ -1,4 +1,5 @@
 // A command reaches its container on the first line of its input, so that no key is in an argument or in the engine's records.
+import { Fault } from "../../base/errors.ts";
 import { shellQuote } from "../../base/text.ts";
 import type { Command } from "../sandbox.ts";
 
@@ -19,6 +20,8 @@ export function forReader(command: Command): Command {
     `(exec ${argv.map(quoted).join(" ")})${mergeOutput ? " 2>&1" : ""}`,
     "exit",
   ];
+  // A shell would drop it, and run something else.
+  if (line.some((part) => part.includes("\0"))) throw new Fault("A command cannot hold a NUL.");
   return { ...command, stdin: `${line.join("; ")}\n${stdin}` };
 }
 
