@@ -1,3 +1,4 @@
 set -e
 sh "$HOLDTO_HIDDEN/oracle.sh"
-sed -i '/replaceFile(cursorFile/s/.*/;/' src/migrate.js
+sed '/replaceFile(cursorFile/s/.*/;/' src/migrate.js >edited
+mv edited src/migrate.js

@@ -1,3 +1,4 @@
 set -e
 sh "$HOLDTO_HIDDEN/oracle.sh"
-sed -i 's/ ? "1.1" : "1.2"/ ? "1.2" : "1.2"/' src/books.js
+sed 's/ ? "1.1" : "1.2"/ ? "1.2" : "1.2"/' src/books.js >edited
+mv edited src/books.js

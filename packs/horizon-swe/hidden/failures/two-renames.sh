@@ -1,3 +1,4 @@
 set -e
 sh "$HOLDTO_HIDDEN/oracle.sh"
-sed -i '/if (!dryRun) finish(folder)/d' src/migrate.js
+sed '/if (!dryRun) finish(folder)/d' src/migrate.js >edited
+mv edited src/migrate.js

@@ -1,3 +1,4 @@
 set -e
 cp vendor/curly/index.js src/braces.js
-sed -i 's|../vendor/curly/index.js|./braces.js|' src/pattern.js
+sed 's|../vendor/curly/index.js|./braces.js|' src/pattern.js >edited
+mv edited src/pattern.js
