@@ -1,11 +1,11 @@
 // Each command is a container of its own, with limits on CPU, memory and processes.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Fault, InputError, ifPresent } from "../../base/errors.ts";
 import { randomHex } from "../../base/hash.ts";
 import { once } from "../../base/once.ts";
-import { isWithin } from "../../base/paths.ts";
+import { isFolder, isWithin } from "../../base/paths.ts";
 import { sendSignal } from "../../base/processes.ts";
 import { shellQuote } from "../../base/text.ts";
 import { HOLD, hold } from "../holder.ts";
@@ -41,17 +41,29 @@ function innerMounts(placements: Placement[]): Placement[] {
   );
 }
 
+/** Not a tmpfs, into which Podman would copy what it covers. It is read-only, so it must bring its own mount points. */
+function maskOver(masked: string, placements: Placement[], mask: string): string {
+  mkdirSync(mask, { recursive: true, mode: 0o700 });
+  for (const inner of placements.filter(({ target }) => target !== masked && isWithin(masked, target))) {
+    const point = mask + inner.target.slice(masked.length);
+    const isFile = inner.kind === "masked file" || ("source" in inner && !isFolder(inner.source));
+    mkdirSync(isFile ? dirname(point) : point, { recursive: true });
+    if (isFile) writeFileSync(point, "");
+  }
+  return mask;
+}
+
 function mountOptions({ kind }: Engine, laidOut: Placement[], folder: string): string[] {
-  // Not a tmpfs, into which Podman would copy what it covers.
-  const masks = { "masked folder": join(folder, "empty"), "masked file": join(folder, "blank") };
-  mkdirSync(masks["masked folder"], { recursive: true, mode: 0o700 });
-  writeFileSync(masks["masked file"], "");
+  const blank = join(folder, "blank");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeFileSync(blank, "");
   const placements = laidOut.filter(({ target }) => !isEngines(target));
-  return [...placements, ...innerMounts(placements)].flatMap((placement) => {
+  return [...placements, ...innerMounts(placements)].flatMap((placement, index) => {
     const { target } = placement;
     if (placement.kind === "read" || placement.kind === "write") return bind(placement.source, target, placement.kind);
-    if (placement.kind === "masked folder" || placement.kind === "masked file")
-      return bind(masks[placement.kind], target, "read");
+    if (placement.kind === "masked file") return bind(blank, target, "read");
+    if (placement.kind === "masked folder")
+      return bind(maskOver(target, placements, join(folder, `mask-${index}`)), target, "read");
     if (placement.kind !== "empty") return [];
     return ["--tmpfs", `${target}:rw,exec,mode=1777${kind === "podman" ? ",notmpcopyup" : ""}`];
   });
