@@ -24,14 +24,25 @@ export async function buildKit(outdir) {
   const entryPoints = [
     ...PROGRAMS.map((name) => ({ in: join(KIT, `${name}.ts`), out: name })),
     { in: join(ROOT, "src/sandbox/gateway/forwarder.ts"), out: "forwarder" },
+    { in: join(ROOT, "src/sandbox/portable/wrap.ts"), out: "portable-wrap" },
   ];
   const [programs] = await Promise.all([
-    build({ ...COMMON_JS, entryPoints, outdir, metafile: true, outExtension: { ".js": ".cjs" } }),
+    build({
+      ...COMMON_JS,
+      entryPoints,
+      outdir,
+      external: ["@anthropic-ai/sandbox-runtime"],
+      metafile: true,
+      outExtension: { ".js": ".cjs" },
+    }),
     build({ ...BUNDLE, format: "esm", entryPoints: reporters, outdir, outExtension: { ".js": ".mjs" } }),
   ]);
   for (const name of ["call.py", "python"]) {
     cpSync(join(KIT, name), join(outdir, name), { recursive: true, filter: (path) => !path.endsWith("__pycache__") });
   }
+  // For checks of any kind, and so without the plugin for pytest.
+  for (const name of ["sitecustomize.py", "holdto_moved.py"])
+    cpSync(join(KIT, "python", name), join(outdir, "python-moved", name));
   cpSync(join(ROOT, "src/clients/gemini-no-web.toml"), join(outdir, "gemini-no-web.toml"));
   // Copies, because a package cannot hold links.
   const shim = readFileSync(join(KIT, "bin/shim"));

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
-import { socketFolder, spareFolder } from "../base/folders.ts";
+import { socketFolder, spareFolder, temporaryRoots } from "../base/folders.ts";
 import { isFolder, isWithin, packageFile, pathFolders, realPath } from "../base/paths.ts";
 import { secretsIn } from "../base/secrets.ts";
 import { shellQuote } from "../base/text.ts";
@@ -12,6 +12,7 @@ import { serveToolset } from "../tools/socket.ts";
 import type { Toolset } from "../tools/toolset.ts";
 import { SESSIONS_VARIABLE, SOCKET_VARIABLE } from "../tools/variables.ts";
 import type { Task } from "./agent.ts";
+import { movedMounts, movedVariables } from "./moved-home.ts";
 import { recordedSteps } from "./own-record.ts";
 import { workspaceMounts } from "./shields.ts";
 import { bareHome, clientFolders, homeMounts } from "./user-state.ts";
@@ -48,22 +49,29 @@ const OWN_HOME = "/run/holdto-home";
 const SESSIONS = "/run/holdto-sessions";
 
 /** The folder of each file that would otherwise be missing: a script has its helpers beside it, and a program its libraries. */
-function keptVisible(files: string[], { workspace, shownAt = workspace, secrets }: Place): Mount[] {
+function keptVisible(files: string[], { sandbox, workspace, shownAt = workspace, secrets }: Place): Mount[] {
+  const emptied = sandbox.keepsPaths ? EMPTIED : temporaryRoots();
   const places = [...new Set(files)]
     .filter((file) => existsSync(file))
     .flatMap((file) => [join(realPath(dirname(file)), file.slice(dirname(file).length)), realPath(file)]);
-  const isNear = (path: string): boolean => EMPTIED.some((root) => isWithin(root, path));
+  const isNear = (path: string): boolean => emptied.some((root) => isWithin(root, path));
   const wanted = places
     .filter(isNear)
     .map(
       (file) =>
         /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ??
-        (isFolder(file) || EMPTIED.includes(dirname(file)) ? file : dirname(file)),
+        (isFolder(file) || emptied.includes(dirname(file)) ? file : dirname(file)),
     )
     .flatMap((path) => [path, ...(basename(path) === "bin" ? [join(dirname(path), "lib")].filter(isFolder) : [])])
-    .filter((path) => EMPTIED.some((root) => path !== root && isWithin(root, path)))
+    .filter((path) => emptied.some((root) => path !== root && isWithin(root, path)))
     .filter((path) => ![workspace, shownAt, ...secrets].some((folder) => isWithin(folder, path)));
   return [...new Set(wanted)].map((path) => ({ mode: "read", source: realPath(path), target: path }));
+}
+
+/** What `holdto` needs of its own package, if that is in `folder`. */
+function ownFilesIn(folder: string): Mount[] {
+  const paths = ["dist", "package.json", "holdto.schema.json"].map(packageFile);
+  return paths.filter((path) => isWithin(folder, path)).map((path) => ({ mode: "read", source: path, target: path }));
 }
 
 /** The toolset behind `holdto`, in `folder`. */
@@ -105,6 +113,10 @@ export async function openEnclosure(place: Place, all: Needs): Promise<Enclosure
   const enclosure = sandbox.isolates
     ? [...keptVisible(tools, place), ...home(), ...workspaceMounts(place, own, opening).map(moved)]
     : [];
+  const isMoved = sandbox.isolates && !sandbox.keepsPaths;
+  // The workspace cannot be laid over the folder that it stands for, so that is hidden.
+  const uncovered = isMoved && place.shownAt && place.shownAt !== workspace ? [place.shownAt] : [];
+  if (isMoved) enclosure.unshift(...movedMounts(), ...uncovered.flatMap(ownFilesIn));
   const controls: Mount[] = control
     ? [
         { mode: "read", source: control, target: CONTROL },
@@ -117,12 +129,16 @@ export async function openEnclosure(place: Place, all: Needs): Promise<Enclosure
       network: networkOf(place, { ...needs, keyless }),
       notRoot: true,
       gpu: place.gpu,
-      hide: [...place.secrets, ...(keyless ? clientFolders() : [])],
+      hide: [...place.secrets, ...uncovered, ...(keyless ? clientFolders() : [])],
       mounts: [...enclosure, ...controls, ...(place.mounts ?? []), ...mounts],
     }),
   );
   const bin = instance.path(join(CONTROL, "bin"));
   const withheld = keyless ? secretsIn(Object.entries(process.env)) : {};
+  // Such as a virtualenv's programs, which are in the copy too.
+  const inCopy = (folder: string): string =>
+    uncovered.some((path) => isWithin(path, folder)) ? workspace + folder.slice(uncovered[0]?.length) : folder;
+  const PATH = process.env.PATH?.split(delimiter).map(inCopy).join(delimiter);
   const env = {
     ...(Object.fromEntries(Object.entries(process.env).filter(([name]) => !(name in withheld))) as Record<
       string,
@@ -131,8 +147,9 @@ export async function openEnclosure(place: Place, all: Needs): Promise<Enclosure
     ...place.env,
     ...needs.env,
     ...(sandbox.isolates && { TMPDIR: "/tmp", ...(keyless && place.disposable && { HOME: OWN_HOME }) }),
+    ...(isMoved && movedVariables(instance, keyless && place.disposable ? OWN_HOME : homedir())),
     ...(control && {
-      PATH: [bin, process.env.PATH].join(delimiter),
+      PATH: [bin, PATH].join(delimiter),
       // A login shell resets PATH.
       HOLDTO_BIN: join(bin, "holdto"),
       [SOCKET_VARIABLE]: instance.path(join(CONTROL, "socket")),
@@ -161,7 +178,10 @@ export async function runEnclosed(task: Task, { argv, onOutput, signal, ...needs
   const records = needs.client?.userState(homedir(), process.env).records;
   if (records && task.onRecord && task.sandbox.isolates)
     task.onRecord(
-      await recordedSteps(join(enclosure.own, needs.client?.name ?? "", records), task.shownAt ?? task.workspace),
+      await recordedSteps(
+        join(enclosure.own, needs.client?.name ?? "", records),
+        (task.sandbox.keepsPaths && task.shownAt) || task.workspace,
+      ),
     );
   return exit;
 }

@@ -31,7 +31,8 @@ export type Loadables = Record<string, string>;
 export function findLoadables(workspace: string, prefix = "", found: Loadables = {}): Loadables {
   for (const entry of readFolder(join(workspace, prefix))) {
     const path = prefix + entry.name;
-    if (LOADED_NAMES.has(entry.name)) found[path] = ifPresent(() => readlinkSync(join(workspace, path))) ?? "";
+    if (LOADED_NAMES.has(process.platform === "darwin" ? entry.name.toLowerCase() : entry.name))
+      found[path] = ifPresent(() => readlinkSync(join(workspace, path))) ?? "";
     else if (
       entry.isDirectory() &&
       !/^(node_modules|site-packages)$/.test(entry.name) &&

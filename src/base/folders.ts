@@ -17,8 +17,14 @@ export function tempFolder(root: string): TempFolder {
   return { path, [Symbol.dispose]: () => removeAll(path) };
 }
 
+/** It needs no quoting, so it can stand in a `#!` line or in a careless script. */
+export const isPlainPath = (path: string): boolean => /^[\w@+./-]+$/.test(path);
+
 /** A socket's path has a limit of about 100 bytes, which the store's folder, or macOS's own TMPDIR, could use up. */
-export const socketsRoot = (): string => realPath(tmpdir().length < 40 ? tmpdir() : "/tmp");
+export const socketsRoot = (): string => realPath(tmpdir().length < 40 && isPlainPath(tmpdir()) ? tmpdir() : "/tmp");
+
+/** Where programs keep temporary files and sockets, by their real paths. */
+export const temporaryRoots = (): string[] => [...new Set(["/tmp", "/var/tmp", "/run", tmpdir()].map(realPath))];
 
 export const socketFolder = (): TempFolder => tempFolder(socketsRoot());
 
@@ -58,7 +64,7 @@ export function removeAll(path: string): void {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (stats) remove(path, stats.isDirectory());
   } catch {
-    const line = 'test -L "$1" || chmod -R u+rwx -- "$1"; rm -rf -- "$1"';
+    const line = 'test -L "$1" || chmod -R -- u+rwx "$1"; rm -rf -- "$1"';
     const { status, stderr } = spawnSync("/bin/sh", ["-c", line, "sh", path], { env: { PATH: "/usr/bin:/bin" } });
     if (status !== 0) throw new Fault(`Could not remove ${path}: ${String(stderr).slice(-300).trim()}`);
   }

@@ -10,8 +10,34 @@ function statFields(pid: number): string[] | undefined {
 
 export type ProcessRow = { pid: number; parent: number; group: number };
 
-/** Every living process. Empty where there is no /proc. */
-export function processTable(): ProcessRow[] {
+/** The lines of `ps`, for a system that has no /proc. The options mean the same on macOS as on Linux. */
+function askPs(...args: string[]): string[] {
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const { stdout } = spawnSync("ps", args, { env: { PATH: "/usr/bin:/bin" }, encoding: "utf8", maxBuffer: 2 ** 28 });
+  return (stdout ?? "").split("\n").map((line) => line.trim());
+}
+
+const hasProc = (): boolean => process.platform === "linux";
+
+/** The processes that were started with this NAME=VALUE in their environment. */
+export function processesWith(variable: string, inProc = hasProc()): Set<number> {
+  if (!inProc) {
+    const lines = askPs("axeww", "-o", "pid=,command=").filter((line) => `${line} `.includes(` ${variable} `));
+    return new Set(lines.map((line) => Number.parseInt(line, 10)));
+  }
+  const has = (pid: number): boolean | undefined =>
+    ifPresent(() => `\0${readFileSync(`/proc/${pid}/environ`, "latin1")}`.includes(`\0${variable}\0`));
+  return new Set((ifPresent(() => readdirSync("/proc")) ?? []).map(Number).filter((pid) => pid > 0 && has(pid)));
+}
+
+/** Every living process. */
+export function processTable(inProc = hasProc()): ProcessRow[] {
+  if (!inProc) {
+    return askPs("-A", "-o", "pid=,ppid=,pgid=,stat=").flatMap((line) => {
+      const [pid, parent, group, state = "Z"] = line.split(/\s+/);
+      return state.startsWith("Z") ? [] : [{ pid: Number(pid), parent: Number(parent), group: Number(group) }];
+    });
+  }
   return (ifPresent(() => readdirSync("/proc")) ?? []).flatMap((name) => {
     const fields = /^\d+$/.test(name) ? statFields(Number(name)) : undefined;
     return fields && fields[0] !== "Z"

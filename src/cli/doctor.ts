@@ -1,4 +1,6 @@
+import { writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { messageOf } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
 import { git } from "../base/git.ts";
@@ -10,6 +12,8 @@ import { openReferee } from "../runs/referee.ts";
 import { findWorkspace } from "../runs/workspace.ts";
 import { chooseSandbox, openSandbox } from "../sandbox/choose.ts";
 import { probeContainers } from "../sandbox/container/probe.ts";
+import { probePortable } from "../sandbox/portable/portable.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import { getJson, putJson } from "../store/objects.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { tryHooks } from "./try-hooks.ts";
@@ -31,19 +35,40 @@ async function tryStore(): Promise<Finding> {
   return { status: "ok", detail: stateFolder() };
 }
 
+function describePortable({ notIsolated = [] }: Sandbox): Finding {
+  const untested = process.platform === "darwin" ? ", which is untested on macOS" : "";
+  return {
+    status: untested ? "warning" : "ok",
+    detail: `portable${untested}. Not isolated: ${notIsolated.join(", ")}`,
+  };
+}
+
+/** Where it is not the default. */
+async function tryPortable(): Promise<Finding | undefined> {
+  if (process.platform === "darwin") return undefined;
+  using folder = tempFolder(tmpdir());
+  const found = await probePortable(folder.path);
+  return "problem" in found
+    ? { status: "warning", detail: `--sandbox portable does not work: ${found.problem}` }
+    : describePortable(openSandbox({ name: "portable", ...found }, folder.path));
+}
+
 async function trySandbox(): Promise<Finding> {
   using folder = tempFolder(tmpdir());
   const choice = await chooseSandbox(undefined, folder.path);
   if (choice.name === "none")
     return { status: "warning", detail: `none, so runs are not sandboxed: ${choice.fellBackBecause}` };
   await using instance = await openSandbox(choice, folder.path).open({ view: "system", network: "none", mounts: [] });
-  const argv = ["/bin/sh", "-c", '! test -e "$0"', folder.path];
+  const unmounted = join(folder.path, "unmounted");
+  writeFileSync(unmounted, "");
+  const argv = ["/bin/sh", "-c", '! test -e "$0"', unmounted];
   const { code } = await instance.exec({ argv, cwd: "/", env: {}, timeoutSeconds: 30 });
   if (code !== 0)
     return {
       status: "fault",
       detail: `a command in the sandbox ${choice.name} could see a file that was not mounted. Reinstall it.`,
     };
+  if (choice.name === "portable") return describePortable(openSandbox(choice, folder.path));
   if (choice.name !== "bwrap") return { status: "ok", detail: choice.name };
   if (choice.features.overlays) return { status: "ok", detail: "bwrap, with overlays" };
   return {
@@ -65,6 +90,7 @@ const TRIALS: Record<string, (workspace: string) => Promise<Finding | undefined>
       ? { status: "warning", detail: `${found.problem}. Only --sandbox container needs them.` }
       : { status: "ok", detail: found.engine.program };
   },
+  portable: tryPortable,
   async chromium() {
     const found = findChromium();
     const mend = "not found. Browser checks need it on PATH, or in HOLDTO_CHROMIUM.";

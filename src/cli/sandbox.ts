@@ -1,4 +1,11 @@
-import { CONTAINERS_FIRST, chooseSandbox, type SandboxChoice, type SandboxName } from "../sandbox/choose.ts";
+import {
+  CONTAINERS_FIRST,
+  chooseSandbox,
+  openSandbox,
+  type SandboxChoice,
+  type SandboxName,
+} from "../sandbox/choose.ts";
+import { GAPS } from "../sandbox/sandbox.ts";
 import { scratchIn } from "../store/home.ts";
 import type { Session } from "./session.ts";
 
@@ -15,6 +22,11 @@ export async function sandboxFor(
       `Not sandboxed: ${why}. The checks and the agent run with all your rights, and could read or alter the store and the hidden files.`,
       "yellow",
     );
+  }
+  if (choice.name === "portable" && process.platform === "darwin") {
+    const gaps = openSandbox(choice, scratchIn(home)).notIsolated ?? [];
+    const list = gaps.map((gap) => GAPS[gap]).join("; ");
+    session.display.say(`The sandbox is untested on macOS, and has gaps there: ${list}.`, "yellow");
   }
   return choice;
 }

@@ -50,9 +50,10 @@ const TOML_KEYS: Record<string, string[]> = {
   ],
 };
 
+export const MANIFEST_NAMES = ["package.json", ...Object.keys(TOML_KEYS)];
+
 export function isManifest(path: string): boolean {
-  const name = posix.basename(path);
-  return name === "package.json" || Object.hasOwn(TOML_KEYS, name);
+  return MANIFEST_NAMES.includes(posix.basename(path));
 }
 
 const same = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);

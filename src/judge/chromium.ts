@@ -7,7 +7,9 @@ import type { Check } from "../contract/contract.ts";
 import { BUILTIN_PROOFS } from "../contract/proofs.ts";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
-const ON_MACOS = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
+const ON_MACOS = ["/Applications", "~/Applications"].flatMap((folder) =>
+  ["Google Chrome", "Chromium"].map((name) => `${folder}/${name}.app/Contents/MacOS/${name}`),
+);
 
 export function needsChromium(check: Check): boolean {
   return check.kind === "browser" || (check.kind === "builtin" && BUILTIN_PROOFS[check.builtin].needs === "browser");
@@ -15,9 +17,14 @@ export function needsChromium(check: Check): boolean {
 
 export function findChromium(): string | undefined {
   const named = process.env.HOLDTO_CHROMIUM;
-  const found = named ? expandHome(named) : (NAMES.map((name) => findProgram(name)).find(Boolean) ?? ON_MACOS);
-  return existsSync(found) ? realPath(found) : undefined;
+  const places = named ? [named] : [...NAMES.flatMap((name) => findProgram(name) ?? []), ...ON_MACOS];
+  const found = places.map(expandHome).find(existsSync);
+  return found && realPath(found);
 }
+
+/** What Chromium needs to run: its folder, or on macOS its whole application. */
+export const folderOf = (chromium: string): string =>
+  /^.*?\.app(?=\/Contents\/)/.exec(chromium)?.[0] ?? dirname(chromium);
 
 /** The Chromium that these checks will use, if they need one. */
 export function chromiumFor(checks: Check[]): string | undefined {

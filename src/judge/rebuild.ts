@@ -8,6 +8,7 @@ import type { Change, Trees } from "../store/trees.ts";
 import { ignoredIn, newlyIgnored } from "./ignoring.ts";
 import type { Terms } from "./lab.ts";
 import { shadowedBy } from "./shadows.ts";
+import { misspeltIn } from "./spelling.ts";
 
 export type LeftOut = { path: string; why: string };
 
@@ -46,10 +47,12 @@ function withoutClashes(changes: Change[], stay: string[], leftOut: LeftOut[]): 
 
 /** Sorts the differences between the frozen base and the agent's tree into what is judged and what is left out. */
 export async function rebuild(
-  { base, scope, install, build, baselines = [] }: Terms & { baselines?: Baseline[] },
+  terms: Terms & { baselines?: Baseline[] },
   work: Digest,
   trees: Trees,
+  foldsCase = process.platform === "darwin",
 ): Promise<Rebuilt> {
+  const { base, scope, install, build, baselines = [] } = terms;
   const standingOf = standingIn(scope);
   const { openScripts = [] } = scope;
   const allowed: Change[] = [];
@@ -116,11 +119,24 @@ export async function rebuild(
       if (standing === "test") tests.push(change);
     }
   }
-  const kept = withoutClashes(allowed, stay, leftOut);
+  const isMisspelt = foldsCase ? misspeltIn(terms, stay) : () => false;
+  const wellSpelt = (some: Change[]): Change[] =>
+    some.filter(({ path, before }) => {
+      if (before || !isMisspelt(path)) return true;
+      if (!leftOut.some((left) => left.path === path))
+        leftOut.push({ path, why: "this file system takes it for a frozen path" });
+      return false;
+    });
+  const kept = withoutClashes(wellSpelt(allowed), stay, leftOut);
   if (kept.some(({ path }) => isManifest(path))) {
     for (const left of leftOut) if (left.why === WHY_LEFT_OUT.dependency) left.why = STALE_LOCKFILE;
   }
   const testPaths = new Set(tests.map(({ path }) => path));
   const stayAnyway = stay.filter((path) => !testPaths.has(path));
-  return { subject: await trees.apply(base, kept), kept, leftOut, tests: withoutClashes(tests, stayAnyway, leftOut) };
+  return {
+    subject: await trees.apply(base, kept),
+    kept,
+    leftOut,
+    tests: withoutClashes(wellSpelt(tests), stayAnyway, leftOut),
+  };
 }

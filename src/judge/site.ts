@@ -7,6 +7,7 @@ import { isFolder, isRealFolder, packageFile } from "../base/paths.ts";
 import type { Check } from "../contract/contract.ts";
 import type { Command, Exit, Layer, Mount, PrivateNetwork, Spec } from "../sandbox/sandbox.ts";
 import type { Compiler, Host, Lab, Toolchains } from "./lab.ts";
+import { repoint, repointText } from "./repoint.ts";
 
 /** What a place to run is given besides the tree. */
 export type Grants = {
@@ -68,7 +69,7 @@ const TMP = "/tmp";
 /** Test runners neither watch nor write snapshots under CI, and nothing should look for updates. */
 const QUIET = {
   CI: "true",
-  LANG: "C.UTF-8",
+  LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
   npm_config_update_notifier: "false",
   COREPACK_ENABLE_DOWNLOAD_PROMPT: "0",
 };
@@ -90,6 +91,14 @@ export type Ground = Pick<Site, "lab" | "folder" | "sources" | "isFrozen"> & {
 /** A link leads to the user's own virtualenv, which is not ours to add to. */
 const isVirtualenv = (folder: string): boolean => isRealFolder(folder) && existsSync(join(folder, "pyvenv.cfg"));
 
+/** For a tree that is not at the workspace's path: `env` as it is to be there. See kit/python/holdto_moved.py. */
+function movedEnvironment(env: Record<string, string>, workspace: string, tree: string, kit: string): typeof env {
+  const move = { from: [workspace], to: tree };
+  const moved = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, repointText(value, move)]));
+  const PYTHONPATH = [join(kit, "python-moved"), moved.PYTHONPATH].filter(Boolean).join(delimiter);
+  return { ...moved, PYTHONPATH, HOLDTO_WORKSPACE: workspace, HOLDTO_JUDGED_TREE: tree };
+}
+
 export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
   const { lab, host, folder, sources, isFrozen, signal, compilerMounts = [] } = ground;
   const { workspace } = host;
@@ -101,6 +110,8 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
   const read = (path: string): Mount => ({ mode: "read", source: path, target: path });
   const borrow = (path: string): Mount =>
     isFolder(path) ? { mode: "private", layers: [path], target: path, large: true } : read(path);
+  // A layer may be the tree as an earlier room left it, with paths that lead to where it was then.
+  const from = [workspace, ...layers.filter((layer) => typeof layer === "string")];
   return {
     lab,
     folder,
@@ -126,14 +137,14 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
           { mode: "read", source: packageFile("dist/kit"), target: KIT },
           ...[...toolchains.folders, ...grants.mounts].map(read),
           ...(toolchains.packages ?? []).filter(isFolder).map(lab.sandbox.keepsPaths ? borrow : read),
-          { mode: "private", layers, target: workspace },
+          { mode: "private", layers, target: workspace, onMoved: (to) => repoint({ from, to }) },
           ...compilerMounts,
           ...(grants.borrowed ?? []).map(borrow),
           ...mounts,
         ],
       });
       const relocated = (value: string): string => value.split(delimiter).map(instance.path).join(delimiter);
-      const env: Record<string, string> = {
+      let env: Record<string, string> = {
         ...QUIET,
         ...toolchains.env,
         PATH: relocated(toolchains.env.PATH ?? dirname(process.execPath)),
@@ -143,6 +154,7 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
         ...(compilerMounts.some(({ target }) => target === GO_CACHE) && { GOCACHE: instance.path(GO_CACHE) }),
         ...grants.env,
       };
+      if (!lab.sandbox.keepsPaths) env = movedEnvironment(env, workspace, instance.path(workspace), instance.path(KIT));
       return {
         root: instance.path(workspace),
         kit: instance.path(KIT),

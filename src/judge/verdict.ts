@@ -1,5 +1,6 @@
 import type { Digest } from "../base/hash.ts";
 import type { Measure, WrittenBy } from "../contract/contract.ts";
+import type { Gap } from "../sandbox/sandbox.ts";
 
 export type { Measure };
 
@@ -26,7 +27,8 @@ export type Verdict = {
   checks: CheckVerdict[];
   leftOut: string[];
   carried: string[];
-  isolation: { judge: string; agent: string };
+  /** `notIsolated` is what the judge's back end cannot keep apart, and is there only if there is such a thing. */
+  isolation: { judge: string; agent: string; notIsolated?: Gap[] };
   writtenBy: WrittenBy;
 };
 

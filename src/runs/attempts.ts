@@ -90,7 +90,7 @@ async function scoringOf(run: Run, frozen: FrozenRun, work: Work, agentSandbox: 
       subject: work.subject,
       leftOut,
       carried,
-      isolation: { judge: lab.sandbox.name, agent: agentSandbox },
+      isolation: { judge: lab.sandbox.name, agent: agentSandbox, notIsolated: lab.sandbox.notIsolated },
     }),
     work: work.tree,
     delivered,

@@ -1,6 +1,8 @@
 // Markdown for a pull request. It is for anyone's eyes, so a hidden check shows only its name and outcome.
+
 import { excerpt, oneLine, plain } from "../base/text.ts";
 import { type Contract, commandOf, describeCheck } from "../contract/contract.ts";
+import { GAPS } from "../sandbox/sandbox.ts";
 import { patchOf } from "../store/patch.ts";
 import { adviceOn } from "./advice.ts";
 import { describeBudget } from "./budget.ts";
@@ -93,6 +95,7 @@ async function attemptSections(
       "What the verdict rests on",
       bullets([
         `${describeFooting(verdict)}.`,
+        ...(verdict.isolation.notIsolated ?? []).map((gap) => `Not isolated: ${GAPS[gap]}.`),
         ...(verdict.checks.some(({ level }) => level === "in-process")
           ? [
               "An in-process check runs the work in the process that decides, where code written to do so can subvert it.",

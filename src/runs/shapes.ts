@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { BudgetSchema, MilestoneSchema } from "../contract/schema.ts";
 import type { Verdict } from "../judge/verdict.ts";
+import { GAPS, type Gap } from "../sandbox/sandbox.ts";
 import type { Freeze } from "./events.ts";
 
 const names = z.array(z.string());
@@ -39,7 +40,11 @@ export const VerdictShape = z.object({
   checks: z.array(check),
   leftOut: names,
   carried: names,
-  isolation: z.object({ judge: z.string(), agent: z.string() }),
+  isolation: z.object({
+    judge: z.string(),
+    agent: z.string(),
+    notIsolated: z.array(z.enum(Object.keys(GAPS) as Gap[])).optional(),
+  }),
   writtenBy: z.enum(["owner", "agent", "agent, approved by owner"]),
 }) satisfies z.ZodType<Verdict>;
 

@@ -89,7 +89,7 @@ export async function verifyCheckout(
   const results = await judge(contract, 0, decide);
   const seen = discloseAll(contract, results);
   const { carried, leftOut } = await carry(referee, frozen, rebuilt, outcomeOf(seen));
-  const isolation = { judge: sandbox.name, agent: "none" };
+  const isolation = { judge: sandbox.name, agent: "none", notIsolated: frozen.lab.sandbox.notIsolated };
   const verdict = verdictOf(contract, seen, {
     contract: digest,
     subject: rebuilt.subject,

@@ -213,7 +213,9 @@ export function describeFooting({ isolation, writtenBy, checks }: Verdict): stri
     const names = checks.filter((check) => check.level === level).map(({ name }) => name);
     return names.length > 0 ? [`${level}: ${names.join(", ")}`] : [];
   });
-  return `Contract by the ${writtenBy === "agent" ? "agent, NOT approved by the owner" : writtenBy}; judge ${sandboxed(isolation.judge)}; agent ${sandboxed(isolation.agent)}; ${levels.join("; ")}`;
+  const gaps = isolation.judge === "none" ? [] : (isolation.notIsolated ?? []);
+  const unkept = gaps.length > 0 ? [`not isolated: ${gaps.join(", ")}`] : [];
+  return `Contract by the ${writtenBy === "agent" ? "agent, NOT approved by the owner" : writtenBy}; judge ${sandboxed(isolation.judge)}; agent ${sandboxed(isolation.agent)}; ${[...unkept, ...levels].join("; ")}`;
 }
 
 export function describeProgress(state: RunState): string[] {

@@ -5,15 +5,17 @@ import { type ContainerChoice, containerSandbox } from "./container/container.ts
 import { probeContainers } from "./container/probe.ts";
 import { gated } from "./gateway/gated.ts";
 import { noSandbox } from "./none.ts";
+import { type PortableChoice, portableSandbox, probePortable } from "./portable/portable.ts";
 import type { Sandbox } from "./sandbox.ts";
 
-export const SANDBOX_NAMES = ["bwrap", "container", "none"] as const;
+export const SANDBOX_NAMES = ["bwrap", "portable", "container", "none"] as const;
 export type SandboxName = (typeof SANDBOX_NAMES)[number];
 
 /** A back end and what it was found able to do: kept with a run, so that no judging has to find out again. */
 export type SandboxChoice =
   | { name: "bwrap"; features: BwrapFeatures }
   | ({ name: "container" } & ContainerChoice)
+  | ({ name: "portable" } & PortableChoice)
   | { name: "none"; fellBackBecause?: string };
 
 /** Refuses a list of hosts that nothing would enforce. */
@@ -24,7 +26,7 @@ export function assertCanLimit(sandbox: string, agent: object): void {
     );
 }
 
-/** In order of preference. Each gives its choice, or says why it does not work here. */
+/** Each gives its choice, or says why it does not work here. */
 const PROBES: Record<
   Exclude<SandboxName, "none">,
   (scratch: string) => Promise<SandboxChoice | { problem: string }>
@@ -33,11 +35,18 @@ const PROBES: Record<
     const features = await probeBwrap(scratch);
     return "problem" in features ? features : { name: "bwrap", features };
   },
+  async portable(scratch) {
+    const found = await probePortable(scratch);
+    return "problem" in found ? found : { name: "portable", ...found };
+  },
   async container(scratch) {
     const found = await probeContainers(scratch);
     return "problem" in found ? found : { name: "container", ...found };
   },
 };
+
+/** On Linux the portable sandbox needs bubblewrap too. */
+const USUAL = process.platform === "darwin" ? (["portable"] as const) : (["bwrap", "container"] as const);
 
 /** For a task that brings its own image. */
 export const CONTAINERS_FIRST = ["container", "bwrap"] as const;
@@ -46,7 +55,7 @@ export const CONTAINERS_FIRST = ["container", "bwrap"] as const;
 export async function chooseSandbox(
   name: SandboxName | undefined,
   scratch: string,
-  preferred: readonly (keyof typeof PROBES)[] = Object.keys(PROBES) as (keyof typeof PROBES)[],
+  preferred: readonly (keyof typeof PROBES)[] = USUAL,
 ): Promise<SandboxChoice> {
   if (name === "none") return { name };
   const problems: string[] = [];
@@ -62,5 +71,6 @@ export async function chooseSandbox(
 export function openSandbox(choice: SandboxChoice, scratch: string): Sandbox {
   if (choice.name === "bwrap") return gated(bwrapSandbox(choice.features, scratch));
   if (choice.name === "container") return gated(containerSandbox(choice, scratch));
+  if (choice.name === "portable") return gated(portableSandbox(choice, scratch));
   return noSandbox(scratch);
 }

@@ -7,8 +7,9 @@ export type Mount =
   /**
    * A writable folder whose writes never reach its layers; with no layers, an empty one.
    * A `large` one is never copied: where it would have to be, only its top level is writable.
+   * A back end that has it at another path than `target` gives each fresh copy to `onMoved`.
    */
-  | { mode: "private"; layers: Layer[]; target: string; large?: boolean };
+  | { mode: "private"; layers: Layer[]; target: string; large?: boolean; onMoved?(copy: string): void };
 
 /** A network with only these hosts, reached through a proxy. See `openGateway`. */
 export type AllowList = {
@@ -85,6 +86,7 @@ export const GAPS = {
   files: "commands can read and write all that you can",
   network: "commands have your network",
   loopback: "commands can reach your servers on loopback, and each other's",
+  sockets: "commands that have the network can reach your Unix sockets",
   processes: "commands see your processes, and one that hides can outlive its command",
   paths: "the tree is not at the workspace's path",
 };

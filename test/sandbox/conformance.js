@@ -1,6 +1,6 @@
 // What every sandbox back end must do. Those that isolate must do the second half too.
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync, statSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,6 +10,7 @@ import { probeBwrap } from "../../src/sandbox/bwrap/features.ts";
 import { DIRECT_STARTS } from "../../src/sandbox/bwrap/starter.ts";
 import { openSandbox } from "../../src/sandbox/choose.ts";
 import { noSandbox } from "../../src/sandbox/none.ts";
+import { GAPS } from "../../src/sandbox/sandbox.ts";
 import { needs } from "../support/needs.js";
 import { processesNamed, scratchFolder, uniqueSleep, writeFiles } from "../support/project.js";
 
@@ -89,6 +90,8 @@ export function conformance(makeSandbox, isolates) {
     ["a normal exit", "sleep 0.3", () => ({}), "exited"],
   ])("%s leaves no process behind, not even one that left its session", async (_name, last, options, ended) => {
     const { sh } = await (await setUp()).open();
+    // An instance's first command may be slow to start.
+    await sh("true");
     const nap = uniqueSleep();
     const exit = await sh(`trap "" TERM; ${nap} & (setsid ${nap} &); env -i ${nap} & echo begun; ${last}`, options());
     expect(exit).toMatchObject({ ended, stdout: "begun\n" });
@@ -184,14 +187,34 @@ export function conformance(makeSandbox, isolates) {
     await serving;
   });
 
-  if (!isolates) return;
-
   async function listening(address) {
     const server = createServer((connection) => connection.end("host")).listen(address);
     onTestFinished(() => void server.close());
     await once(server, "listening");
     return server;
   }
+
+  test("it declares the gaps that it has, and no others", async () => {
+    const { root, sandbox, open, tree } = await setUp({ "a/file": "", secret: "" });
+    const { port } = (await listening({ host: "127.0.0.1", port: 0 })).address();
+    const path = join(root, "service.sock");
+    await listening({ path });
+    const closed = await open({ mounts: [...withNode.mounts, tree("a")] });
+    const online = await open({ ...withNode, view: "host", network: "host" });
+    const works = async (exit) => (await exit).code === 0;
+    const found = {
+      files: await works(closed.sh(`cat ${root}/secret`)),
+      network: (await closed.sh("readlink /proc/self/ns/net")).stdout.trim() === readlinkSync("/proc/self/ns/net"),
+      loopback: await works(closed.sh("", dial({ port, host: "127.0.0.1" }))),
+      sockets: await works(online.sh("", dial({ path }))),
+      processes: await works(closed.sh(`test -e /proc/${process.pid}`)),
+      paths: (await closed.sh("pwd -P")).stdout !== `${WORK}\n`,
+    };
+    expect(Object.keys(GAPS).filter((gap) => found[gap])).toEqual(sandbox.notIsolated ?? []);
+    expect(sandbox.keepsPaths).toBe(!found.paths);
+  });
+
+  if (!isolates) return;
 
   test("the host's network is there only when it is asked for", async () => {
     const { open } = await setUp();
@@ -242,18 +265,39 @@ export function conformance(makeSandbox, isolates) {
     async (mode) => {
       const { root, open } = await setUp({ "home/open": "open", "home/store/key": "secret", "home/answers": "secret" });
       const home = join(root, "home");
-      const { sh } = await open({
+      const { sh, instance } = await open({
         view: "host",
         hide: [join(home, "store"), join(home, "answers")],
         mounts: [{ mode, source: home, layers: [home], large: true, target: home }],
       });
-      const { stdout } = await sh(
-        `cd ${home}; umount store answers; unshare -Urm umount -l store; touch store/new; cat open answers store/*`,
-      );
-      expect(stdout).toBe("open");
+      for (const folder of new Set([home, instance.path(home)])) {
+        const { stdout } = await sh(
+          `cd ${folder} && { umount store answers; unshare -Urm umount -l store; touch store/new; cat open answers store/*; }`,
+        );
+        expect(stdout).toBe("open");
+      }
       expect(existsSync(join(home, "store/new"))).toBe(false);
     },
   );
+
+  test("a folder in a hidden one can be mounted, and no write reaches what is covered in it", async () => {
+    const { root, open } = await setUp({ "home/store/key": "secret", "home/store/work/.git/config": "mine" });
+    const [home, work, git] = ["home", "home/store/work", "home/store/work/.git"].map((path) => join(root, path));
+    const { sh } = await open({
+      view: "host",
+      hide: [join(home, "store")],
+      mounts: [
+        { mode: "read", source: home, target: home },
+        { mode: "write", source: work, target: work },
+        { mode: "private", layers: [git], large: true, target: git },
+      ],
+    });
+    const { stdout } = await sh(
+      `cd ${work} && { cat ../key .git/config; echo x >.git/config; mv .git old; echo y >new; }`,
+    );
+    expect(stdout).toBe("mine");
+    expect(["new", ".git/config"].map((path) => readFileSync(join(work, path), "utf8"))).toEqual(["y\n", "mine"]);
+  });
 
   test("commands have no capabilities, see no other process, and can be kept from being root", async () => {
     const { open, sandbox } = await setUp();
@@ -278,5 +322,7 @@ export function describeBackEnds() {
     return sandbox;
   };
   needs("bwrap").describe("bwrap after many commands", () => conformance(busy, true));
+  const portable = async (scratch) => openSandbox({ name: "portable", features: await probeBwrap(scratch) }, scratch);
+  needs("bwrap").describe("portable", () => conformance(portable, true));
   describe("none", () => conformance(noSandbox, false));
 }

@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { join, posix, relative } from "node:path";
 import { isWithin } from "../../base/paths.ts";
 import { listSome, plain, shellQuote } from "../../base/text.ts";
+import { asMounted } from "../../sandbox/places.ts";
 import type { Observation } from "../checks/kind.ts";
 import { kindOf } from "../checks/kinds.ts";
 import type { Grants } from "../site.ts";
@@ -41,7 +42,7 @@ function failureText({ items, output }: Observation): string {
 }
 
 /** The paths in lines that complain of a missing file, from the root of the host. */
-function pathsMissed(seen: Observation, folder: string): string[] {
+function pathsMissed(seen: Observation, workspace: string, folder: string): string[] {
   const lines = failureText(seen)
     .split("\n")
     .filter((line) => MISSING_FILE.test(line));
@@ -50,7 +51,9 @@ function pathsMissed(seen: Observation, folder: string): string[] {
   );
   return [
     ...new Set(
-      quoted.filter((path) => /[./]/.test(path)).map((path) => posix.resolve(folder, path.replace("file://", ""))),
+      quoted
+        .filter((path) => /[./]/.test(path))
+        .map((path) => posix.resolve(workspace, folder, asMounted(path.replace("file://", ""), workspace))),
     ),
   ];
 }
@@ -69,7 +72,7 @@ export async function missingBuild(
   around: Surroundings,
 ): Promise<string | undefined> {
   if (contract.build) return undefined;
-  const inTree = pathsMissed(seen, join(host.workspace, contract.folder)).map((path) => relative(host.workspace, path));
+  const inTree = pathsMissed(seen, host.workspace, contract.folder).map((path) => relative(host.workspace, path));
   // A relative import is relative to a file that we do not know, so its ".." are dropped.
   const candidates = inTree
     .map((path) => path.replace(/^(\.\.\/)+/, ""))
@@ -91,7 +94,7 @@ export async function shellDifference(
   const shell: Record<string, string | undefined> = { CI: "", ...process.env };
   const variables = Object.keys(shell).filter((name) => !OWN_VARIABLES.test(name) && !(name in own.env));
   const ignored = around.ignored.filter((path) => !contract.build || !BUILT.test(path));
-  const outside = pathsMissed(seen, join(host.workspace, contract.folder)).find(
+  const outside = pathsMissed(seen, host.workspace, contract.folder).find(
     (path) =>
       ![host.workspace, ...host.secrets].some((own) => isWithin(own, path) || isWithin(path, own)) && existsSync(path),
   );

@@ -2,14 +2,14 @@
 import { once } from "node:events";
 import { existsSync, mkdirSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { Fault } from "../../base/errors.ts";
 import { tempFolder } from "../../base/folders.ts";
 import { type Digest, sha256 } from "../../base/hash.ts";
 import { excerpt, oneLine, parseJson } from "../../base/text.ts";
 import type { Exit, Mount } from "../../sandbox/sandbox.ts";
 import { readPlainFile } from "../../store/read-file.ts";
-import { playwrightFolder } from "../chromium.ts";
+import { folderOf, playwrightFolder } from "../chromium.ts";
 import type { Finding, Job, Line } from "../kit/probes/job.ts";
 import { endingOf, HOLDTO_MOUNTS, type Room } from "../site.ts";
 import type { CheckSite } from "../stage.ts";
@@ -84,7 +84,7 @@ export async function kitProbe(site: CheckSite, serving: Serving, task: Task, in
     ? [
         { mode: "write", source: evidence, target: EVIDENCE },
         { mode: "read", source: playwrightFolder(), target: PLAYWRIGHT },
-        { mode: "read", source: dirname(chromium), target: dirname(chromium) },
+        { mode: "read", source: folderOf(chromium), target: folderOf(chromium) },
       ]
     : [];
   const { timeoutSeconds } = serving;
@@ -98,8 +98,6 @@ export async function kitProbe(site: CheckSite, serving: Serving, task: Task, in
     const exit = await room.run('NODE_OPTIONS= "$@"', {
       args: [room.node, join(room.kit, "probe.cjs")],
       stdin: JSON.stringify({ ...task, url: URL, browser }),
-      // Chromium's socket has a limit on the length of its path, which a folder in the store would pass.
-      env: () => ({ TMPDIR: "/tmp" }),
       timeoutSeconds,
       mergeOutput: false,
     });

@@ -1,9 +1,9 @@
 // Go's build cache and Cargo's target folders are filled once, from the frozen base alone. Checks get them under an
 // overlay or as a copy, so nothing that a candidate writes reaches a later judging.
-import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { parse } from "smol-toml";
-import { removeAll } from "../../base/folders.ts";
+import { copyAll, removeAll } from "../../base/folders.ts";
 import { canonicalJson, sha256 } from "../../base/hash.ts";
 import { isRealFolder, realPath } from "../../base/paths.ts";
 import { isRecord } from "../../base/text.ts";
@@ -69,7 +69,8 @@ async function keepTargets(frozen: Frozen, written: string, kept: string): Promi
     const [from, to] = [join(realPath(written), folder, "target"), join(kept, folder, "target")];
     if (!isRealFolder(from) || realPath(from) !== from) continue;
     mkdirSync(dirname(to), { recursive: true });
-    renameSync(from, to);
+    if (statSync(from).dev === statSync(dirname(to)).dev) renameSync(from, to);
+    else await copyAll(from, to);
     forgetPackages(to, names);
   }
 }

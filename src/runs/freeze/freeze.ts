@@ -1,4 +1,5 @@
 // Beginning a run, at once or in steps, and recording its contract.
+
 import { mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { AgentSpec } from "../../agents/agent.ts";
@@ -11,6 +12,7 @@ import type { ContractFlags } from "../../contract/flags.ts";
 import { describeScope } from "../../contract/scope.ts";
 import { milestonesHolding } from "../../judge/judge.ts";
 import type { SandboxChoice } from "../../sandbox/choose.ts";
+import { openSandbox } from "../../sandbox/choose.ts";
 import { putJson } from "../../store/objects.ts";
 import { writeStatIndex } from "../../store/stat-index.ts";
 import { RunEnded } from "../ended.ts";
@@ -24,7 +26,7 @@ import { isLive, type RunState, workFolder } from "../state.ts";
 import { Uncovered, uncoveredError } from "./cover.ts";
 import { type Plan, planFor, refuseIdleWaivers, sketchOf, withFlags } from "./plan.ts";
 import { type Prepared, prepare } from "./prepare.ts";
-import { makeWorktree } from "./worktree.ts";
+import { makeWorktree, repointWorktree } from "./worktree.ts";
 
 export type BeginOptions = {
   sandbox: SandboxChoice;
@@ -138,6 +140,10 @@ export async function commit(run: Run, prepared: Prepared, writtenBy: WrittenBy,
   removeAll(kept);
   renameSync(folder, kept);
   try {
+    if (inCopy && snapshot) {
+      const sandbox = openSandbox(setting.sandbox, referee.scratch);
+      repointWorktree(setting.workspace, join(kept, WORKTREE), setting.dependencies.paths, sandbox);
+    }
     await run.record((state) => {
       assertUnfrozen(state);
       return [...(created ? [created] : []), { type: "evals_frozen", ...frozen }];

@@ -2,6 +2,8 @@ import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { copyAll } from "../../base/folders.ts";
 import { git, HOLDTO_AUTHOR } from "../../base/git.ts";
+import { repoint } from "../../judge/repoint.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { writeTree } from "../../store/checkout.ts";
 import { isCache } from "../../store/installed.ts";
 import type { Snapshot } from "../../store/snapshot.ts";
@@ -14,6 +16,11 @@ async function beginHistory(cwd: string): Promise<void> {
   const author = ["-c", `user.name=${HOLDTO_AUTHOR.name}`, "-c", `user.email=${HOLDTO_AUTHOR.email}`];
   const commit = [...author, "commit", "--quiet", "--allow-empty", "--message", "Start"];
   for (const args of [["init", "--quiet"], ["add", "--all", "--force"], commit]) await git(args, { cwd, own: true });
+}
+
+/** Where the sandbox cannot show the copy at the workspace's path, the agent's own test runs must still load its work. */
+export function repointWorktree(workspace: string, copy: string, dependencies: string[], sandbox: Sandbox): void {
+  if (!sandbox.keepsPaths) repoint({ from: [workspace], to: copy }, dependencies);
 }
 
 /** Makes `copy` a second workspace. */

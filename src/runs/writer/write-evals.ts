@@ -19,7 +19,7 @@ import { type Plan, planFor } from "../freeze/plan.ts";
 import { type Prepared, prepare, secretsOf } from "../freeze/prepare.ts";
 import { collectProposal, describeProposal, PROPOSAL_FOLDER } from "../freeze/proposal.ts";
 import { readBase } from "../freeze/survey.ts";
-import { makeWorktree } from "../freeze/worktree.ts";
+import { makeWorktree, repointWorktree } from "../freeze/worktree.ts";
 import { launch, waitOut } from "../launch.ts";
 import type { Run } from "../ledger.ts";
 import { outlookOf } from "../outlook.ts";
@@ -93,10 +93,11 @@ async function write(run: Run, { agent, signal }: Writing): Promise<Prepared | u
   using temporary = tempFolder(referee.scratch);
   const copy = join(temporary.path, "copy");
   const base = await readBase(referee, { ...draft, workspace, git });
-  const furnishing = run.state.origin.cleanRoom
-    ? { dependencies: dependencyPaths(workspace, base.ignored, draft.dependencies) }
-    : { head: git?.head };
+  const dependencies = dependencyPaths(workspace, base.ignored, draft.dependencies);
+  const furnishing = run.state.origin.cleanRoom ? { dependencies } : { head: git?.head };
   await makeWorktree(workspace, copy, base, furnishing, referee.trees);
+  const sandbox = openSandbox(run.state.origin.sandbox, referee.scratch);
+  repointWorktree(workspace, copy, dependencies, sandbox);
   const folder = join(copy, draft.folder);
   removeAll(join(folder, PROPOSAL_FOLDER));
   if (run.state.proposal) await writeTree(join(folder, PROPOSAL_FOLDER), run.state.proposal, referee.trees);
@@ -115,7 +116,7 @@ async function write(run: Run, { agent, signal }: Writing): Promise<Prepared | u
       shownAt: workspace,
       folder: draft.folder,
       toolset: writerTools(run, brief, tryNow),
-      sandbox: openSandbox(state.origin.sandbox, referee.scratch),
+      sandbox,
       ...confinement(state, agent, secretsOf(referee, planned, git), git?.machinery),
       shielded: [],
       signal,

@@ -14,17 +14,25 @@ import { throughStarter } from "./starter.ts";
 
 const ORDINARY_ID = 1000;
 
-function ordinaryUser(folder: string): Placement {
+export const ordinaryIdFor = ({ notRoot }: PlainSpec): number | undefined =>
+  process.getuid?.() === 0 && notRoot ? ORDINARY_ID : undefined;
+
+/** Writes a list of users that has the ordinary one, and gives its path. */
+export function ordinaryPasswd(folder: string): string {
   const source = join(folder, "passwd");
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const entry = `agent:x:${ORDINARY_ID}:${ORDINARY_ID}::${homedir()}:/bin/sh\n`;
   writeFileSync(source, entry + readFileSync("/etc/passwd", "utf8"));
-  return { kind: "read", source, target: "/etc/passwd", mirrors: false };
+  return source;
+}
+
+function ordinaryUser(folder: string): Placement {
+  return { kind: "read", source: ordinaryPasswd(folder), target: "/etc/passwd", mirrors: false };
 }
 
 async function openInstance(spec: PlainSpec, features: BwrapFeatures, scratch: string): Promise<Instance> {
   if (spec.image) throw new Fault(`The image ${spec.image} needs a container sandbox.`);
-  const id = process.getuid?.() === 0 && spec.notRoot ? ORDINARY_ID : undefined;
+  const id = ordinaryIdFor(spec);
   return openLaidOut(spec, scratch, {
     overlay: features.overlays ? overlayer(features.program) : undefined,
     runner(laidOut, folder) {

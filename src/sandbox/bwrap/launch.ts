@@ -32,16 +32,24 @@ function optionsOf(placement: Placement): string[] {
   return [...layers.flatMap((layer) => ["--overlay-src", layer]), ...top, target];
 }
 
-function joinNetwork(network: PrivateNetwork): string[] {
+export function joinNetwork(network: PrivateNetwork): string[] {
   const nsenter = findProgram("nsenter");
   if (!nsenter) throw new Fault("A private network needs nsenter. Install util-linux.");
   return [nsenter, "--target", network.id, "--user", "--net", "--preserve-credentials", "--"];
 }
 
-async function endSandbox(bwrapPid: number, exited: boolean): Promise<void> {
+export async function endSandbox(bwrapPid: number, exited: boolean): Promise<void> {
   if (exited) return;
   const init = processTable().find(({ parent }) => parent === bwrapPid);
   sendSignal(init?.pid ?? -bwrapPid, "SIGKILL");
+}
+
+export function identityOptions({ disableUserns }: BwrapFeatures, id: number | undefined): string[] {
+  return [
+    // Root's id owns files in /sys and elsewhere that a nested namespace could mount afresh, writable.
+    ...(process.getuid?.() === 0 && disableUserns ? ["--disable-userns"] : []),
+    ...(id === undefined ? [] : ["--uid", `${id}`, "--gid", `${id}`]),
+  ];
 }
 
 /** `afterwards` is what process 1 does when the command has ended. */
@@ -62,9 +70,7 @@ export function launcherFor(
     ...ISOLATION,
     ...LIFETIME,
     ...(network === "none" ? ["--unshare-net"] : []),
-    // Root's id owns files in /sys and elsewhere that a nested namespace could mount afresh, writable.
-    ...(process.getuid?.() === 0 && features.disableUserns ? ["--disable-userns"] : []),
-    ...(id === undefined ? [] : ["--uid", `${id}`, "--gid", `${id}`]),
+    ...identityOptions(features, id),
     ...placements.filter(isRoot).flatMap(optionsOf),
     ...["--dev", "/dev", "--proc", "/proc"],
     ...mounted(placements.filter((placement) => !isRoot(placement) && !isLate(placement))),

@@ -17,7 +17,7 @@ export type Realised = {
 /** Makes a private mount out of an overlay, using `folder`. Undefined where that does not work. */
 export type Overlayer = (mount: PrivateMount, folder: string, keepWrites: boolean) => Promise<Realised | undefined>;
 
-const SMALL_FILE_BYTES = 8 * 2 ** 20;
+export const SMALL_FILE_BYTES = 8 * 2 ** 20;
 
 /** A folder of ours that holds copies of the small files at the top of `source`, and all else of it read-only. */
 function writableTop(source: string, target: string, folder: string): Placement[] {

@@ -15,7 +15,14 @@ export type Placement = { target: string; mirrors: boolean } & (
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/sys", "/nix/store"];
 const SOCKET_FOLDERS = ["/run", "/tmp", "/var/tmp"];
 /** Readable without any capability when holdto itself runs as root. */
-const SYSTEM_SECRETS = ["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssl/private", "/etc/ssh"];
+export const SYSTEM_SECRETS = [
+  "/etc/shadow",
+  "/etc/shadow-",
+  "/etc/gshadow",
+  "/etc/gshadow-",
+  "/etc/ssl/private",
+  "/etc/ssh",
+];
 
 export function mirror(target: string, kind: "read" | "device" = "read"): Placement {
   const link = ifPresent(() => (lstatSync(target).isSymbolicLink() ? readlinkSync(target) : undefined));
@@ -54,7 +61,7 @@ export function viewPlacements(spec: Spec): Placement[] {
 }
 
 /** A read-only mount does not stop a connection, so each socket that something listens on is masked. */
-function listeningSockets(): string[] {
+export function listeningSockets(): string[] {
   const table = ifPresent(() => readFileSync("/proc/net/unix", "utf8")) ?? "";
   const paths = new Set(Array.from(table.matchAll(/^(?:\S+ +){7}(\/.*)$/gm), (match) => match[1] as string));
   return [...paths].filter((path) => ifPresent(() => lstatSync(path).isSocket()));

@@ -1,4 +1,5 @@
-"""Runs at the start of every Python under a tests check, so it imports next to nothing until a runner is wanted."""
+"""Runs at the start of every Python under a tests check, or in a tree that is not at the workspace's path, so it
+imports next to nothing until a runner is wanted."""
 
 import os
 import sys
@@ -41,7 +42,8 @@ def is_test_script(path):
 
 
 def run_real_sitecustomize():
-    spec = PathFinder.find_spec("sitecustomize", [folder for folder in sys.path if os.path.abspath(folder) != HERE])
+    others = [folder for folder in sys.path if os.path.dirname(os.path.abspath(folder)) != os.path.dirname(HERE)]
+    spec = PathFinder.find_spec("sitecustomize", others)
     if spec is None or spec.loader is None:
         return
     module = type(sys)(spec.name)
@@ -52,6 +54,8 @@ def run_real_sitecustomize():
     spec.loader.exec_module(module)
 
 
+if os.environ.get("HOLDTO_JUDGED_TREE"):
+    joiner("moved")
 if os.environ.get("HOLDTO_ROLL"):
     sys.meta_path.insert(0, JoiningFinder())
     # Before the script runs: one that fails on its first import is a test file all the same.
