@@ -1,8 +1,9 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
 /** These take minutes. Vitest goes by a file's size, and would leave them to the end, with a core idle. */
-const isSlow = ({ moduleId }) => /\/(built-in-packs|doom)\.test\.js$/.test(moduleId);
+const isSlow = ({ moduleId }) => /\/(built-in-packs|doom|game-proofs|real-clients)\.test\.js$/.test(moduleId);
 
 class SlowFirst extends BaseSequencer {
   async sort(files) {
@@ -19,7 +20,8 @@ export default defineConfig({
     globalSetup: "test/support/set-up.js",
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    // Many tests wait on a clock, a client or the disk.
+    maxWorkers: Math.min(availableParallelism(), 6) + 2,
     sequence: { sequencer: SlowFirst },
   },
 });

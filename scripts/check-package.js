@@ -17,7 +17,7 @@ const run = (line, cwd, options) =>
     cwd,
     encoding: "utf8",
     stdio: "pipe",
-    env: { ...process.env, PATH },
+    env: { ...process.env, PATH, npm_config_audit: "false" },
     ...options,
   });
 

@@ -37,10 +37,12 @@ const NEEDS = {
   runners: { present: () => installed("jest", "vitest", "mocha", "pnpm", "yarn") },
 };
 
-const known = new Map();
+// Some programs take a second to give their version, so what one process has found is passed on to those that it starts.
+const known = new Map(JSON.parse(process.env.NEEDS_FOUND ?? "[]"));
 
 export function missing(names = Object.keys(NEEDS)) {
   for (const name of names) if (!known.has(name)) known.set(name, NEEDS[name].present());
+  process.env.NEEDS_FOUND = JSON.stringify([...known]);
   return names.filter((name) => !known.get(name));
 }
 
@@ -53,7 +55,9 @@ export function installSystemPackages(names) {
     console.error(`Installing ${packages.join(", ")}`);
     const options = { stdio: ["ignore", "ignore", 2], env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } };
     spawnSync("apt-get", ["update", "-qq"], options);
-    spawnSync("apt-get", ["install", "-y", "-qq", "--no-install-recommends", ...packages], options);
+    // A CI machine need not survive a power cut.
+    const unsynced = process.env.CI === "true" ? ["-o", "Dpkg::Options::=--force-unsafe-io"] : [];
+    spawnSync("apt-get", ["install", "-y", "-qq", "--no-install-recommends", ...unsynced, ...packages], options);
     known.clear();
   } else {
     const where = hasApt ? "run" : "install the like of";

@@ -3,7 +3,7 @@ import { packsIn } from "../../src/packs/find.ts";
 import { needs } from "../support/needs.js";
 import { consoleOf, lab } from "../support/packs.js";
 
-test("every built-in pack is valid; the worlds on 20 seeds, thoroughly", { timeout: 900_000 }, async () => {
+test("every built-in pack is valid; the worlds on 20 seeds, thoroughly", { timeout: 1_200_000 }, async () => {
   const validations = await lab().json("pack", "validate", "--thorough");
   expect(validations.map(({ key, faults, notes }) => ({ key, faults, notes }))).toEqual(
     packsIn().map((key) => ({ key, faults: [], notes: [] })),

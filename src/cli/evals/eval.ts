@@ -46,11 +46,15 @@ type Ready = { job: Job; run(job: Job, options: JobOptions): Promise<void> };
 
 const WHEN_RESUMING = ["resume", "concurrency", "maxCostUsd"];
 const MOST_TRIALS = 1_000_000;
+const LONG_JOB = 50;
 const BAR = 24;
 
 export const usualConcurrency = (): number => Math.min(4, availableParallelism());
 
-/** Starting a process costs in proportion to this one's memory, and a job starts thousands. */
+/**
+ * Starting a process costs in proportion to this one's memory, and a long job starts thousands. A short one is better
+ * off without this, since V8 refuses all kept bytecode once a flag has changed.
+ */
 export function keepMemorySmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
   setFlagsFromString("--heap-growing-percent=30");
@@ -175,7 +179,6 @@ function progressOn({ display }: Terminal): JobOptions["onProgress"] {
 }
 
 export async function evaluate(terminal: Terminal, references: string[], options: EvalOptions): Promise<Reply> {
-  keepMemorySmall();
   const queue = queueService();
   if (queue && options.concurrency !== undefined)
     throw new InputError("With HOLDTO_REDIS_URL the workers play the trials. Give --concurrency to `holdto worker`.");
@@ -187,6 +190,7 @@ export async function evaluate(terminal: Terminal, references: string[], options
     references,
     options,
   );
+  if (sizeOf(job) >= LONG_JOB) keepMemorySmall();
   terminal.display.say(`${job.id}: ${count(sizeOf(job), "trial")}`);
   using _awake = "script" in job.player || process.env.HOLDTO_LET_SLEEP ? undefined : keepAwake();
   await run(job, { concurrency: options.concurrency ?? usualConcurrency(), onProgress: progressOn(terminal) });
