@@ -6,7 +6,7 @@ import { ROOT } from "./lib/install.js";
 const LAYERS = [
   ["holdto.ts"],
   ["cli", "mcp", "server", "hooks"],
-  ["sessions", "authoring"],
+  ["sessions", "authoring", "upkeep"],
   ["runs", "trials", "rules"],
   ["packs"],
   ["judge", "agents", "worlds"],

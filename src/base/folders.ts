@@ -40,10 +40,13 @@ export function spareFolder(root: string): TempFolder {
   return { path, [Symbol.dispose]: () => void (existsSync(path) && removeAll(path)) };
 }
 
+/** The tag of the process that made a temporary folder or name. */
+export const ownerOf = (name: string): string | undefined => /^holdto-(\d+\.\d+)-/.exec(name)?.[1];
+
 /** Removes what killed holdto processes of this user left under `root`. */
 export function sweepTempFolders(root: string): void {
   for (const name of ifPresent(() => readdirSync(root)) ?? []) {
-    const tag = /^holdto-(\d+\.\d+)-/.exec(name)?.[1];
+    const tag = ownerOf(name);
     const path = join(root, name);
     if (tag && !isAlive(tag) && ifPresent(() => lstatSync(path).uid) === process.getuid?.()) removeAll(path);
   }

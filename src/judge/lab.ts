@@ -1,8 +1,7 @@
-import { join } from "node:path";
 import type { Contract } from "../contract/contract.ts";
 import { openSandbox, type SandboxChoice } from "../sandbox/choose.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
-import type { Home } from "../store/home.ts";
+import { cacheIn, type Home } from "../store/home.ts";
 import type { Trees } from "../store/trees.ts";
 
 /** What judging needs of the machine that does it. */
@@ -50,5 +49,5 @@ export type Host = {
 export type Terms = Omit<Contract, "baselines">;
 
 export function labFor({ trees, home, scratch }: Home, choice: SandboxChoice): Lab {
-  return { trees, scratch, cache: join(home, "cache"), sandbox: openSandbox(choice, scratch) };
+  return { trees, scratch, cache: cacheIn(home), sandbox: openSandbox(choice, scratch) };
 }

@@ -49,11 +49,26 @@ function folderOf({ client, sessionId }: HookEvent): string {
 const fileIn = (folder: string): string => join(folder, "session.json");
 
 /** "damaged" when there is a file, and it cannot be used. */
-function readData(folder: string): SessionData | "damaged" | undefined {
+export function readData(folder: string): SessionData | "damaged" | undefined {
   const text = ifPresent(() => readFileSync(fileIn(folder), "utf8"));
   if (text === undefined) return undefined;
   const data = parseJson(text);
   return isRecord(data) && data.format === 1 && isRecord(data.rules) ? (data as SessionData) : "damaged";
+}
+
+/** `change` is given the latest data, which another process may have written since `known` was read. */
+export async function changeData(
+  folder: string,
+  known: SessionData,
+  deadline: number,
+  change: (data: SessionData) => void,
+): Promise<SessionData> {
+  using _turn = await lock(join(folder, "session.lock"), deadline);
+  const latest = readData(folder);
+  const data = typeof latest === "object" ? latest : known;
+  change(data);
+  replaceFile(fileIn(folder), JSON.stringify(data));
+  return data;
 }
 
 /** One hook call's view of its session. */
@@ -103,14 +118,9 @@ export class AgentSession {
     replaceFile(fileIn(folder), JSON.stringify(this.data));
   }
 
-  /** `change` is given the latest data, which another hook call may have written meanwhile. */
   async update(change: (data: SessionData) => void): Promise<void> {
     // A little past the deadline, which judging may have used up.
-    using _turn = await lock(join(this.#folder, "session.lock"), this.deadline + 1000);
-    const latest = readData(this.#folder);
-    if (typeof latest === "object") this.data = latest;
-    change(this.data);
-    replaceFile(fileIn(this.#folder), JSON.stringify(this.data));
+    this.data = await changeData(this.#folder, this.data, this.deadline + 1000, change);
   }
 
   forRules(): RulesSession {

@@ -2,10 +2,12 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Cleanup } from "../base/concurrency.ts";
 import { socketsRoot, sweepTempFolders } from "../base/folders.ts";
 import { stateFolder } from "../base/paths.ts";
 import { serviceOf } from "../base/services.ts";
 import type { Patience } from "./patient-store.ts";
+import { arrive, presenceIn } from "./presence.ts";
 import { openSqliteStore } from "./sqlite.ts";
 import type { Store } from "./store.ts";
 import { Trees } from "./trees.ts";
@@ -23,6 +25,10 @@ export function scratchIn(home: string): string {
   return join(home, "tmp");
 }
 
+export function cacheIn(home: string): string {
+  return join(home, "cache");
+}
+
 /** False where opening it would create it. */
 export function hasStore(): boolean {
   return serviceOf("database") !== undefined || existsSync(join(stateFolder(), STORE_FILE));
@@ -33,14 +39,19 @@ export async function openHome(throwAway?: string, patience?: Patience): Promise
   const home = throwAway ?? stateFolder();
   const database = throwAway === undefined ? serviceOf("database") : undefined;
   if (database) mkdirSync(home, { recursive: true, mode: 0o700 });
-  const store = database
-    ? await (await import("./postgres.ts")).openPostgresStore(database, patience)
-    : await openSqliteStore(join(home, STORE_FILE));
+  await using opening = new Cleanup();
+  opening.use(await arrive(home));
+  const store = opening.use(
+    database
+      ? await (await import("./postgres.ts")).openPostgresStore(database, patience)
+      : await openSqliteStore(join(home, STORE_FILE)),
+  );
+  const cleanup = opening.move();
   const trees = new Trees(store.objects);
-  return { home, scratch: scratchIn(home), store, trees, [Symbol.asyncDispose]: () => store[Symbol.asyncDispose]() };
+  return { home, scratch: scratchIn(home), store, trees, [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose]() };
 }
 
 /** Clears up after holdto processes that were killed. */
-export function sweep({ scratch }: Home): void {
-  for (const root of new Set([scratch, tmpdir(), socketsRoot()])) sweepTempFolders(root);
+export function sweep({ home, scratch }: Home): void {
+  for (const root of new Set([scratch, presenceIn(home), tmpdir(), socketsRoot()])) sweepTempFolders(root);
 }

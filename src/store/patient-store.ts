@@ -17,7 +17,7 @@ const PATIENCE_MS = 60_000;
 const LONGEST_WAIT_MS = 1000;
 
 export function patientStore(store: Store, { isPassing, describe, onOutage, signal }: Patience & Troubles): Store {
-  const { objects, ledgers, leases } = store;
+  const { objects, ledgers, leases, upkeep } = store;
   let [isClosed, isOut] = [false, false];
 
   async function patiently<T>(work: (isAgain: boolean) => Promise<T>): Promise<T> {
@@ -63,6 +63,12 @@ export function patientStore(store: Store, { isPassing, describe, onOutage, sign
           async (isAgain) =>
             (await leases.swap(name, from, to)) || (isAgain && ((await leases.read(name))?.holder ?? null) === to),
         ),
+    },
+    upkeep: {
+      otherUsers: () => patiently(upkeep.otherUsers),
+      sizes: () => patiently(upkeep.sizes),
+      remove: (ids, digests) => patiently(() => upkeep.remove(ids, digests)),
+      compact: upkeep.compact,
     },
     async [Symbol.asyncDispose]() {
       isClosed = true;

@@ -2,6 +2,7 @@
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
 import { Client, type ClientConfig, DatabaseError, Pool } from "pg";
 import { Fault } from "../base/errors.ts";
+import { randomHex } from "../base/hash.ts";
 import { type Service, troubleWith } from "../base/services.ts";
 import { MIGRATIONS, migrate, type Tables } from "./migrations.ts";
 import { type Patience, patientStore } from "./patient-store.ts";
@@ -16,6 +17,7 @@ const QUERY_MS = 120_000;
 const BEGIN = "begin; set local idle_in_transaction_session_timeout = '10s'";
 /** The server is going or coming, has no connection to spare, or has ended a transaction that may be tried again. */
 const PASSING = /^(08...|57P0[1-35]|53300|40001|40P01|25P03)$/;
+const OWN_NAME = `holdto ${randomHex()}`;
 const MIGRATION_LOCK = 0x686f6c64;
 
 /** An error that is not the server's own is that of a connection. */
@@ -41,7 +43,7 @@ function poolFor({ url, password, variable }: Service): PostgresPool {
   const pool = new Pool({
     Client: OwnClient,
     connectionString: url,
-    application_name: "holdto",
+    application_name: OWN_NAME,
     max: CONNECTIONS,
     connectionTimeoutMillis: CONNECT_MS,
     query_timeout: QUERY_MS,
@@ -101,6 +103,14 @@ function appendTo(db: Kysely<Tables>): Ledgers["append"] {
   };
 }
 
+async function otherUsers(db: Kysely<Tables>): Promise<number> {
+  const { rows } = await sql`select pid from pg_stat_activity
+    where datname = current_database() and application_name like 'holdto %' and application_name <> ${OWN_NAME}`.execute(
+    db,
+  );
+  return rows.length;
+}
+
 async function assertUnicode(db: Kysely<Tables>): Promise<void> {
   const { rows } = await sql<{ server_encoding: string }>`show server_encoding`.execute(db);
   const encoding = rows[0]?.server_encoding ?? "";
@@ -124,7 +134,11 @@ export async function openPostgresStore(service: Service, patience: Patience = {
   const describe = (error: unknown): string =>
     `The database at ${service.address} failed: ${troubleWith(service, error)}.`;
   return patientStore(
-    { ...store, ledgers: { ...store.ledgers, append: appendTo(db) } },
+    {
+      ...store,
+      ledgers: { ...store.ledgers, append: appendTo(db) },
+      upkeep: { ...store.upkeep, otherUsers: () => otherUsers(db) },
+    },
     { ...patience, isPassing, describe },
   );
 }

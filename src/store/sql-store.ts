@@ -1,14 +1,10 @@
 import type { Kysely } from "kysely";
 import { Fault } from "../base/errors.ts";
-import { byCodeUnit, type Digest, sha256 } from "../base/hash.ts";
+import { byCodeUnit, type Digest, randomHex, sha256 } from "../base/hash.ts";
+import { batches, ROWS_PER_STATEMENT } from "./batches.ts";
 import type { Tables } from "./migrations.ts";
 import type { Leases, Ledgers, Objects, Recorded, Store } from "./store.ts";
-
-const ROWS_PER_STATEMENT = 400;
-
-function* batches<T>(items: readonly T[]): Generator<T[]> {
-  for (let at = 0; at < items.length; at += ROWS_PER_STATEMENT) yield items.slice(at, at + ROWS_PER_STATEMENT);
-}
+import { sqlUpkeep } from "./upkeep.ts";
 
 /** Two writers that took the same objects in different orders would each wait for the other. */
 export function inLockOrder(objects: ReadonlyMap<Digest, Uint8Array>): Tables["objects"][] {
@@ -34,6 +30,15 @@ async function insertObjects(tx: Kysely<Tables>, objects: ReadonlyMap<Digest, Ui
   }
 }
 
+/** Under its own name, a damaged object would keep a sound copy from being stored. */
+async function setAside(db: Kysely<Tables>, digest: Digest): Promise<void> {
+  const renaming = db.updateTable("objects").set({ digest: `damaged ${digest} ${randomHex()}` });
+  await renaming
+    .where("digest", "=", digest)
+    .execute()
+    .catch(() => {});
+}
+
 function sqlObjects(db: Kysely<Tables>): Objects {
   return {
     async put(objects) {
@@ -46,6 +51,7 @@ function sqlObjects(db: Kysely<Tables>): Objects {
         for (const row of await db.selectFrom("objects").selectAll().where("digest", "in", batch).execute()) {
           const bytes = Buffer.from(row.bytes);
           if (sha256(bytes) === row.digest) found.set(row.digest, bytes);
+          else await setAside(db, row.digest);
         }
       }
       const lost = digests.find((digest) => !found.has(digest));
@@ -117,6 +123,7 @@ export function sqlStore(db: Kysely<Tables>): Store {
     objects: sqlObjects(db),
     ledgers: sqlLedgers(db),
     leases: sqlLeases(db),
+    upkeep: sqlUpkeep(db),
     [Symbol.asyncDispose]: () => db.destroy(),
   };
 }

@@ -49,9 +49,22 @@ export interface Leases {
   swap(name: string, from: string | null, to: string | null): Promise<boolean>;
 }
 
+/** For `gc`. */
+export interface Upkeep {
+  /** How many connections other machines may have to it. */
+  otherUsers(): Promise<number>;
+  /** Of every object, in bytes. */
+  sizes(): Promise<Map<Digest, number>>;
+  /** All or none. */
+  remove(ledgers: readonly string[], objects: readonly Digest[]): Promise<void>;
+  /** Gives the freed room back to the disk. */
+  compact(): Promise<void>;
+}
+
 /** All durable state. Nothing behind this interface needs a disk shared between its users. */
 export interface Store extends AsyncDisposable {
   objects: Objects;
   ledgers: Ledgers;
   leases: Leases;
+  upkeep: Upkeep;
 }

@@ -52,6 +52,8 @@ function keepsItsPromises({ fresh, open, database, opening }) {
       .execute();
     await db.destroy();
     await expect(store.objects.get([sha256("7")])).rejects.toThrow("lost or damaged");
+    await store.objects.put(objects);
+    expect(await store.objects.get([...objects.keys()])).toEqual(objects);
   });
 
   test("a value's digest does not depend on the order of its keys", async () => {

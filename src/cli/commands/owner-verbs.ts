@@ -12,6 +12,7 @@ import type { SandboxName } from "../../sandbox/choose.ts";
 import { hasStore } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import type { AuditFlags } from "../audit.ts";
+import type { GcOptions } from "../gc.ts";
 import {
   addLimitOptions,
   addTermOptions,
@@ -166,6 +167,15 @@ export function addOwnerVerbs(program: Command, session: Session): void {
           ? (await import("../evals/index.ts")).endJob(session, id)
           : stateReply(await cancel(await session.run(id))),
       ),
+    );
+
+  command("gc [ids...]")
+    .description("free what no kept run or job needs; with ids or an age, remove those first")
+    .option("--older-than-days <n>", "remove what has ended and lain untouched for so long", wholeOrZero)
+    .option("--dry-run", "say what would go, and remove nothing")
+    .addHelpText(...example("holdto gc", "holdto gc --older-than-days 30 --dry-run", "holdto gc job_0123456789ab"))
+    .action(
+      session.action(async (ids: string[], options: GcOptions) => (await import("../gc.ts")).gc(session, ids, options)),
     );
 
   command("seal [run]")
