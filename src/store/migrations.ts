@@ -51,7 +51,7 @@ async function versionOf(db: Kysely<Tables>): Promise<number> {
 }
 
 /**
- * Brings the store up to date in one transaction. An up-to-date store is only read; a newer one is refused.
+ * Brings the store up to date in one transaction. An up-to-date store is only read, as is a newer one, which is refused.
  * `lock` keeps other processes out, where the transaction itself does not.
  */
 export async function migrate(
@@ -59,14 +59,17 @@ export async function migrate(
   migrations: readonly Migration[] = MIGRATIONS,
   lock?: (tx: Kysely<Tables>) => Promise<unknown>,
 ): Promise<void> {
-  if ((await versionOf(db).catch(() => 0)) === migrations.length) return;
+  const known = (version: number): number => {
+    if (version <= migrations.length) return version;
+    throw new Fault(
+      `a newer holdto has given it format ${version}, and this one knows only ${migrations.length}. It is unchanged. Upgrade holdto`,
+    );
+  };
+  if (known(await versionOf(db).catch(() => 0)) === migrations.length) return;
   await db.transaction().execute(async (tx) => {
     await lock?.(tx);
     await tx.schema.createTable("schema_version").ifNotExists().addColumn("version", "integer").execute();
-    const version = await versionOf(tx);
-    if (version > migrations.length) {
-      throw new Fault(`it has format ${version}, and this holdto knows only ${migrations.length}. Upgrade holdto`);
-    }
+    const version = known(await versionOf(tx));
     for (const [index, migration] of migrations.entries()) {
       if (index < version) continue;
       await migration(tx);

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
-import { Kysely, type SqliteDatabase, SqliteDialect } from "kysely";
+import { Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
 import { Fault, messageOf } from "../base/errors.ts";
 import { migrate, type Tables } from "./migrations.ts";
 import { sqlStore } from "./sql-store.ts";
@@ -36,24 +36,24 @@ function forKysely({ connection, bind }: Driver, file: string): SqliteDatabase {
   };
   // Each holds memory that only a garbage collection frees, and the collector cannot see how much.
   const statements = new Map<string, Statement>();
-  const prepared = (sql: string): Statement => {
+  const prepared = (text: string): Statement => {
     if (statements.size > MOST_STATEMENTS) statements.clear();
-    if (!statements.has(sql)) statements.set(sql, connection.prepare(sql));
-    return statements.get(sql) as Statement;
+    if (!statements.has(text)) statements.set(text, connection.prepare(text));
+    return statements.get(text) as Statement;
   };
   return {
     close: () => connection.close(),
-    prepare(sql) {
+    prepare(text) {
       // A transaction that starts as a reader fails at once, without waiting, when it later finds another writer.
-      const statement = explained(() => prepared(sql === "begin" ? "begin immediate" : sql));
+      const statement = explained(() => prepared(text === "begin" ? "begin immediate" : text));
       const all = (values: readonly unknown[]): unknown[] => explained(() => statement.all(...bind(values)));
       return {
-        reader: sql.startsWith("select"),
+        reader: /^(select|pragma)/.test(text),
         all,
         iterate: (values) => all(values).values(),
         // Some failures, such as a full disk, have rolled back already. They are what the caller needs to hear of.
         run: (values) =>
-          sql === "rollback" ? tryRollback(statement) : explained(() => statement.run(...bind(values))),
+          text === "rollback" ? tryRollback(statement) : explained(() => statement.run(...bind(values))),
       };
     },
   };
@@ -67,17 +67,20 @@ function tryRollback(statement: Statement): RunResult {
   }
 }
 
-/**
- * Keeps SQLite's rollback journal. Its write-ahead log can be corrupted before SQLite 3.51.3, and one store may be
- * opened by any of the versions that Node and libsql carry.
- */
 export function sqliteDatabase(file: string): Kysely<Tables> {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   const driver = connect(file);
   driver.connection.exec("pragma busy_timeout = 60000");
-  // To make and delete the journal would cost more than a small commit does.
-  driver.connection.exec("pragma journal_mode = persist; pragma journal_size_limit = 1048576");
   return new Kysely<Tables>({ dialect: new SqliteDialect({ database: forKysely(driver, file) }) });
+}
+
+/**
+ * SQLite's write-ahead log can be corrupted before 3.51.3, and one store may be opened by any of the versions that Node
+ * and libsql carry. So it has the rollback journal, which stays in place: to make and delete it costs more than a commit.
+ */
+async function keepJournal(db: Kysely<Tables>): Promise<void> {
+  await sql`pragma journal_mode = persist`.execute(db);
+  await sql`pragma journal_size_limit = 1048576`.execute(db);
 }
 
 export async function openSqliteStore(file: string): Promise<Store> {
@@ -85,6 +88,8 @@ export async function openSqliteStore(file: string): Promise<Store> {
   try {
     db = sqliteDatabase(file);
     await migrate(db);
+    // Only now, since this would rewrite a newer store that has a log.
+    await keepJournal(db);
     return sqlStore(db);
   } catch (error) {
     await db?.destroy();

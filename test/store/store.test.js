@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { ROOT } from "../../scripts/lib/install.js";
@@ -12,15 +12,15 @@ import { getJson, jsonObject, putJson } from "../../src/store/objects.ts";
 import { openPostgresStore, postgresDatabase } from "../../src/store/postgres.ts";
 import { openSqliteStore, sqliteDatabase } from "../../src/store/sqlite.ts";
 import { needs } from "../support/needs.js";
-import { scratchFolder } from "../support/project.js";
-import { relay, serviceForSuite, startPostgres } from "../support/services.js";
+import { project, scratchFolder } from "../support/project.js";
+import { dumpOf, relay, serviceForSuite, startPostgres } from "../support/services.js";
 
 const storeFile = () => join(scratchFolder(), "store.sqlite");
 const head = (id, claim = null) => ({ id, kind: "run", topic: "/project", claim });
 const event = (n) => ({ n, at: "2026-01-01T00:00:00.000Z" });
 
 /** `fresh` gives a new place for a store, and `opening` is code that opens one in another process. */
-function keepsItsPromises({ fresh, open, database, opening }) {
+function keepsItsPromises({ fresh, open, database, opening, variablesFor, contentsOf }) {
   test("stores the objects that come with events, unless the events are refused", async () => {
     await using store = await open(await fresh());
     const [kept, refused] = [jsonObject("kept"), jsonObject("refused")];
@@ -141,11 +141,19 @@ function keepsItsPromises({ fresh, open, database, opening }) {
     await migrate(db, [...MIGRATIONS, addColumn]);
     expect(await db.selectFrom("events").select(["body", "note"]).execute()).toEqual([{ body: '{"n":1}', note: null }]);
 
-    const contents = async () =>
-      typeof place === "string" ? readFileSync(place, "hex") : db.selectFrom("schema_version").selectAll().execute();
-    const before = await contents();
+    const before = await contentsOf(place);
     await expect(open(place)).rejects.toThrow("Upgrade holdto");
-    expect(await contents()).toEqual(before);
+    const p = project({}, { commit: false });
+    for (const command of [
+      ["list"],
+      ["start", "A goal", "--check", "false"],
+      ["eval", "support-desk", "--agent", "nop"],
+    ])
+      expect(await p.holdto(...command, { env: variablesFor(place) })).toMatchObject({
+        code: 5,
+        stderr: expect.stringMatching(/a newer holdto has given it format \d+.* It is unchanged\. Upgrade holdto/),
+      });
+    expect(await contentsOf(place)).toEqual(before);
     await db.destroy();
   });
 
@@ -183,6 +191,20 @@ describe(`the store on SQLite, on Node ${process.versions.node}`, () => {
     open: openSqliteStore,
     database: sqliteDatabase,
     opening: 'import { openSqliteStore as open } from "./src/store/sqlite.ts";',
+    variablesFor: (file) => ({ HOLDTO_HOME: dirname(file) }),
+    contentsOf: (file) => sha256(readFileSync(file)),
+  });
+
+  test("a newer store keeps its write-ahead log", async () => {
+    const [made, file] = [storeFile(), storeFile()];
+    const db = sqliteDatabase(made);
+    await migrate(db, [...MIGRATIONS, async () => {}]);
+    await db.destroy();
+    // These two bytes of the header say that it has one.
+    const bytes = readFileSync(made).fill(2, 18, 20);
+    writeFileSync(file, bytes);
+    await expect(openSqliteStore(file)).rejects.toThrow("Upgrade holdto");
+    expect(sha256(readFileSync(file))).toBe(sha256(bytes));
   });
 
   test("a file that is no store is named, and left alone", async () => {
@@ -201,6 +223,8 @@ needs("postgres").describe("the store on PostgreSQL", () => {
     open: openPostgresStore,
     database: postgresDatabase,
     opening: 'import { openPostgresStore as open } from "./src/store/postgres.ts";',
+    variablesFor: ({ url }) => ({ HOLDTO_DATABASE_URL: url }),
+    contentsOf: ({ url }) => dumpOf(url),
   });
 
   test("a write whose answer is lost is made once, and is known to have been", async () => {

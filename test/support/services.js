@@ -1,6 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { join } from "node:path";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
+import { postgresPrograms } from "../../scripts/lib/needs.js";
 
 export { freePort, startPostgres, startRedis } from "../../scripts/lib/services.js";
 
@@ -12,6 +15,13 @@ export function serviceForSuite(start) {
   });
   afterAll(() => server?.remove());
   return () => server;
+}
+
+/** All that a database holds, with the text in its objects as text. */
+export function dumpOf(url) {
+  const options = { env: { PGOPTIONS: "-c bytea_output=escape" }, encoding: "utf8" };
+  // A random key guards each dump.
+  return execFileSync(join(postgresPrograms(), "pg_dump"), [url], options).replace(/^\\(un)?restrict .*/gm, "");
 }
 
 /** Gives the port of a server on loopback that lasts as long as the test. */
