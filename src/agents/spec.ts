@@ -67,7 +67,7 @@ export function agentSpecIn(flags: AgentFlags, earlier?: AgentSpec): AgentSpec {
 
 /** Refuses a limit that could never fire. Each key is the flag that set one, if any did. */
 export function assertReports(
-  { name, kind, reports }: Agent,
+  { name, kind, reports }: Pick<Agent, "name" | "kind" | "reports">,
   { cost, tokens }: { cost?: string; tokens?: string },
 ): void {
   const [what, flag] = cost && !reports.cost ? ["cost", cost] : tokens && !reports.tokens ? ["tokens", tokens] : [];

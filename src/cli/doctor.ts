@@ -5,6 +5,8 @@ import { messageOf } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
 import { git } from "../base/git.ts";
 import { findProgram, stateFolder } from "../base/paths.ts";
+import { serviceOf } from "../base/services.ts";
+import { count, oneLine } from "../base/text.ts";
 import { CLIENT_NAMES } from "../clients/hooks/dialects.ts";
 import { clients } from "../clients/index.ts";
 import { findChromium } from "../judge/chromium.ts";
@@ -16,6 +18,7 @@ import { probePortable } from "../sandbox/portable/portable.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { getJson, putJson } from "../store/objects.ts";
 import type { Reply } from "../tools/toolset.ts";
+import { openExchange, queueService } from "../trials/queue/exchange.ts";
 import { tryHooks } from "./try-hooks.ts";
 
 /** A fault stops holdto from working. With a warning it works, and promises less. */
@@ -32,7 +35,20 @@ async function tryStore(): Promise<Finding> {
   await using referee = await openReferee();
   await getJson(referee.store.objects, await putJson(referee.store.objects, "doctor"));
   using _writable = tempFolder(referee.scratch);
-  return { status: "ok", detail: stateFolder() };
+  return { status: "ok", detail: serviceOf("database")?.address ?? stateFolder() };
+}
+
+async function tryQueue(): Promise<Finding | undefined> {
+  const queue = queueService();
+  if (!queue) return undefined;
+  using exchange = await openExchange(queue, () => {});
+  const names = (await exchange.workers.read()).map(({ name }) => name);
+  return names.length > 0
+    ? {
+        status: "ok",
+        detail: `${queue.address}, with ${count(names.length, "worker")}: ${oneLine(names.join(", "), 300)}`,
+      }
+    : { status: "warning", detail: `${queue.address}, with no worker. Jobs wait for \`holdto worker\`.` };
 }
 
 function describePortable({ notIsolated = [] }: Sandbox): Finding {
@@ -82,6 +98,7 @@ const TRIALS: Record<string, (workspace: string) => Promise<Finding | undefined>
   node: async () => atLeast(process.versions.node, "20.20", "Node"),
   git: async () => atLeast(/[\d.]+\d/.exec(await git(["version"], { cwd: "/" }))?.[0] ?? "", "2.32", "git"),
   store: tryStore,
+  queue: tryQueue,
   sandbox: trySandbox,
   async containers() {
     using folder = tempFolder(tmpdir());

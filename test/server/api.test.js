@@ -3,6 +3,7 @@ import { get } from "node:http";
 import { expect, test } from "vitest";
 import { ROOT } from "../../scripts/lib/install.js";
 import { lab } from "../support/packs.js";
+import { until } from "../support/project.js";
 import { view } from "../support/view.js";
 
 const routesOf = ({ paths }) =>
@@ -78,6 +79,17 @@ test("a world that throws ends its trial with no reward; a recovery pack that no
     reward: null,
   });
   expect((await ask(`/trials/${id}`)).json.reason).toContain("a bug");
+});
+
+test("a job that is cancelled stops its agents, and one that has finished cannot be", async () => {
+  const p = lab();
+  const [{ ask }, finished] = await Promise.all([view(p), p.evaluate("work", "--agent", "nop")]);
+  const { seen, done } = p.spawn(["--json", "eval", "quick", "--agent-cmd", "sleep 300"]);
+  await until(() => /job_\w+: /.test(seen.stderr));
+  const cancel = (id) => ask(`/jobs/${id}/cancel`, { body: {} });
+  expect((await cancel(/job_\w+/.exec(seen.stderr)[0])).json.status).toBe("cancelled");
+  expect(await done).toMatchObject({ code: 130, json: { status: "cancelled", trials: [] } });
+  expect(await cancel(finished.id)).toEqual({ status: 400, json: { error: expect.stringContaining("has finished") } });
 });
 
 test("lists are paged, and a bad id, body or page size is a 4xx with the cause", async () => {

@@ -83,8 +83,8 @@ export function project(files, { commit = true, name = "project", ownPython = fa
     git: (...args) => execFileSync("git", args, { cwd: dir, env, encoding: "utf8", stdio: "pipe" }).trimEnd(),
 
     /** Starts holdto. `done` gives its exit code and output, and `json` if it was asked for. */
-    spawn(args, { cwd = ".", env: more, input, ...options } = {}) {
-      const child = spawn(process.execPath, [HOLDTO, ...args], {
+    spawn(args, { cwd = ".", env: more, input, script = HOLDTO, ...options } = {}) {
+      const child = spawn(process.execPath, [script, ...args], {
         cwd: join(dir, cwd),
         env: { ...env, ...more },
         ...options,

@@ -69,14 +69,13 @@ export async function harnessFor(terminal: Terminal, home: Home, { sandbox, pack
   return harnessIn(terminal, home, sandbox, folders, wantsImage);
 }
 
-/** For checking flags against. One that workers will run needs no client or key here, and is never set to work. */
-function agentIn({ exchange }: Setting, spec: AgentSpec): Agent {
+/** For checking flags against. One that workers will run needs no client or key here. */
+function agentIn({ exchange }: Setting, spec: AgentSpec): Pick<Agent, "name" | "kind" | "reports"> {
   const client = "client" in spec ? clients.find(({ name }) => name === spec.client) : undefined;
-  const elsewhere = (name: string, kind: Agent["kind"], cost: boolean): Agent =>
-    ({ name, kind, reports: { cost, tokens: true } }) as Agent;
-  if (exchange && client) return elsewhere(client.name, "client", client.reportsCost);
+  if (exchange && client)
+    return { name: client.name, kind: "client", reports: { cost: client.reportsCost, tokens: true } };
   if (exchange && "provider" in spec && spec.baseUrl === undefined)
-    return elsewhere(nameOf(spec), "model", spec.price !== undefined);
+    return { name: nameOf(spec), kind: "model", reports: { cost: spec.price !== undefined, tokens: true } };
   return agentFor(spec, ["oracle", "nop"]);
 }
 

@@ -1,6 +1,7 @@
 // `eval`'s side of a queued job: it keeps the queue topped up, and counts the results as the store shows them.
 import { setTimeout as sleep } from "node:timers/promises";
 import { mapLimited } from "../../base/concurrency.ts";
+import { Fault } from "../../base/errors.ts";
 import { randomHex } from "../../base/hash.ts";
 import { packageVersion } from "../../base/paths.ts";
 import { oneLine } from "../../base/text.ts";
@@ -9,7 +10,12 @@ import { count, holdJob, isSpent, type JobOptions, type Standing, standingOf } f
 import { type Job, readJob, sizeOf, slotAt, TrialLedger } from "../records.ts";
 import { BEAT_MS, type Exchange, type Offer, type Presence, type Sender, waitOut } from "./exchange.ts";
 
-export type FeedOptions = Pick<JobOptions, "onProgress"> & { signal: AbortSignal; warn(news: string): void };
+export type FeedOptions = Pick<JobOptions, "onProgress"> & {
+  signal: AbortSignal;
+  warn(news: string): void;
+  /** For how long every worker may refuse the job before it is given up. */
+  patienceMs?: number;
+};
 
 const TICK_MS = 200;
 /** Trials in the queue, beyond those that the workers have places for. */
@@ -18,6 +24,7 @@ const OFFER_MS = 10_000;
 /** Long enough for every worker to find a restarted Redis again, and say what it has in hand. */
 const GRACE_MS = 3 * BEAT_MS;
 const READERS = 4;
+const PATIENCE_MS = 60_000;
 
 class Feeder {
   readonly #store: Store;
@@ -33,6 +40,7 @@ class Feeder {
   #workers: Presence[] = [];
   #next = 0;
   #beatAt = 0;
+  #refusedSince: number | undefined;
 
   constructor(store: Store, exchange: Exchange, sender: Sender, job: Job, standing: Standing, options: FeedOptions) {
     this.#store = store;
@@ -81,6 +89,22 @@ class Feeder {
     await this.#exchange.offers.post(this.offer, OFFER_MS);
     const before = this.#workers;
     this.#workers = await this.#exchange.workers.read();
+    this.#tellOfWorkers(before);
+    this.#assertWanted();
+  }
+
+  /** A pack that cannot be used shows only as a refusal, and would otherwise be waited on for ever. */
+  #assertWanted(): void {
+    const shifts = this.#workers.map(({ shifts }) => shifts[this.offer.id]);
+    const refusal = shifts.every((shift) => shift?.refusal && shift.trials.length === 0) && shifts[0]?.refusal;
+    this.#refusedSince = refusal ? (this.#refusedSince ?? Date.now()) : undefined;
+    if (refusal && Date.now() - (this.#refusedSince ?? 0) >= (this.#options.patienceMs ?? PATIENCE_MS))
+      throw new Fault(
+        `Every worker refuses ${this.#job.id}: ${oneLine(refusal, 600)} Once they are mended, \`holdto eval --resume ${this.#job.id}\` carries on.`,
+      );
+  }
+
+  #tellOfWorkers(before: Presence[]): void {
     for (const { id, name, shifts } of this.#workers) {
       const refusal = shifts[this.offer.id]?.refusal;
       if (refusal) this.#tell(id, `The worker ${oneLine(name, 100)} refuses this job: ${oneLine(refusal, 600)}`);

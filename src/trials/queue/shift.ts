@@ -100,8 +100,12 @@ export class Shift implements AsyncDisposable {
     const { store, leaseMs } = this.#place;
     const own = new AbortController();
     const drop = (): void => own.abort();
+    let wokeAt = performance.now();
     // A worker that was paused drops its go, whose clock has run on. One whose claim Redis has lost carries on.
     const renew = async (): Promise<void> => {
+      // With no wait for Redis, in which the trial's own time limit would fire and have it graded.
+      if (performance.now() - wokeAt > leaseMs) return drop();
+      wokeAt = performance.now();
       const state = await claim.renew();
       const isDone = state === "unknown" && (await TrialLedger.read(store, slotAt(ready.job, claim.index))).result;
       if (state === "lapsed" || isDone) drop();
