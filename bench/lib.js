@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { installAndBuild, ROOT } from "../scripts/lib/install.js";
@@ -7,6 +7,15 @@ import { installAndBuild, ROOT } from "../scripts/lib/install.js";
 export const holdto = [process.execPath, join(ROOT, "dist/holdto.js")];
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 export const machine = () => `${cpus().length} × ${cpus()[0].model}, Node ${process.versions.node}`;
+
+function cpuMs(pid, field) {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(field);
+  return (Number(user) + Number(system)) * 10;
+}
+
+export const ownCpuMs = (pid) => cpuMs(pid, 11);
+/** Of the children that a process has waited for, and all that they have waited for. */
+export const childCpuMs = (pid = process.pid) => cpuMs(pid, 13);
 
 /** Builds holdto, and makes a folder to time it in, with a home and a store of its own. */
 export function scratchProject() {

@@ -2,19 +2,14 @@
 // Start-up is taken out by timing jobs of two sizes.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { holdto, machine, median, scratchProject } from "./lib.js";
+import { childCpuMs, holdto, machine, median, scratchProject } from "./lib.js";
+import { AGENTS, writePacks } from "./packs.js";
 
 const [FEW, MANY] = [200, 2000];
 const NODE_STARTS = 100;
 const TARGET = { isolated: 1, world: 0.1, growth: 1.25 };
 
 const { root, write, timed, remove } = scratchProject();
-
-/** Of this process's children and all that they have waited for. */
-function childCpuMs() {
-  const [user, system] = readFileSync("/proc/self/stat", "utf8").split(") ")[1].split(" ").slice(13, 15);
-  return (Number(user) + Number(system)) * 10;
-}
 
 function cpuOf(work) {
   const before = childCpuMs();
@@ -67,26 +62,8 @@ try {
     "peak.cjs",
     'process.on("exit", () => require("fs").writeFileSync("peak", String(process.resourceUsage().maxRSS)));',
   );
-  write(
-    "isolated/pack.yaml",
-    "key: isolated\nkind: isolated\nstages: [{ name: yes, weight: 1, command: grep -q yes answer }]",
-  );
-  write("isolated/workspace/answer", "no");
-  write("world/pack.yaml", "key: world\nkind: work\nstages: [{ name: ten, weight: 1 }]");
-  write(
-    "world/world.js",
-    `import { z } from "holdto";
-    const add = { description: "Adds.", access: "act", input: z.object({ n: z.int() }), run: (state, { n }) => state.push(n) };
-    export default { create: () => [], tools: { add }, stages: { ten: ({ state }) => state.length === 10 } };`,
-  );
-  write(
-    "world/hidden/oracle.js",
-    'export default async ({ call }) => { for (let n = 0; n < 10; n++) await call("add", { n }); };',
-  );
-  for (const pack of ["isolated", "world"]) write(`${pack}/instruction.md`, "Do it.");
-  // Each trial leaves a tree of its own, as real ones do.
-  const command = "read -r id < /proc/sys/kernel/random/uuid; echo yes $id > answer";
-  const met = [measure("isolated", ["--agent-cmd", command]), measure("world", ["--agent", "oracle"])];
+  writePacks(write);
+  const met = [measure("isolated", AGENTS.isolated), measure("world", AGENTS.world)];
   console.log(machine());
   process.exitCode = met.includes(false) ? 1 : 0;
 } finally {
