@@ -33,7 +33,9 @@ export function ifPresent<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (["ENOENT", "ENOTDIR", "EISDIR", "EACCES", "ELOOP", "ESRCH", "EINVAL"].includes(codeOf(error) ?? "")) return;
+    // macOS answers EPERM for what its sandbox or its privacy settings keep from us.
+    if (["ENOENT", "ENOTDIR", "EISDIR", "EACCES", "EPERM", "ELOOP", "ESRCH", "EINVAL"].includes(codeOf(error) ?? ""))
+      return;
     throw error;
   }
 }

@@ -77,7 +77,7 @@ async function trySandbox(): Promise<Finding> {
   await using instance = await openSandbox(choice, folder.path).open({ view: "system", network: "none", mounts: [] });
   const unmounted = join(folder.path, "unmounted");
   writeFileSync(unmounted, "");
-  const argv = ["/bin/sh", "-c", '! test -e "$0"', unmounted];
+  const argv = ["/bin/sh", "-c", '! (: <"$0")', unmounted];
   const { code } = await instance.exec({ argv, cwd: "/", env: {}, timeoutSeconds: 30 });
   if (code !== 0)
     return {

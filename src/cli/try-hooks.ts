@@ -26,7 +26,7 @@ async function whyNoSession(
   command: Pick<Command, "argv" | "cwd" | "env" | "stdin" | "signal">,
 ): Promise<string | undefined> {
   await using cleanup = new Cleanup();
-  const folder = cleanup.use(tempFolder(tmpdir())).path;
+  const folder = cleanup.use(tempFolder(realPath(tmpdir()))).path;
   const sessions = join(folder, "sessions");
   const hasFired = (): boolean =>
     ifPresent(() => readdirSync(sessions))?.some((name) => !name.startsWith(".")) ?? false;

@@ -1,10 +1,10 @@
 // A tree at another path than its workspace must not lead back there, or its checks would load the agent's live files.
 import { chmodSync, lstatSync, readdirSync, readlinkSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { bytesAt } from "../base/disk.ts";
+import { bytesAt, followLinks } from "../base/disk.ts";
 import { Fault, messageOf } from "../base/errors.ts";
 import { isPlainPath } from "../base/folders.ts";
-import { isRealFolder, isWithin, parentsOf, realPath } from "../base/paths.ts";
+import { isRealFolder, isWithin, parentsOf } from "../base/paths.ts";
 import { shellQuote } from "../base/text.ts";
 
 /** What installers write absolute paths into: launchers, a virtualenv's own files, and editable installs. */
@@ -17,7 +17,7 @@ export type Move = { from: string[]; to: string };
 /** Where an absolute path leads after the move, also if it reaches the old place through a link. */
 function moved(path: string, { from, to }: Move): string | undefined {
   for (const start of [...parentsOf(path).slice(1), path]) {
-    const real = from.includes(start) ? start : realPath(start);
+    const real = from.includes(start) ? start : followLinks(start);
     const root = isWithin(to, real) ? undefined : from.find((each) => isWithin(each, real));
     if (root) return join(to, relative(root, real)) + path.slice(start.length);
   }
@@ -27,7 +27,7 @@ function moved(path: string, { from, to }: Move): string | undefined {
 export function repointText(text: string, move: Move): string {
   // An old place may have spaces in it, so each is looked for whole.
   const known = move.from.map((path) => path.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")).join("|");
-  const paths = new RegExp(`(?<![\\w./~-])(?:(?:${known})(?![^/\\s'":;,])|/[\\w.@+/-]{1,1000})`, "g");
+  const paths = new RegExp(`(?<![\\w./~-])(?:(?:${known})(?![^/\\s'":;,])|/(?!/)[\\w.@+/-]{1,1000})`, "g");
   return text.replace(paths, (path) => moved(path, move) ?? path);
 }
 

@@ -96,7 +96,7 @@ function movedEnvironment(env: Record<string, string>, workspace: string, tree: 
   const move = { from: [workspace], to: tree };
   const moved = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, repointText(value, move)]));
   const PYTHONPATH = [join(kit, "python-moved"), moved.PYTHONPATH].filter(Boolean).join(delimiter);
-  return { ...moved, PYTHONPATH, HOLDTO_WORKSPACE: workspace, HOLDTO_JUDGED_TREE: tree };
+  return { ...moved, PYTHONPATH, HOLDTO_JUDGED_FROM: workspace, HOLDTO_JUDGED_TREE: tree };
 }
 
 export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {

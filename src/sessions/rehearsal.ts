@@ -1,8 +1,10 @@
 // Puts tool calls and Stops to a workspace's rules with no agent, in a session that is thrown away.
+
 import { appendFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { tempFolder } from "../base/folders.ts";
+import { realPath } from "../base/paths.ts";
 import { HOOK_SECONDS } from "../clients/hooks/dialects.ts";
 import type { ToolCall } from "../clients/tool-call.ts";
 import { effectsOf, eventsOf } from "../rules/effects.ts";
@@ -54,7 +56,7 @@ export async function rehearse(
   moves: Move[],
   transcript?: string,
 ): Promise<{ rules: RuleSet; steps: Rehearsed[] }> {
-  using scratch = tempFolder(tmpdir());
+  using scratch = tempFolder(realPath(tmpdir()));
   const folder = scratch.path;
   const rules = await (await import("../rules/pin.ts")).pinRules(workspace, folder);
   const made = join(folder, "transcript.jsonl");

@@ -120,6 +120,8 @@ needs("cargo").describe("cargo test", () => {
         cksum,
       }),
     });
+    const readOnly = await p.holdto("start", "g", "--check", "cargo build", "--sandbox", "portable");
+    expect([readOnly.code, readOnly.stderr]).toEqual([2, expect.stringContaining("Run `cargo fetch` first")]);
     // Cargo's output decides the second half, so a cold compile fails the check.
     await calibrated(p, "cargo test 2>said && grep -q 'Compiling sums' said && ! grep 'Compiling zero' said");
     const spoil = 'std::process::Command::new("rm").args(["-r", "target/debug/deps"]).status().unwrap(); a - b';

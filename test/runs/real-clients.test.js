@@ -83,6 +83,13 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
     });
   });
 
+  test("a client finds its settings, its shell and the referee in the portable sandbox", async () => {
+    const script = [{ shell: `${FIX_COMMAND}; holdto status` }];
+    const { json, asked, stderr } = await run("claude", script, "--sandbox", "portable");
+    expect(json.status, stderr).toBe("verified");
+    expect(asked[1]).toContain("is running, and not verified yet");
+  });
+
   test("a rate limit is waited out, and spends no attempt", async () => {
     const { json, stderr } = await run("claude", [{ status: 429 }, { shell: FIX_COMMAND }]);
     expect([outcomes(json), stderr]).toEqual([["met"], expect.stringContaining("spends no attempt")]);

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { processesWith, processTable } from "../../src/base/processes.ts";
 import { CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../src/contract/protected.ts";
 import { rebuild } from "../../src/judge/rebuild.ts";
+import { repointText } from "../../src/judge/repoint.ts";
 import { openPlaced } from "../../src/sandbox/places.ts";
 import { macosLauncher } from "../../src/sandbox/portable/macos.ts";
 import { policyFor } from "../../src/sandbox/portable/policy.ts";
@@ -63,6 +64,13 @@ needs("ps").test("without /proc, ps finds a process, its parent, its group and i
   await once(child, "spawn");
   expect(processTable(false)).toContainEqual({ pid: child.pid, parent: process.pid, group: child.pid });
   expect([...processesWith(`MARK=${process.pid}`, false)]).toEqual([child.pid]);
+});
+
+test("only whole paths into the workspace are repointed in a text", () => {
+  const text = `/app '/app/src':/app/lib /apple /x/app http://app/x /${"long".repeat(100)}`;
+  expect(repointText(text, { from: ["/app"], to: "/copy" })).toBe(
+    text.replace("/app '/app/src':/app/lib", "/copy '/copy/src':/copy/lib"),
+  );
 });
 
 test("where case is not told apart, a file cannot stand in for a frozen one by another spelling", async () => {

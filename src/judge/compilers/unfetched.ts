@@ -7,6 +7,8 @@ const SIGNS: [RegExp, string][] = [
     /^error: (no matching package|failed to (download|get|load source|select)).*(?=[\s\S]*(--offline|offline mode))/m,
     "cargo fetch",
   ],
+  // Downloaded but not unpacked, in a sandbox where Cargo's home is read-only.
+  [/failed to unpack package.*(?=[\s\S]*(Read-only file system|Operation not permitted))/, "cargo fetch"],
 ];
 
 /** The mend, when a compiler's output shows that it lacks a package, which no change by the agent could supply. */

@@ -4,7 +4,7 @@ the tree are rewritten on disk; these are the ones in a Python outside it, which
 import os
 import sys
 
-WORKSPACE = os.environ["HOLDTO_WORKSPACE"]
+WORKSPACE = os.environ["HOLDTO_JUDGED_FROM"]
 TREE = os.environ["HOLDTO_JUDGED_TREE"]
 
 
