@@ -1,6 +1,7 @@
 // The commands of a script that install packages.
 import { basename } from "node:path";
 import { forEachChild, parse, type SyntaxNode } from "unbash";
+import { shellQuote } from "../base/text.ts";
 import { commandsIn } from "./commands.ts";
 
 /** By the program, and the words after it that are not flags. */
@@ -14,6 +15,12 @@ const INSTALLS = [
 export function isInstall([program = "", ...args]: string[]): boolean {
   const line = [basename(program), ...args.filter((arg) => !arg.startsWith("-"))].join(" ");
   return INSTALLS.some((pattern) => pattern.test(line));
+}
+
+/** Where among these words the script is, if they are a shell's with `-c`. Otherwise -1. */
+export function scriptIndex(words: string[]): number {
+  const flag = words.findIndex((word) => /^-[a-z]*c$/.test(word));
+  return /^(ba|da|z)?sh$/.test(basename(words[0] ?? "")) && flag > 0 && flag < words.length - 1 ? flag + 1 : -1;
 }
 
 function installs(node: SyntaxNode, text: string): boolean {
@@ -30,6 +37,15 @@ export function installsIn(script: string): { found: string[]; without: string }
   let [without, at] = ["", 0];
   const visit = (node: SyntaxNode): void => {
     const text = script.slice(node.pos, node.end);
+    if (node.type === "Command" && node.pos >= at) {
+      const words = commandsIn(text)[0]?.words ?? [];
+      const given = node.args.find((arg) => arg.type === "Word" && arg.value === words[scriptIndex(words)]);
+      const inner = installsIn(given?.type === "Word" ? given.value : "");
+      if (given && inner.found.length > 0) {
+        found.push(...inner.found);
+        [without, at] = [without + script.slice(at, given.pos) + shellQuote(inner.without), given.end];
+      }
+    }
     if (node.pos < at || !installs(node, text)) return void forEachChild(node, visit);
     found.push(text.replace(/\s+/g, " "));
     [without, at] = [`${without}${script.slice(at, node.pos)}true`, node.end];

@@ -90,6 +90,17 @@ describe("a Dockerfile to replay", () => {
     ]);
   });
 
+  test("loses them inside `sh -c` too, and runs a here-document in the shell that it names", () => {
+    const { actions, skipped } = read(`RUN bash -lc "pip install a && mkdir /a" && ls
+RUN ["sh", "-c", "apk add b; ls"]\nRUN <<-END\n\t#!/bin/bash -e\n\tnpm ci\n\tEND`);
+    expect(actions.map(({ argv }) => argv)).toEqual([
+      ["/bin/sh", "-c", "bash -lc 'true && mkdir /a' && ls"],
+      ["sh", "-c", "true; ls"],
+      ["/bin/bash", "-e", "-c", "#!/bin/bash -e\ntrue"],
+    ]);
+    expect(skipped).toEqual(["pip install a", "apk add b", "npm ci"]);
+  });
+
   test("fills in variables as Docker does", () => {
     const { env, workdir } = read(
       `ARG A=1\nENV B=\${A}2 C='$A' D=\${NONE:-"x y"} PATH=/opt:$PATH\nENV E two  words\nWORKDIR /a\nWORKDIR $B`,

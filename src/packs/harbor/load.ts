@@ -18,6 +18,8 @@ import { readTaskFile } from "./task-file.ts";
 /** For a step whose agent has no time-out of its own. */
 const USUAL_AGENT_SECONDS = 3600;
 const SET_UP_SECONDS = 1800;
+/** What looks like a cache may be the matter of the task there. */
+const GIVEN_TO_AGENT = /^(environment|steps\/[^/]+\/workdir)\//;
 const CANARIES = /^(?:[ \t]*(?:#|<!--).*canary.*(?:\n|$)\s*)+/i;
 
 function instructionAt(folder: string, label: string, path: string): string {
@@ -42,7 +44,8 @@ async function readTask(
 ): Promise<Partial<PackContent>> {
   const read = readTaskFile(join(folder, TASK_FILE), `${label}/${TASK_FILE}`);
   const instructions = stepFolders(read).map((path) => instructionAt(folder, label, `${path}instruction.md`));
-  const { tree, skipped, repositories } = await snapshot(folder, trees, { passOver: (_path, name) => isCache(name) });
+  const passOver = (path: string, name: string): boolean => isCache(name) && !GIVEN_TO_AGENT.test(path);
+  const { tree, skipped, repositories } = await snapshot(folder, trees, { passOver });
   const inner = repositories
     .filter((path) => path.includes("/"))
     .map((path) => ({ path, why: "it is a git repository" }));

@@ -1,10 +1,10 @@
 // A machine on the host's own programs. Its root is a folder, and /usr and /etc are overlays on the host's. Each command
 // is a sandbox of its own on those, so it sees no process of an earlier one.
-import { chmodSync, lstatSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Cleanup } from "../../base/concurrency.ts";
 import { ifPresent } from "../../base/errors.ts";
-import { copyAll, removeAll, tempFolder } from "../../base/folders.ts";
+import { removeAll, tempFolder } from "../../base/folders.ts";
 import { isFolder, isRealFolder, isWithin, parentsOf } from "../../base/paths.ts";
 import { openNetwork } from "../bwrap/bwrap.ts";
 import type { BwrapFeatures } from "../bwrap/features.ts";
@@ -14,6 +14,7 @@ import { placementOf } from "../layout/instance.ts";
 import { gpuDevices, hostPlacements, mirror, type Placement, withMasks } from "../layout/view.ts";
 import type { Command, PrivateNetwork } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";
+import { copyRoot } from "./copy-root.ts";
 import { runLingering } from "./lingering.ts";
 import type { Machine, MachineSpec } from "./machine.ts";
 
@@ -25,11 +26,14 @@ type Disk = { folder: string; below: string[] };
 
 const OVERLAID = ["/usr", "/etc"];
 const USUAL_FOLDERS = ["tmp", "var/tmp", "var/log", "var/lib", "var/cache", "run", "root", "home", "opt", "srv", "mnt"];
+
 /** An ordinary user can add to a folder of root's only if an upper layer has that folder already. */
-const OFTEN_WRITTEN = [
-  "/usr/bin",
-  ...["bin", "sbin", "lib", "share", "etc", "src"].map((name) => `/usr/local/${name}`),
-];
+function oftenWritten(): string[] {
+  const inside = (folder: string): string[] =>
+    (ifPresent(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
+  const settings = inside("/etc").filter((path) => path.endsWith(".d"));
+  return [...inside("/usr"), ...inside("/usr/local"), ...settings].filter(isRealFolder);
+}
 
 function makeRoot(root: string): void {
   for (const path of USUAL_FOLDERS) mkdirSync(join(root, path), { recursive: true });
@@ -84,7 +88,7 @@ async function startOn(host: BwrapHost, disk: Disk, spec: MachineSpec, shared?: 
 
   const readOnly = await readOnlyFolders(features);
   const overlaid = OVERLAID.filter((path) => !readOnly.includes(path));
-  for (const path of [...OVERLAID, ...(process.getuid?.() === 0 ? [] : OFTEN_WRITTEN.filter(isRealFolder))])
+  for (const path of [...OVERLAID, ...(process.getuid?.() === 0 ? [] : oftenWritten())])
     mkdirSync(join(disk.folder, path), { recursive: true });
   const root = join(disk.folder, "root");
   const mounts = [
@@ -135,7 +139,7 @@ export async function startAbove(
 ): Promise<Machine> {
   await using opening = new Cleanup();
   const folder = opening.use(tempFolder(host.scratch)).path;
-  await copyAll(join(below.at(-1) as string, "root"), join(folder, "root"));
+  await copyRoot(host.features, join(below.at(-1) as string, "root"), join(folder, "root"));
   const machine = opening.use(await startOn(host, { folder, below }, spec, network));
   const cleanup = opening.move();
   return { ...machine, [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose]() };

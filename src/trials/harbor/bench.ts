@@ -23,7 +23,7 @@ async function notesOn({ task, sites }: Stage, { steps, throughProxy }: Conducte
   const given = [...new Set(variablesOf(task).flatMap(referencesIn))].filter((name) => name in process.env);
   const notes = [
     task.steps.some(({ verifier }) => "tests" in verifier.place) &&
-      "The verifier is shared: it graded what the agent left behind, with programs that the agent could have changed.",
+      "The verifier is shared: it graded what the agent left behind, with programs that the agent could have changed. It could not see the machine's processes.",
     !hasOracle(task) && "It has no solution/solve.sh, so nothing shows that its verifier can be passed here.",
     ...ofImages.flat(),
     throughProxy && "Public hosts could be reached only through an HTTP proxy.",
@@ -50,8 +50,12 @@ async function gradeOf(
     return { name: task.steps[at]?.name as string, score, reason, output: score >= 1 ? undefined : output };
   });
   const reward = valueAt(rewards, key) ?? 0;
+  const { cutShort } = conducted;
+  if (cutShort && reward >= 1)
+    throw new PackFault(`Its reward of ${reward} is no pass, since not every step was taken. ${cutShort}`);
   return {
     ...{ key, outcome: reward >= 1 ? "met" : "unmet", reward, rewards, details, failureModes: [] },
+    reason: cutShort,
     stages: Object.fromEntries(task.steps.map(({ name }, at) => [name, details[at]?.score ?? null])),
     notes: await notesOn(stage, conducted),
   };
@@ -67,13 +71,15 @@ async function tryOracle(stage: Stage): Promise<string | undefined> {
   const signal = AbortSignal.any([harness.signal, AbortSignal.timeout(timerMs(stage.minutes * 60_000))]);
   try {
     const conducted = await conduct(stage, { agent, recorder, signal, costLeftUsd: () => undefined, onUsage() {} });
-    const { key, outcome, reward, details } = await gradeOf(stage, conducted, undefined);
+    const { key, outcome, reward, details, reason } = await gradeOf(stage, conducted, undefined);
     if (outcome === "met") return key;
     const failed = recorder.rollout.steps.find((step) => step.type === "tool_result" && step.failed);
     const solving =
       failed?.type === "tool_result" ? ` solve.sh failed: ${oneLine(failed.output.slice(-200), 200)}` : "";
     const said = oneLine(details.findLast(({ output }) => output)?.output?.slice(-300) ?? "", 300);
-    throw new Fault(`It scores ${reward}.${solving}${said && ` The verifier printed: ${said}`}`);
+    throw new Fault(
+      `It scores ${reward}.${reason ? ` ${reason}` : ""}${solving}${said && ` The verifier printed: ${said}`}`,
+    );
   } catch (error) {
     if (!(error instanceof Fault)) throw error;
     throw new PackFault(`The task's own solution does not pass here, so no agent was tried. ${error.message}`);

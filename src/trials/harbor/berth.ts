@@ -183,6 +183,7 @@ export class Berth implements AsyncDisposable {
 /** Harbor's scripts need not be executable, and are bash's unless they say otherwise. */
 export function scriptAt(path: string): string[] {
   const line = `read -r first <"$1" || test -n "$first" || exit
+case $first in *"\r") echo "$1 has Windows line endings. Save it with LF." >&2;; esac
 case $first in "#!"*) test -x "$1" && exec "$1"; exec \${first#??} "$1";; esac
 command -v bash >/dev/null && exec bash "$1"; exec sh "$1"`;
   return ["/bin/sh", "-c", line, "sh", path];

@@ -15,8 +15,8 @@ import { type Verified, verify } from "./verify.ts";
 
 export type Stage = { harness: Harness; task: HarborTask; instructions: string[]; minutes: number; sites: Sites };
 
-/** One for each step that was run. */
-export type Conducted = { steps: Verified[]; throughProxy: boolean };
+/** `steps` are those that were graded. `cutShort` says why the others were not. */
+export type Conducted = { steps: Verified[]; cutShort?: string; throughProxy: boolean };
 
 const SET_UP_SECONDS = 1800;
 
@@ -78,7 +78,6 @@ export async function conduct(stage: Stage, play: Omit<Play, "arena">): Promise<
   async function takeStep(step: TaskStep, index: number): Promise<void> {
     const { seconds, user } = step.agent;
     const reach = agentReaches[index] as Reach;
-    await setUp(berth, stage, step);
     if (step.solution && isOracle(agent)) await berth.put(step.solution, "/solution");
     const seat: Seat = {
       ...{ workspace: lodging.folder, shownAt: berth.workdir, folder: "", toolset: [], secrets: [], shielded: [] },
@@ -103,14 +102,26 @@ export async function conduct(stage: Stage, play: Omit<Play, "arena">): Promise<
     steps.push(await verify(berth, step.verifier, site, (environment) => sites.of(environment)));
   }
 
+  let cutShort: string | undefined;
   for (const [index, step] of task.steps.entries()) {
-    await takeStep(step, index).catch((error) => {
-      // To play it again would give another go to an agent that has wrecked its machine.
+    let isSetUp = false;
+    try {
+      await setUp(berth, stage, step);
+      isSetUp = true;
+      await takeStep(step, index);
+    } catch (error) {
       if (!(error instanceof Fault) || error instanceof Outage) throw error;
-      throw new PackFault(task.steps.length > 1 ? `In the step ${step.name}: ${error.message}` : error.message);
-    });
-    if (!reaches((steps.at(-1) as Verified).rewards, step.minReward)) break;
+      cutShort = task.steps.length > 1 ? `In the step ${step.name}: ${error.message}` : error.message;
+      // A step may need what the agent failed to make in an earlier one.
+      if (index > 0 && !isSetUp && error instanceof PackFault) break;
+      // To play it again would give another go to an agent that has wrecked its machine.
+      throw new PackFault(cutShort);
+    }
+    if (index < task.steps.length - 1 && !reaches((steps.at(-1) as Verified).rewards, step.minReward)) {
+      cutShort = `The step ${step.name} is below its min_reward.`;
+      break;
+    }
   }
   const isPublic = (reach: Reach): boolean => reach === "public" || reach.includes("*");
-  return { steps, throughProxy: !isOnline(sites.machines, all) && all.some(isPublic) };
+  return { steps, cutShort, throughProxy: !isOnline(sites.machines, all) && all.some(isPublic) };
 }

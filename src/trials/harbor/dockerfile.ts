@@ -5,7 +5,7 @@ import { InputError } from "../../base/errors.ts";
 import { oneLine, parseJson } from "../../base/text.ts";
 import type { Variables } from "../../packs/harbor/task.ts";
 import type { Image } from "../../sandbox/machines/machine.ts";
-import { installsIn, isInstall } from "../../shell/installs.ts";
+import { installsIn, isInstall, scriptIndex } from "../../shell/installs.ts";
 
 /** `where` is its file and line. */
 export type Action = { where: string; workdir: string; env: Variables } & (
@@ -65,6 +65,16 @@ function partsOf(instruction: Instruction): { flags: Variables; rest: string } {
   return { flags: Object.fromEntries(pairs), rest: line.slice(flags.length) + documents };
 }
 
+/** What runs a RUN's script, and then the script. A here-document may name its own shell, but no other program. */
+function shellWordsOf(rest: string, shell: string[]): string[] | undefined {
+  const [, dash, document] = /^<<(-?)\S+\n([\s\S]*)\n.*$/.exec(rest) ?? [];
+  if (document === undefined) return [...shell, rest];
+  const script = dash ? document.replace(/^\t+/gm, "") : document;
+  const own = /^#!(.*)/.exec(script)?.[1];
+  if (own === undefined) return [...shell, script];
+  return /sh\b/.test(own) ? [...own.trim().split(/\s+/), "-c", script] : undefined;
+}
+
 /** `env` is what the base image would have had. */
 export function readDockerfile(text: string, label: string, env: Variables): Recipe {
   const recipe: Recipe = { base: "", env: { ...env }, workdir: "/", entrypoint: [], actions: [], skipped: [] };
@@ -115,13 +125,15 @@ export function readDockerfile(text: string, label: string, env: Variables): Rec
       else recipe.actions.push({ ...place, ...copy });
     } else if (keyword === "RUN") {
       if (flags.mount && !/(^|,)type=(cache|tmpfs)(,|$)/.test(flags.mount)) throw refusal(where, "RUN --mount");
-      const list = listIn(rest);
-      const document = /^<<-?\S+\n([\s\S]*)\n.*$/.exec(rest)?.[1];
-      if (document?.startsWith("#!") && !/^#!.*sh\b/.test(document))
-        throw refusal(where, "a here-document with its own interpreter");
-      const { found, without } = installsIn(list ? "" : (document ?? rest));
-      recipe.skipped.push(...(list && isInstall(list) ? [list.join(" ")] : found));
-      if (!list || !isInstall(list)) recipe.actions.push({ ...place, argv: list ?? [...shell, without] });
+      const argv = listIn(rest) ?? shellWordsOf(rest, shell);
+      if (!argv) throw refusal(where, "a here-document with its own interpreter");
+      const at = listIn(rest) ? scriptIndex(argv) : argv.length - 1;
+      if (at >= 0) {
+        const { found, without } = installsIn(argv[at] as string);
+        recipe.skipped.push(...found);
+        recipe.actions.push({ ...place, argv: argv.with(at, without) });
+      } else if (isInstall(argv)) recipe.skipped.push(argv.join(" "));
+      else recipe.actions.push({ ...place, argv });
     } else if (!WITHOUT_EFFECT.includes(keyword)) throw refusal(where, oneLine(keyword, 40));
   }
   if (!recipe.base) throw new InputError(`${label} has no FROM line. Add one.`);

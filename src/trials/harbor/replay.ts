@@ -1,12 +1,12 @@
 // With no container engine, a Dockerfile's steps are replayed on the host's own tools.
-import { cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync, readdirSync } from "node:fs";
 import { delimiter, join, posix, relative } from "node:path";
 import picomatch from "picomatch";
 import { Fault, InputError } from "../../base/errors.ts";
 import { tempFolder } from "../../base/folders.ts";
 import { canonicalJson, sha256 } from "../../base/hash.ts";
-import { parentsOf } from "../../base/paths.ts";
-import { oneLine, readUserText, shellQuote } from "../../base/text.ts";
+import { isFolder, parentsOf } from "../../base/paths.ts";
+import { oneLine, readUserText } from "../../base/text.ts";
 import { cached } from "../../judge/checkouts.ts";
 import type { Lab } from "../../judge/lab.ts";
 import { endingOf } from "../../judge/site.ts";
@@ -21,24 +21,37 @@ import { type Action, type Recipe, readDockerfile } from "./dockerfile.ts";
 
 const CONTEXT = "/run/holdto-context";
 
-/** Its arguments are the destination, a mode, whether archives are unpacked, and the sources. */
+/** Its arguments are the destination, a mode, whether archives are unpacked, and the sources. An archive is known by its content. */
 const COPY = `to=$1 mode=$2 unpacks=$3; shift 3
 for from; do
   test -e "$from" || { echo "\${from#${CONTEXT}/} is not in the build context"; exit 1; }
-  case $unpacks$from in yes*.tar | yes*.tar.* | yes*.tgz) mkdir -p "$to" && tar --no-same-owner -xf "$from" -C "$to" || exit; continue;; esac
+  if test $unpacks = yes && test -f "$from" && test -n "$(tar -tf "$from" 2>/dev/null | head -n 1)"; then
+    mkdir -p "$to" && tar --no-same-owner -xf "$from" -C "$to" || exit; continue
+  fi
   test -z "$mode" || chmod -R "$mode" "$from" || exit
   if test -d "$from"; then mkdir -p "$to" && cp -RPf "$from/." "$to"
   else mkdir -p "$(dirname "\${to}x")" && cp -f --preserve=mode "$from" "$to"; fi || exit
 done`;
 
-function argvOf(action: Action): string[] {
+/** As in Docker, a wildcard takes names that begin with a dot, and may match nothing. */
+function pathsAt(context: string, source: string): string[] {
+  let paths = ["/"];
+  for (const part of posix.resolve("/", source).split("/")) {
+    if (!/[*?[]/.test(part)) paths = paths.map((path) => posix.join(path, part));
+    else {
+      const matches = picomatch(part, { dot: true, nobrace: true, noextglob: true, nonegate: true });
+      const namesIn = (path: string): string[] => (isFolder(context + path) ? readdirSync(context + path).sort() : []);
+      paths = paths.flatMap((path) => namesIn(path).flatMap((name) => (matches(name) ? posix.join(path, name) : [])));
+    }
+  }
+  return /[*?[]/.test(source) ? paths.filter((path) => existsSync(context + path)) : paths;
+}
+
+function argvOf(action: Action, context: string): string[] {
   if ("argv" in action) return action.argv;
   const { sources, target, mode = "", unpacks } = action;
-  const patterns = sources.map((source) =>
-    posix.join(CONTEXT, posix.resolve("/", source)).replace(/[^*?[\]]+/g, (literal) => shellQuote(literal)),
-  );
-  const fixed = [target, mode, unpacks ? "yes" : "no"].map(shellQuote);
-  return ["/bin/sh", "-c", `set -- ${[...fixed, ...patterns].join(" ")}\n${COPY}`];
+  const paths = sources.flatMap((source) => pathsAt(context, source)).map((path) => CONTEXT + path);
+  return ["/bin/sh", "-c", COPY, "sh", target, mode, unpacks ? "yes" : "no", ...paths];
 }
 
 /** Without what .dockerignore names. Its last line that matches a file, or a folder above it, decides. */
@@ -75,7 +88,7 @@ async function replay(
   await using machine = await startBlank(host, disk, { mounts, online: false });
   const deadline = Date.now() + seconds * 1000;
   for (const action of recipe.actions) {
-    const launch = { argv: argvOf(action), env: action.env };
+    const launch = { argv: argvOf(action, folder.path), env: action.env };
     const exit = await machine.exec({
       ...("argv" in action && launch.argv[0] !== "mkdir" ? gateway.wrap(launch) : launch),
       ...{ cwd: action.workdir, mergeOutput: true, signal, timeoutSeconds: (deadline - Date.now()) / 1000 },
@@ -83,7 +96,7 @@ async function replay(
     signal.throwIfAborted();
     if (exit.code !== 0)
       throw new Fault(
-        `${action.where} ${endingOf(exit, seconds)} on this machine's tools: ${oneLine(exit.stdout.slice(-400), 400)}`,
+        `${action.where} ${endingOf(exit, seconds)} on this machine's tools: ${oneLine(exit.stdout.slice(-400), 400)}. Try --sandbox container.`,
       );
   }
 }
@@ -93,7 +106,11 @@ export function machinesOnBwrap(features: BwrapFeatures, lab: Lab, hide: string[
   const host = { features, scratch: lab.scratch, tools: toolchains.folders, hide };
   // What a task installs in /usr/local/bin must be found, whatever the user's PATH has.
   const PATH = [...new Set(`${toolchains.env.PATH}${delimiter}${USUAL_PATH}`.split(delimiter))].join(delimiter);
-  const { USER, LOGNAME, ...env } = { ...toolchains.env, PATH } as Record<string, string>;
+  // Root's tar gives each file to the user that the archive names, and there is no other user here.
+  const { USER, LOGNAME, ...env } = { ...toolchains.env, PATH, TAR_OPTIONS: "--no-same-owner" } as Record<
+    string,
+    string
+  >;
 
   function recipeOf(source: ImageSource): Recipe {
     if ("name" in source)

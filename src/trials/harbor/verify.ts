@@ -1,6 +1,6 @@
 // Runs a step's verifier where nothing of the agent's can see it, and reads its reward from a folder that only it had.
 import { chmodSync, lstatSync, readdirSync } from "node:fs";
-import { basename, join, posix } from "node:path";
+import { join, posix } from "node:path";
 import picomatch from "picomatch";
 import { PackFault } from "../../base/errors.ts";
 import { removeAll, tempFolder } from "../../base/folders.ts";
@@ -43,14 +43,22 @@ async function gather(work: Berth, declared: Artifact[], folder: string): Promis
     const argv = ["/bin/sh", "-c", line, "sh", ...outermost.map(({ path }) => path)];
     await copier.run({ argv, user: "0", timeoutSeconds: COPY_SECONDS });
   }
-  for (const [index, { exclude }] of outermost.entries()) {
-    const isExcluded = picomatch(exclude, { dot: true });
+  const rules = all.map(({ path, exclude }) => ({ path, matches: picomatch(exclude, { dot: true }) }));
+  /** What one artifact excludes is kept if another names it, or something in it. */
+  const isWanted = (file: string): boolean =>
+    rules.some(({ path, matches }) => {
+      if (isWithin(file, path)) return true;
+      const names = posix.relative(path, file).split("/");
+      return (
+        isWithin(path, file) && !names.some((name, at) => matches(name) || matches(names.slice(0, at + 1).join("/")))
+      );
+    });
+  for (const [index, { path: source }] of outermost.entries())
     walk(join(folder, `${index}`), (path, inner) => {
-      if (!isExcluded(inner) && !isExcluded(basename(inner))) return true;
+      if (isWanted(posix.join(source, inner))) return true;
       removeAll(path);
       return false;
     });
-  }
   return outermost.map(({ path }) => path);
 }
 

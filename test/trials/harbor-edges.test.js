@@ -1,0 +1,89 @@
+// What published Harbor tasks, and the agents on them, do that the plain case does not.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { expect } from "vitest";
+import { findProgram } from "../../src/base/paths.ts";
+import { copyRoot } from "../../src/sandbox/machines/copy-root.ts";
+import { harbor, rewarding, task } from "../support/harbor.js";
+import { needs } from "../support/needs.js";
+
+const { test } = needs("bwrap");
+const tasks = (...all) => harbor("bwrap", undefined, ...all);
+
+test("a trial that ends before its last step is never a pass, and is scored if it had failed by then", async () => {
+  const twoSteps = (name, first, files) =>
+    task(name, {
+      "task.toml": `[[steps]]\nname = "one"\n${first}\n[[steps]]\nname = "two"`,
+      ...{ "steps/one/instruction.md": "Go.", "steps/two/instruction.md": "Go on.", ...files },
+    });
+  const passing = { "tests/test.sh": `echo '{"reward": 1, "style": 0}' >/logs/verifier/reward.json` };
+  const needy = { "steps/two/workdir/setup.sh": "cat answer" };
+  const p = tasks(
+    twoSteps("gated", "min_reward = { style = 1 }", passing),
+    twoSteps("broken", "", { ...passing, ...needy }),
+    twoSteps("failed", "", needy),
+  );
+  const { of, overall } = await p.evaluate("--agent", "nop");
+  expect(overall).toMatchObject({ passed: 0, scored: 1, errors: 2 });
+  expect(of.gated.reason).toMatch(/no pass.*one is below its min_reward/);
+  expect(of.broken.reason).toMatch(/no pass.*two: setup.sh/);
+  expect(of.failed).toMatchObject({
+    reward: 0,
+    stages: { one: 0, two: null },
+    reason: expect.stringMatching(/setup.sh/),
+  });
+});
+
+test("COPY and ADD take what Docker's would, and a shared verifier sees hard links", async () => {
+  const p = tasks(
+    task("a", {
+      "environment/Dockerfile": `FROM base\nWORKDIR /app\nCOPY seed/* absent.lock* ./\nADD packed sum.tar.md5 ./
+        COPY packed /tmp/\nRUN tar -xf /tmp/packed -C /tmp`,
+      ...{ "environment/seed/.env": "", "environment/seed/plain": "", "environment/sum.tar.md5": "0" },
+      "environment/seed/__pycache__/lost.pyc": "",
+      "environment/inner": "",
+      "solution/solve.sh": null,
+      "tests/test.sh": `test plain -ef linked && ls -A | xargs; ${rewarding("false")}`,
+    }),
+  );
+  p.sh("tar -czf packed --owner 1234 --numeric-owner inner", "tasks/a/environment");
+  const [{ id }] = (await p.evaluate("--agent-cmd", "ln plain linked")).trials;
+  expect((await p.holdto("trial", "show", id)).stdout).toContain(".env inner linked lost.pyc plain sum.tar.md5");
+});
+
+test("an artifact that one entry excludes is kept if another names it", async () => {
+  const p = tasks(
+    task("a", {
+      "task.toml": `artifacts = [{ source = "/app", exclude = ["build"] }, "/app/build/out"]\n[verifier]\nenvironment_mode = "separate"`,
+      "solution/solve.sh": null,
+      "tests/Dockerfile": "FROM base\nCOPY test.sh /tests/",
+      "tests/test.sh": rewarding('test "$(echo /app/* /app/build/*)" = "/app/build /app/kept /app/build/out"'),
+    }),
+  );
+  const { trials } = await p.evaluate("--agent-cmd", "mkdir build; touch kept build/out build/lost");
+  expect(trials).toMatchObject([{ reward: 1 }]);
+});
+
+test("a script with Windows line endings is named", async () => {
+  const p = tasks(task("a", { "solution/solve.sh": null, "tests/test.sh": "#!/bin/sh\r\ntrue\r\n" }));
+  expect((await p.evaluate("--agent", "nop")).trials[0].reason).toContain("/tests/test.sh has Windows line endings");
+});
+
+test("a machine's root is copied while files come and go in it, but not if it is gone itself", async () => {
+  const p = tasks();
+  const features = { program: findProgram("bwrap"), overlays: true };
+  p.sh("mkdir -p root/locked root/busy; touch root/locked/kept; chmod 0 root/locked");
+  const churn = spawn("sh", ["-c", "while :; do seq 200 | xargs mkdir; rmdir *; done"], {
+    cwd: p.path("root/busy"),
+    detached: true,
+  });
+  const closed = once(churn, "close");
+  try {
+    for (const name of "abcde") await copyRoot(features, p.path("root"), p.path(name));
+  } finally {
+    process.kill(-churn.pid, "SIGKILL");
+    await closed;
+  }
+  expect(p.sh("stat -c %a e/locked; chmod 700 e/locked; ls e/locked")).toBe("0\nkept\n");
+  await expect(copyRoot(features, p.path("absent"), p.path("f"))).rejects.toThrow("could not be copied");
+});
