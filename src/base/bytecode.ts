@@ -1,17 +1,10 @@
 // Loading a bundle of dist/ with the bytecode that V8 made of it before.
+// Without the bytecode a program is only slower, so no failure to read or keep it matters.
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
+import { attempt } from "./errors.ts";
 import { stateFolder } from "./paths.ts";
-
-/** Without the bytecode a program is only slower, so no failure to read or keep it matters. */
-export function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
 
 /** The build puts the bundle's digest on its first line. */
 export const bytecodeName = (bundle: string): string => `${bundle.slice(3, 19)}-${process.version}-${process.arch}`;

@@ -39,3 +39,12 @@ export function ifPresent<T>(read: () => T): T | undefined {
     throw error;
   }
 }
+
+/** The value, or undefined on any failure: for work that only saves time. */
+export function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}

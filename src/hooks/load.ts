@@ -2,7 +2,8 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
-import { attempt, bytecodeName, exportsOf, keepBytecode, wrapped } from "../base/bytecode.ts";
+import { bytecodeName, exportsOf, keepBytecode, wrapped } from "../base/bytecode.ts";
+import { attempt } from "../base/errors.ts";
 import { sessionsFolder } from "../sessions/folder.ts";
 
 type Hook = typeof import("./entry.ts");

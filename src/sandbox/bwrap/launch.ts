@@ -13,7 +13,7 @@ export type Setting = { placements: Placement[]; network: "none" | "host" | Priv
 // This shell is process 1. When it ends, the kernel ends all the others before bubblewrap hears of it, so
 // bubblewrap's exit means that nothing is left. The `echo` fails if holdto died before --die-with-parent was armed.
 // The command's environment comes from the outer process, where other users cannot read it as they can arguments.
-const INIT = `echo >&3 || exit; exec 3>&-; (exec "$@"); `;
+const INIT = `echo >&3 || exit; exec 3>&-;`;
 const ISOLATION = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-cgroup-try", "--cap-drop", "ALL"];
 const LIFETIME = ["--as-pid-1", "--die-with-parent", "--new-session"];
 const FLAGS = { read: "--ro-bind", write: "--bind", device: "--dev-bind", link: "--symlink" };
@@ -80,7 +80,9 @@ export function launcherFor(
     const variables = Object.entries(command.env);
     const inner = variables.filter(([name]) => steersLoader(name)).flatMap((variable) => ["--setenv", ...variable]);
     const env = Object.fromEntries(variables.filter(([name]) => !steersLoader(name)));
-    const init = ["/bin/sh", "-c", INIT + afterwards, "sh"];
+    // A bare name could be taken for one of the shell's own commands. A path cannot, and needs no subshell.
+    const run = command.argv[0]?.startsWith("/") ? '"$@"' : '(exec "$@")';
+    const init = ["/bin/sh", "-c", `${INIT} ${run}; ${afterwards}`, "sh"];
     const argv = [...prefix, ...inner, "--chdir", command.cwd, "--", ...init, ...command.argv];
     return { argv, cwd: "/", env, endAll: endSandbox };
   };

@@ -1,7 +1,9 @@
 // To fork Node costs far more than to fork a shell. So a long job keeps small shells, and has them start bubblewrap.
 import { spawn } from "node:child_process";
-import { readlinkSync } from "node:fs";
+import { closeSync, ftruncateSync, openSync, readlinkSync, unlinkSync, writeSync } from "node:fs";
 import type { Socket } from "node:net";
+import { attempt } from "../../base/errors.ts";
+import { randomHex } from "../../base/hash.ts";
 import { once } from "../../base/once.ts";
 import { processTable, sendSignal } from "../../base/processes.ts";
 import { shellQuote } from "../../base/text.ts";
@@ -17,6 +19,17 @@ const WATCH = "(read -r _ <&3; kill -KILL 0) &";
 
 /** A shell cannot be handed a descriptor, but it can open ours. */
 const ownDescriptors = once(() => `/proc/${readlinkSync("/proc/self")}/fd`);
+const pathOf = (descriptor: number): string => `${ownDescriptors()}/${descriptor}`;
+
+/** Nameless and in memory, as it will hold commands' variables. Undefined where there is no place for one. */
+function secretFile(): number | undefined {
+  const path = `/dev/shm/holdto-${randomHex()}`;
+  return attempt(() => {
+    const descriptor = openSync(path, "wx", 0o600);
+    unlinkSync(path);
+    return descriptor;
+  });
+}
 
 const starts = new WeakMap<BwrapFeatures, number>();
 const idle = new Set<Starter>();
@@ -38,16 +51,22 @@ class Starter {
     stdio: ["pipe", "ignore", "ignore", "pipe"],
   });
   readonly #reports = this.#shell.stdio?.[3] as Socket | undefined;
+  readonly #options: number;
   #isOpen = true;
   #heard = "";
   #onStatus: (status: number) => void = () => {};
 
-  constructor() {
+  /** Takes over `options`, a file to pass bubblewrap its options in. */
+  constructor(options: number) {
+    this.#options = options;
     const gone = (): void => {
       this.close();
       this.#onStatus(KILLED);
     };
-    this.#shell.on("error", gone).on("exit", gone);
+    this.#shell
+      .on("error", gone)
+      .on("exit", gone)
+      .once("close", () => closeSync(options));
     this.#shell.stdin?.on("error", () => {}).write(`${WATCH}\n`);
     this.#reports?.on("error", () => {});
     this.#reports?.setEncoding("latin1").on("data", (text: string) => {
@@ -67,11 +86,17 @@ class Starter {
     });
   }
 
-  /** `options` reach bubblewrap on descriptor 4. */
-  start(argv: string[], options: string[], streams: Streams): Started {
-    const [stdin, stdout, stderr] = streams.map((descriptor) => `${ownDescriptors()}/${descriptor}`);
-    const words = (all: string[]): string => all.map(shellQuote).join(" ");
-    const line = `printf '%s\\000' ${words(options)} | ${words(argv)} 4<&0 2>${stderr} >${stdout} <${stdin}`;
+  /** `options` reach bubblewrap on descriptor 4. Undefined if there is no room for them. */
+  start(argv: string[], options: string[], streams: Streams): Started | undefined {
+    if (!this.#isOpen) return undefined;
+    const bytes = Buffer.from(`${options.join("\0")}\0`);
+    const written = attempt(() => {
+      ftruncateSync(this.#options);
+      return writeSync(this.#options, bytes, 0, bytes.length, 0);
+    });
+    if (written !== bytes.length) return void this.rest();
+    const [stdin, stdout, stderr, file] = [...streams, this.#options].map(pathOf);
+    const line = `${argv.map(shellQuote).join(" ")} 2>${stderr} >${stdout} <${stdin} 4<${file}`;
     const exited = this.run(line).finally(() => closeStreams(streams));
     const began = exited.then(() => this.#heard.startsWith("\n"));
     return { pid: this.#shell.pid as number, began, exited, release: once(() => this.rest()) };
@@ -104,10 +129,11 @@ class Starter {
 /** Undefined where a shell cannot open our descriptors, as after a change of user. */
 async function takeStarter(): Promise<Starter | undefined> {
   for (const starter of idle) if (idle.delete(starter)) return starter;
-  if (!areUsable) return undefined;
+  const file = areUsable ? secretFile() : undefined;
+  if (file === undefined) return undefined;
   closeAtExit();
-  const starter = new Starter();
-  if ((await starter.run(`test -e ${ownDescriptors()}/0`)) === 0) return starter;
+  const starter = new Starter(file);
+  if ((await starter.run(`test -r ${pathOf(file)}`)) === 0) return starter;
   areUsable = false;
   starter.close();
   return undefined;
@@ -125,18 +151,20 @@ export function throughStarter(launcher: Launcher, features: BwrapFeatures): Lau
     ...Object.entries(launcher.env).flatMap((variable) => ["--setenv", ...variable]),
   ];
   const argv = launcher.argv.toSpliced(launcher.argv.indexOf(features.program) + 1, 0, "--args", "4");
-  // A shell would drop a NUL in silence.
+  // A shell would drop a NUL in silence, and among the options one would begin another.
   if ([...options, ...argv].some((word) => word.includes("\0"))) return launcher;
-  let starter: Starter | undefined;
+  let running: Starter | undefined;
   return {
     ...launcher,
     async start(streams) {
-      starter = await takeStarter();
-      return starter?.start(argv, options, streams) ?? startChild(launcher, streams);
+      const starter = await takeStarter();
+      const started = starter?.start(argv, options, streams);
+      running = started && starter;
+      return started ?? startChild(launcher, streams);
     },
     async endAll(pid, exited) {
-      if (!starter) await launcher.endAll(pid, exited);
-      else if (!exited) starter.endSandbox();
+      if (!running) await launcher.endAll(pid, exited);
+      else if (!exited) running.endSandbox();
     },
   };
 }
