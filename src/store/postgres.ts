@@ -44,6 +44,8 @@ function poolFor({ url, password, variable }: Service): PostgresPool {
     Client: OwnClient,
     connectionString: url,
     application_name: OWN_NAME,
+    // One stays open, by which `gc` knows of an idle worker.
+    min: 1,
     max: CONNECTIONS,
     connectionTimeoutMillis: CONNECT_MS,
     query_timeout: QUERY_MS,

@@ -9,6 +9,7 @@ import { feedJob } from "../../src/trials/queue/feed.ts";
 import { redisExchange } from "../../src/trials/queue/redis.ts";
 import { readJob } from "../../src/trials/records.ts";
 import { cluster, holdtoOfVersion } from "../support/cluster.js";
+import { task } from "../support/harbor.js";
 import { needs } from "../support/needs.js";
 import { scriptedModel } from "../support/packs.js";
 import { processesNamed, project, scratchFolder, uniqueSleep, until } from "../support/project.js";
@@ -192,6 +193,15 @@ needs("postgres", "redis", "bwrap").describe("workers", () => {
     const [able, { trials }] = await Promise.all([p.worker([], { env }), p.evaluate("--resume", job.id)]);
     await until(() => able.recorded().length > 0);
     expect([other, lacking, able].map((worker) => worker.recorded())).toEqual([[], [], [trials[0].id]]);
+  });
+
+  test("a Harbor task is played by one that has the variable it needs, and refused by one that has not", async () => {
+    const p = await cluster(postgres(), task("a", { "task.toml": `[environment]\nenv = { GIVEN = "\${MINE}" }` }));
+    const [, job] = await Promise.all([p.worker(), p.begin("tasks", "--agent", "oracle", "--sandbox", "bwrap")]);
+    await until(() => /refuses this job.*MINE/.test(job.seen.stderr));
+    rmSync(p.path("tasks"), { recursive: true });
+    await p.worker([], { env: { MINE: "mine" } });
+    expect((await job.done).json.trials).toMatchObject([{ outcome: "met", reward: 1 }]);
   });
 
   test("one that was paused past its lease plays the trial afresh, and does not grade it as out of time", async () => {

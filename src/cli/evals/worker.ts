@@ -5,6 +5,7 @@ import { InputError } from "../../base/errors.ts";
 import { packageVersion } from "../../base/paths.ts";
 import { serviceOf } from "../../base/services.ts";
 import { count } from "../../base/text.ts";
+import { refuseIfAll } from "../../packs/pack.ts";
 import { type Home, openHome, sweep } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import { tablesFor } from "../../trials/job.ts";
@@ -26,7 +27,10 @@ async function prepare(terminal: Terminal, home: Home, job: Job): ReturnType<Wor
       `it has no sandbox (${harness.sandbox.fellBackBecause}). Mend that, or begin the job with --sandbox none.`,
     );
   sweep(home);
-  return { harness, tables: await tablesFor(harness, job.packs, job.player) };
+  const tables = await tablesFor(harness, job.packs, job.player);
+  // It would otherwise turn trials into errors, and faster than the workers that can play them take them.
+  refuseIfAll([...tables.values()].map(({ bench }) => bench.refusal));
+  return { harness, tables };
 }
 
 export async function worker({ display, signal }: Terminal, options: WorkerOptions): Promise<Reply> {
