@@ -1,9 +1,11 @@
 // A YAML file that a person wrote, read so that every error has its line.
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+
+import { isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
 import type * as z from "zod";
-import { InputError, messageOf } from "../base/errors.ts";
+import { InputError } from "../base/errors.ts";
 import { readUserText } from "../base/text.ts";
 import { type Path, validate } from "./explain.ts";
+import { parseYaml, YamlError } from "./parse-yaml.ts";
 
 export type YamlFile = {
   data: unknown;
@@ -22,28 +24,17 @@ function offsetOf(node: unknown, [key, ...rest]: Path): number | undefined {
   return item ?? (isNode(node) ? node.range?.[0] : undefined);
 }
 
-const YAML_MENDS: Record<string, string> = {
-  DUPLICATE_KEY: "Keep one of them.",
-  TAB_AS_INDENT: "Indent with spaces.",
-  MULTIPLE_DOCS: "Remove the --- line.",
-};
-
 export function readYamlFile(file: string, label: string): YamlFile {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(readUserText(file, label, 1), { lineCounter, prettyErrors: false, merge: true });
-  const at = (offset: number): string => `${label}:${lineCounter.linePos(offset).line}`;
-  const where = (...path: Path): string => at(offsetOf(document.contents, path) ?? 0);
-  const [error] = [...document.errors, ...document.warnings];
-  const quoting = "Mend the YAML: text that holds a colon, or starts with * or another sign, needs quotes.";
-  if (error) throw new InputError(`${at(error.pos[0])}: ${error.message}. ${YAML_MENDS[error.code] ?? quoting}`);
-  let data: unknown;
+  const lines = new LineCounter();
+  const at = (offset: number): string => `${label}:${lines.linePos(offset).line}`;
+  let parsed: ReturnType<typeof parseYaml>;
   try {
-    data = document.toJS() ?? {};
-  } catch (cause) {
-    const alias = /: (\S+)$/.exec(messageOf(cause))?.[1];
-    const offset = readUserText(file, label, 1).indexOf(`*${alias}`);
-    throw new InputError(`${at(Math.max(offset, 0))}: ${messageOf(cause)}. ${quoting}`);
+    parsed = parseYaml(readUserText(file, label, 1), lines);
+  } catch (error) {
+    throw error instanceof YamlError ? new InputError(`${at(error.offset)}: ${error.message}`) : error;
   }
+  const { document, data } = parsed;
+  const where = (...path: Path): string => at(offsetOf(document.contents, path) ?? 0);
 
   function read<T>(schema: z.ZodType<T>, value: unknown, ...path: Path): T {
     const result = validate(schema, value);

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { InputError } from "../base/errors.ts";
+import { TOO_DEEP } from "../base/nesting.ts";
 
 /** What a call gives back: words for a reader, the same as data, and the exit status that goes with them. */
 export type Reply = {
@@ -26,13 +27,7 @@ export type ToolDefinition = { name: string; description: string; parameters: Re
 
 export const listed = (toolset: Toolset): Toolset => toolset.filter(({ unlisted }) => !unlisted);
 
-export const TOO_DEEP = "The arguments are nested too deeply.";
-
-/** Whether walking a call's input could overflow the stack. */
-export function isTooDeep(input: unknown, levelsLeft = 100): boolean {
-  if (typeof input !== "object" || input === null) return false;
-  return levelsLeft === 0 || Object.values(input).some((inner) => isTooDeep(inner, levelsLeft - 1));
-}
+export const DEEP_ARGUMENTS = `The arguments are ${TOO_DEEP}.`;
 
 const schemas = new WeakMap<z.ZodType, ToolDefinition["parameters"]>();
 

@@ -1,8 +1,10 @@
 // What a trial leaves behind. These are stored as they are, so a field may be added but never changed or removed.
+
 import type { Step } from "../agents/agent.ts";
 import type { Digest } from "../base/hash.ts";
+import { isTooDeep } from "../base/nesting.ts";
 import { redactAll, type Secrets } from "../base/secrets.ts";
-import { isTooDeep, TOO_DEEP, type ToolDefinition } from "../tools/toolset.ts";
+import { DEEP_ARGUMENTS, type ToolDefinition } from "../tools/toolset.ts";
 import type { Call, Role } from "../worlds/world.ts";
 
 /** A `prompt` begins a session, in which the agent remembers nothing of those before. */
@@ -36,7 +38,7 @@ export class Recorder {
   add(role: Role, given: Step | { type: "prompt"; text: string }): void {
     const { rollout } = this;
     if (rollout.truncated) return;
-    const step = given.type === "tool_call" && isTooDeep(given.input) ? { ...given, input: TOO_DEEP } : given;
+    const step = given.type === "tool_call" && isTooDeep(given.input) ? { ...given, input: DEEP_ARGUMENTS } : given;
     this.#characters += JSON.stringify(step).length;
     const at = new Date().toISOString();
     if (rollout.steps.length < MOST_STEPS && this.#characters <= MOST_CHARACTERS) {

@@ -1,11 +1,12 @@
 import type { Agent } from "../agents/agent.ts";
 import { InputError, messageOf, PackFault } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
+import { isTooDeep } from "../base/nesting.ts";
 import { redactAll, unguessable } from "../base/secrets.ts";
 import { excerpt, oneLine } from "../base/text.ts";
 import type { Pack } from "../packs/pack.ts";
 import { openSandbox } from "../sandbox/choose.ts";
-import { isTooDeep, type Reply, replyFrom, TOO_DEEP, type Tool } from "../tools/toolset.ts";
+import { DEEP_ARGUMENTS, type Reply, replyFrom, type Tool } from "../tools/toolset.ts";
 import { asWorld, modulesOf } from "../worlds/modules.ts";
 import { mayUse, Simulation } from "../worlds/simulation.ts";
 import type { Call, Happening, Script, World } from "../worlds/world.ts";
@@ -33,7 +34,7 @@ function arenaOf(harness: Harness, world: World, simulation: Simulation): Arena 
         ([name, tool]): Tool => ({
           ...{ name, description: tool.description, input: tool.input, unlisted: !mayUse(role, tool) },
           async call(input = {}) {
-            if (isTooDeep(input)) throw new InputError(TOO_DEEP);
+            if (isTooDeep(input)) throw new InputError(DEEP_ARGUMENTS);
             try {
               return replyOf(simulation.call({ tool: name, input: redactAll(input, secrets), role, session }));
             } catch (error) {

@@ -8,6 +8,7 @@ const STOP = { event: "Stop" };
 const GOOD = gate("good", STOP, "true");
 const ON = "on: [{ event: Stop }]\n";
 const CHECKS = "checks: [{ script: ./check.sh }]\n";
+const BOMB = Array.from({ length: 12 }, (_, n) => `a${n}: &a${n} [${Array(9).fill(n ? `*a${n - 1}` : 1)}]\n`).join("");
 const bad = (text) => ({ ...gate("bad", STOP, "true"), ".holdto/gate/bad/gate.yaml": text });
 
 async function load(files, prepare) {
@@ -53,7 +54,17 @@ test.each([
   ["a pin outside", context("bad", { event: "PreToolUse" }, { pin: ["../x"] }), "inside the workspace"],
   ["an undeclared context", bad(`${ON}require: [{ context: nope }]`), 'no context "nope"'],
   ["shell syntax", bad(`${ON}checks: [{ script: a | b }]`), "Put shell syntax in the script"],
-  ["a match that YAML takes for a tag", bad(`on:\n- event: Stop\n  match: !context.a.active\n${CHECKS}`), "in quotes"],
+  [
+    "a match that YAML takes for a tag",
+    bad(`on:\n- event: Stop\n  match: !context.a.active\n${CHECKS}`),
+    "needs quotes",
+  ],
+  ["a key twice", bad(ON + CHECKS + ON), "3:1: Map keys must be unique"],
+  ["two documents", bad(`${ON}---\n${CHECKS}`), "Remove the --- line"],
+  ["deep lists", bad(`${ON}checks: ${"[".repeat(400_000)}`), "nested more than 100 deep"],
+  ["an alias of itself", bad(`on: &a [*a]\n${CHECKS}`), "an alias of itself"],
+  ["an alias bomb", bad(ON + CHECKS + BOMB), "aliases stand for too much"],
+  ["too much text", bad(`${ON + CHECKS}#${"x".repeat(2 ** 20)}`), "limit of 1 MB"],
   ["a misplaced file", { ".holdto/gates/bad/gate.yml": ON }, "Move it to .holdto/gate/bad/gate.yaml"],
   ["a file of another name", { ".holdto/gate/bad/rule.yaml": ON }, "Move it to .holdto/gate/bad/gate.yaml"],
   ["an editor's suffix", { ".holdto/gate/bad/Gate.yaml.txt": ON }, "Move it to .holdto/gate/bad/gate.yaml"],

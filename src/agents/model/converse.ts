@@ -1,4 +1,5 @@
 // The loop of a model and its tools. With the AI SDK, this is a bundle of its own.
+
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAI } from "@ai-sdk/openai";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
@@ -12,9 +13,10 @@ import {
   type ToolResultPart,
 } from "ai";
 import { messageOf } from "../../base/errors.ts";
+import { isTooDeep } from "../../base/nesting.ts";
 import { oneLine, parseJson } from "../../base/text.ts";
 import { causeOfStatus, endingOf } from "../../clients/failures.ts";
-import { isTooDeep, TOO_DEEP, type ToolDefinition } from "../../tools/toolset.ts";
+import { DEEP_ARGUMENTS, type ToolDefinition } from "../../tools/toolset.ts";
 import type { Ending, Task } from "../agent.ts";
 import type { Endpoint, ModelSpec } from "./endpoint.ts";
 
@@ -104,7 +106,7 @@ export async function converse(conversation: Conversation): Promise<Ending> {
         : { outcome: "finished" };
     }
     if (toolCalls.some(({ input }) => isTooDeep(input))) {
-      onStep({ type: "notice", text: TOO_DEEP });
+      onStep({ type: "notice", text: DEEP_ARGUMENTS });
       return { outcome: "finished" };
     }
 

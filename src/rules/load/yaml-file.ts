@@ -1,18 +1,17 @@
 // One YAML file of rules, and the faults found in it, each with its line and column.
+
 import { distance } from "fastest-levenshtein";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, type Node, visit } from "yaml";
 import type * as z from "zod";
 import { messageOf } from "../../base/errors.ts";
 import { isRecord, oneLine, readUserText } from "../../base/text.ts";
 import { type Path, validate } from "../../contract/explain.ts";
-
-const QUOTING =
-  "Mend the YAML: indent with spaces, and put text that holds ': ' or ' #', or starts with a sign, in quotes or after >-.";
+import { parseYaml, YamlError } from "../../contract/parse-yaml.ts";
 
 /** What text picks up on its way from a web page or a chat, which the parser's own message does not name. */
 const PASTED: [RegExp, string][] = [
   [/^```/m, "this is a Markdown fence, which is not YAML. Remove the ``` lines."],
-  [/(?<=^[ -]*(\w+:)?)\u00a0/m, "this is a no-break space. Put a plain space in its place."],
+  [/\u00a0(?<=^[ -]*(\w+:)?.)/m, "this is a no-break space. Put a plain space in its place."],
 ];
 
 /** The node at `path`, or the nearest above it. With `key`, the last name itself and not its value. */
@@ -58,19 +57,16 @@ export class YamlFile {
 
   #parse(): Record<string, unknown> | undefined {
     try {
-      const document = parseDocument(this.#text, { lineCounter: this.#lines, prettyErrors: false, merge: true });
+      const { document, data } = parseYaml(this.#text, this.#lines);
       this.#root = document.contents;
-      // An unquoted match that starts with "!" reads as a tag, which is only a warning but would reverse its meaning.
-      const [error] = [...document.errors, ...document.warnings];
-      const data: unknown = error ? undefined : (document.toJS() ?? {});
       if (isRecord(data) && !hasPastedKey(document)) return data;
-      const message = error ? `${error.message}. ${QUOTING}` : "the file must hold keys and values. See docs/rules.md.";
-      const [sign, cause] = PASTED.find(([pattern]) => pattern.test(this.#text)) ?? [];
-      this.faults.push(`${this.#place(sign ? this.#text.search(sign) : (error?.pos[0] ?? 0))}: ${cause ?? message}`);
+      throw new YamlError("the file must hold keys and values. See docs/rules.md.", 0);
     } catch (error) {
-      this.faults.push(`${this.#place(0)}: ${messageOf(error)}. ${QUOTING}`);
+      if (!(error instanceof YamlError)) throw error;
+      const [sign, cause] = PASTED.find(([pattern]) => pattern.test(this.#text)) ?? [];
+      this.faults.push(`${this.#place(sign ? this.#text.search(sign) : error.offset)}: ${cause ?? error.message}`);
+      return undefined;
     }
-    return undefined;
   }
 
   #place(offset: number): string {

@@ -1,0 +1,11 @@
+/** For all data from outside. Whatever walks a deeper value could overflow the stack. */
+export const MAX_NESTING = 100;
+
+/** Ends "… is" or "… are". */
+export const TOO_DEEP = `nested more than ${MAX_NESTING} deep`;
+
+/** Also true of a value that holds itself. */
+export function isTooDeep(value: unknown, levelsLeft = MAX_NESTING): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levelsLeft === 0 || Object.values(value).some((inner) => isTooDeep(inner, levelsLeft - 1));
+}

@@ -1,0 +1,76 @@
+// The one way in which YAML is parsed, in time and memory that grow with the text alone.
+import { Composer, type CST, type Document, isScalar, Lexer, type LineCounter, Parser, visit } from "yaml";
+import { messageOf } from "../base/errors.ts";
+import { isTooDeep, MAX_NESTING, TOO_DEEP } from "../base/nesting.ts";
+
+/** The message has the cause and the mend. `offset` is into the text. */
+export class YamlError extends Error {
+  readonly offset: number;
+
+  constructor(message: string, offset: number) {
+    super(message);
+    this.offset = offset;
+  }
+}
+
+const MAX_ALIASES = 1000;
+const DEEP = `this is ${TOO_DEEP}, or holds an alias of itself. Flatten it.`;
+const ALIASES = "the aliases stand for too much. Write the values out.";
+const QUOTING =
+  "Mend the YAML: text that holds a colon or ' #', or starts with * or another sign, needs quotes, or >- before it.";
+
+function* tokensOf(text: string, lines: LineCounter): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    // Beside the collections, the stack has the document and the value being read.
+    if (parser.stack.length > MAX_NESTING + 2) throw new YamlError(DEEP, parser.offset);
+  }
+  yield* parser.end();
+}
+
+/** The library compares each key with every other, and searches the whole document for each alias. */
+function checkKeysAndAliases(document: Document): void {
+  let aliases = 0;
+  visit(document, {
+    Alias(_role, { range }) {
+      if (++aliases > MAX_ALIASES) throw new YamlError(ALIASES, range?.[0] ?? 0);
+    },
+    Map(_role, { items }) {
+      const seen = new Set<unknown>();
+      for (const { key } of items) {
+        if (!isScalar(key)) continue;
+        if (seen.has(key.value)) throw new YamlError("Map keys must be unique. Keep one of them.", key.range?.[0] ?? 0);
+        seen.add(key.value);
+      }
+    },
+  });
+}
+
+function dataOf(document: Document, text: string): unknown {
+  try {
+    return document.toJS() ?? {};
+  } catch (error) {
+    const alias = /^Unresolved alias.*: (\S+)$/.exec(messageOf(error))?.[1];
+    const isBomb = error instanceof RangeError || messageOf(error).startsWith("Excessive alias");
+    const offset = Math.max(text.indexOf(`*${alias ?? ""}`), 0);
+    throw new YamlError(isBomb ? ALIASES : `${messageOf(error)}. ${QUOTING}`, offset);
+  }
+}
+
+/** Throws a `YamlError`. Either way, `lines` learns where the lines begin. An empty text gives `{}`. */
+export function parseYaml(text: string, lines: LineCounter): { document: Document; data: unknown } {
+  const composer = new Composer({ merge: true, uniqueKeys: false });
+  const [first, second] = composer.compose(tokensOf(text, lines), true, text.length);
+  const document = first as Document.Parsed;
+  // Text that starts with "!" reads as a tag, which is only a warning but would reverse a match's meaning.
+  const [error] = [...document.errors, ...document.warnings];
+  const mend = error?.code === "TAB_AS_INDENT" ? "Indent with spaces." : QUOTING;
+  if (error) throw new YamlError(`${error.message}. ${mend}`, error.pos[0]);
+  if (second) throw new YamlError("a second document begins here. Remove the --- line.", second.range[0]);
+  checkKeysAndAliases(document);
+  const data = dataOf(document, text);
+  if (isTooDeep(data)) throw new YamlError(DEEP, Math.max(text.indexOf("*"), 0));
+  return { document, data };
+}
