@@ -28,7 +28,8 @@ const USUAL_SEEDS = { isolated: 1, work: 20 };
 
 function faultsOf({ pack }: Bench, script: string, { reward, reason, details, stages }: Grade): string[] {
   if (reward === null) return [`${script}: ${reason}`];
-  if (pack.harbor) return script === "nop" && reward >= 1 ? ["doing nothing passes"] : [];
+  // Its bench has tried both already.
+  if (pack.harbor) return [];
   if (script === "oracle") {
     const failing = details.filter(({ score }) => score < 1);
     return failing.map(

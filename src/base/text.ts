@@ -26,6 +26,15 @@ export function readUserText(file: string, label: string, maxMegabytes: number):
   return text;
 }
 
+/** How a script was saved, if that keeps it from running, and the mend. The words follow its name. */
+export function whyShellMisreads(script: Buffer): string | undefined {
+  if (/^(efbbbf|fffe|feff)/.test(script.toString("hex", 0, 3)))
+    return "starts with a byte order mark, which spoils its first line. Save it as UTF-8 without a BOM.";
+  return /^[^\n]*\r/.test(script.toString("latin1", 0, 1024))
+    ? "has Windows line endings (CRLF). Save it with LF."
+    : undefined;
+}
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to remove
 const CONTROLS = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
 

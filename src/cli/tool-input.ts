@@ -1,10 +1,23 @@
-import { readFileSync } from "node:fs";
 import { InputError } from "../base/errors.ts";
 import { isRecord, parseJson } from "../base/text.ts";
 
+const MOST_MEGABYTES = 16;
+
+async function fromStdin(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin) {
+    bytes += chunk.length;
+    if (bytes > MOST_MEGABYTES * 2 ** 20)
+      throw new InputError(`A tool's arguments may be ${MOST_MEGABYTES} MB at most. Make several calls.`);
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
 /** A tool's arguments, as they are given on the command line. "-" reads them from stdin. */
-export function toolInput(json = "{}"): object {
-  const input = parseJson(json === "-" ? readFileSync(0, "utf8") : json);
+export async function toolInput(json = "{}"): Promise<object> {
+  const input = parseJson(json === "-" ? await fromStdin() : json);
   if (isRecord(input)) return input;
   throw new InputError(`A tool's arguments are one JSON object, such as '{"id": "A-1"}'. Mind your shell's quoting.`);
 }

@@ -1,6 +1,9 @@
 // The shape of pack.yaml.
 import * as z from "zod";
 
+export const MOST_LISTED = 200;
+export const TOO_MANY = `may have ${MOST_LISTED} entries at most`;
+
 const text = z.string().regex(/\S/, "must not be empty");
 const list = z.array(text);
 const key = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/, "must be up to 64 small letters, digits, - or _");
@@ -32,7 +35,7 @@ export const PackFileSchema = z.strictObject({
   targetPassRate: z.number().positive().max(1).optional(),
   draft: z.boolean().optional(),
   instruction: z
-    .union([text, list.min(1)], "must be a file, or a list of one for each session")
+    .union([text, list.min(1).max(MOST_LISTED, TOO_MANY)], "must be a file, or a list of one for each session")
     .default("instruction.md"),
   maxMinutes: z.number().positive().default(60),
   world: text.optional(),
@@ -46,9 +49,8 @@ export const PackFileSchema = z.strictObject({
     .string()
     .regex(/^\/[^/]/, "must be an absolute path")
     .default("/workspace"),
-  stages: z.array(z.unknown()).min(1),
-  failureModes: z.array(FailureModeSchema).default([]),
+  stages: z.array(z.unknown()).min(1).max(MOST_LISTED, TOO_MANY),
+  failureModes: z.array(FailureModeSchema).max(MOST_LISTED, TOO_MANY).default([]),
 });
 
 export type PackFile = z.infer<typeof PackFileSchema>;
-export type FailureMode = z.infer<typeof FailureModeSchema>;

@@ -6,36 +6,14 @@ import type { Home } from "../store/home.ts";
 import { leaseHolder } from "../store/lease.ts";
 import { nameOf } from "./player.ts";
 import { type Job, sizeOf, type Trial } from "./records.ts";
-import {
-  differenceOf,
-  type Interval,
-  intervalOfMean,
-  mean,
-  type Pair,
-  passAtK,
-  passHatK,
-  permutationTest,
-  sum,
-  wilson,
-} from "./statistics.ts";
+import { type Interval, intervalOfMean, mean, passAtK, passHatK, sum, wilson } from "./statistics.ts";
 
-export type TrialRow = Pick<
-  Trial,
-  | "id"
-  | "pack"
-  | "version"
-  | "agent"
-  | "seed"
-  | "outcome"
-  | "reward"
-  | "stages"
-  | "failureModes"
-  | "usage"
-  | "reason"
-  | "limit"
-  | "rewards"
-  | "notes"
-> & {
+const IN_A_ROW = [
+  ...["id", "pack", "version", "agent", "seed", "outcome", "reward", "stages"],
+  ...["failureModes", "usage", "reason", "limit", "rewards", "notes"],
+] as const;
+
+export type TrialRow = Pick<Trial, (typeof IN_A_ROW)[number]> & {
   review?: NonNullable<Trial["review"]>["decision"];
 };
 
@@ -89,13 +67,12 @@ export type JobView = Pick<Job, "id" | "composition" | "createdAt" | "regrades" 
 
 /** An interval wider than this would hold almost any target. */
 const WIDEST_TELLING = 0.4;
-const NOISE_LEVEL = 0.05;
 
 /** A Harbor task's reward can be any number. */
 const passes = (reward: number): boolean => reward >= 1;
-const isScored = ({ reward }: TrialRow): boolean => reward !== null;
-const rewardsOf = (rows: TrialRow[]): number[] => rows.flatMap(({ reward }) => reward ?? []);
-const byTask = (rows: TrialRow[]): Map<string, TrialRow[]> =>
+export const isScored = ({ reward }: TrialRow): boolean => reward !== null;
+export const rewardsOf = (rows: TrialRow[]): number[] => rows.flatMap(({ reward }) => reward ?? []);
+export const byTask = (rows: TrialRow[]): Map<string, TrialRow[]> =>
   groupBy(rows, ({ version, seed }) => `${version} ${seed}`);
 
 function ratesOf(rows: TrialRow[], trials: number): Rates {
@@ -150,40 +127,9 @@ function resultsOf(pack: Pack, rows: TrialRow[], trials: number): PackResults {
   };
 }
 
-export function rowOf({
-  id,
-  pack,
-  version,
-  agent,
-  seed,
-  outcome,
-  reward,
-  stages,
-  failureModes,
-  usage,
-  reason,
-  limit,
-  rewards,
-  notes,
-  review,
-}: Trial): TrialRow {
-  return {
-    id,
-    pack,
-    version,
-    agent,
-    seed,
-    outcome,
-    reward,
-    stages,
-    failureModes,
-    usage,
-    reason,
-    limit,
-    rewards,
-    notes,
-    review: review?.decision,
-  };
+export function rowOf(trial: Trial): TrialRow {
+  const picked = Object.fromEntries(IN_A_ROW.map((key) => [key, trial[key]]));
+  return { ...picked, review: trial.review?.decision } as TrialRow;
 }
 
 /** `costUsd` includes what unfinished trials cost. */
@@ -222,39 +168,5 @@ export async function addUp({ store, trees }: Home, job: Job, trials: TrialRow[]
     overall,
     packs,
     trials,
-  };
-}
-
-export type Comparison = {
-  jobs: [string, string];
-  /** Tasks that both jobs have scored, and those that only one has. */
-  paired: number;
-  unpaired: number;
-  meanReward: [number, number];
-  /** The second job's less the first's. */
-  difference: number;
-  p: number;
-  significant: boolean;
-  packs: { pack: string; meanReward: [number, number] }[];
-};
-
-/** Undefined when the jobs have no pack version and seed in common. */
-export function compare(a: JobView, b: JobView): Comparison | undefined {
-  const [first, second] = [byTask(a.trials.filter(isScored)), byTask(b.trials.filter(isScored))];
-  const tasks = [...first].flatMap(([task, rows]) => {
-    const others = second.get(task);
-    return others ? [{ pack: rows[0]?.pack ?? "", pair: [rewardsOf(rows), rewardsOf(others)] as Pair }] : [];
-  });
-  if (tasks.length === 0) return undefined;
-  const meansOf = (some: typeof tasks): [number, number] => [
-    mean(some.map(({ pair }) => mean(pair[0]))),
-    mean(some.map(({ pair }) => mean(pair[1]))),
-  ];
-  const pairs = tasks.map(({ pair }) => pair);
-  const p = permutationTest(pairs);
-  return {
-    ...{ jobs: [a.id, b.id], paired: tasks.length, unpaired: first.size + second.size - 2 * tasks.length },
-    ...{ meanReward: meansOf(tasks), difference: differenceOf(pairs), p, significant: p < NOISE_LEVEL },
-    packs: [...groupBy(tasks, ({ pack }) => pack)].map(([pack, some]) => ({ pack, meanReward: meansOf(some) })),
   };
 }

@@ -152,12 +152,14 @@ needs("bwrap").describe("a job", () => {
       task("malformed", { "task.toml": "\n\nx = " }),
       task("staged", { "environment/Dockerfile": "FROM a\nFROM b" }),
       task("needy", { "task.toml": `[verifier.env]\nKEY = '\${NOT_SET}'` }),
+      task("idle", { "tests/test.sh": rewarding("true") }),
       task("offline", { "tests/test.sh": `echo could not download pytest; ${rewarding("false")}` }),
     );
     const { of, overall, stderr } = await p.evaluate("--agent-cmd", "echo yes | tee answer", "--trials", "2");
-    expect(overall).toMatchObject({ scored: 2, errors: 8, passRate: 1 });
-    expect(stderr).toMatch(/^tasks\/malformed\/task.toml:3: this is not TOML.*\[1\/10\]/ms);
+    expect(overall).toMatchObject({ scored: 2, errors: 10, passRate: 1 });
+    expect(stderr).toMatch(/^tasks\/malformed\/task.toml:3: this is not TOML.*\[1\/12\]/ms);
     expect(of.staged.reason).toContain("staged/environment/Dockerfile:2: a second FROM");
+    expect(of.idle.reason).toContain("Doing nothing passes here");
     expect(of.needy.reason).toContain("needs the variable NOT_SET");
     expect(of.offline.reason).toMatch(/own solution does not pass here.*could not download pytest/);
     expect(await p.said(of.offline)).toBe("");

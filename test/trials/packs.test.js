@@ -39,6 +39,8 @@ test("pack list shows every axis, and only siblings that exist; the version foll
 test.for([
   [{ "quick/hidden/oracle.sh": "echo yes > a" }, /the oracle fails b/],
   [{ "quick/hidden/oracle.sh": "exit 9" }, /oracle.sh exited with status 9/],
+  [{ "quick/hidden/oracle.sh": "\ufefftee a b" }, /oracle.sh starts with a byte order mark/],
+  [{ "quick/hidden/oracle.sh": "cd test\r\nexit\r\n" }, /oracle.sh has Windows line endings/],
   [{ "quick/workspace/b": "yes" }, /doing nothing earns b/],
   [{ "quick/hidden/failures/gut.sh": "echo > notes" }, /failure:gut meets untouched/],
   [{ "quick/pack.yaml": { ...PACK, failureModes: [{ name: "idle", fails: "a" }] } }, /no script for failure:idle/],
@@ -71,6 +73,18 @@ test.for([
     "nop",
   );
   expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
+});
+
+test("a call that is too large is refused", async () => {
+  const { code, stderr } = await lab().holdto("trial", "call", "trial_0", "shell", "-", {
+    input: Buffer.alloc(2 ** 24 + 1),
+  });
+  expect([code, stderr]).toEqual([2, expect.stringContaining("16 MB at most")]);
+});
+
+test("a pack with too many stages is refused", async () => {
+  const p = lab({ "quick/pack.yaml": { ...PACK, stages: Array(201).fill(A) } });
+  expect((await p.holdto("pack", "list", "quick")).stderr).toMatch(/stages .*200/);
 });
 
 test.for(["../hidden/check.sh", "../../work/world.ts"])(

@@ -125,8 +125,8 @@ export function addEvalCommands(program: Command, session: Session): void {
     .addHelpText(...example(`holdto trial call trial_0123456789ab screen_open '{"path": "/"}'`))
     .action(
       session.socket
-        ? session.action((_id: string, tool: string, json?: string) =>
-            callTool(session.socket as string, tool, toolInput(json)),
+        ? session.action(async (_id: string, tool: string, json?: string) =>
+            callTool(session.socket as string, tool, await toolInput(json)),
           )
         : handler("callTrial"),
     );

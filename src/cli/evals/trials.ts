@@ -64,7 +64,7 @@ export async function callTrial(
   json: string | undefined,
   { role }: { role?: Role },
 ): Promise<Reply> {
-  const input = toolInput(json);
+  const input = await toolInput(json);
   await using home = await openHome();
   return await (await stepperOf(terminal, home, id)).call(tool, input, role);
 }

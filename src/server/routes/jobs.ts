@@ -1,11 +1,11 @@
 import { Readable } from "node:stream";
 import * as z from "zod";
 import { InputError } from "../../base/errors.ts";
+import { compare } from "../../trials/compare.ts";
 import { recordsOf } from "../../trials/export/export.ts";
 import { cancelJob } from "../../trials/job.ts";
 import { slotOf } from "../../trials/progress.ts";
 import { JOB_KIND, readJob, sizeOf, slotAt, TrialLedger, trialsOf } from "../../trials/records.ts";
-import { compare } from "../../trials/results.ts";
 import { Tracker } from "../../trials/tracker.ts";
 import { type Desk, id, PAGING, paged, pageOf, type Route, recent, route } from "../route.ts";
 import { Comparison, JobSummary, TrialCell } from "../shapes.ts";

@@ -20,7 +20,8 @@ import type { Harness } from "../bench.ts";
 /** By default it runs as the image's user, and reaches no host. */
 export type Order = Omit<Command, "cwd" | "env"> & { env?: Variables; user?: string; reach?: Reach };
 
-export type Site = { harness: Harness; machines: Machines; environment: Environment; image: Image };
+/** An environment with its image built, from which any number of berths can be opened. */
+export type Blueprint = { harness: Harness; machines: Machines; environment: Environment; image: Image };
 
 /** `reaches` are all that its commands will ask for. */
 export type BerthOptions = { mounts: HostMount[]; reaches: Reach[]; onRefused?(refusal: string): void };
@@ -57,7 +58,7 @@ export function openFolder(parent: string, name: string): string {
 export const isOnline = ({ areContainers }: Machines, reaches: Reach[]): boolean =>
   areContainers && reaches.every((reach) => reach === "public");
 
-type Parts = { site: Site; machine: Machine; gateway?: Gateway; inbox: HostMount; cleanup: Cleanup };
+type Parts = { blueprint: Blueprint; machine: Machine; gateway?: Gateway; inbox: HostMount; cleanup: Cleanup };
 
 export class Berth implements AsyncDisposable {
   readonly workdir: string;
@@ -65,15 +66,15 @@ export class Berth implements AsyncDisposable {
   readonly #parts: Parts;
 
   private constructor(parts: Parts) {
-    const { environment, image } = parts.site;
+    const { environment, image } = parts.blueprint;
     this.workdir = environment.workdir ?? image.workdir;
     this.env = { ...image.env, ...resolved(environment.env) };
     this.#parts = parts;
   }
 
   /** Resolves once its entrypoint has been started and its healthcheck passes. */
-  static async open(site: Site, { mounts, reaches, onRefused }: BerthOptions): Promise<Berth> {
-    const { harness, machines, environment, image } = site;
+  static async open(blueprint: Blueprint, { mounts, reaches, onRefused }: BerthOptions): Promise<Berth> {
+    const { harness, machines, environment, image } = blueprint;
     await using opening = new Cleanup();
     const all = [environment.reach, ...reaches];
     const online = isOnline(machines, all);
@@ -94,7 +95,7 @@ export class Berth implements AsyncDisposable {
       gpu,
     };
     const machine = opening.use(await machines.start(image, spec));
-    const berth = new Berth({ site, machine, gateway, inbox, cleanup: opening.move() });
+    const berth = new Berth({ blueprint, machine, gateway, inbox, cleanup: opening.move() });
     opening.use(berth);
 
     const logs = "/logs/agent /logs/verifier /logs/artifacts";
@@ -111,7 +112,7 @@ export class Berth implements AsyncDisposable {
 
   /** In the working directory, or in the root if that has gone. */
   async run({ reach = [], env, argv, signal, ...order }: Order): Promise<Exit> {
-    const { site, machine, gateway } = this.#parts;
+    const { blueprint, machine, gateway } = this.#parts;
     const inWorkdir = ["/bin/sh", "-c", 'cd "$1" 2>&-; shift; exec "$@"', "sh", this.workdir, ...argv];
     const launch = { argv: inWorkdir, env: { ...this.env, ...env } };
     gateway?.allow(reach === "public" ? ["*"] : reach);
@@ -119,9 +120,9 @@ export class Berth implements AsyncDisposable {
       ...order,
       ...(gateway && reach.length > 0 ? gateway.wrap(launch) : launch),
       cwd: "/",
-      signal: signal ? AbortSignal.any([signal, site.harness.signal]) : site.harness.signal,
+      signal: signal ? AbortSignal.any([signal, blueprint.harness.signal]) : blueprint.harness.signal,
     });
-    site.harness.signal.throwIfAborted();
+    blueprint.harness.signal.throwIfAborted();
     return exit;
   }
 
@@ -139,10 +140,10 @@ export class Berth implements AsyncDisposable {
   }
 
   /** Lays a tree over a folder of the machine's. With an `owner`, the tree's files are that user's. */
-  async put(tree: Digest, path: string, owner = this.#parts.site.image.user): Promise<void> {
-    const { site, inbox } = this.#parts;
+  async put(tree: Digest, path: string, owner = this.#parts.blueprint.image.user): Promise<void> {
+    const { blueprint, inbox } = this.#parts;
     const name = randomHex();
-    await writeTree(join(inbox.source, name), tree, site.harness.trees);
+    await writeTree(join(inbox.source, name), tree, blueprint.harness.trees);
     const give = 'cd "$1" && for name in * .[!.]*; do test ! -e "$name" || chown -hR "$3" "$2/$name"; done';
     const line = `mkdir -p "$2" && cp -RPf "$1/." "$2"${owner ? ` && ${give}` : ""}`;
     await this.chore(path, line, `${INBOX}/${name}`, path, owner ?? "");
@@ -150,7 +151,7 @@ export class Berth implements AsyncDisposable {
 
   async awaitHealth(check: Healthcheck | undefined): Promise<void> {
     if (!check) return;
-    const { environment, harness } = this.#parts.site;
+    const { environment, harness } = this.#parts.blueprint;
     const order = {
       argv: ["/bin/sh", "-c", check.command],
       timeoutSeconds: check.timeout_sec,

@@ -6,7 +6,7 @@ import type { Environment, HarborTask, Variables } from "../../packs/harbor/task
 import type { ImageSource, Machines } from "../../sandbox/machines/machine.ts";
 import { machinesOnEngine } from "../../sandbox/machines/on-engine.ts";
 import type { Harness } from "../bench.ts";
-import { resolved, type Site } from "./berth.ts";
+import { type Blueprint, resolved } from "./berth.ts";
 import { isRoot } from "./dockerfile.ts";
 import { machinesOnBwrap } from "./replay.ts";
 
@@ -24,11 +24,11 @@ export function variablesOf(task: HarborTask): Variables[] {
   ];
 }
 
-export class Sites {
+export class Blueprints {
   readonly machines: Machines;
   readonly #harness: Harness;
   readonly #lab: Lab;
-  readonly #built = new Map<Environment, Promise<Site>>();
+  readonly #built = new Map<Environment, Promise<Blueprint>>();
 
   constructor(harness: Harness) {
     const { sandbox } = harness;
@@ -62,12 +62,12 @@ export class Sites {
   }
 
   /** Rejects with a PackFault if it does not build. */
-  of(environment: Environment): Promise<Site> {
+  of(environment: Environment): Promise<Blueprint> {
     if (!this.#built.has(environment)) this.#built.set(environment, this.#build(environment));
-    return this.#built.get(environment) as Promise<Site>;
+    return this.#built.get(environment) as Promise<Blueprint>;
   }
 
-  async #build(environment: Environment): Promise<Site> {
+  async #build(environment: Environment): Promise<Blueprint> {
     const [harness, machines] = [this.#harness, this.machines];
     const source = await this.#sourceOf(environment);
     try {

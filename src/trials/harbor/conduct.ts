@@ -8,12 +8,18 @@ import { entryOf, isLoopback } from "../../sandbox/gateway/hosts.ts";
 import type { Harness, Seat } from "../bench.ts";
 import { Outage, type Play, takeSession } from "../session.ts";
 import { Berth, isOnline, resolved, scriptAt } from "./berth.ts";
+import type { Blueprints } from "./blueprints.ts";
 import { lodge } from "./lodging.ts";
 import { reaches } from "./rewards.ts";
-import type { Sites } from "./sites.ts";
 import { type Verified, verify } from "./verify.ts";
 
-export type Stage = { harness: Harness; task: HarborTask; instructions: string[]; minutes: number; sites: Sites };
+export type Setup = {
+  harness: Harness;
+  task: HarborTask;
+  instructions: string[];
+  minutes: number;
+  blueprints: Blueprints;
+};
 
 /** `steps` are those that were graded. `cutShort` says why the others were not. */
 export type Conducted = { steps: Verified[]; cutShort?: string; throughProxy: boolean };
@@ -49,7 +55,7 @@ export function solution({ solutionEnv }: HarborTask): Agent["work"] {
   };
 }
 
-async function setUp(berth: Berth, { harness, task }: Stage, { workdir, agent, healthcheck }: TaskStep): Promise<void> {
+async function setUp(berth: Berth, { harness, task }: Setup, { workdir, agent, healthcheck }: TaskStep): Promise<void> {
   if (workdir) await berth.put(workdir, berth.workdir, agent.user);
   if (workdir && (await harness.trees.find(workdir, "setup.sh"))) {
     const order = { argv: scriptAt("./setup.sh"), user: agent.user, reach: task.environment.reach };
@@ -58,11 +64,11 @@ async function setUp(berth: Berth, { harness, task }: Stage, { workdir, agent, h
   await berth.awaitHealth(healthcheck);
 }
 
-export async function conduct(stage: Stage, play: Omit<Play, "arena">): Promise<Conducted> {
-  const { harness, task, sites } = stage;
+export async function conduct(setup: Setup, play: Omit<Play, "arena">): Promise<Conducted> {
+  const { harness, task, blueprints } = setup;
   const { agent, recorder } = play;
   const notice = (text: string): void => recorder.add("agent", { type: "notice", text });
-  const site = await sites.of(task.environment);
+  const blueprint = await blueprints.of(task.environment);
   await using cleanup = new Cleanup();
   const lodging = lodge(agent, harness, cleanup);
   const agentReaches = await Promise.all(task.steps.map((step) => agentReach(agent, step.agent)));
@@ -72,7 +78,7 @@ export async function conduct(stage: Stage, play: Omit<Play, "arena">): Promise<
     throw new PackFault(
       "The client that is installed here cannot run in a Linux container. Use --agent model:PROVIDER/ID.",
     );
-  const berth = cleanup.use(await Berth.open(site, { mounts: lodging.mounts, reaches: all, onRefused: notice }));
+  const berth = cleanup.use(await Berth.open(blueprint, { mounts: lodging.mounts, reaches: all, onRefused: notice }));
 
   const steps: Verified[] = [];
   async function takeStep(step: TaskStep, index: number): Promise<void> {
@@ -94,19 +100,19 @@ export async function conduct(stage: Stage, play: Omit<Play, "arena">): Promise<
     try {
       // A trial that has reached a limit is still graded on its later steps, or its mean would be of the early ones.
       if (index === 0 || !signal.aborted)
-        await takeSession({ ...play, arena, signal }, "agent", index, stage.instructions[index] as string);
+        await takeSession({ ...play, arena, signal }, "agent", index, setup.instructions[index] as string);
     } finally {
       clearTimeout(timer);
     }
     if (timeOut.signal.aborted) play.onTimeOut?.();
-    steps.push(await verify(berth, step.verifier, site, (environment) => sites.of(environment)));
+    steps.push(await verify(berth, step.verifier, blueprint, (environment) => blueprints.of(environment)));
   }
 
   let cutShort: string | undefined;
   for (const [index, step] of task.steps.entries()) {
     let isSetUp = false;
     try {
-      await setUp(berth, stage, step);
+      await setUp(berth, setup, step);
       isSetUp = true;
       await takeStep(step, index);
     } catch (error) {
@@ -123,5 +129,5 @@ export async function conduct(stage: Stage, play: Omit<Play, "arena">): Promise<
     }
   }
   const isPublic = (reach: Reach): boolean => reach === "public" || reach.includes("*");
-  return { steps, cutShort, throughProxy: !isOnline(sites.machines, all) && all.some(isPublic) };
+  return { steps, cutShort, throughProxy: !isOnline(blueprints.machines, all) && all.some(isPublic) };
 }

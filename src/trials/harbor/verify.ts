@@ -10,7 +10,7 @@ import { endingOf } from "../../judge/site.ts";
 import type { Artifact, Environment, Verifier } from "../../packs/harbor/task.ts";
 import type { HostMount } from "../../sandbox/layout/instance.ts";
 import { writeTree } from "../../store/checkout.ts";
-import { Berth, openFolder, resolved, type Site, scriptAt } from "./berth.ts";
+import { Berth, type Blueprint, openFolder, resolved, scriptAt } from "./berth.ts";
 import { type Rewards, readRewards } from "./rewards.ts";
 
 export type Verified = { rewards: Rewards; output: string };
@@ -81,12 +81,12 @@ async function runVerifier(berth: Berth, verifier: Verifier, logs: string): Prom
   throw new PackFault(`The verifier ${rewards}.${said && ` It printed: ${said}`}`);
 }
 
-/** `siteOf` gives a separate verifier's image. Rejects with a PackFault when there is no reward. */
+/** `blueprintOf` gives a separate verifier's image. Rejects with a PackFault when there is no reward. */
 export async function verify(
   work: Berth,
   verifier: Verifier,
-  { harness }: Site,
-  siteOf: (environment: Environment) => Promise<Site>,
+  { harness }: Blueprint,
+  blueprintOf: (environment: Environment) => Promise<Blueprint>,
 ): Promise<Verified> {
   const { collect, place, reach } = verifier;
   for (const { command, seconds, user } of collect)
@@ -106,7 +106,7 @@ export async function verify(
   }
   const paths = await gather(work, place.artifacts, given);
   mounts.push({ mode: "read", source: given, target: CARRIED });
-  await using berth = await Berth.open(await siteOf(place.environment), { mounts, reaches: [reach] });
+  await using berth = await Berth.open(await blueprintOf(place.environment), { mounts, reaches: [reach] });
   await berth.chore("The artifacts", UNPACK, ...paths);
   // An artifact may have been laid there.
   for (const name of readdirSync(logs)) removeAll(join(logs, name));

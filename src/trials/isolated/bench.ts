@@ -1,5 +1,5 @@
 // Between sessions a workspace is only a tree, so each starts in a new folder, with nothing of the last but its files.
-import { cpSync, mkdirSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent } from "../../agents/agent.ts";
 import { openEnclosure } from "../../agents/enclosure.ts";
@@ -8,7 +8,7 @@ import { PackFault } from "../../base/errors.ts";
 import { copyAll, removeAll, tempFolder } from "../../base/folders.ts";
 import type { Digest } from "../../base/hash.ts";
 import { once } from "../../base/once.ts";
-import { excerpt, oneLine } from "../../base/text.ts";
+import { excerpt, oneLine, whyShellMisreads } from "../../base/text.ts";
 import type { Contract } from "../../contract/contract.ts";
 import { baseCheckout, plainCheckout } from "../../judge/checkouts.ts";
 import { type Lab, labFor } from "../../judge/lab.ts";
@@ -103,7 +103,10 @@ export function isolatedBench(harness: Harness, pack: Pack): Bench {
       });
       task.onStep({ type: "tool_result", id: "call_1", output: stdout, failed: code !== 0 });
       if (code === 0 || ended !== "exited") return { outcome: "finished" };
-      throw new PackFault(`hidden/${path} exited with status ${code}: ${oneLine(stdout.slice(-400), 400)}`);
+      const misread = path.endsWith(".sh") && whyShellMisreads(readFileSync(join(source, path)));
+      throw new PackFault(
+        `hidden/${path} ${misread || `exited with status ${code}: ${oneLine(stdout.slice(-400), 400)}`}`,
+      );
     };
   return {
     pack,

@@ -1,0 +1,51 @@
+// Before any agent, a task's own solution must pass here, and doing nothing must not.
+import type { Agent } from "../../agents/agent.ts";
+import { timerMs } from "../../base/concurrency.ts";
+import { Fault, PackFault } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
+import { Recorder } from "../rollout.ts";
+import { conduct, type Setup, solution } from "./conduct.ts";
+import { gradeOf, hasOracle } from "./grade.ts";
+
+async function rehearse(setup: Setup, script: Pick<Agent, "name" | "work">, known?: string) {
+  const { harness, minutes } = setup;
+  const agent: Agent = { ...script, kind: "script", reports: { cost: true, tokens: true } };
+  const recorder = new Recorder(harness.secrets);
+  const signal = AbortSignal.any([harness.signal, AbortSignal.timeout(timerMs(minutes * 60_000))]);
+  const conducted = await conduct(setup, { agent, recorder, signal, costLeftUsd: () => undefined, onUsage() {} });
+  return { ...(await gradeOf(setup, conducted, known)), steps: recorder.rollout.steps };
+}
+
+async function tryOracle(setup: Setup): Promise<string> {
+  try {
+    const { key, outcome, reward, details, reason, steps } = await rehearse(setup, {
+      name: "oracle",
+      work: solution(setup.task),
+    });
+    if (outcome === "met") return key;
+    const failed = steps.find((step) => step.type === "tool_result" && step.failed);
+    const solving =
+      failed?.type === "tool_result" ? ` solve.sh failed: ${oneLine(failed.output.slice(-200), 200)}` : "";
+    const said = oneLine(details.findLast(({ output }) => output)?.output?.slice(-300) ?? "", 300);
+    throw new Fault(
+      `It scores ${reward}.${reason ? ` ${reason}` : ""}${solving}${said && ` The verifier printed: ${said}`}`,
+    );
+  } catch (error) {
+    if (!(error instanceof Fault)) throw error;
+    throw new PackFault(`The task's own solution does not pass here, so no agent was tried. ${error.message}`);
+  }
+}
+
+/** Gives the key of the reward that counts, if there is an oracle to show it. Rejects with a PackFault. */
+export async function calibrate(setup: Setup): Promise<string | undefined> {
+  await setup.blueprints.of(setup.task.environment);
+  const key = hasOracle(setup.task) ? await tryOracle(setup) : undefined;
+  // A verifier may give no reward at all for no work.
+  const idle = await rehearse(setup, { name: "nop", work: async () => ({ outcome: "finished" }) }, key).catch(
+    (error) => (error instanceof PackFault ? undefined : Promise.reject(error)),
+  );
+  if (idle?.outcome !== "met") return key;
+  throw new PackFault(
+    "Doing nothing passes here, so no agent was tried. Its verifier may look for a process, which it cannot see, or for a tool that this machine has already.",
+  );
+}
