@@ -25,6 +25,8 @@ export type Play = {
   recorder: Recorder;
   /** Aborts at the trial's limits. */
   signal: AbortSignal;
+  /** Aborts `signal` too, and then the work is not to be graded. */
+  dropped?: AbortSignal;
   costLeftUsd(): number | undefined;
   onUsage(usage: Usage): void;
   /** The agent has used up a time-out of the pack's own. */

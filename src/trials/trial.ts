@@ -133,7 +133,7 @@ async function playOnce(
     const onTimeOut = (): void => {
       played.limit ??= "maxMinutes";
     };
-    const play = { agent, recorder, signal: stop.signal, onUsage, costLeftUsd, onTimeOut };
+    const play = { agent, recorder, signal: stop.signal, dropped: harness.signal, onUsage, costLeftUsd, onTimeOut };
     if (bench.conduct) return redactAll(await bench.conduct(play), harness.secrets);
     const arena = bench.open(ticket.seed);
     const review = await compose({ ...play, arena }, bench.pack, ticket.composition);
@@ -157,11 +157,11 @@ export async function runTrial(harness: Harness, bench: Bench, agent: Agent, tic
     retries: 0,
     seconds: 0,
   };
-  const ended = (grade: Grade): Played & Grade => ({
-    ...played,
-    ...grade,
-    seconds: Math.round(performance.now() - startedMs) / 1000,
-  });
+  const ended = (grade: Grade): Played & Grade => {
+    // A bench outlives this trial, and so may have graded on after the trial was stopped.
+    signal.throwIfAborted();
+    return { ...played, ...grade, seconds: Math.round(performance.now() - startedMs) / 1000 };
+  };
   for (; ; played.retries++) {
     signal.throwIfAborted();
     try {

@@ -6,6 +6,7 @@ import { findProgram } from "../../src/base/paths.ts";
 import { copyRoot } from "../../src/sandbox/machines/copy-root.ts";
 import { harbor, rewarding, task } from "../support/harbor.js";
 import { needs } from "../support/needs.js";
+import { processesNamed, uniqueSleep, until } from "../support/project.js";
 
 const { test } = needs("bwrap");
 const tasks = (...all) => harbor("bwrap", undefined, ...all);
@@ -32,6 +33,14 @@ test("a trial that ends before its last step is never a pass, and is scored if i
     stages: { one: 0, two: null },
     reason: expect.stringMatching(/setup.sh/),
   });
+});
+
+test("a trial whose job is cancelled under it is dropped, and not graded on half its work", async () => {
+  const [p, command] = [tasks(task("a")), uniqueSleep()];
+  const job = p.spawn(["--json", "eval", "tasks", "--sandbox", "bwrap", "--agent-cmd", `zero=0; ${command} $zero`]);
+  await until(() => processesNamed(`${command} 0`).length > 0);
+  await p.holdto("cancel", /job_\w+/.exec(job.seen.stderr)[0]);
+  expect((await job.done).json).toMatchObject({ status: "cancelled", trials: [] });
 });
 
 test("COPY and ADD take what Docker's would, and a shared verifier sees hard links", async () => {

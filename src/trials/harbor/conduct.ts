@@ -104,6 +104,7 @@ export async function conduct(setup: Setup, play: Omit<Play, "arena">): Promise<
     } finally {
       clearTimeout(timer);
     }
+    play.dropped?.throwIfAborted();
     if (timeOut.signal.aborted) play.onTimeOut?.();
     steps.push(await verify(berth, step.verifier, blueprint, (environment) => blueprints.of(environment)));
   }
