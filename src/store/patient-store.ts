@@ -65,6 +65,7 @@ export function patientStore(store: Store, { isPassing, describe, onOutage, sign
         ),
     },
     upkeep: {
+      keepOthersOut: () => patiently(upkeep.keepOthersOut),
       otherUsers: () => patiently(upkeep.otherUsers),
       sizes: () => patiently(upkeep.sizes),
       remove: (ids, digests) => patiently(() => upkeep.remove(ids, digests)),

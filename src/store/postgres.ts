@@ -1,6 +1,8 @@
 // The store on PostgreSQL, for many writers on many machines.
+import { setTimeout as sleep } from "node:timers/promises";
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
 import { Client, type ClientConfig, DatabaseError, Pool } from "pg";
+import { Cleanup } from "../base/concurrency.ts";
 import { Fault } from "../base/errors.ts";
 import { randomHex } from "../base/hash.ts";
 import { type Service, troubleWith } from "../base/services.ts";
@@ -19,6 +21,8 @@ const BEGIN = "begin; set local idle_in_transaction_session_timeout = '10s'";
 const PASSING = /^(08...|57P0[1-35]|53300|40001|40P01|25P03)$/;
 const OWN_NAME = `holdto ${randomHex()}`;
 const MIGRATION_LOCK = 0x686f6c64;
+const GC_LOCK = MIGRATION_LOCK + 1;
+const GC_POLL_MS = 250;
 
 /** An error that is not the server's own is that of a connection. */
 const isPassing = (error: unknown): boolean =>
@@ -40,9 +44,12 @@ function poolFor({ url, password, variable }: Service): PostgresPool {
       this.on("error", () => {});
     }
   }
+  // A name in the URL would win over ours, and hide this process from `gc`.
+  const unnamed = new URL(url);
+  unnamed.searchParams.delete("application_name");
   const pool = new Pool({
     Client: OwnClient,
-    connectionString: url,
+    connectionString: unnamed.href,
     application_name: OWN_NAME,
     // One stays open, by which `gc` knows of an idle worker.
     min: 1,
@@ -113,6 +120,23 @@ async function otherUsers(db: Kysely<Tables>): Promise<number> {
   return rows.length;
 }
 
+/** On a connection of its own, so that the lock goes with that, also if this process is killed. */
+async function keepOthersOut(service: Service): Promise<AsyncDisposable> {
+  await using opening = new Cleanup();
+  const pool = poolFor(service);
+  opening.defer(() => pool.end());
+  const client = await pool.connect();
+  opening.defer(() => client.release());
+  await client.query("select pg_advisory_lock($1)", [GC_LOCK]);
+  return opening.move();
+}
+
+/** This process is connected by now, so any later `gc` sees it. */
+async function waitForGc(db: Kysely<Tables>, { signal }: Patience): Promise<void> {
+  const look = sql<{ free: boolean }>`select pg_try_advisory_xact_lock_shared(${GC_LOCK}) as free`;
+  while (!(await look.execute(db)).rows[0]?.free) await sleep(GC_POLL_MS, undefined, { signal });
+}
+
 async function assertUnicode(db: Kysely<Tables>): Promise<void> {
   const { rows } = await sql<{ server_encoding: string }>`show server_encoding`.execute(db);
   const encoding = rows[0]?.server_encoding ?? "";
@@ -125,6 +149,7 @@ export async function openPostgresStore(service: Service, patience: Patience = {
   const db = postgresDatabase(service);
   try {
     await assertUnicode(db);
+    await waitForGc(db, patience);
     await migrate(db, MIGRATIONS, (tx) => sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(tx));
   } catch (error) {
     await db.destroy();
@@ -139,7 +164,7 @@ export async function openPostgresStore(service: Service, patience: Patience = {
     {
       ...store,
       ledgers: { ...store.ledgers, append: appendTo(db) },
-      upkeep: { ...store.upkeep, otherUsers: () => otherUsers(db) },
+      upkeep: { ...store.upkeep, keepOthersOut: () => keepOthersOut(service), otherUsers: () => otherUsers(db) },
     },
     { ...patience, isPassing, describe },
   );

@@ -51,6 +51,8 @@ export interface Leases {
 
 /** For `gc`. */
 export interface Upkeep {
+  /** Until it is disposed of, other machines wait to open the store. */
+  keepOthersOut(): Promise<AsyncDisposable | undefined>;
   /** How many connections other machines may have to it. */
   otherUsers(): Promise<number>;
   /** Of every object, in bytes. */

@@ -5,6 +5,7 @@ import type { Upkeep } from "./store.ts";
 
 export function sqlUpkeep(db: Kysely<Tables>): Upkeep {
   return {
+    keepOthersOut: async () => undefined,
     otherUsers: async () => 0,
     async sizes() {
       const query = db.selectFrom("objects").select(["digest", sql<number>`length(bytes)`.as("size")]);

@@ -33,6 +33,7 @@ function bytesUnder(folder: string): number {
 export async function collectGarbage(referee: Referee, wish: Wish, isDry: boolean): Promise<Collected> {
   const { home, store } = referee;
   using _alone = await beAlone(home);
+  await using _closed = await store.upkeep.keepOthersOut();
   const others = await store.upkeep.otherUsers();
   if (others > 0)
     throw new InputError(

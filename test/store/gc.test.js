@@ -54,9 +54,21 @@ needs("postgres").describe("on PostgreSQL", () => {
 
   test("it is refused while another machine is connected", async () => {
     const [p, url] = [project({}), await server().newDatabase()];
-    await using _other = await openPostgresStore(parseService("database", url));
+    await using _other = await openPostgresStore(parseService("database", `${url}?application_name=theirs`));
     const { code, stderr } = await p.holdto("gc", { env: { HOLDTO_DATABASE_URL: url } });
     expect([code, stderr]).toEqual([2, expect.stringContaining("from another holdto")]);
+  });
+
+  test("another machine waits to open the store while it works", async () => {
+    const [p, url] = [project({}), await server().newDatabase()];
+    await using store = await openPostgresStore(parseService("database", url));
+    const closed = await store.upkeep.keepOthersOut();
+    const waiting = p.spawn(["list"], { env: { HOLDTO_DATABASE_URL: url } });
+    await until(async () => (await store.upkeep.otherUsers()) > 0);
+    await sleep(500);
+    const { exitCode } = waiting.child;
+    await closed[Symbol.asyncDispose]();
+    expect([exitCode, (await waiting.done).code]).toEqual([null, 0]);
   });
 });
 
