@@ -5,6 +5,7 @@ import { Cleanup } from "../base/concurrency.ts";
 import { socketFolder, spareFolder, temporaryRoots } from "../base/folders.ts";
 import { isFolder, isWithin, packageFile, pathFolders, realPath } from "../base/paths.ts";
 import { secretsIn } from "../base/secrets.ts";
+import { agentVariables } from "../base/services.ts";
 import { shellQuote } from "../base/text.ts";
 import type { Client } from "../clients/client.ts";
 import type { Command, Exit, Instance, Mount, Spec } from "../sandbox/sandbox.ts";
@@ -140,10 +141,7 @@ export async function openEnclosure(place: Place, all: Needs): Promise<Enclosure
     uncovered.some((path) => isWithin(path, folder)) ? workspace + folder.slice(uncovered[0]?.length) : folder;
   const PATH = process.env.PATH?.split(delimiter).map(inCopy).join(delimiter);
   const env = {
-    ...(Object.fromEntries(Object.entries(process.env).filter(([name]) => !(name in withheld))) as Record<
-      string,
-      string
-    >),
+    ...Object.fromEntries(agentVariables().filter(([name]) => !(name in withheld))),
     ...place.env,
     ...needs.env,
     ...(sandbox.isolates && { TMPDIR: "/tmp", ...(keyless && place.disposable && { HOME: OWN_HOME }) }),

@@ -68,6 +68,14 @@ export function serviceSecrets(): Secrets {
   return Object.assign({}, ...services.map((service) => service && secretsOf(service)));
 }
 
+/** What an agent inherits: no variable that has a service's password in it, such as PGPASSWORD. A path is no password. */
+export function agentVariables(): [name: string, value: string][] {
+  const secrets = Object.values(serviceSecrets()).flatMap((secret) => [secret, encodeURIComponent(secret)]);
+  return Object.entries(process.env as Record<string, string>).filter(
+    ([, value]) => value.startsWith("/") || !secrets.some((secret) => value.includes(secret)),
+  );
+}
+
 /** What went wrong with a service. A host with several addresses fails with a code and no message. */
 export function troubleWith(service: Service, error: unknown): string {
   return redact(messageOf(error) || (codeOf(error) ?? "no answer"), secretsOf(service)).replace(/\.$/, "");

@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { homedir } from "node:os";
 import { findProgram, trustedPath } from "../base/paths.ts";
+import { takeServiceUrls } from "../base/services.ts";
 import type { RunState } from "../runs/state.ts";
 import { exitCodeOf, viewOf } from "../runs/view.ts";
 
@@ -38,7 +39,7 @@ export async function notifyEnd(command: string, state: RunState): Promise<strin
     HOLDTO_WORKSPACE: view.workspace,
     HOLDTO_SUMMARY: view.summary.replaceAll("\0", ""),
   };
-  const env = { ...process.env, ...facts, PATH: trustedPath() };
+  const env = { ...process.env, ...takeServiceUrls(), ...facts, PATH: trustedPath() };
   const child = spawn("/bin/sh", ["-c", command], {
     cwd: homedir(),
     env,

@@ -12,7 +12,7 @@ import { cluster, holdtoOfVersion } from "../support/cluster.js";
 import { task } from "../support/harbor.js";
 import { needs } from "../support/needs.js";
 import { scriptedModel } from "../support/packs.js";
-import { processesNamed, project, scratchFolder, uniqueSleep, until } from "../support/project.js";
+import { HOLDTO, processesNamed, project, scratchFolder, uniqueSleep, until } from "../support/project.js";
 import { dumpOf, freePort, listening, serviceForSuite, startPostgres } from "../support/services.js";
 
 /** A world whose oracle says when it begins, and then waits for `wait`, which is code. */
@@ -66,7 +66,8 @@ needs("postgres", "redis", "bwrap").describe("workers", () => {
     await until(() => isolated.seen.stderr.includes("No worker is there"));
     for (const folder of [p.path("quick"), p.path("work"), p.env.HOLDTO_HOME]) rmSync(folder, { recursive: true });
     const { flags, requests } = await scriptedModel([{ say: `My key is ${key}.` }]);
-    const worker = await p.worker([], { env: { ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: flags.at(-1) } });
+    const copies = { PGPASSWORD: postgres().password, QUEUE_COPY: p.redis.url };
+    const worker = await p.worker([], { env: { ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: flags.at(-1), ...copies } });
 
     const [{ json: first }, { json: second }] = await Promise.all([isolated.done, world.done]);
     expect(first.trials.map(({ reward }) => reward)).toEqual([1, 1]);
@@ -74,7 +75,7 @@ needs("postgres", "redis", "bwrap").describe("workers", () => {
     const [shell, model] = await Promise.all([first, second].map(p.show));
     expect(shell.isolation).toBe("bwrap");
     expect(JSON.stringify(shell)).toMatch(/ANTHROPIC_API_KEY=\$\{ANTHROPIC_API_KEY\}/);
-    expect(JSON.stringify(shell)).not.toMatch(/HOLDTO_(DATABASE|REDIS)/);
+    expect(JSON.stringify(shell)).not.toMatch(/HOLDTO_(DATABASE|REDIS)|PGPASSWORD|QUEUE_COPY/);
     expect(JSON.stringify(model)).toMatch(/My key is \$\{ANTHROPIC_API_KEY\}/);
 
     const dump = dumpOf(p.env.HOLDTO_DATABASE_URL);
@@ -222,6 +223,14 @@ needs("postgres", "redis", "bwrap").describe("workers", () => {
     process.kill(p.redis.pid(), "SIGCONT");
     await until(() => (agent.pid() ?? first) !== first || worker.recorded().length > 0);
     expect(worker.recorded()).toEqual([]);
+  });
+
+  test("--on-end finds its run in the database", async () => {
+    const p = project({ answer: "no" });
+    p.env.HOLDTO_DATABASE_URL = await postgres().newDatabase();
+    const onEnd = `"${process.execPath}" "${HOLDTO}" status "$HOLDTO_RUN" >told`;
+    await p.holdto("run", "Go", "--check", "grep -q yes answer", "--agent-cmd", "echo yes >answer", "--on-end", onEnd);
+    expect(p.read("../home/told")).toContain("is verified");
   });
 
   test("a trial that five have died on is an error, and does not go round for ever", async () => {

@@ -1,4 +1,5 @@
 // What an agent of this machine's needs in a task's own system: its program, its settings and login, and its variables.
+
 import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, relative } from "node:path";
@@ -8,6 +9,7 @@ import { copyOfState } from "../../agents/user-state.ts";
 import type { Cleanup } from "../../base/concurrency.ts";
 import { tempFolder } from "../../base/folders.ts";
 import { isFolder, isWithin, realPath } from "../../base/paths.ts";
+import { agentVariables } from "../../base/services.ts";
 import type { Reach } from "../../packs/harbor/task.ts";
 import type { HostMount } from "../../sandbox/layout/instance.ts";
 import { readPlainFile } from "../../store/read-file.ts";
@@ -28,9 +30,9 @@ const OF_THE_HOST =
   /^(USER|LOGNAME|HOSTNAME|SHLVL|LANG|LANGUAGE|DISPLAY|_|(LC|XDG|LD|SSH|NODE|PIP|UV|npm|HOLDTO|DOCKER|CONDA|PYENV)_.*|PYTHON.*|.*_PROXY)$/i;
 
 function ownVariables(): Record<string, string> {
-  const isPortable = ([name, value = ""]: [string, string?]): boolean =>
+  const isPortable = ([name, value]: [string, string]): boolean =>
     !OF_THE_HOST.test(name) && !/(^|:)\/[^/]/.test(value);
-  return Object.fromEntries(Object.entries(process.env).filter(isPortable)) as Record<string, string>;
+  return Object.fromEntries(agentVariables().filter(isPortable));
 }
 
 /** At a path of ours, so that it covers nothing of the image's. A package brings the packages beside it. */
