@@ -2,7 +2,10 @@ import { forEachChild, parse, type SyntaxNode } from "unbash";
 import { wrappedIn } from "./wrappers.ts";
 
 export type SimpleCommand = {
-  /** The program and its arguments, unquoted and not expanded, with wrappers such as `env` and `npx` taken off. */
+  /**
+   * The program and its arguments, unquoted and not expanded, with wrappers such as `env` and `npx` taken off.
+   * A wrapper that is given a whole line, as by `npx -c`, reads as `sh -c`.
+   */
   words: string[];
   /** Files redirected to its input. */
   reads: string[];
@@ -12,6 +15,7 @@ export type SimpleCommand = {
 
 function unwrap(words: string[]): string[] {
   const wrapped = wrappedIn(words);
+  if (wrapped?.script) return ["sh", "-c", wrapped.script];
   return wrapped ? unwrap(words.slice(wrapped.start)) : words;
 }
 

@@ -1,6 +1,8 @@
 // What a command line does, one program at a time: the part of reading it that needs no parser.
+
 import { isAbsolute, resolve } from "node:path";
-import { programName, wrappedIn } from "./wrappers.ts";
+import { echoed } from "./echo.ts";
+import { programName, type Wrapped, wrappedIn } from "./wrappers.ts";
 
 export type Arg = {
   /** Unquoted. What cannot be expanded stays as written. */
@@ -40,9 +42,9 @@ export type Reading = {
   readScript(script: string, shell: Shell, depth: number): void;
 };
 
-export const MAX_STEPS = 2000;
+const MAX_STEPS = 2000;
 const MAX_DEPTH = 32;
-const SHELLS = ["sh", "bash", "dash", "zsh", "ksh", "ash", "su"];
+const SHELLS = ["sh", "bash", "dash", "zsh", "ksh", "mksh", "ash", "fish", "su"];
 
 export const literal = (text: string): Arg => ({ text, known: true });
 export const subshell = ({ cwd, variables }: Shell): Shell => ({ cwd, variables: new Map(variables) });
@@ -77,10 +79,12 @@ function scriptOf({ args, stdin }: Step): string | undefined {
   if (!stdin || (words.some(isOperand) && !words.includes("-s"))) return undefined;
   if ("text" in stdin) return stdin.text;
   if (!("pipe" in stdin)) return undefined;
-  const [source, ...printed] = stdin.pipe.args.map(({ text }) => text);
+  const [program = "", ...printed] = stdin.pipe.args.map(({ text }) => text);
+  const source = programName(program);
   const given = stdin.pipe.stdin;
   if (source === "cat" && printed.length === 0 && given && "text" in given) return given.text;
-  return source === "echo" ? printed.join(" ") : undefined;
+  // Where the exact text cannot be told, each argument may be a command.
+  return source === "echo" || source === "printf" ? (echoed(source, printed) ?? printed.join("\n")) : undefined;
 }
 
 /** The commands of `find -exec`. */
@@ -98,10 +102,8 @@ function commandsOfFind(args: Arg[]): Arg[][] {
   return commands;
 }
 
-function wrappedStep(step: Step): Step | undefined {
+function wrappedStep(step: Step, wrapped: Wrapped): Step {
   const words = step.args.map(({ text }) => text);
-  const wrapped = wrappedIn(words);
-  if (!wrapped || wrapped.start >= words.length) return undefined;
   const settings = words.slice(1, wrapped.start).flatMap((word) => {
     const [, name, value] = /^(\w+)=(.*)$/s.exec(word) ?? [];
     return name ? [[name, value]] : [];
@@ -126,15 +128,18 @@ export function takeStep(reading: Reading, step: Step, shell: Shell, depth: numb
   else if (depth > MAX_DEPTH) reading.gap = `its commands are nested more than ${MAX_DEPTH} deep`;
   if (reading.gap) return;
 
-  const inner = wrappedStep(step);
+  const [program = "", ...words] = step.args.map(({ text }) => text);
+  const wrapped = wrappedIn([program, ...words]);
+  const within = wrapped && wrappedStep(step, wrapped);
+  const inner = within?.args.length ? within : undefined;
   // The files get what the innermost program prints.
   reading.steps.push(inner ? { ...step, outputs: [] } : step);
-  const [program = "", ...words] = step.args.map(({ text }) => text);
   const name = programName(program);
   if (inner) {
     const sameShell = name === "builtin" || name === "command";
     takeStep(reading, inner, sameShell ? shell : newShell(inner.cwd), depth + 1);
-  } else if (["cd", "pushd", "popd"].includes(program)) changeFolder(step.args, shell);
+  } else if (wrapped?.script) reading.readScript(wrapped.script, newShell(within?.cwd), depth + 1);
+  else if (["cd", "pushd", "popd"].includes(program)) changeFolder(step.args, shell);
   else if (program === "eval") reading.readScript(words.join(" "), shell, depth + 1);
   else if (program === "trap" && words.length > 1 && /^[^-]/.test(words[0] ?? ""))
     reading.readScript(words[0] ?? "", subshell(shell), depth + 1);

@@ -7,20 +7,36 @@ import {
   parse,
   type Redirection,
   type SyntaxNode,
+  type Word,
 } from "unbash";
 import { expandHereDoc, expandValue, expandWord } from "./expand.ts";
 import { type Arg, type Input, type Output, type Reading, type Shell, type Step, subshell, takeStep } from "./steps.ts";
 
-type Place = { reading: Reading; shell: Shell; depth: number };
+/** `spent` counts the parts of the whole line, as often as they are visited or expanded. */
+type Place = { reading: Reading; shell: Shell; depth: number; spent: { parts: number } };
+
+/** Ends the reading. The message is the gap. */
+class TooMuch extends Error {}
 
 const MAX_ROUNDS = 64;
 const MAX_SCRIPT_CHARACTERS = 8 * 2 ** 20;
+const MAX_PARTS = 200_000;
+const MAX_VARIABLES = 1000;
 
-function streams(
-  redirects: readonly Redirection[],
-  { reading, shell }: Place,
-  piped?: Input,
-): Pick<Step, "stdin" | "outputs"> {
+function spend({ spent, shell }: Place, parts: number): void {
+  spent.parts += parts;
+  if (spent.parts > MAX_PARTS) throw new TooMuch(`it has more than ${MAX_PARTS} words and other parts`);
+  if (shell.variables.size > MAX_VARIABLES) throw new TooMuch(`it sets more than ${MAX_VARIABLES} variables`);
+}
+
+function expand(word: Word, place: Place): Arg[] {
+  const args = expandWord(word, place.shell);
+  spend(place, args.length - 1);
+  return args;
+}
+
+function streams(redirects: readonly Redirection[], place: Place, piped?: Input): Pick<Step, "stdin" | "outputs"> {
+  const { reading, shell } = place;
   let stdin = piped;
   const outputs: Output[] = [];
   const given = ({ text, known }: Arg, end = ""): Input | undefined => (known ? { text: text + end } : undefined);
@@ -31,7 +47,7 @@ function streams(
     else if (redirect.type === "HereString") stdin = given(expandValue(redirect.target, shell), "\n");
     else {
       const { operator } = redirect;
-      const [file] = expandWord(redirect.target, shell);
+      const [file] = expand(redirect.target, place);
       if (!file || operator === "<&" || (operator === ">&" && /^(\d+-?|-)$/.test(file.text))) continue;
       const fromStdout = operator !== "<>" && (number ?? 1) === 1;
       if (operator.startsWith("<") && file.text !== "/dev/null") reading.readsFile = true;
@@ -46,9 +62,10 @@ function assigned({ value, append, index, text }: Assignment, shell: Shell): Arg
   return value.type === "Word" && !append && !index ? expandValue(value, shell) : { text, known: false };
 }
 
-function argsOf({ name, args }: Command, shell: Shell): Arg[] {
+function argsOf({ name, args }: Command, place: Place): Arg[] {
+  const { shell } = place;
   return [...(name ? [name] : []), ...args].flatMap((word) => {
-    if (word.type === "Word") return expandWord(word, shell);
+    if (word.type === "Word") return expand(word, place);
     // `export A=1` and its like.
     const value = assigned(word, shell);
     shell.variables.set(word.name, value);
@@ -63,7 +80,7 @@ function visitCommand(command: Command, place: Place, piped?: Input): Step {
   const settings = command.prefix.flatMap((item) => (item.type === "Assignment" ? [item] : []));
   if (!command.name) for (const item of settings) shell.variables.set(item.name, assigned(item, shell));
   const env = Object.fromEntries(settings.map((item) => [item.name, assigned(item, shell).text]));
-  const step = { args: argsOf(command, shell), cwd: shell.cwd, env, ...streams(command.redirects, place, piped) };
+  const step = { args: argsOf(command, place), cwd: shell.cwd, env, ...streams(command.redirects, place, piped) };
   if (step.args.length > 0 || step.outputs.length > 0) takeStep(reading, step, shell, depth);
   return step;
 }
@@ -79,7 +96,7 @@ function perhaps(place: Place, run: (inner: Place) => void): void {
 
 function visitLoop({ name, wordlist = [], body }: For, place: Place): void {
   for (const word of wordlist) visit(word, place);
-  const values = wordlist.flatMap((word) => expandWord(word, place.shell));
+  const values = wordlist.flatMap((word) => expand(word, place));
   const listed = values.length > 0 && values.length <= MAX_ROUNDS && place.depth < 2;
   perhaps(place, (inner) => {
     for (const value of listed ? values : [{ text: "", known: false }]) {
@@ -95,6 +112,7 @@ function visit(node: SyntaxNode, place: Place, piped?: Input): Step | undefined 
   const apart = (): Place => ({ ...place, shell: subshell(shell) });
   const children = (at: Place): void => forEachChild(node, (child) => void visit(child, at));
   if (reading.gap) return undefined;
+  spend(place, 1);
   switch (node.type) {
     case "Command":
       return visitCommand(node, place, piped);
@@ -150,19 +168,20 @@ function visit(node: SyntaxNode, place: Place, piped?: Input): Step | undefined 
 /** Reads `line` with the parser. Text that does not parse gives the commands that do. */
 export function walk(line: string, shell: Shell): Omit<Reading, "readScript"> {
   let characters = 0;
+  const spent = { parts: 0 };
   const reading: Reading = {
     steps: [],
     readScript(script, within, depth) {
       characters += script.length;
       if (characters > MAX_SCRIPT_CHARACTERS) reading.gap = "it is longer than 8 MB";
-      else visit(parse(script), { reading, shell: within, depth });
+      else visit(parse(script), { reading, shell: within, depth, spent });
     },
   };
   try {
     reading.readScript(line, shell, 0);
   } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-    reading.gap = "it is nested too deeply";
+    if (!(error instanceof RangeError || error instanceof TooMuch)) throw error;
+    reading.gap = error instanceof TooMuch ? error.message : "it is nested too deeply";
   }
   return { steps: reading.steps, gap: reading.gap, readsFile: reading.readsFile };
 }

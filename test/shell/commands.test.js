@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { shellQuote } from "../../src/base/text.ts";
 import { toolCall } from "../../src/clients/tools/index.ts";
+import { reachOf } from "../../src/judge/calibrate/own-scripts.ts";
 import { effectsOf } from "../../src/rules/effects.ts";
 import { readPlainLine } from "../../src/shell/read.ts";
 import { newShell } from "../../src/shell/steps.ts";
@@ -29,6 +30,11 @@ test.each([
   ["ls | xargs -n 1 rm; find . -exec chmod +x {} \\;", "ls xargs rm find chmod"],
   ["bash -lc 'a | b'; eval 'c; d'; sh <<END\ne\nEND", "bash a b eval c d sh e"],
   ["cat <<END | bash\na\nEND\ntrap 'b; c' EXIT; trap - EXIT", "cat bash a trap b c trap"],
+  ["zsh -c 'a; noglob b'; /bin/zsh -o pipefail -lc c", "zsh a noglob b zsh c"],
+  ["env -S '-i A=1 a' x; env -Sb; env --split-string='c d'", "env env a env env b env env c"],
+  ["npx -p x -c 'a | b'; npm exec --call=c; npx d -c e", "npx a b npm c npx d"],
+  ["flock -w 1 lock -c 'a; b'; flock lock c -c d", "flock a b flock c"],
+  ["printf '%s x\\n' a b | sh; printf %b c | sh; echo -e 'd\\ne' | bash", "printf sh a b printf sh %b c echo bash d e"],
   ["watch -n 1 strace -f -o log rm x", "watch strace rm"],
   ["./eval --all; 'r'\"m\" x; \\git status", "eval rm git"],
   ["tool=git; $tool push; command -v rm", "git command"],
@@ -66,6 +72,7 @@ test.each([
   ["sed -i s/o/0/ a; perl -pi -e 1 b; sed s/o/0/ d/x.log", ["~a?", "~b?"]],
   ["touch new; truncate -s 0 a; dd if=b of=c", ["+new=", "~a=", "+c=two\n"]],
   ["printf '%s\\n' x y | sudo tee -a a new", ["~a=one\nx\ny\n", "+new=x\ny\n"]],
+  ["env -C d -S 'rm -r' e; flock lock -c 'rm a'", ["-d/e/y.log", "-a"]],
   ["for f in a b; do rm $f; done", ["-a", "-b"]],
   ["date >a; date >new; rm $UNKNOWN; ls >/dev/null 2>&1", ["~a?"]],
 ])("%j changes %j", async (line, changes) => {
@@ -83,6 +90,8 @@ test("a creation whose bytes are unknown has no event, but is still known to be 
 test.each([
   ["long", "true; ".repeat(3000)],
   ["deep", `${"$(".repeat(3000)}rm a${")".repeat(3000)}`],
+  ["wide", `echo ${`${"{a,b}".repeat(8)} `.repeat(1000)}`],
+  ["full of variables", Array.from({ length: 1100 }, (_, n) => `v${n}=1; `).join("")],
   ["wrapped", `${"env ".repeat(100)}rm a`],
 ])("a line too %s to read says so", async (_name, line) => {
   expect((await read(line)).unread).toMatch(/more than|too deeply/);
@@ -179,3 +188,11 @@ describe("for any", () => {
     await fc.assert(fc.asyncProperty(fc.array(command, { maxLength: 5 }), foretells), seeded(120));
   });
 });
+
+test.each(["npx -c 'node check.js'", "env -S 'A=1 node' check.js", "flock lock -c 'node check.js'"])(
+  "the script of the check %j is found, and so frozen",
+  async (line) => {
+    const tree = { paths: new Set(["check.js"]), text: async () => undefined };
+    expect([...(await reachOf(line, "", tree)).files]).toEqual(["check.js"]);
+  },
+);
