@@ -9,3 +9,11 @@ export function isTooDeep(value: unknown, levelsLeft = MAX_NESTING): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levelsLeft === 0 || Object.values(value).some((inner) => isTooDeep(inner, levelsLeft - 1));
 }
+
+/** A copy, with `TOO_DEEP` in the place of each part that is. */
+export function cutToDepth(value: unknown, levelsLeft = MAX_NESTING): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (levelsLeft === 0) return TOO_DEEP;
+  if (Array.isArray(value)) return value.map((inner) => cutToDepth(inner, levelsLeft - 1));
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, cutToDepth(inner, levelsLeft - 1)]));
+}

@@ -1,10 +1,12 @@
 // `holdto rules check` and `holdto rules try`.
+
 import { join, relative, resolve } from "node:path";
 import { bytesAt, targetAt } from "../base/disk.ts";
 import { InputError } from "../base/errors.ts";
 import { parentsOf, realPath } from "../base/paths.ts";
 import { count, indent, isRecord, listSome, oneLine, parseJson, plain, shellQuote } from "../base/text.ts";
 import { toolCall } from "../clients/tools/index.ts";
+import { readTranscript } from "../clients/transcripts/read.ts";
 import { MAX_NEW_BYTES } from "../rules/events.ts";
 import { folderOf, hasRules, RULE_HOMES, titleOf } from "../rules/rule-set.ts";
 import { NO_MATCH } from "../rules/session.ts";
@@ -79,13 +81,20 @@ function explain(title: string, { events, happenings, refusals, notices }: Rehea
   return `${refusals.length > 0 ? "Refused" : "Allowed"}: ${title}\n${indent(lines.join("\n"))}`;
 }
 
+/** A script would take a file that it cannot read for a refusal, and one of another kind for an empty session. */
+async function checkTranscript(file: string, workspace: string): Promise<void> {
+  const mend = "Give --transcript the path of a transcript of Claude Code, Codex or Gemini CLI.";
+  const stats = targetAt(file);
+  if (!stats?.isFile()) throw new InputError(`${file} is not a file. ${mend}`);
+  if (stats.size > 0 && (await readTranscript(file, workspace)).length === 0)
+    throw new InputError(`${file} holds no messages. ${mend}`);
+}
+
 export async function tryRules(given: Step[], transcript: string | undefined): Promise<Reply> {
   if (given.length === 0)
     throw new InputError("Name something to try: --command, --write, --delete, --tool or --stop.");
-  if (transcript !== undefined && !targetAt(transcript)?.isFile()) {
-    throw new InputError(`${transcript} is not a file. Give --transcript the path of a client's transcript.`);
-  }
   const workspace = workspaceOf(process.cwd());
+  if (transcript !== undefined) await checkTranscript(transcript, workspace);
   const { rules, steps } = await rehearse(workspace, given.map(moveOf), transcript && resolve(transcript));
   const titles = given.map(({ flag, value }) => oneLine(`${flag} ${value}`, 100));
   const allowed = steps.every(({ refusals }) => refusals.length === 0);

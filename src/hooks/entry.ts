@@ -1,6 +1,8 @@
 // `holdto hook CLIENT`. Clients ignore a hook that exits 1 or times out, so every path ends in an answer, in time.
+
 import { constants, openSync, readSync, writeSync } from "node:fs";
 import { codeOf, messageOf } from "../base/errors.ts";
+import { isTooDeep, TOO_DEEP } from "../base/nesting.ts";
 import { userTerminal } from "../base/processes.ts";
 import { plain } from "../base/text.ts";
 import { CLIENT_NAMES, type ClientName, HOOK_DIALECTS, HOOK_SECONDS } from "../clients/hooks/dialects.ts";
@@ -90,6 +92,7 @@ export async function hook([given, ...rest]: string[]): Promise<number> {
   name = text(payload.hook_event_name) || (/"hook_event_name"\s*:\s*"(\w{1,40})"/.exec(source)?.[1] ?? "");
   if (!whole) giveUp(`its input is over ${MAX_MEGABYTES} MB. Do it in smaller parts`);
   if (Object.keys(payload).length === 0) giveUp("its input is not a JSON object");
+  if (isTooDeep(payload)) giveUp(`its input is ${TOO_DEEP}. Flatten it`);
   try {
     const event = hookEventOf(client, payload);
     if (!event) return 0;

@@ -1,6 +1,5 @@
 // `sr-session`, which rules' scripts find on their PATH. It never exits 1, which would waive a `when`.
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { codeOf, InputError, messageOf } from "../base/errors.ts";
@@ -11,6 +10,7 @@ import { STATE_VARIABLE } from "../rules/session.ts";
 import { readState, stateFile, writeState } from "../rules/state.ts";
 
 const LOCK_WAIT_MS = 60_000;
+const MAX_STATE_MEGABYTES = 16;
 const USAGE = `holdto's sr-session has these commands:
   sr-session state get KEY
   sr-session state set KEY [VALUE]
@@ -36,13 +36,29 @@ async function get([key, ...rest]: string[]): Promise<void> {
   if (value) await print(value.endsWith("\n") ? value : `${value}\n`);
 }
 
+function assertFits(bytes: number): void {
+  if (bytes > MAX_STATE_MEGABYTES * 2 ** 20)
+    throw new InputError(`a rule's state may hold ${MAX_STATE_MEGABYTES} MB. Keep this in a file, and its path here.`);
+}
+
+async function valueOnStdin(): Promise<string> {
+  let value = "";
+  for await (const chunk of process.stdin.setEncoding("utf8")) {
+    value += chunk;
+    assertFits(value.length);
+  }
+  return value;
+}
+
 async function set([key, given, ...rest]: string[]): Promise<void> {
   if (!key || rest.length > 0) throw new InputError("state set takes a key and one value. Put the value in quotes.");
   const [folder, rule] = [fromRule(STATE_VARIABLE), fromRule("SR_GUARDRAIL")];
-  const value = given ?? readFileSync(0, "utf8");
+  const value = given ?? (await valueOnStdin());
   // One script may run several of these at once.
   using _turn = await lock(`${stateFile(folder, "values", rule)}.lock`, Date.now() + LOCK_WAIT_MS);
-  writeState(folder, "values", rule, Object.fromEntries(valuesOf(rule).set(key, value)));
+  const values = valuesOf(rule).set(key, value);
+  assertFits([...values].flat().reduce((bytes, text) => bytes + Buffer.byteLength(text), 0));
+  writeState(folder, "values", rule, Object.fromEntries(values));
 }
 
 async function list(args: string[]): Promise<void> {

@@ -1,4 +1,5 @@
 // What a script's exit and output mean.
+import { isTooDeep } from "../base/nesting.ts";
 import { excerpt, isRecord, parseJson, plain } from "../base/text.ts";
 import type { Exit } from "./scripts/scripts.ts";
 
@@ -9,7 +10,7 @@ export const shown = (text: string): string => excerpt(plain(text).trim(), MAX_R
 /** The JSON object that a script printed, if that is what it printed. */
 export function objectIn({ stdout }: Exit): Record<string, unknown> | undefined {
   const value = parseJson(stdout);
-  return isRecord(value) ? value : undefined;
+  return isRecord(value) && !isTooDeep(value) ? value : undefined;
 }
 
 const prose = (text: string): string => (isRecord(parseJson(text)) ? "" : shown(text));

@@ -1,4 +1,5 @@
 // Contexts track. One stands in the way only when its own script is broken, or when files that it pinned have changed.
+import { MAX_NESTING } from "../base/nesting.ts";
 import { objectIn, reasonOf, shown } from "./answers.ts";
 import type { RuleEvent } from "./events.ts";
 import type { Hearing } from "./hearing.ts";
@@ -26,7 +27,8 @@ async function enter(hearing: Hearing, rule: ContextRule, event: RuleEvent): Pro
     return void hearing.note(rule, event, `matches, but ${exit.name} declines with exit ${exit.code}`);
   const before = hearing.context(rule.name);
   const payload = exit.stdout.trim() === "" ? before.payload : objectIn(exit);
-  if (!payload) return `${exit.name} gave no JSON object, so the context did not start. It said: ${shown(exit.stdout)}`;
+  if (!payload)
+    return `${exit.name} gave no JSON object within the limits of 1 MB and ${MAX_NESTING} levels, so the context did not start. It said: ${shown(exit.stdout)}`;
   const pinning = rule.pin.length > 0 && !before.active;
   const pins = pinning ? (await import("./files/files.ts")).takePins(hearing.session, rule) : before.pins;
   writeState(hearing.state, "context", rule.name, { active: true, payload, pins });

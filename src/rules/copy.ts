@@ -16,7 +16,7 @@ export type RuleFiles = {
 };
 
 const MAX_ENTRIES = 5000;
-const MAX_BYTES = 64 * 2 ** 20;
+const MAX_MEGABYTES = 64;
 const UNREADABLE = "it is not a file or folder that can be read. Mend its permissions or its link, or remove it";
 const INSTALLED = ["node_modules", ".venv"];
 /** Running a script may make these. */
@@ -26,7 +26,7 @@ const LITTER = ["__pycache__", ".DS_Store", ".git"];
 export function readRuleFiles(workspace: string): RuleFiles {
   const read: RuleFiles = { files: new Map(), folders: [], installed: [], leftOut: [] };
   const queue = RULE_HOMES.filter((home) => entryAt(join(workspace, home))).map((path) => ({ path, above: [""] }));
-  let room = MAX_BYTES;
+  let room = MAX_MEGABYTES * 2 ** 20;
   for (const [index, { path, above }] of queue.entries()) {
     if (index >= MAX_ENTRIES) {
       read.leftOut.push({ path, why: `the rule folders hold more than ${MAX_ENTRIES} files. Move data elsewhere` });
@@ -52,7 +52,7 @@ export function readRuleFiles(workspace: string): RuleFiles {
       const tooLarge = stats?.isFile() && stats.size > room;
       read.leftOut.push({
         path,
-        why: tooLarge ? "the rule folders hold more than 64 MB. Move data elsewhere" : UNREADABLE,
+        why: tooLarge ? `the rule folders hold more than ${MAX_MEGABYTES} MB. Move data elsewhere` : UNREADABLE,
       });
     }
   }

@@ -1,5 +1,7 @@
 // A transcript as rules' scripts read it: its entries, each with the events that its tool calls stood for.
+
 import { relative } from "node:path";
+import { cutToDepth } from "../base/nesting.ts";
 import { readTranscript } from "../clients/transcripts/read.ts";
 import type { PastCall } from "../clients/transcripts/transcript.ts";
 import { effectsOf, eventsOf } from "./effects.ts";
@@ -27,12 +29,13 @@ async function pastEvents({ id, call, created = [] }: PastCall, workspace: strin
   }));
 }
 
-export async function* history(query: HistoryQuery): AsyncGenerator<object> {
+export async function* history(query: HistoryQuery): AsyncGenerator<unknown> {
   const { transcript, workspace, since, kinds, ranOnly } = query;
   for (const { record, line, offset, calls } of await readTranscript(transcript, workspace)) {
     if (offset < since) continue;
     const counted = calls.filter(({ refused }) => !(ranOnly && refused));
     const events = (await Promise.all(counted.map((call) => pastEvents(call, workspace)))).flat();
-    yield { ...record, line, events: events.filter(({ kind }) => kinds.includes(kind)) };
+    // A client also records a call that was denied for its depth, which must not make the rest unreadable.
+    yield cutToDepth({ ...record, line, events: events.filter(({ kind }) => kinds.includes(kind)) });
   }
 }

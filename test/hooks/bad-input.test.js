@@ -23,6 +23,8 @@ test("a payload that cannot be read is never passed in silence, and never refuse
   for (const input of [TOOL, `${TOOL}}`]) expect((await raw(p, input)).refusal).toContain("could not check");
   const huge = `${TOOL},"tool_name":"Write","tool_input":{"content":"${"x".repeat(65 * 2 ** 20)}"}}`;
   expect((await raw(p, huge)).refusal).toContain("over 64 MB");
+  const deep = `${TOOL},"tool_name":"X","tool_input":${"[".repeat(100_000)}${"]".repeat(100_000)}}`;
+  expect((await raw(p, deep)).refusal).toContain("nested more than 100 deep");
 });
 
 test("odd fields, unknown events and a missing transcript do no harm", async () => {

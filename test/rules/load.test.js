@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, truncateSync } from "node:fs";
 import { expect, test } from "vitest";
 import { pinRules } from "../../src/rules/pin.ts";
 import { context, gate, has } from "../support/hooks.js";
@@ -64,6 +64,7 @@ test.each([
   ["deep lists", bad(`${ON}checks: ${"[".repeat(400_000)}`), "nested more than 100 deep"],
   ["an alias of itself", bad(`on: &a [*a]\n${CHECKS}`), "an alias of itself"],
   ["an alias bomb", bad(ON + CHECKS + BOMB), "aliases stand for too much"],
+  ["too many entries", bad(`on: [${"1, ".repeat(1001)}]\n${CHECKS}`), "more than 1000 entries"],
   ["too much text", bad(`${ON + CHECKS}#${"x".repeat(2 ** 20)}`), "limit of 1 MB"],
   ["a misplaced file", { ".holdto/gates/bad/gate.yml": ON }, "Move it to .holdto/gate/bad/gate.yaml"],
   ["a file of another name", { ".holdto/gate/bad/rule.yaml": ON }, "Move it to .holdto/gate/bad/gate.yaml"],
@@ -172,4 +173,16 @@ test("`rules check` and `rules try` say that a subfolder's rules are not read", 
   const problems = [has("app/.holdto is not enforced")];
   expect(await p.holdto("rules", "check", "--json", { cwd: "app" })).toMatchObject({ code: 1, json: { problems } });
   expect((await p.holdto("rules", "try", "--stop", "--json", { cwd: "app/src" })).json.problems).toEqual(problems);
+});
+
+test.each(["utf8", "utf16le"])("a script in %s with a BOM is told apart from one with no #! line", async (encoding) => {
+  const script = ".holdto/gate/good/check.sh";
+  const resave = (folder) => writeFiles(folder, { [script]: Buffer.from("\ufeff#!/bin/sh\n", encoding) });
+  expect((await load(GOOD, resave)).problems).toEqual([has("byte order mark")]);
+});
+
+test("data past the limit is left out, and the rules still load", async () => {
+  const data = ".holdto/gate/good/data";
+  const rules = await load({ ...GOOD, [data]: "" }, (folder) => truncateSync(`${folder}/${data}`, 65 * 2 ** 20));
+  expect(rules).toMatchObject({ names: ["good"], problems: [has("more than 64 MB")] });
 });

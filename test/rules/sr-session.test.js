@@ -80,6 +80,7 @@ test("bad use and a transcript that is missing or damaged are errors, and never 
     "trajectory normalize --wat": "--wat",
     "trajectory cite x": 'no command "trajectory cite"',
     "state set k two words": "in quotes",
+    "state set k </dev/zero": "may hold 16 MB",
   };
   for (const [args, message] of Object.entries(mistakes)) {
     expect(await run(`sr-session ${args}`)).toMatch(new RegExp(`^sr-session: .*${message}[\\s\\S]*exit 2$`));

@@ -1,3 +1,4 @@
+import { truncateSync } from "node:fs";
 import { expect, test } from "vitest";
 import { context, gate, has } from "../support/hooks.js";
 import { project } from "../support/project.js";
@@ -68,4 +69,27 @@ test.each([
   [["--stop", "--transcript", "gone"], "is not a file"],
 ])("%j is bad usage", async (args, message) => {
   expect(await project({}).holdto("rules", "try", ...args)).toMatchObject({ code: 2, stderr: has(message) });
+});
+
+test("a transcript reads the same with a BOM, CRLF and blank lines, and what is too deep in it is cut", async () => {
+  const said = JSON.stringify({ type: "user", message: { content: "世界\u2028é" } });
+  const deep = `{"type": "user", "more": ${"[".repeat(100_000)}${"]".repeat(100_000)}}`;
+  const p = project({
+    ...gate("tell", { event: "Stop" }, 'sr-session trajectory normalize >"$SR_WORKSPACE/../told"'),
+    given: `\ufeff${said}\r\n\r\n${deep}\r\n${said}`,
+  });
+  expect((await p.holdto("rules", "try", "--stop", "--transcript", "given")).code).toBe(0);
+  const message = { content: "世界\u2028é" };
+  expect(JSON.parse(p.read("../told"))).toMatchObject([{ message, line: 1 }, { line: 3 }, { message, line: 4 }]);
+  expect(p.read("../told")).toContain('["nested more than 100 deep"]');
+});
+
+test("a transcript in UTF-16, of another program or past the limit is refused with the cause", async () => {
+  const p = project({ wide: Buffer.from('\ufeff{"type": "user"}\n', "utf16le"), other: '{"a": 1}\n', huge: "" });
+  truncateSync(p.path("huge"), 2 ** 30 + 1);
+  for (const [file, cause] of Object.entries({ wide: "UTF-16", other: "holds no messages", huge: "limit of 1 GB" }))
+    expect(await p.holdto("rules", "try", "--stop", "--transcript", file)).toMatchObject({
+      code: 2,
+      stderr: has(cause),
+    });
 });

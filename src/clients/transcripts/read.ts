@@ -1,5 +1,4 @@
 import { createReadStream } from "node:fs";
-import { createInterface } from "node:readline";
 import { targetAt } from "../../base/disk.ts";
 import { InputError } from "../../base/errors.ts";
 import { type Fields, parseFields, text } from "../json.ts";
@@ -7,6 +6,23 @@ import { readClaudeRecord } from "./claude.ts";
 import { readCodexRecord } from "./codex.ts";
 import { readGeminiRecord } from "./gemini.ts";
 import { type Entry, Transcript } from "./transcript.ts";
+
+const MAX_GIGABYTES = 1;
+const MAX_LINE_MEGABYTES = 256;
+
+/** Only "\n" ends a line. Newer versions of `readline` also take U+2028, which JSON may hold as it is. */
+async function* linesOf(file: string): AsyncGenerator<string> {
+  let rest = "";
+  for await (const chunk of createReadStream(file, "utf8")) {
+    const lines: string[] = chunk.split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? "";
+    if (rest.length > MAX_LINE_MEGABYTES * 2 ** 20)
+      throw new InputError(`${file} has a line of more than ${MAX_LINE_MEGABYTES} MB. Remove that line.`);
+    yield* lines;
+  }
+  if (rest) yield rest;
+}
 
 /** A record's shape tells whose it is, so a transcript can be read outside the session that wrote it. */
 function readerOf(record: Fields): (record: Fields, transcript: Transcript) => void {
@@ -19,16 +35,21 @@ function readerOf(record: Fields): (record: Fields, transcript: Transcript) => v
  * Any other is an error, since a rule would judge a history with a hole in it.
  */
 export async function readTranscript(file: string, cwd: string): Promise<Entry[]> {
-  if (!targetAt(file)?.isFile()) {
+  const stats = targetAt(file);
+  if (!stats?.isFile()) {
     throw new InputError(`there is no transcript at ${file}. See that the client keeps one for its sessions.`);
   }
+  if (stats.size > MAX_GIGABYTES * 2 ** 30)
+    throw new InputError(`${file} is larger than the limit of ${MAX_GIGABYTES} GB. Begin a new session.`);
   const transcript = new Transcript(cwd);
   let [line, offset, records, damaged] = [0, 0, 0, 0];
-  for await (const source of createInterface({ input: createReadStream(file), crlfDelay: Number.POSITIVE_INFINITY })) {
+  for await (const source of linesOf(file)) {
     transcript.place = { line: ++line, offset };
     offset += Buffer.byteLength(source) + 1;
     if (source.trim() === "") continue;
     if (damaged) break;
+    if (records === 0 && source.includes("\0"))
+      throw new InputError(`${file}:${line}: this is not UTF-8 text, and may be UTF-16. Save it as UTF-8.`);
     const record = parseFields(source.trim());
     if (Object.keys(record).length === 0) damaged = line;
     else records++;

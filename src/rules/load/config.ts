@@ -21,7 +21,7 @@ export function readConfig(root: string, labels: string[], names: string[]): Con
     if (/^\d+$/.test(String(cap))) config.refusalCap = Number(cap);
     else file.fault([CAP], `${CAP} must be a whole number, such as 8, or 0 for no limit.`);
     for (const key of ["disabled", "enabled"] as const) {
-      const listed = file.read(z.array(z.string()), data[key] ?? [], [key]) ?? [];
+      const listed = file.list(z.string(), key);
       config[key].push(...listed);
       for (const [index, name] of listed.entries()) {
         const ofPlugin = /^[^/]+\/(structure|(gate|context|file-guard)\/.+)$/.test(name) && !name.startsWith("gate/");

@@ -55,8 +55,7 @@ const FEATURES_IN_SCRIPTS = {
 };
 
 function entries<T>({ file }: Reader, key: string, read: (entry: unknown, path: Path) => T | undefined): T[] {
-  const items = file.read(z.array(z.unknown()), file.data?.[key] ?? [], [key]) ?? [];
-  return items.flatMap((entry, index) => read(entry, [key, index]) ?? []);
+  return file.list(z.unknown(), key).flatMap((entry, index) => read(entry, [key, index]) ?? []);
 }
 
 function readEntry<T>(

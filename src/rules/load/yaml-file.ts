@@ -2,11 +2,13 @@
 
 import { distance } from "fastest-levenshtein";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, type Node, visit } from "yaml";
-import type * as z from "zod";
+import * as z from "zod";
 import { messageOf } from "../../base/errors.ts";
 import { isRecord, oneLine, readUserText } from "../../base/text.ts";
 import { type Path, validate } from "../../contract/explain.ts";
 import { parseYaml, YamlError } from "../../contract/parse-yaml.ts";
+
+const MAX_ENTRIES = 1000;
 
 /** What text picks up on its way from a web page or a chat, which the parser's own message does not name. */
 const PASTED: [RegExp, string][] = [
@@ -111,6 +113,14 @@ export class YamlFile {
     if ("value" in result) return result.value;
     const name = path.findLast((part) => typeof part === "string") ?? "this";
     return this.fault([...path, ...result.path], result.message.replace(/^this /, `${name} `));
+  }
+
+  /** The list under `key`, which may be left out. It is empty if a fault was noted. */
+  list<T>(item: z.ZodType<T>, key: string): T[] {
+    const value = this.data?.[key] ?? [];
+    if (Array.isArray(value) && value.length > MAX_ENTRIES)
+      return this.fault([key], `${key} has more than ${MAX_ENTRIES} entries. Shorten it.`) ?? [];
+    return this.read(z.array(item), value, [key]) ?? [];
   }
 
   /** The format lets unknown keys pass. One that is nearly a known key is a slip, and worth a word. */

@@ -85,7 +85,8 @@ class Parser {
   }
 
   #infix(least: number): Syntax {
-    if (++this.#depth > MAX_DEPTH) throw new MatchError("the match is nested too deeply. Simplify it.", this.#token.at);
+    if (++this.#depth > MAX_DEPTH)
+      throw new MatchError(`the match is nested too deeply, at over ${MAX_DEPTH} levels. Simplify it.`, this.#token.at);
     let left = this.#prefixed();
     for (;;) {
       const { at } = this.#token;

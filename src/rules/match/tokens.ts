@@ -30,7 +30,11 @@ export function tokensOf(source: string): Token[] {
     TOKEN.lastIndex = at;
     const groups = TOKEN.exec(source)?.groups;
     if (!groups) throw new MatchError(strayMessage(source.charAt(at)), at);
-    if (tokens.length >= MAX_TOKENS) throw new MatchError("the match is too long. Move its logic into a script.", at);
+    if (tokens.length >= MAX_TOKENS)
+      throw new MatchError(
+        `the match is too long, at over ${MAX_TOKENS} words and signs. Move its logic into a script.`,
+        at,
+      );
     for (const kind of ["name", "number", "string", "sign"] as const) {
       const text = groups[kind];
       if (text !== undefined) tokens.push({ kind, text: kind === "string" ? unquote(text) : text, at });
