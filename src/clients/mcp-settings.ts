@@ -1,10 +1,12 @@
 // Registers holdto's MCP server in each client's project settings, and takes it out again.
+
 import { parse } from "smol-toml";
 import { InputError } from "../base/errors.ts";
 import { isRecord } from "../base/text.ts";
 import { type ClientName, HOOK_SECONDS } from "./hooks/dialects.ts";
-import { readSettings, SettingsText } from "./hooks/settings.ts";
+import { readSettings } from "./hooks/settings.ts";
 import { fields } from "./json.ts";
+import { SettingsText } from "./settings-text.ts";
 
 export type McpServerCommand = { command: string; args: string[] };
 
@@ -54,7 +56,7 @@ function inJson(source: string, label: string, server?: object): string | undefi
   for (const [key, value] of Object.entries(server ?? {})) {
     if (JSON.stringify(settings.get([...path, key])) !== JSON.stringify(value)) settings.set([...path, key], value);
   }
-  return /^\s*\{\s*\}\s*$/.test(settings.source) ? undefined : settings.source;
+  return settings.remains;
 }
 
 /** With no `server`, it is taken out. Undefined when nothing is left in the settings. */

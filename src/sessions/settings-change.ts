@@ -3,15 +3,17 @@ import { ifPresent } from "../base/errors.ts";
 import { type ClientName, HOOK_DIALECTS } from "../clients/hooks/dialects.ts";
 import type { HookReply } from "../clients/hooks/payloads.ts";
 import { installedHooks, readSettings } from "../clients/hooks/settings.ts";
-import { type Fields, fields, list, text } from "../clients/json.ts";
+import { type Fields, fields, list, parseFields, text } from "../clients/json.ts";
 import { hasRules } from "../rules/rule-set.ts";
 import type { AgentSession } from "./session-file.ts";
 
-function settingsIn(source: string): Fields {
+/** A client takes some files that `init` would not edit: one with a BOM, or with more nesting than we allow. */
+function settingsIn(saved: string): Fields {
+  const source = saved.replace(/^\ufeff/, "");
   try {
     return readSettings(source, "");
   } catch {
-    return {};
+    return parseFields(source);
   }
 }
 

@@ -1,5 +1,6 @@
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
+import { keepsHooks } from "../../src/sessions/settings-change.ts";
 import { HOLDTO, project } from "../support/project.js";
 
 const FILES = [".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"];
@@ -57,11 +58,36 @@ test("the hooks of a holdto that has moved are a fault, and are replaced where t
 test.each([
   ['{\n  "a": 1,\n  oops\n}', ".gemini/settings.json:3"],
   ['{"hooks": {"BeforeTool": {}}}', "a list for each event"],
+  ['{\n  "a": 1,\n}', "settings.json:3: this is not valid JSON (property name expected)"],
   ["[]", "settings are an object"],
 ])("settings that cannot be used change nothing: %j", async (text, message) => {
   const p = project({ [FILES[2]]: text });
   expect(await p.holdto("init")).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   expect(p.git("status", "--porcelain")).toBe("");
+});
+
+test("settings that are too deep or too large are refused by the limit", async () => {
+  for (const [text, limit] of [
+    [`{"a": ${"[".repeat(100_000)}${"]".repeat(100_000)}}`, "nested more than 100 deep"],
+    [" ".repeat(5 * 2 ** 20), "limit of 4 MB"],
+  ]) {
+    const p = project({ ".mcp.json": text }, { commit: false });
+    expect(await p.holdto("init")).toMatchObject({ code: 2, stderr: expect.stringContaining(limit) });
+  }
+});
+
+test("settings in UTF-16 or with a BOM keep their content, in other scripts too", async () => {
+  const text = '\ufeff\r\n{\r\n  "model": "模型 é"\r\n}\r\n\r\n';
+  const p = project({ [FILES[0]]: text, [FILES[2]]: Buffer.from(text, "utf16le") });
+  await p.holdto("init");
+  for (const file of [FILES[0], FILES[2]])
+    expect(JSON.parse(p.read(file))).toMatchObject({ model: "模型 é", hooks: { SessionStart: [{}] } });
+});
+
+test("neither a BOM nor deep nesting hides that settings switch the hooks off", () => {
+  const off = '"disableAllHooks": true';
+  const texts = ["\ufeff{}", `\ufeff{${off}}`, `{${off}, "a": ${"[".repeat(200)}${"]".repeat(200)}}`];
+  expect(texts.map((text) => keepsHooks("claude", text, false))).toEqual([true, false, false]);
 });
 
 test("an unknown client is refused", async () => {

@@ -1,27 +1,24 @@
-// Edits a client's settings as text, so that the user's comments, order and layout stay.
-import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+// holdto's hooks in a client's settings.
+
 import { InputError } from "../../base/errors.ts";
 import { isRecord } from "../../base/text.ts";
 import { type Fields, fields, list, text } from "../json.ts";
+import { parseSettings, SettingsText } from "../settings-text.ts";
 import { type ClientName, HOOK_DIALECTS, HOOK_SECONDS } from "./dialects.ts";
 
 const isOurs = (handler: unknown): boolean => /holdto(\.js)?['"]? hook \w+$/.test(text(fields(handler).command));
 
 /** `label` names the file in errors. */
 export function readSettings(source: string, label: string): Fields {
-  const errors: ParseError[] = [];
-  const settings: unknown = parse(source, errors, { allowEmptyContent: true }) ?? {};
-  const [error] = errors;
-  if (error) {
-    const line = source.slice(0, error.offset).split("\n").length;
-    throw new InputError(
-      `${label}:${line}: this is not valid JSON (${printParseErrorCode(error.error)}). Mend it first.`,
-    );
-  }
+  const settings = parseSettings(source, label);
   const { hooks = {}, env = {} } = fields(settings);
-  const isList = (groups: unknown): boolean => Array.isArray(groups);
   const events = Object.values(HOOK_DIALECTS).flatMap((dialect) => Object.keys(dialect.events));
-  if (!isRecord(settings) || !isRecord(hooks) || !isRecord(env) || !events.every((name) => isList(hooks[name] ?? []))) {
+  if (
+    !isRecord(settings) ||
+    !isRecord(hooks) ||
+    !isRecord(env) ||
+    !events.every((name) => Array.isArray(hooks[name] ?? []))
+  ) {
     throw new InputError(`${label}:1: settings are an object, whose "hooks" has a list for each event. Mend it first.`);
   }
   return settings;
@@ -37,36 +34,6 @@ export function installedHooks(client: ClientName, settings: Fields): (string | 
       .find(isOurs);
     return ours === undefined ? undefined : text(fields(ours).command);
   });
-}
-
-export class SettingsText {
-  source: string;
-  readonly #layout: { insertSpaces: boolean; tabSize: number; eol: string };
-
-  constructor(source: string) {
-    const indent = /^[ \t]+(?=")/m.exec(source)?.[0] ?? "  ";
-    this.source = source.trim() === "" ? "{}\n" : source;
-    this.#layout = {
-      insertSpaces: indent[0] === " ",
-      tabSize: indent.length,
-      eol: source.includes("\r\n") ? "\r\n" : "\n",
-    };
-  }
-
-  get(path: JSONPath): unknown {
-    return path.reduce<unknown>((value, key) => (value as Fields | undefined)?.[key], parse(this.source));
-  }
-
-  set(path: JSONPath, value: unknown): void {
-    this.source = applyEdits(this.source, modify(this.source, path, value, { formattingOptions: this.#layout }));
-  }
-
-  /** Also removes each list or object that this leaves empty. */
-  remove(path: JSONPath): void {
-    const parent = path.slice(0, -1);
-    if (parent.length > 0 && Object.keys(this.get(parent) ?? {}).length === 1) this.remove(parent);
-    else this.set(path, undefined);
-  }
 }
 
 /** Undefined when nothing is left in the settings. */
@@ -87,7 +54,7 @@ export function withoutHooks(client: ClientName, source: string): string | undef
   for (const [name, value] of Object.entries(HOOK_DIALECTS[client].env ?? {})) {
     if (settings.get(["env", name]) === value) settings.remove(["env", name]);
   }
-  return /^\s*\{\s*\}\s*$/.test(settings.source) ? undefined : settings.source;
+  return settings.remains;
 }
 
 /** Replaces any earlier hooks of holdto's where they stand, since Codex ties its trust to a hook's position. */
