@@ -1,19 +1,24 @@
 #!/usr/bin/env node
 import { loadBundle } from "./base/bytecode.ts";
+import type { Faces } from "./cli/commands/setup.ts";
+import { CLIENT_NAMES } from "./clients/hooks/dialects.ts";
 
 // Each program is a bundle of its own, so that one does not pay for loading another.
+const FACES: Faces = {
+  hook: async (client) => (await (await import("./hooks/load.ts")).loadHook()).hook(client),
+  mcp: (...args) => loadBundle<typeof import("./mcp/server.ts")>("mcp.js").mcp(...args),
+  view: (...args) => loadBundle<typeof import("./server/view.ts")>("view.js").view(...args),
+};
+
 async function start(argv: string[]): Promise<number> {
   const [command, ...rest] = argv;
-  if (command === "hook") {
-    const { loadHook } = await import("./hooks/load.ts");
-    return (await loadHook()).hook(rest);
-  }
-  if (command === "mcp") return loadBundle<typeof import("./mcp/server.ts")>("mcp.js").mcp(rest);
-  if (command === "view") return loadBundle<typeof import("./server/view.ts")>("view.js").view(rest);
+  // The call that clients make before every tool has no time to load the command line.
+  const client = command === "hook" && rest.length === 1 && CLIENT_NAMES.find((name) => name === rest[0]);
+  if (client) return FACES.hook(client);
   if (command === "sr-session")
     return loadBundle<typeof import("./hooks/sr-session.ts")>("sr-session.js").srSession(rest);
   const use = argv.find((word) => word !== "--json")?.match(/^[a-z]+$/)?.[0];
-  return loadBundle<typeof import("./cli/entry.ts")>("cli.js", use).commandLine(argv);
+  return loadBundle<typeof import("./cli/entry.ts")>("cli.js", use).commandLine(argv, FACES);
 }
 
 start(process.argv.slice(2)).then((exitCode) => {

@@ -10,7 +10,7 @@ import { addBeginCommands } from "./commands/begin.ts";
 import { addEvalCommands } from "./commands/evals.ts";
 import { addOwnerVerbs } from "./commands/owner-verbs.ts";
 import { addRulesCommands } from "./commands/rules.ts";
-import { addSetupCommands } from "./commands/setup.ts";
+import { addSetupCommands, type Faces } from "./commands/setup.ts";
 import { Session } from "./session.ts";
 
 /** The one place where an error becomes an exit code. */
@@ -36,7 +36,7 @@ function print({ text, data }: Reply, json: boolean): void {
   if (failed || !json) stream.write(`${failed ? "holdto: " : ""}${shown}${shown.endsWith("\n") ? "" : "\n"}`);
 }
 
-export async function main(argv: string[]): Promise<number> {
+export async function main(argv: string[], faces: Faces): Promise<number> {
   // Whoever was reading has gone, which is no reason to drop a run.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   const json = argv.includes("--json");
@@ -63,7 +63,7 @@ export async function main(argv: string[]): Promise<number> {
     addSetupCommands,
     addRulesCommands,
   ])
-    add(program, session);
+    add(program, session, faces);
 
   let reply: Reply | undefined;
   try {

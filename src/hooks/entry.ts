@@ -5,7 +5,7 @@ import { codeOf, messageOf } from "../base/errors.ts";
 import { isTooDeep, TOO_DEEP } from "../base/nesting.ts";
 import { userTerminal } from "../base/processes.ts";
 import { plain } from "../base/text.ts";
-import { CLIENT_NAMES, type ClientName, HOOK_DIALECTS, HOOK_SECONDS } from "../clients/hooks/dialects.ts";
+import { type ClientName, HOOK_DIALECTS, HOOK_SECONDS } from "../clients/hooks/dialects.ts";
 import { type HookReply, hookEventOf, hookOutput, kindOfHook } from "../clients/hooks/payloads.ts";
 import { parseFields, text } from "../clients/json.ts";
 import { answer } from "../sessions/answer.ts";
@@ -14,14 +14,6 @@ const MAX_MEGABYTES = 64;
 const CHUNK_BYTES = 64 * 1024;
 /** Of the client's time limit, the share that checks and scripts may use. The rest is for ending them and answering. */
 const WORKING_SHARE = 0.9;
-const USAGE = `Usage: holdto hook ${CLIENT_NAMES.join("|")}
-
-Answers one hook call from an agent client, whose JSON is on stdin. \`holdto init\` installs it.
-
-Example:
-  echo '{"hook_event_name": "Stop", "session_id": "1"}' | holdto hook claude
-`;
-
 /** The descriptors are used directly, as making a stream for one costs more than all else that most calls do. */
 function whenReady(transfer: () => number): number {
   for (;;) {
@@ -76,13 +68,7 @@ function unanswered(client: ClientName, name: string, why: string): HookReply {
   return { refusal: kindOfHook(client, name) === "before tool" ? failure : undefined, notices: [failure] };
 }
 
-export async function hook([given, ...rest]: string[]): Promise<number> {
-  const client = CLIENT_NAMES.find((name) => name === given);
-  if (!client || rest.some((arg) => arg !== "--json")) {
-    const asked = [given, ...rest].some((arg) => arg === "--help" || arg === "-h");
-    write(asked ? 1 : 2, USAGE);
-    return asked ? 0 : 2;
-  }
+export async function hook(client: ClientName): Promise<number> {
   let name = "";
   const giveUp = (why: string): never => process.exit(send(client, name, unanswered(client, name, why)));
   process.on("uncaughtException", (error) => giveUp(messageOf(error)));

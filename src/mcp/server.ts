@@ -1,11 +1,10 @@
 // `holdto mcp`. Stdout is the protocol's alone.
-import { parseArgs } from "node:util";
 import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import * as z from "zod";
 import { Cleanup } from "../base/concurrency.ts";
-import { messageOf } from "../base/errors.ts";
-import { packageVersion } from "../base/paths.ts";
+import { InputError, messageOf } from "../base/errors.ts";
+import { isFolder, packageVersion } from "../base/paths.ts";
 import { isRecord, plain } from "../base/text.ts";
 import { openReferee } from "../runs/referee.ts";
 import { SOCKET_VARIABLE } from "../tools/variables.ts";
@@ -13,14 +12,9 @@ import { bridge } from "./bridge.ts";
 import { projectFolder } from "./project-folder.ts";
 import { type McpTool, TOOLS } from "./tools.ts";
 
-const HELP = `Usage: holdto mcp [--workspace FOLDER | --tools]
+type McpOptions = { workspace?: string; tools?: boolean };
 
-Serves the agent's verbs over MCP, on stdin and stdout. \`holdto init\` registers it.
-Inside a trial, --tools serves the tools of its world instead.
-
-Example:
-  holdto mcp --workspace ~/shop
-`;
+const MAX_MESSAGE_MEGABYTES = 10;
 const INSTRUCTIONS =
   "holdto holds you to a goal, and only its judge can say that the goal is met. Create a run and freeze it before you change anything. Then repeat: holdto_next, do the work, holdto_score_attempt. Where a message names a command such as `holdto score`, use the tool of that name.";
 /** Hosts give up on a call that stays silent. */
@@ -76,23 +70,25 @@ function build(workspace: string | undefined): McpServer {
   return server;
 }
 
-/** Returns at once. The process lives until its host closes stdin. */
-export function mcp(args: string[]): number {
-  try {
-    const options = {
-      workspace: { type: "string" },
-      help: { type: "boolean", short: "h" },
-      tools: { type: "boolean" },
-      json: { type: "boolean" },
-    } as const;
-    const { workspace, help, tools } = parseArgs({ args, options }).values;
-    const socket = process.env[SOCKET_VARIABLE] ?? "";
-    if (help) process.stdout.write(HELP);
-    else if (tools && !socket) throw new Error("--tools is for an agent in a trial.");
-    else serveStdio(() => (tools ? bridge(socket) : build(workspace)));
-    return 0;
-  } catch (error) {
-    process.stderr.write(`holdto: ${messageOf(error)}\n${HELP}`);
-    return 2;
-  }
+/** Serves until the host closes stdin, or `signal` aborts. */
+export async function mcp({ workspace, tools }: McpOptions, signal: AbortSignal): Promise<number> {
+  const socket = process.env[SOCKET_VARIABLE] ?? "";
+  if (tools && !socket) throw new InputError("--tools is for an agent in a trial. Leave it out.");
+  if (workspace !== undefined && !socket && !isFolder(workspace))
+    throw new InputError(`--workspace ${workspace} is not a folder. Give the project's, or run \`holdto init\` again.`);
+  let exitCode = 0;
+  const onerror = ({ message }: Error): void => {
+    if (!message.startsWith("ReadBuffer exceeded")) return;
+    process.stderr.write(`holdto: An MCP message is over the limit of ${MAX_MESSAGE_MEGABYTES} MB. Send less.\n`);
+    exitCode = 2;
+  };
+  const limit = { maxBufferSize: MAX_MESSAGE_MEGABYTES * 2 ** 20 };
+  const transport = new StdioServerTransport(process.stdin, process.stdout, limit);
+  const { close } = serveStdio(() => (tools ? bridge(socket) : build(workspace)), { transport, onerror });
+  signal.addEventListener("abort", close);
+  await new Promise<void>((resolve) => {
+    const tearDown = transport.onclose;
+    transport.onclose = () => resolve(tearDown?.());
+  });
+  return exitCode;
 }

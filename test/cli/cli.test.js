@@ -121,3 +121,19 @@ test("the import check refuses an import that points up or sideways", () => {
     ["judge may not import agents", "store may not import runs"],
   ]);
 });
+
+test.for([
+  [["hook", "cursor"], "claude, codex, gemini"],
+  [["mcp", "--tools"], "in a trial"],
+  [["mcp", "--workspace", "gone"], "is not a folder"],
+  [["view", "--port", "65536"], "up to 65535"],
+])("%j fails as other commands do, wherever --json stands", async ([args, cause]) => {
+  const p = project({}, { commit: false });
+  for (const line of [
+    [...args, "--json"],
+    ["--json", ...args],
+  ]) {
+    const said = expect.stringContaining(cause);
+    expect(await p.holdto(...line)).toMatchObject({ code: 2, json: { error: said }, stderr: said });
+  }
+});

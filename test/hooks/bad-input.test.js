@@ -40,7 +40,7 @@ test("odd fields, unknown events and a missing transcript do no harm", async () 
 });
 
 test("a wrong client is bad usage", async () => {
-  expect(await project({}).holdto("hook", "cursor")).toMatchObject({ code: 2, stderr: has("claude|codex|gemini") });
+  expect(await project({}).holdto("hook", "cursor")).toMatchObject({ code: 2, stderr: has("claude, codex, gemini") });
 });
 
 test("a broken rule is shown to the user, the others hold, and the agent's edits to them do not apply", async () => {

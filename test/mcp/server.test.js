@@ -60,6 +60,7 @@ test("malformed arguments are refused by name, and the server goes on", async ()
   const { call, refusal } = await connect(p);
   expect(await refusal("score_attempt", { outcome: "met" })).toContain("outcome");
   expect(await refusal("open_attempt", { milestoneId: 0 })).toContain("milestoneId");
+  expect(await refusal("ask", { text: JSON.parse("[".repeat(2000) + "]".repeat(2000)) })).toContain("text");
   expect(await refusal("status", { runId: "../bad" })).toContain("not a run id");
   expect(await refusal("create_run", { goal: " " })).toContain("no goal");
   expect(await refusal("give_up", { reason: "No", dispute: "other" })).toContain("no such check");
@@ -138,4 +139,9 @@ describe("an agent gains nothing by a run of its own:", () => {
     expect(answers[2].checks).toMatchObject([{ name: "secret", outcome: "unmet" }]);
     expect(JSON.stringify(answers)).not.toContain("SWORDFISH");
   });
+});
+
+test("a message past the limit ends the server with the cause", async () => {
+  const { code, stderr } = await project({}).holdto("mcp", { input: "x".repeat(11 * 2 ** 20) });
+  expect([code, stderr]).toEqual([2, expect.stringContaining("limit of 10 MB")]);
 });

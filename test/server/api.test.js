@@ -95,7 +95,7 @@ test("a job that is cancelled stops its agents, and one that has finished cannot
 test("lists are paged, and a bad id, body or page size is a 4xx with the cause", async () => {
   const p = lab();
   const job = await p.evaluate("work", "--agent", "oracle", "--seeds", "5");
-  const { ask } = await view(p);
+  const { ask, origin } = await view(p);
   const pages = [
     (await ask(`/jobs/${job.id}/trials?limit=3`)).json,
     (await ask(`/jobs/${job.id}/trials?limit=3&offset=3`)).json,
@@ -123,5 +123,11 @@ test("lists are paged, and a bad id, body or page size is a 4xx with the cause",
     ["/trials", " ".repeat(5 * 2 ** 20), 413, /4 MB/],
   ])
     expect(await ask(path, { body }), path).toEqual({ status, json: { error: expect.stringMatching(cause) } });
-  expect((await p.holdto("view", "--port", "x")).code).toBe(2);
+  expect((await fetch(`${origin}/api/v1/jobs?offset=${"0".repeat(20_000)}`)).status).toBe(431);
+  const { id } = (await ask("/trials", { body: { pack: "work" } })).json;
+  const deep = `{"tool": "screen_open", "input": {"path": ${"[".repeat(100_000)}${"]".repeat(100_000)}}}`;
+  expect((await ask(`/trials/${id}/step`, { body: deep })).json).toMatchObject({
+    ok: false,
+    text: expect.stringContaining("100 deep"),
+  });
 });

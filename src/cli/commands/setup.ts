@@ -1,8 +1,21 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { Argument, type Command, InvalidArgumentError } from "commander";
 import { CLIENT_NAMES, type ClientName } from "../../clients/hooks/dialects.ts";
 import type { SandboxName } from "../../sandbox/choose.ts";
-import { sandboxOption } from "../options.ts";
+import type { Reply } from "../../tools/toolset.ts";
+import { portNumber, sandboxOption } from "../options.ts";
 import { example, type Session } from "../session.ts";
+
+type McpOptions = { workspace?: string; tools?: boolean };
+type ViewOptions = { port?: number; host?: string; json?: boolean };
+
+/** The programs that stand beside the command line, and write their own output. Each gives its exit status. */
+export type Faces = {
+  hook(client: ClientName): Promise<number>;
+  mcp(options: McpOptions, signal: AbortSignal): Promise<number>;
+  view(options: ViewOptions, signal: AbortSignal): Promise<number>;
+};
+
+const printed = (exitCode: number): Reply => ({ text: "", data: {}, exitCode, isPrinted: true });
 
 function clientNames(given: string, earlier: ClientName[] = []): ClientName[] {
   const named = given.split(",").map((word) => CLIENT_NAMES.find((name) => name === word.trim()));
@@ -10,7 +23,7 @@ function clientNames(given: string, earlier: ClientName[] = []): ClientName[] {
   return [...new Set([...earlier, ...(named as ClientName[])])];
 }
 
-export function addSetupCommands(program: Command, session: Session): void {
+export function addSetupCommands(program: Command, session: Session, faces: Faces): void {
   program.commandsGroup("Set-up:");
   session
     .ownerCommand(program, "init")
@@ -23,10 +36,30 @@ export function addSetupCommands(program: Command, session: Session): void {
         (await import("../init.ts")).init(client, remove),
       ),
     );
-  // For the help only: holdto.ts hands these commands to programs of their own.
-  program.command("hook <client>").description("answer one hook call from a client; `init` installs it");
-  program.command("mcp").description("serve the agent's verbs over MCP; `init` registers it");
-  program.command("view").description("serve the dashboard and its HTTP API, and print its URL");
+  program
+    .command("hook")
+    .description("answer one hook call from a client, whose JSON is on stdin; `init` installs it")
+    .addArgument(new Argument("<client>").choices(CLIENT_NAMES))
+    .addHelpText(...example(`echo '{"hook_event_name": "Stop", "session_id": "1"}' | holdto hook claude`))
+    .action(session.action(async (client: ClientName) => printed(await faces.hook(client))));
+  program
+    .command("mcp")
+    .description("serve the agent's verbs over MCP, on stdin and stdout; `init` registers it")
+    .option("--workspace <folder>", "the project; by default the host's roots, or else this folder")
+    .option("--tools", "inside a trial, serve the tools of its world instead")
+    .addHelpText(...example("holdto mcp --workspace ~/shop"))
+    .action(session.action(async (options: McpOptions) => printed(await faces.mcp(options, session.signal))));
+  session
+    .ownerCommand(program, "view")
+    .description("serve the dashboard and its HTTP API, and print its URL; whoever has that has your rights")
+    .option("--port <n>", "any free one by default", portNumber)
+    .option("--host <address>", "127.0.0.1 by default; any other sends the token over the network as it is")
+    .addHelpText(...example("holdto view --port 4300"))
+    .action(
+      session.action(async (_options: unknown, command: Command) =>
+        printed(await faces.view(command.optsWithGlobals(), session.signal)),
+      ),
+    );
   session
     .ownerCommand(program, "doctor")
     .description("try what holdto needs on this machine, and say how to mend what is missing")
