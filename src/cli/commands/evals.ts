@@ -3,7 +3,7 @@ import { callTool, LIST_TOOLS } from "../../tools/socket.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import { addAgentOptions } from "../agent-options.ts";
 import type * as evals from "../evals/index.ts";
-import { positive, repeatable, sandboxOption, wholeOrZero } from "../options.ts";
+import { portNumber, positive, repeatable, sandboxOption, wholeOrZero } from "../options.ts";
 import { example, type Session } from "../session.ts";
 import { toolInput } from "../tool-input.ts";
 
@@ -134,7 +134,7 @@ export function addEvalCommands(program: Command, session: Session): void {
     .addHelpText(...example("holdto trial next trial_0123456789ab"))
     .action(handler("nextSession"));
   owner("serve <id>", "serve an open trial's screens as web pages, until interrupted", trial)
-    .option("--port <n>", "any free one by default", whole)
+    .option("--port <n>", "any free one by default", portNumber)
     .addHelpText(...example("holdto trial serve trial_0123456789ab"))
     .action(handler("serveTrial"));
   owner("close <id>", "grade a trial", trial)
