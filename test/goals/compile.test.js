@@ -11,6 +11,7 @@ const GOALS = {
     "a side-scrolling platformer with three levels",
     "Write a snake game for the browser",
     "recreate Space Invaders",
+    "Make Tetris in Rust, for the browser",
     "Build a Doom-like where you fight imps",
     "Make Pong\nTwo players share the keyboard",
   ],
@@ -53,6 +54,8 @@ const GOALS = {
     "tidy up",
     "???",
     "Build a Minecraft server status checker",
+    "a Python script that plays Pong",
+    "Write a snake game in C++",
   ],
 };
 

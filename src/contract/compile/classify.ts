@@ -43,6 +43,12 @@ const METRIC = [
   words("(?:in|to) (?:under|less than|below) \\d+(?:\\.\\d+)? ?(?:ms|s|seconds?|minutes?|kb|mb)"),
 ];
 
+/** A game that is made with one of these is not for the browser, unless the goal says that too. */
+const NATIVE = words(
+  "python|pygame|tkinter|curses|rust|golang|java|c\\+\\+|c#|lua|sdl2?|raylib|bevy|godot|unity|desktop|android|ios",
+);
+const IN_BROWSER = words("browser|web|webgl|webassembly|wasm|html5?|canvas");
+
 /** What is asked for comes before these words; after them comes what it is about. */
 const QUALIFIER = /\s(?:for|that|which|with|to|about|using|so|from|in|on)\s|[.:;,]\s/i;
 /** What may follow a game's name when the game is the thing asked for, as it is not in "a game over screen". */
@@ -93,6 +99,8 @@ export function classify(goal: string, facts: ProjectFacts): Placing {
   // A game for the terminal is a command-line program.
   const terminal = domain === "browser_game" && SIGNS[0]?.[1].exec(text)?.[0];
   if (terminal) return said("cli", terminal);
+  const native = domain === "browser_game" && !IN_BROWSER.test(text) && NATIVE.exec(text)?.[0];
+  if (native) return said("general", native);
   if (domain) return said(domain, sign);
   if (facts.resembles) return { domain: facts.resembles.domain, why: `the repository has ${facts.resembles.sign}` };
   return { domain: "general", why: "neither the goal nor the repository points to another" };
