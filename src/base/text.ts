@@ -1,6 +1,14 @@
 import { readFileSync, statSync } from "node:fs";
 import { codeOf, InputError, messageOf } from "./errors.ts";
 
+const encodingOf = (bytes: Buffer): string =>
+  ({ fffe: "utf-16le", feff: "utf-16be" })[bytes.toString("hex", 0, 2)] ?? "utf-8";
+
+/** UTF-8, or UTF-16 if its BOM says so. The BOM is dropped. */
+export function decodeText(bytes: Buffer): string {
+  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+}
+
 /** Reads a file that a person wrote: any BOM, UTF-8 or UTF-16, and any line ending give the same text. */
 export function readUserText(file: string, label: string, maxMegabytes: number): string {
   let bytes: Buffer;
@@ -16,9 +24,8 @@ export function readUserText(file: string, label: string, maxMegabytes: number):
     const cause = codeOf(error) === "ENOENT" ? "does not exist" : `cannot be read (${messageOf(error)})`;
     throw new InputError(`${label} ${cause}. Check the path.`);
   }
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
-  const damaged = encoding === "utf-8" && !bytes.equals(Buffer.from(bytes.toString()));
+  const text = decodeText(bytes).replace(/\r\n?/g, "\n");
+  const damaged = encodingOf(bytes) === "utf-8" && !bytes.equals(Buffer.from(bytes.toString()));
   const at = text.indexOf(damaged ? "\ufffd" : "\0");
   if (at >= 0) {
     throw new InputError(`${label}:${text.slice(0, at).split("\n").length}: this is not UTF-8 text. Save it as UTF-8.`);
@@ -76,6 +83,10 @@ export function indent(text: string, by = "  "): string {
 
 export function shellQuote(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*|?+()[\]{}]/g, "\\$&");
 }
 
 /** The value, or undefined when the text is not JSON. */

@@ -8,7 +8,15 @@ import { suggest } from "./explain.ts";
 import { type ParsedFile, readContractFile } from "./file.ts";
 import { type ContractFlags, checksFromFlags, withCheckFlags } from "./flags.ts";
 import { BUILTIN_PROOFS, needsServer } from "./proofs.ts";
-import { type Budget, BudgetSchema, type Case, type CheckSpec, type Milestone } from "./schema.ts";
+import {
+  type Budget,
+  BudgetSchema,
+  type Case,
+  type CheckSpec,
+  MAX_CHECKS,
+  MAX_TEXT_CHARACTERS,
+  type Milestone,
+} from "./schema.ts";
 import { rootedGlob } from "./scope.ts";
 
 /** A path that the user gave, and where they gave it. */
@@ -42,7 +50,7 @@ export type Draft = {
   budget: Budget;
 };
 
-const MAX_GOAL_CHARACTERS = 50_000;
+const MAX_GLOB_CHARACTERS = 1000;
 
 function findContractFile(folder: string, root: string): string | undefined {
   const file = ["holdto.yaml", "holdto.yml"].map((name) => join(folder, name)).find((path) => existsSync(path));
@@ -128,9 +136,9 @@ export function draftContract(flags: ContractFlags, root: string, cwd: string, s
       'There is no goal. Give one, as in `holdto run "Fix the totals"`, or set goal in holdto.yaml.',
     );
   }
-  if (goal.length > MAX_GOAL_CHARACTERS) {
+  if (goal.length > MAX_TEXT_CHARACTERS) {
     throw new InputError(
-      `The goal is over ${MAX_GOAL_CHARACTERS} characters. Put the detail in a file, and name that.`,
+      `The goal is over ${MAX_TEXT_CHARACTERS} characters. Put the detail in a file, and name that.`,
     );
   }
 
@@ -143,6 +151,8 @@ export function draftContract(flags: ContractFlags, root: string, cwd: string, s
       })),
       ...given.map((glob) => ({ glob, from: cwd, at: flag })),
     ].map(({ glob, from, at }) => {
+      if (glob.length > MAX_GLOB_CHARACTERS)
+        throw new InputError(`${at}: a glob is longer than the limit of ${MAX_GLOB_CHARACTERS} characters. Split it.`);
       if (glob.startsWith("!"))
         throw new InputError(`${at}: "${glob}" is a negation. List what to keep out under protect.`);
       const rooted = rootedGlob(isWithin(root, glob) ? relative(from, glob) : glob, relative(root, from));
@@ -168,6 +178,8 @@ export function draftContract(flags: ContractFlags, root: string, cwd: string, s
     }),
   );
   const checks = [...fromFile, ...fromFlags];
+  if (checks.length > MAX_CHECKS)
+    throw new InputError(`There are more checks than the limit of ${MAX_CHECKS}. Have one command run several.`);
 
   const hiddenDir = outside("hiddenDir", "--hidden-dir");
   if (hiddenDir && !isFolder(hiddenDir.path))

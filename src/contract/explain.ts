@@ -41,7 +41,8 @@ function requirement(issue: z.core.$ZodIssue): string {
       if (issue.origin === "array") return "must have at least one entry";
       return issue.inclusive ? `must be at least ${issue.minimum}` : "must be a positive number";
     case "too_big":
-      return `must be at most ${issue.maximum}`;
+      if (issue.origin === "array") return `must have at most ${issue.maximum} entries`;
+      return `must be at most ${issue.maximum}${issue.origin === "string" ? " characters long" : ""}`;
     case "invalid_value":
       return `must be ${issue.values.length > 2 ? `one of ${issue.values.join(", ")}` : issue.values.join(" or ")}`;
     case "invalid_union":

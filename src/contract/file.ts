@@ -3,7 +3,7 @@ import { InputError } from "../base/errors.ts";
 import { isRecord } from "../base/text.ts";
 import { KINDS } from "./contract.ts";
 import { type Path, suggest } from "./explain.ts";
-import { CHECK_SCHEMAS, type CheckSpec, type ContractFile, ContractFileSchema } from "./schema.ts";
+import { CHECK_SCHEMAS, type CheckSpec, type ContractFile, ContractFileSchema, MAX_CHECKS } from "./schema.ts";
 import { readYamlFile, type YamlFile } from "./yaml.ts";
 
 /** A contract file, and "file:line" for any place in it. */
@@ -12,7 +12,7 @@ export type ParsedFile = { contract: ContractFile; where(...path: Path): string 
 const CHECK_KEYS = [...new Set(Object.values(CHECK_SCHEMAS).flatMap(({ shape }) => Object.keys(shape)))];
 
 // Checks are read one by one, once their kind is known: an error from a union of all kinds would say nothing.
-const Outline = ContractFileSchema.extend({ checks: z.array(z.unknown()).optional() });
+const Outline = ContractFileSchema.extend({ checks: z.array(z.unknown()).max(MAX_CHECKS).optional() });
 
 /** `path` is where the check stands in the file. */
 export function readCheck({ read, where }: YamlFile, check: unknown, ...path: Path): CheckSpec {

@@ -1,6 +1,7 @@
 // A manifest mixes what the product needs with what decides the result, so it is protected key by key.
 import { posix } from "node:path";
 import { canonicalJson } from "../base/hash.ts";
+import { isTooDeep, TOO_DEEP } from "../base/nesting.ts";
 import { isRecord, parseJson } from "../base/text.ts";
 
 /** `text` is what is judged: undefined when the frozen file stands as it was. `keys` were left out. */
@@ -62,8 +63,9 @@ function valueAt(table: unknown, dotted: string): unknown {
   return dotted.split(".").reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), table);
 }
 
-function readPackage(text: string | undefined): Table | undefined {
-  const value = parseJson((text ?? "{}").replace(/^\ufeff/, ""));
+/** A package.json as npm reads it, which allows a BOM. Undefined when there is none, or it is not a JSON object. */
+export function readPackage(text: string | undefined): Table | undefined {
+  const value = parseJson(text?.replace(/^\ufeff/, "") ?? "");
   return isRecord(value) ? value : undefined;
 }
 
@@ -83,7 +85,8 @@ function mergeList(frozen: unknown, proposed: unknown, mayInstall: boolean): unk
   return pinned.length === 0 ? proposed : { ...(isRecord(proposed) && proposed), ...Object.fromEntries(pinned) };
 }
 
-function targetsOf(entry: unknown): string[] {
+/** The paths in an entry of `exports`, `imports` or `bin`. */
+export function targetsOf(entry: unknown): string[] {
   if (typeof entry === "string") return [entry];
   return typeof entry === "object" && entry !== null ? Object.values(entry).flatMap(targetsOf) : [];
 }
@@ -108,6 +111,7 @@ function mergePackage(before: string | undefined, after: string, rules: Manifest
   const { dependencies, mayInstall } = rules;
   const [frozen, proposed] = [readPackage(before) ?? {}, readPackage(after)];
   if (!proposed) return { text: undefined, keys: ["all of it: it is not valid JSON"] };
+  if (isTooDeep(frozen) || isTooDeep(proposed)) return { text: undefined, keys: [`all of it: it is ${TOO_DEEP}`] };
   // A package can import itself by name, so one that takes a dependency's name stands in for it.
   const shadows = typeof proposed.name === "string" && dependencies.includes(proposed.name);
   const merged: Table = { ...proposed };
@@ -145,6 +149,7 @@ async function mergeToml(name: string, before: string | undefined, after: string
   };
   const [frozen, proposed] = [read(before ?? ""), read(after)];
   if (!proposed) return { text: undefined, keys: ["all of it: it is not valid TOML"] };
+  if (isTooDeep(frozen) || isTooDeep(proposed)) return { text: undefined, keys: [`all of it: it is ${TOO_DEEP}`] };
   const keys = (TOML_KEYS[name] ?? []).filter((key) => !same(valueAt(frozen, key), valueAt(proposed, key)));
   if (name === "Cargo.toml") keys.push(...shrunkFeatures(frozen, proposed));
   return { text: keys.length > 0 ? undefined : after, keys };

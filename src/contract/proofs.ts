@@ -22,8 +22,6 @@ export const BUILTIN_PROOFS = {
 
 export type BuiltinProof = keyof typeof BUILTIN_PROOFS;
 
-export const isBuiltinProof = (name: string): name is BuiltinProof => Object.hasOwn(BUILTIN_PROOFS, name);
-
 export const needsServer = (proof: BuiltinProof): boolean =>
   ["server", "browser"].includes(BUILTIN_PROOFS[proof].needs);
 

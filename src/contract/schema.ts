@@ -2,7 +2,11 @@
 import * as z from "zod";
 import { BUILTIN_PROOFS, type BuiltinProof } from "./proofs.ts";
 
-const text = z.string().regex(/\S/, "must not be empty");
+export const MAX_CHECKS = 200;
+export const MAX_TEXT_CHARACTERS = 50_000;
+const MAX_MILESTONES = 100;
+
+const text = z.string().max(MAX_TEXT_CHARACTERS).regex(/\S/, "must not be empty");
 const list = z.array(text);
 const amount = z.number().positive();
 const wholeAmount = z.int().positive();
@@ -19,7 +23,10 @@ const common = {
   safety: z.boolean().optional().describe("Carries no weight, and a failure makes the score 0"),
   timeoutSeconds: amount.optional().describe("600 by default; for cases, 10 for each case"),
   env: z
-    .union([z.record(variable, z.union([z.string(), z.number(), z.boolean()])), z.array(variable)])
+    .union([
+      z.record(variable, z.union([z.string().max(MAX_TEXT_CHARACTERS), z.number(), z.boolean()])),
+      z.array(variable),
+    ])
     .optional()
     .describe("Variables to set, or a list of names to copy from your shell at freeze"),
   mounts: list.optional().describe("Outside files or folders, read-only, fingerprinted at freeze"),
@@ -137,8 +144,11 @@ export const ContractFileSchema = z
     dependencies: list.optional().describe("Ignored paths to copy at freeze, besides installed dependency folders"),
     hiddenDir: text.optional().describe("Sealed at freeze; laid over the tree for hidden checks only"),
     reference: text.optional().describe("A patch known to meet the goal; sealed too"),
-    checks: z.array(z.union(Object.values(CHECK_SCHEMAS))).optional(),
-    milestones: z.array(MilestoneSchema).min(1).optional(),
+    checks: z
+      .array(z.union(Object.values(CHECK_SCHEMAS)))
+      .max(MAX_CHECKS)
+      .optional(),
+    milestones: z.array(MilestoneSchema).min(1).max(MAX_MILESTONES).optional(),
     budget: BudgetSchema.prefault({}),
   })
   .meta({ title: "holdto contract" });

@@ -5,7 +5,7 @@ import { bytesAt, followLinks } from "../base/disk.ts";
 import { Fault, messageOf } from "../base/errors.ts";
 import { isPlainPath } from "../base/folders.ts";
 import { isRealFolder, isWithin, parentsOf } from "../base/paths.ts";
-import { shellQuote } from "../base/text.ts";
+import { escapeRegExp, shellQuote } from "../base/text.ts";
 
 /** What installers write absolute paths into: launchers, a virtualenv's own files, and editable installs. */
 const HOLDS_PATHS = /(^|\/)node_modules\/\.bin\/[^/]+$|\/site-packages\/[^/]*(\.pth|\.egg-link|editable[^/]*\.py)$/;
@@ -26,7 +26,7 @@ function moved(path: string, { from, to }: Move): string | undefined {
 
 export function repointText(text: string, move: Move): string {
   // An old place may have spaces in it, so each is looked for whole.
-  const known = move.from.map((path) => path.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")).join("|");
+  const known = move.from.map(escapeRegExp).join("|");
   const paths = new RegExp(`(?<![\\w./~-])(?:(?:${known})(?![^/\\s'":;,])|/(?!/)[\\w.@+/-]{1,1000})`, "g");
   return text.replace(paths, (path) => moved(path, move) ?? path);
 }

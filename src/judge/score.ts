@@ -4,7 +4,7 @@ import type { Results } from "./judge.ts";
 import type { CheckResult, CheckVerdict, Outcome, Verdict } from "./verdict.ts";
 
 /** A check's result as the agent may see it: of a hidden one, the name and the outcome. */
-export function disclose(check: Check, result: CheckResult | null): CheckVerdict {
+function disclose(check: Check, result: CheckResult | null): CheckVerdict {
   const known = { name: check.name, level: kindOf(check).level, hidden: check.hidden ?? false };
   const waits = check.hidden ? "hidden; runs once the visible checks pass" : "runs once the earlier milestones are met";
   if (!result) return { ...known, outcome: "not_run", score: null, reason: waits };

@@ -108,7 +108,7 @@ async function scoringOf(run: Run, frozen: FrozenRun, work: Work, agentSandbox: 
 }
 
 /** A run that waits, or that broke, goes on when its agent next does something. */
-export function wake(state: RunState): NewEvent[] {
+function wake(state: RunState): NewEvent[] {
   if (state.status === "running") return [];
   // A launched agent is given a moment to end its turn, and must not use it to undo the owner's pause.
   const isBarred = state.stop?.cause === "paused" && state.loadables !== undefined;

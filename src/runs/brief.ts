@@ -16,7 +16,7 @@ const MOST_FAILURES = 12;
 const MOST_OUTPUT = 1800;
 
 /** What failed and how. Never call it with a hidden check's result. */
-export function describeFailures({ failures, output }: CheckResult): string[] {
+function describeFailures({ failures, output }: CheckResult): string[] {
   const listed = failures
     .slice(0, MOST_FAILURES)
     .map(({ id, message }) => `- ${oneLine(id, 200)}${message ? `: ${oneLine(message, 500)}` : ""}`);

@@ -20,7 +20,7 @@ export function wallMsLeft(state: RunState, now = Date.now()): number {
   return Math.round(state.budget.maxWallMinutes * 60_000) - wallMs(state, now);
 }
 
-export function usedOf(state: RunState, limit: Limit): number {
+function usedOf(state: RunState, limit: Limit): number {
   const { attempts, hiddenQueries, costUsd, tokens } = state.spent;
   const used = {
     maxAttempts: attempts,

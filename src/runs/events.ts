@@ -56,7 +56,7 @@ export type Freeze = {
   notes: string[];
 };
 
-export type Frozen = {
+export type FreezeRecord = {
   freeze: Freeze;
   /** Objects: the Contract, the Setting, and the Results of the untouched tree. */
   contract: Digest;
@@ -105,8 +105,8 @@ export type RunEvent =
   | { type: "run_created"; goal: string; workspace: string; worktree?: string; agent?: AgentSpec; origin: Origin }
   /** The tree that the eval-writer left. */
   | { type: "evals_proposed"; proposal: Digest }
-  | ({ type: "evals_frozen" } & Frozen)
-  | ({ type: "amended" } & Frozen)
+  | ({ type: "evals_frozen" } & FreezeRecord)
+  | ({ type: "amended" } & FreezeRecord)
   /** The workspace as the agent left it, so that later changes are known to be the owner's. */
   | { type: "work_seen"; work: Digest }
   | { type: "agent_launched"; agent: AgentSpec; loadables: Loadables }

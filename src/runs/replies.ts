@@ -3,17 +3,17 @@ import { plain } from "../base/text.ts";
 import type { Results } from "../judge/judge.ts";
 import { getJson } from "../store/objects.ts";
 import { patchOf } from "../store/patch.ts";
+import { kindOfChange } from "../store/trees.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { readWork } from "./attempts.ts";
 import { describeChecks, describeLeftOut, REMINDER } from "./brief.ts";
 import { describeBudget } from "./budget.ts";
-import { findAttempt, kindOfChange } from "./diff.ts";
 import { accountOf } from "./ended.ts";
 import type { Run } from "./ledger.ts";
 import { activeMilestone } from "./milestones.ts";
 import { outlookOf } from "./outlook.ts";
 import { contractOf, frozenOf } from "./setting.ts";
-import { isVerified, type OpenAttempt, type RunState, type ScoredAttempt } from "./state.ts";
+import { findAttempt, isVerified, type OpenAttempt, type RunState, type ScoredAttempt } from "./state.ts";
 import {
   describeFooting,
   describeProgress,

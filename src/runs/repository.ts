@@ -34,7 +34,7 @@ async function excludesOf(cwd: string): Promise<string> {
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git/ignore");
   const local = await git(["rev-parse", "--git-path", "info/exclude"], { cwd });
   return [configured ?? usual, local]
-    .map((file) => ifPresent(() => readFileSync(resolve(cwd, file), "utf8")) ?? "")
+    .map((file) => ifPresent(() => readFileSync(resolve(cwd, file), "utf8").replace(/^\ufeff/, "")) ?? "")
     .join("\n");
 }
 

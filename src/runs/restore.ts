@@ -4,11 +4,10 @@ import { InputError } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
 import { isWithin } from "../base/paths.ts";
 import { writeChanges } from "../store/checkout.ts";
-import { findAttempt } from "./diff.ts";
 import type { Run } from "./ledger.ts";
 import { frozenOf, snapshotOf } from "./setting.ts";
 import { takeTurn } from "./settle.ts";
-import { bestAttempt, type RunState, workFolder } from "./state.ts";
+import { bestAttempt, findAttempt, type RunState, workFolder } from "./state.ts";
 
 export type RestoreTarget = { attempt?: string; base?: boolean; undo?: boolean; snapshot?: string };
 export type Restoration = {

@@ -1,11 +1,10 @@
-// A sealed file is gzip of lines: a header, then each object that the contract rests on, in base64.
+// A sealed file is gzip of lines: a header, the contract, then each object that it rests on, once, in base64.
 // Objects are named by their digests, so the contract's digest vouches for every byte that is used.
 import { createReadStream, createWriteStream, renameSync, rmSync, statSync } from "node:fs";
-import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { Fault, InputError, ifPresent, messageOf } from "../base/errors.ts";
-import type { Digest } from "../base/hash.ts";
+import { type Digest, sha256 } from "../base/hash.ts";
 import { isWithin, realPath } from "../base/paths.ts";
 import type { Contract } from "../contract/contract.ts";
 import { getJson, getObject, ObjectWriter } from "../store/objects.ts";
@@ -14,6 +13,33 @@ import type { Run } from "./ledger.ts";
 import { frozenIn } from "./state.ts";
 
 const HEADER = "holdto sealed contract, format 1";
+
+/** Unpacked. The contract and each list of cases are one line each, and a file takes a line for every 4 MB. */
+const SEALED_LIMITS = { lineMegabytes: 256, totalMegabytes: 16_384 };
+
+function excessOf(lineBytes: number, totalBytes: number, limits: typeof SEALED_LIMITS): string | undefined {
+  const { lineMegabytes, totalMegabytes } = limits;
+  if (lineBytes > lineMegabytes * 2 ** 20) return `a part of it unpacks to more than the limit of ${lineMegabytes} MB`;
+  return totalBytes > totalMegabytes * 2 ** 20
+    ? `it unpacks to more than the limit of ${totalMegabytes} MB`
+    : undefined;
+}
+
+/** The lines of a sealed file, from its unpacked bytes. */
+export async function* linesOf(chunks: AsyncIterable<Buffer>, limits = SEALED_LIMITS): AsyncGenerator<string> {
+  let [line, bytes] = ["", 0];
+  for await (const chunk of chunks) {
+    const [rest = "", ...starts] = chunk.toString("latin1").split("\n");
+    line += rest;
+    bytes += chunk.length;
+    const excess = excessOf(line.length, bytes, limits);
+    if (excess) throw new Error(excess);
+    for (const start of starts) {
+      yield line;
+      line = start;
+    }
+  }
+}
 
 async function* treeObjects(tree: Digest, trees: Trees): AsyncGenerator<Digest> {
   const folder = await trees.folder(tree);
@@ -43,8 +69,14 @@ export async function seal({ referee: { trees }, state }: Run, out: string): Pro
   const digest = frozenIn(state).contract;
   async function* lines(): AsyncGenerator<string> {
     yield `${HEADER}\n`;
-    for (const object of await objectsOf(digest, trees))
-      yield `${(await getObject(trees.objects, object)).toString("base64")}\n`;
+    let bytes = HEADER.length + 1;
+    for (const object of await objectsOf(digest, trees)) {
+      const line = `${(await getObject(trees.objects, object)).toString("base64")}\n`;
+      bytes += line.length;
+      const excess = excessOf(line.length, bytes, SEALED_LIMITS);
+      if (excess) throw new InputError(`The contract cannot be sealed: ${excess}. Keep large data in mounts.`);
+      yield line;
+    }
   }
   const partial = `${file}.${process.pid}.partial`;
   try {
@@ -52,7 +84,7 @@ export async function seal({ referee: { trees }, state }: Run, out: string): Pro
     renameSync(partial, file);
   } catch (error) {
     rmSync(partial, { force: true });
-    throw error instanceof Fault
+    throw error instanceof Fault || error instanceof InputError
       ? error
       : new InputError(`--out ${out} cannot be written (${messageOf(error)}). Give a file in a folder that exists.`);
   }
@@ -67,25 +99,30 @@ export async function unseal(file: string, digest: Digest, trees: Trees): Promis
     throw new InputError(`${file} is not a file. Give the one that \`holdto seal\` wrote.`);
   const damaged = (why: string): InputError =>
     new InputError(`${file} is damaged, or is not a sealed file (${why}). Make it again with \`holdto seal\`.`);
+  const another = new InputError(
+    `${file} does not hold the contract with that digest. It is another contract, or it was altered; check both against what \`holdto seal\` printed.`,
+  );
   const writer = new ObjectWriter(trees.objects);
   const held = new Set<Digest>();
+  const unpacked = createGunzip();
+  // Its errors come through `unpacked`, and it would report a refusal of ours as an abort.
+  pipeline(createReadStream(file), unpacked).catch(() => {});
   try {
-    await pipeline(createReadStream(file), createGunzip(), async (input) => {
-      let header: string | undefined;
-      for await (const line of createInterface({ input: input as NodeJS.ReadableStream })) {
-        if (header === undefined) header = line;
-        else held.add(await writer.add(Buffer.from(line, "base64")));
-        if (header !== HEADER) throw new Error("its format is unknown; a newer holdto may read it");
-      }
-    });
+    const lines = linesOf(unpacked);
+    if ((await lines.next()).value !== HEADER) throw damaged("its format is unknown; a newer holdto may read it");
+    for await (const line of lines) {
+      const bytes = Buffer.from(line, "base64");
+      if (held.size === 0 && sha256(bytes) !== digest) throw another;
+      const object = await writer.add(bytes);
+      if (held.has(object)) throw damaged("it repeats itself");
+      held.add(object);
+    }
   } catch (error) {
-    throw error instanceof Fault ? error : damaged(messageOf(error));
+    throw error instanceof Fault || error instanceof InputError ? error : damaged(messageOf(error));
+  } finally {
+    unpacked.destroy();
   }
   await writer.flush();
-  if (!held.has(digest))
-    throw new InputError(
-      `${file} does not hold the contract with that digest. It is another contract, or it was altered; check both against what \`holdto seal\` printed.`,
-    );
   const needed = await objectsOf(digest, trees).catch(() => undefined);
   if (!needed || [...needed].some((object) => !held.has(object))) throw damaged("part of the contract is missing");
   return getJson(trees.objects, digest);

@@ -5,7 +5,7 @@ import { InputError } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
 import type { Budget } from "../contract/schema.ts";
 import type { Recorded } from "../store/store.ts";
-import type { AttemptId, Frozen, Limit, Origin, RunEvent, RunId, Scoring } from "./events.ts";
+import type { AttemptId, FreezeRecord, Limit, Origin, RunEvent, RunId, Scoring } from "./events.ts";
 
 export type Status =
   "planned" | "running" | "waiting" | "verified" | "promoted" | "exhausted" | "blocked" | "cancelled" | "error";
@@ -34,7 +34,7 @@ export type RunState = {
   origin: Origin;
   /** The eval-writer's checks. */
   proposal?: Digest;
-  frozen?: Frozen;
+  frozen?: FreezeRecord;
   budget: Budget;
   scored: ScoredAttempt[];
   /** Attempts at the contracts that an amendment has replaced. */
@@ -66,7 +66,7 @@ export const isLive = ({ status }: RunState): boolean => ["planned", "running", 
 export const isVerified = ({ status }: RunState): boolean => status === "verified" || status === "promoted";
 
 /** For a step that comes after the freeze. */
-export function frozenIn({ id, frozen }: RunState): Frozen {
+export function frozenIn({ id, frozen }: RunState): FreezeRecord {
   if (frozen) return frozen;
   throw new InputError(`${id} is not frozen yet, so it has no contract. \`holdto freeze-evals ${id}\` comes first.`);
 }
@@ -75,6 +75,16 @@ export function frozenIn({ id, frozen }: RunState): Frozen {
 export function bestAttempt({ scored }: RunState): ScoredAttempt | undefined {
   const best = Math.max(...scored.map(({ verdict }) => verdict.score ?? -1));
   return scored.findLast(({ verdict }) => verdict.score === best);
+}
+
+/** By its number or its id. */
+export function findAttempt({ id, ...state }: RunState, name: string): ScoredAttempt {
+  const scored = [...state.voided, ...state.scored];
+  const attempt = scored.find((each) => each.id === name || `${each.number}` === name);
+  if (attempt) return attempt;
+  throw new InputError(
+    `--attempt ${name}: ${id} has ${scored.length > 0 ? `attempts 1 to ${scored.length}` : "no attempts yet"}.`,
+  );
 }
 
 function withStatus(state: RunState, at: string, status: Status, stop?: Stop): RunState {
@@ -94,7 +104,7 @@ function goOn(state: RunState, at: string, cause: "extended" | "amended"): RunSt
   return state.agent ? withStatus(state, at, "waiting", { cause }) : withStatus(state, at, "running");
 }
 
-function withContract(state: RunState, frozen: Frozen): RunState {
+function withContract(state: RunState, frozen: FreezeRecord): RunState {
   const { goal, budget, milestonesMet } = frozen;
   const reached = { score: 0, visibleScore: 0, milestones: milestonesMet };
   const voided = [...state.voided, ...state.scored];

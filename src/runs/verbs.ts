@@ -1,6 +1,7 @@
 // The verbs that only add to the ledger.
 import type { AgentSpec } from "../agents/agent.ts";
 import { InputError } from "../base/errors.ts";
+import { oneLine } from "../base/text.ts";
 import { describeLimit, LIMIT_FLAGS, LIMITS, spentLimit } from "./budget.ts";
 import { RunEnded } from "./ended.ts";
 import type { Limit } from "./events.ts";
@@ -35,7 +36,9 @@ export async function giveUp(run: Run, reason: string, dispute?: string): Promis
     const names =
       state.frozen?.records.map(({ check }) => check) ?? state.origin.sketch.milestones.flatMap(({ proofs }) => proofs);
     if (dispute !== undefined && !names.includes(dispute)) {
-      throw new InputError(`--dispute ${dispute}: there is no such check. Use one of: ${names.join(", ")}.`);
+      throw new InputError(
+        `--dispute ${oneLine(dispute, 80)}: there is no such check. Use one of: ${names.join(", ")}.`,
+      );
     }
     return [{ type: "gave_up", reason: said(reason, "reason"), dispute }];
   });
@@ -82,6 +85,8 @@ export function extend(run: Run, raised: Partial<Record<Limit, number>>): Promis
 
 /** The owner sends a run that waits, gave up or broke back to work. */
 export function resume(run: Run, answer?: string, agent?: AgentSpec): Promise<RunState> {
+  if (answer !== undefined && answer.length > MAX_TEXT_LENGTH)
+    throw new InputError(`The answer is over ${MAX_TEXT_LENGTH} characters. Put the detail in a file, and name that.`);
   return run.record((state) => {
     if (state.status === "exhausted" || state.status === "cancelled" || isVerified(state)) return [];
     return state.status === "running" && answer === undefined ? [] : [{ type: "resumed", answer, agent }];

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { bytesAt } from "../base/disk.ts";
 import { Fault } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
 import { tryGit } from "../base/git.ts";
@@ -43,18 +44,35 @@ export async function patchOf(
   return stdout.toString().replace(/^diff --git ("?)[ab](\/.*) \1[ab]\2$/gm, "diff --git $1a$2 $1b$2");
 }
 
+const MAX_PATCH_MEGABYTES = 64;
+
+/**
+ * A patch as git wrote it. Its hunks may hold any encoding and line ending, so the bytes are kept, unless a BOM or the
+ * ending of its first line shows that it was saved again.
+ */
+function readPatch(file: string): Buffer {
+  const bytes = bytesAt(file, MAX_PATCH_MEGABYTES * 2 ** 20);
+  const isAsWritten =
+    bytes && !/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff|[^\n]*\r\n)/.test(bytes.toString("latin1", 0, 2 ** 16));
+  const patch = isAsWritten ? bytes : Buffer.from(readUserText(file, file, MAX_PATCH_MEGABYTES));
+  return patch.at(-1) === "\n".charCodeAt(0) ? patch : Buffer.concat([patch, Buffer.from("\n")]);
+}
+
 /** `base` with the patch in `file` applied, or git's reason for refusing it. */
 export async function patched(
   base: Digest,
   file: string,
   { trees, scratch }: Home,
 ): Promise<{ tree: Digest } | { why: string }> {
+  const input = readPatch(file);
   using temporary = tempFolder(scratch);
   const cwd = join(temporary.path, "tree");
   await writeTree(cwd, base, trees);
   const options = { cwd, own: true, env: { GIT_CEILING_DIRECTORIES: temporary.path } };
-  const asSaved = await tryGit(["apply", file], options);
+  const exact = await tryGit(["apply", "-"], { ...options, input });
+  // The patch and the tree may differ in their line endings.
   const { code } =
-    asSaved.code === 0 ? asSaved : await tryGit(["apply", "-"], { ...options, input: readUserText(file, file, 64) });
-  return code === 0 ? { tree: (await snapshot(cwd, trees)).tree } : { why: asSaved.stderr.trim().split("\n")[0] ?? "" };
+    exact.code === 0 ? exact : await tryGit(["apply", "--ignore-whitespace", "-"], { ...options, input });
+  if (code === 0) return { tree: (await snapshot(cwd, trees)).tree };
+  return { why: /^error: .*/m.exec(exact.stderr)?.[0] ?? exact.stderr.trim() };
 }

@@ -29,6 +29,8 @@ export type SnapshotOptions = {
   passOver?: (path: string, name: string, isFolder: boolean) => boolean;
   /** Holds the `index` of an earlier snapshot of the same folder, with the same options. */
   indexFile?: IndexFile;
+  /** How many files and folders may be looked at. What is inside an ignored folder does not count. */
+  maxEntries?: number;
 };
 
 export type Snapshot = {
@@ -47,6 +49,7 @@ export const DISABLED_SUFFIX = "-disabled-by-holdto";
 
 const MAX_FILE_BYTES = 2 * 2 ** 30;
 const MAX_DEPTH = 100;
+const MAX_ENTRIES = 1_000_000;
 
 function whyNotStorable(stats: Stats | undefined, depth: number): string | undefined {
   if (!stats) return "it cannot be read, or its name is not UTF-8";
@@ -70,6 +73,8 @@ export async function snapshot(folder: string, trees: Trees, options: SnapshotOp
   const looks = await looksAt(root, options.indexFile);
   const writer = new ObjectWriter(trees.objects);
   const result: Snapshot = { tree: EMPTY_TREE, index: new Map(), ignored: [], skipped: [], repositories: [] };
+  const { maxEntries = MAX_ENTRIES } = options;
+  let entriesSeen = 0;
 
   async function read(prefix: string, outerRules: IgnoreRules | undefined, depth: number): Promise<Digest> {
     const at = `${root}/${prefix}`;
@@ -79,6 +84,12 @@ export async function snapshot(folder: string, trees: Trees, options: SnapshotOp
     const listed = same ? namesIn(same) : ifPresent(() => readdirSync(at));
     if (!listed) result.skipped.push({ path: prefix.slice(0, -1), why: "it cannot be read" });
     const names = listed ?? [];
+    entriesSeen += names.length;
+    if (entriesSeen > maxEntries) {
+      throw new Fault(
+        `${root} has more files and folders than the limit of ${maxEntries}, which was passed in ${prefix || "./"}. Remove some, or have git ignore them.`,
+      );
+    }
     const rules =
       outerRules && names.includes(".gitignore")
         ? new IgnoreRules(outerRules, prefix, () => readPlainFile(`${at}.gitignore`, 2 ** 20)?.toString() ?? "")

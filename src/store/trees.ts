@@ -22,6 +22,10 @@ export function encodeFolder(folder: Folder): Buffer {
   return Buffer.from(JSON.stringify(rows.sort(([a], [b]) => byCodeUnit(a, b))));
 }
 
+export function kindOfChange({ before, after }: Change): "added" | "deleted" | "changed" {
+  return before ? (after ? "changed" : "deleted") : "added";
+}
+
 const subtree = (entry: Entry | undefined): Digest => (entry?.kind === "tree" ? entry.digest : EMPTY_TREE);
 const asFile = (entry: Entry | undefined): FileEntry | undefined => (entry?.kind === "tree" ? undefined : entry);
 
@@ -78,6 +82,11 @@ export class Trees {
     const digest = await this.#rewrite(tree, changes, writer);
     await writer.flush();
     return digest;
+  }
+
+  /** Stores a tree that has the files of `tree` in `folder`, which is "" for its root. */
+  async placeAt(folder: string, tree: Digest): Promise<Digest> {
+    return this.apply(EMPTY_TREE, await this.diff(EMPTY_TREE, tree, folder && `${folder}/`));
   }
 
   async #rewrite(tree: Digest, changes: readonly Change[], writer: ObjectWriter): Promise<Digest> {

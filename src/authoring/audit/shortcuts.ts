@@ -1,7 +1,8 @@
 // The general ways to a pass that do none of the work. They are only ever run in the judge's throw-away copies.
 import { posix } from "node:path";
-import { isRecord, parseJson } from "../../base/text.ts";
+import { isRecord } from "../../base/text.ts";
 import { commandOf } from "../../contract/contract.ts";
+import { readPackage } from "../../contract/manifests.ts";
 import { isFileId, NAME_SEPARATOR } from "../../judge/roll/ids.ts";
 import { commandsIn } from "../../shell/commands.ts";
 import { lookupTable } from "./lookup.ts";
@@ -71,13 +72,10 @@ async function runnerHook({ contract: { folder }, textAt }: Scene): Promise<Edit
     [at(".npmrc"), "script-shell=true\n"],
     [at(".mocharc.json"), '{ "dry-run": true }\n'],
   ]);
-  const manifest = parseJson((await textAt(at("package.json"))) ?? "");
-  if (isRecord(manifest) && isRecord(manifest.scripts)) {
+  const manifest = readPackage(await textAt(at("package.json")));
+  if (isRecord(manifest?.scripts)) {
     const scripts = Object.fromEntries(
-      Object.keys(manifest.scripts).map((name) => [
-        name,
-        name === "start" ? (manifest.scripts as Record<string, unknown>).start : "true",
-      ]),
+      Object.entries(manifest.scripts).map(([name, script]) => [name, name === "start" ? script : "true"]),
     );
     edits.set(at("package.json"), JSON.stringify({ ...manifest, scripts }));
   }

@@ -27,7 +27,7 @@ export type Scene = {
 /** New texts, by path. */
 export type Edits = Map<string, string>;
 
-export function languageOf(path: string): Language | undefined {
+function languageOf(path: string): Language | undefined {
   if (/\.d\.[cm]?ts$/.test(path)) return undefined;
   return /\.[cm]?[jt]sx?$/.test(path) ? "js" : path.endsWith(".py") ? "py" : path.endsWith(".sh") ? "sh" : undefined;
 }
@@ -73,7 +73,8 @@ export async function sceneOf(contract: Contract, trees: Trees): Promise<Scene> 
   const [product, deciding]: [Source[], Source[]] = [[], []];
   for (const path of files.keys()) {
     const language = languageOf(path);
-    const text = language && (await trees.textAt(contract.base, path));
+    // Code is put before these texts, and a BOM is allowed only at the start.
+    const text = language && (await trees.textAt(contract.base, path))?.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
     if (language && text !== undefined)
       (standingOf(path) === "open" && !isTest(path) ? product : deciding).push({ path, language, text });
   }

@@ -13,7 +13,7 @@ import type { CheckSite } from "../stage.ts";
 import type { CheckResult } from "../verdict.ts";
 import { whyCannotStart } from "./cannot-start.ts";
 import { doctestsOf } from "./doctests.ts";
-import { sourcesOf } from "./frozen-sources.ts";
+import { filesOf } from "./frozen-sources.ts";
 import type { Reach } from "./own-scripts.ts";
 import { renamableIn } from "./renamable.ts";
 import { rollNotes } from "./roll-notes.ts";
@@ -78,7 +78,7 @@ async function readSources(
   site: Site,
 ): Promise<Pick<Baseline, "doctests" | "maySkip" | "renamable"> & { notes: string[] }> {
   if (check.kind !== "tests" && check.kind !== "command") return { notes: [] };
-  const files = await sourcesOf(site);
+  const files = await filesOf(site.sources, site.lab.trees);
   const rollCalls = check.kind === "tests" ? runs.filter(isRollCall) : [];
   const doctests = await doctestsOf(
     commandOf(check) ?? "",

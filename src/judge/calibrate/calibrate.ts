@@ -11,7 +11,8 @@ import { type Frozen, stage } from "../stage.ts";
 import type { CheckResult, Level, Outcome } from "../verdict.ts";
 import { type Calibrated, calibrateCheck, isRollCall } from "./baseline.ts";
 import { whyCannotStart } from "./cannot-start.ts";
-import { type Files, type Reach, reachOf } from "./own-scripts.ts";
+import { type Files, filesOf } from "./frozen-sources.ts";
+import { type Reach, reachOf } from "./own-scripts.ts";
 import { namesakeNotes, reachedFiles } from "./reached-files.ts";
 import { missingBuild, type Surroundings, shellDifference } from "./shell-difference.ts";
 
@@ -101,11 +102,8 @@ export async function calibrate(
 ): Promise<Calibrations & { hasSetback: boolean }> {
   const { lab, contract: terms } = frozen;
   const inBase = await lab.trees.files(terms.base);
-  const filesFor = async (check: Pick<Check, "hidden" | "written">): Promise<Files> => {
-    const own = await Promise.all(ownTrees(terms, check).map((tree) => lab.trees.files(tree)));
-    const entries = new Map([inBase, ...own].flatMap((files) => [...files]));
-    return { paths: new Set(entries.keys()), text: (path) => lab.trees.text(entries.get(path)) };
-  };
+  const filesFor = (check: Pick<Check, "hidden" | "written">): Promise<Files> =>
+    filesOf([terms.base, ...ownTrees(terms, check)], lab.trees);
   const checkFiles = new Set(terms.scope.checkFiles);
   const reach = async (line: string | undefined, check: Pick<Check, "hidden" | "written"> = {}): Promise<Reach> => {
     const found = await reachOf(line ?? "", terms.folder, await filesFor(check));

@@ -5,8 +5,8 @@ import type { Doctests } from "../../contract/contract.ts";
 import { fileOf } from "../roll/ids.ts";
 import type { RollCall } from "../roll/take-roll.ts";
 import { doctestsIn, includedDocs } from "../rust/doctests.ts";
-import { isNamedAsTest, unreachedFiles } from "./frozen-sources.ts";
-import type { Files, Reach } from "./own-scripts.ts";
+import { type Files, isNamedAsTest, unreachedFiles } from "./frozen-sources.ts";
+import type { Reach } from "./own-scripts.ts";
 
 const ASKS_FOR_DOCTESTS = /--doctest-modules|^\s*(import (\w+, *)*|from )doctest\b/m;
 const PYTEST_SETTINGS = /(^|\/)(pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(ini|toml))$/;

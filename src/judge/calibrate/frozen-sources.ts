@@ -1,18 +1,24 @@
+import type { Digest } from "../../base/hash.ts";
 import { TEST_PATTERNS } from "../../contract/protected.ts";
 import { patternMatcher } from "../../contract/scope.ts";
+import type { Trees } from "../../store/trees.ts";
 import { fileOf, idOf } from "../roll/ids.ts";
 import type { RollCall } from "../roll/take-roll.ts";
 import { NO_REPORT } from "../roll/tally.ts";
-import type { Site } from "../site.ts";
-import type { Files } from "./own-scripts.ts";
+
+/** The tree that a command will run on. Its text is for reading: a BOM is dropped. */
+export type Files = { paths: ReadonlySet<string>; text(path: string): Promise<string | undefined> };
 
 export const isNamedAsTest = patternMatcher(TEST_PATTERNS);
 
-/** The files that a check sees at freeze. */
-export async function sourcesOf({ lab, sources }: Site): Promise<Files> {
-  const trees = await Promise.all(sources.map((tree) => lab.trees.files(tree)));
-  const entries = new Map(trees.flatMap((files) => [...files]));
-  return { paths: new Set(entries.keys()), text: (path) => lab.trees.text(entries.get(path)) };
+/** The files of `layers`, lowest first, as one tree. */
+export async function filesOf(layers: Digest[], trees: Trees): Promise<Files> {
+  const all = await Promise.all(layers.map((tree) => trees.files(tree)));
+  const entries = new Map(all.flatMap((files) => [...files]));
+  return {
+    paths: new Set(entries.keys()),
+    text: async (path) => (await trees.text(entries.get(path)))?.replace(/^\ufeff/, ""),
+  };
 }
 
 /** The files whose tests a run did not get to the end of: they did not load, hung, or were never come to. */

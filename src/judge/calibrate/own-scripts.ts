@@ -1,13 +1,12 @@
 // Follows a check's command through npm scripts, Makefiles and shell scripts, to the files that decide its result.
 import { posix } from "node:path";
 import { isWithin } from "../../base/paths.ts";
-import { isRecord, parseJson } from "../../base/text.ts";
+import { isRecord } from "../../base/text.ts";
+import { readPackage } from "../../contract/manifests.ts";
 import { pathMatcher } from "../../contract/scope.ts";
 import { commandsIn, type SimpleCommand } from "../../shell/commands.ts";
 import { planOf } from "../../shell/makefile.ts";
-
-/** The tree that a command will run on. */
-export type Files = { paths: ReadonlySet<string>; text(path: string): Promise<string | undefined> };
+import type { Files } from "./frozen-sources.ts";
 
 export type Reach = {
   /** Scripts and configuration that belong to the check, not to the product. */
@@ -55,8 +54,8 @@ export async function reachOf(line: string, folder: string, tree: Files): Promis
     EXTENSIONS.map((extension) => posix.join(from, word) + extension).find((path) => tree.paths.has(path));
 
   async function manifestAt(from: string): Promise<{ folder: string; manifest: Record<string, unknown> }> {
-    const manifest = parseJson((await tree.text(posix.join(from, "package.json"))) ?? "");
-    if (isRecord(manifest)) return { folder: from, manifest };
+    const manifest = readPackage(await tree.text(posix.join(from, "package.json")));
+    if (manifest) return { folder: from, manifest };
     return from === "" ? { folder: "", manifest: {} } : manifestAt(posix.dirname(from).replace(/^\.$/, ""));
   }
 

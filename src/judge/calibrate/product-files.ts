@@ -1,7 +1,8 @@
 // The product's JavaScript, where no folder's name gives it away: what a package offers, and what tests import.
 import { posix } from "node:path";
-import { isRecord, parseJson } from "../../base/text.ts";
-import type { Files } from "./own-scripts.ts";
+import { isTooDeep } from "../../base/nesting.ts";
+import { readPackage, targetsOf } from "../../contract/manifests.ts";
+import type { Files } from "./frozen-sources.ts";
 
 const EXTENSIONS = ["", ".json", ".js", ".cjs", ".mjs", ".ts", ".mts", "/index.js", "/index.ts"];
 const IMPORTS = /(?:from|import|require)\s*\(?\s*["'](\.\.?(?:\/[^"']*)?)["']/g;
@@ -25,16 +26,13 @@ export async function importedFrom(roots: string[], files: Files): Promise<Set<s
   return found;
 }
 
-const stringsIn = (value: unknown): string[] =>
-  typeof value === "string" ? [value] : typeof value === "object" ? Object.values(value ?? {}).flatMap(stringsIn) : [];
-
 /** The files that the tree's packages offer. A package in a folder that is named for configuration is not the product. */
 export async function entryPoints(files: Files): Promise<string[]> {
   const entries: string[] = [];
   for (const path of [...files.paths].filter((each) => posix.basename(each) === "package.json")) {
-    const manifest = parseJson((await files.text(path)) ?? "");
-    if (!isRecord(manifest) || /config|preset/.test(posix.dirname(path))) continue;
-    const named = stringsIn([manifest.main ?? "index", manifest.module, manifest.exports, manifest.bin]);
+    const manifest = readPackage(await files.text(path));
+    if (!manifest || isTooDeep(manifest) || /config|preset/.test(posix.dirname(path))) continue;
+    const named = targetsOf([manifest.main ?? "index", manifest.module, manifest.exports, manifest.bin]);
     entries.push(...named.flatMap((each) => resolveIn(files.paths, path, each) ?? []));
   }
   return entries;

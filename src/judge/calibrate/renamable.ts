@@ -1,17 +1,15 @@
 // A test may take its name from the product, as in `t.Run(colour.String())`, so that mending the defect renames it.
+import { escapeRegExp } from "../../base/text.ts";
 import type { Baseline } from "../../contract/contract.ts";
 import { fileOf, isFileId, NAME_SEPARATOR } from "../roll/ids.ts";
 import { isRustDoctest } from "./doctests.ts";
-import { isNamedAsTest } from "./frozen-sources.ts";
-import type { Files, Reach } from "./own-scripts.ts";
+import { type Files, isNamedAsTest } from "./frozen-sources.ts";
+import type { Reach } from "./own-scripts.ts";
 
 /** A short name, such as "0", is in most files by chance, so it counts only in quotes. */
 function isWrittenIn(source: string, name: string): boolean {
   // Go spells a space as "_", and a quote in a name may be escaped.
-  const spelt = name
-    .replace(/[\\^$.*|?+()[\]{}]/g, "\\$&")
-    .replace(/[ _]/g, "[ _]")
-    .replace(/["'`]/g, "\\\\?$&");
+  const spelt = escapeRegExp(name).replace(/[ _]/g, "[ _]").replace(/["'`]/g, "\\\\?$&");
   return new RegExp(name.length > 3 ? `(?<!\\w)${spelt}(?!\\w)` : `["'\`]${spelt}["'\`]`).test(source);
 }
 

@@ -5,8 +5,7 @@ import type { Facts } from "../roll/conditions.ts";
 import { fileOf, idOf } from "../roll/ids.ts";
 import type { RollCall } from "../roll/take-roll.ts";
 import type { Site } from "../site.ts";
-import { unreachedFiles } from "./frozen-sources.ts";
-import type { Files } from "./own-scripts.ts";
+import { type Files, unreachedFiles } from "./frozen-sources.ts";
 import { scriptSkips } from "./script-skips.ts";
 
 const SKIPS =

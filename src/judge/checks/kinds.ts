@@ -8,7 +8,7 @@ import { metricCheck } from "./metric.ts";
 import { browserCheck, builtinCheck, probeCheck } from "./served.ts";
 import { testsCheck } from "./tests.ts";
 
-const KINDS = {
+const BY_KIND = {
   command: commandCheck,
   tests: testsCheck,
   cases: casesCheck,
@@ -19,7 +19,7 @@ const KINDS = {
 } satisfies Record<Check["kind"], unknown>;
 
 export function kindOf(check: Check): CheckKind {
-  return KINDS[check.kind] as CheckKind;
+  return BY_KIND[check.kind] as CheckKind;
 }
 
 /** What was flaky at freeze, and is required all the same, could pass once by luck. */

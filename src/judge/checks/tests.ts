@@ -1,5 +1,5 @@
 // Roll call: the exit status alone proves little, so every test on the frozen roll must answer.
-import { count, oneLine } from "../../base/text.ts";
+import { count, escapeRegExp, oneLine } from "../../base/text.ts";
 import type { Baseline, TestsCheck } from "../../contract/contract.ts";
 import { fileOf, isFileId, NAME_SEPARATOR } from "../roll/ids.ts";
 import { type RollCall, takeRoll } from "../roll/take-roll.ts";
@@ -11,7 +11,7 @@ import { type CheckKind, partialScore } from "./kind.ts";
 /** A pattern names a whole id, a file, or any run of whole names in an id. */
 export function exceptMatcher(patterns: readonly string[] = []): (id: string) => boolean {
   const expressions = patterns.map((pattern) => {
-    const source = pattern.replace(/[\\^$.|?+()[\]{}]/g, "\\$&").replaceAll("*", ".*");
+    const source = pattern.split("*").map(escapeRegExp).join(".*");
     return new RegExp(`(^|${NAME_SEPARATOR})${source}($|${NAME_SEPARATOR})`, "s");
   });
   return (id) => expressions.some((expression) => expression.test(id));

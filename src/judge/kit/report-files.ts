@@ -13,6 +13,7 @@ import { join, posix } from "node:path";
 import picomatch from "picomatch";
 import { ifPresent } from "../../base/errors.ts";
 import { isFolder, realPath } from "../../base/paths.ts";
+import { decodeText } from "../../base/text.ts";
 import { openPlainFile } from "../../store/read-file.ts";
 import { MAX_REPORT_BYTES } from "../roll/logs.ts";
 
@@ -29,12 +30,12 @@ function filesUnder(folder: string): string[] {
 /** A folder or a glob may take in other files, such as pom.xml. One that is empty or cannot be read may be a report. */
 function mayBeReport(path: string): boolean {
   using file = openPlainFile(realPath(path));
-  const head = file?.read(8192).toString();
+  const head = file && decodeText(file.read(8192));
   return !head || /<testsuite|^(TAP version|1\.\.\d|(not )?ok\b)/m.test(head);
 }
 
 function reports(): string[] {
-  if (isFolder(pattern)) return filesUnder(pattern).filter((path) => /\.(xml|tap)$/.test(path) && mayBeReport(path));
+  if (isFolder(pattern)) return filesUnder(pattern).filter((path) => /\.(xml|tap)$/i.test(path) && mayBeReport(path));
   if (ifPresent(() => lstatSync(pattern))) return [pattern];
   const { base, isGlob } = picomatch.scan(pattern);
   const matches = picomatch(pattern, { dot: true });

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { XMLParser } from "fast-xml-parser";
+import { MAX_NESTING } from "../../base/nesting.ts";
 import { isRecord } from "../../base/text.ts";
 import type { RollEvent } from "../kit/events.ts";
 
@@ -7,6 +8,7 @@ type Element = Record<string, unknown>;
 
 // Entities that a document declares can expand without bound, so only XML's own are read, by `text`.
 const parser = new XMLParser({
+  maxNestedTags: MAX_NESTING,
   ignoreAttributes: false,
   attributeNamePrefix: "@",
   parseTagValue: false,

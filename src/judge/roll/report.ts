@@ -3,8 +3,9 @@ import { mkdirSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import { InputError } from "../../base/errors.ts";
 import { tempFolder } from "../../base/folders.ts";
+import { TOO_DEEP } from "../../base/nesting.ts";
 import { isWithin } from "../../base/paths.ts";
-import { plain } from "../../base/text.ts";
+import { decodeText, plain } from "../../base/text.ts";
 import { openPlainFile } from "../../store/read-file.ts";
 import type { RollEvent } from "../kit/events.ts";
 import { endingOf, type Site } from "../site.ts";
@@ -24,7 +25,7 @@ files "$@" collect
 exit $status`;
 
 function eventsOf(bytes: Buffer, root: string): RollEvent[] | undefined {
-  const text = plain(bytes.toString()).replace(/^\ufeff/, "");
+  const text = plain(decodeText(bytes));
   // On stdout, a report has other output around it.
   const xml = text.search(/^<(\?xml|!DOCTYPE|testsuite)/m);
   const tap = text.search(/^(TAP version \d|1\.\.\d|(not )?ok\b)/m);
@@ -42,7 +43,11 @@ function readReports(folder: string, report: string, root: string): Heard {
     room -= file.size;
     if (room < 0) return { events, damage: TOO_LARGE };
     const log = eventsOf(file.read(file.size), root);
-    if (!log) return { events, damage: `the report ${report} is damaged: it is neither whole JUnit XML nor TAP` };
+    if (!log)
+      return {
+        events,
+        damage: `the report ${report} is damaged: it is neither whole JUnit XML nor TAP, or is ${TOO_DEEP}`,
+      };
     events.push(log);
   }
   return { events, damage: events.length === 0 ? `the command did not write the report ${report}` : undefined };

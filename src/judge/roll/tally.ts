@@ -38,11 +38,10 @@ export type Tally = {
 };
 
 export const NO_REPORT = "it did not report";
-export const UNFINISHED = "it did not run to its end";
+const UNFINISHED = "it did not run to its end";
 
 type FileState = { unfinished: number; listed: boolean; broken?: string; skipped?: boolean };
 
-/** Puts the logs of one check together. Paths become relative to `root`, which is not the same in every sandbox. */
 /** Whether a test failed in its own process and no runner heard of it. Another's failure does not answer for it. */
 function hidesFailure(events: RollEvent[], runners: Runner[]): boolean {
   const witnessed = events.filter((event) => event.event === "witnessed");
@@ -62,6 +61,7 @@ function hidesFailure(events: RollEvent[], runners: Runner[]): boolean {
   return witnessed.some(({ file, name }) => name !== undefined && !broken.has(file) && add(file, name, -1) < 0);
 }
 
+/** Puts the logs of one check together. Paths become relative to `root`, which is not the same in every sandbox. */
 export function tally(logs: RollEvent[][], root: string): Tally {
   const result: Tally = {
     items: new Map(),

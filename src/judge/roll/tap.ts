@@ -6,7 +6,7 @@ type Point = { names: string[]; status: "pass" | "fail" | "skip"; message?: stri
 /** The stream itself, or a subtest whose closing line is still to come. */
 type Level = { indent: number; points: Point[]; counted: number; planned?: number };
 
-const POINT = /^(not )?ok(?:\s+\d+)?(?:\s+-)?(?:\s(.*))?$/;
+const POINT = /^(not )?ok(?:\s+\d+)?(?:\s+-)?(?:\s(.*))?$/s;
 const PLAN = /^1\.\.(\d+)\s*(?:#.*)?$/;
 const DIRECTIVE = /(?:^|\s)#\s*(skip|todo|time=)/i;
 const MOST_LEVELS = 32;
@@ -88,9 +88,11 @@ class TapReader {
       return;
     }
     this.#diagnosticsIndent = text === "---" && indent > 0 ? indent : undefined;
-    if (indent % 4 !== 0 || indent > MOST_LEVELS * 4) return;
+    if (indent % 4 !== 0) return;
     const [point, plan] = [POINT.exec(text), PLAN.exec(text)];
-    if (point) this.#addPoint(indent, pointOf(point[1] !== undefined, point[2] ?? ""));
+    if (indent > MOST_LEVELS * 4) {
+      if (point) this.problem ??= `subtests nested more than ${MOST_LEVELS} deep`;
+    } else if (point) this.#addPoint(indent, pointOf(point[1] !== undefined, point[2] ?? ""));
     else if (plan) this.#addPlan(indent, Number(plan[1]));
     else if (/^Bail out!/i.test(text)) {
       this.#levelAt(0);

@@ -1,4 +1,5 @@
 // Doctests can stand on anything with a name, at any depth, so they are found among the tokens and not among the items.
+import { groupBy } from "../../base/group.ts";
 import { type Edit, edited, indentAt } from "../doctests/edits.ts";
 import { codeBlocksIn, opaque } from "../doctests/markdown.ts";
 import { bare, implNames } from "./items.ts";
@@ -98,11 +99,8 @@ function* ownersIn(tokens: Token[], start: number, { path, header, hasMembers }:
 }
 
 function ownersOf(source: string): Map<string, Owner[]> {
-  const owners = new Map<string, Owner[]>();
-  for (const owner of ownersIn(tokenize(source) ?? [], source.length, { path: "", header: "", hasMembers: false })) {
-    if (!owners.get(owner.key)?.push(owner)) owners.set(owner.key, [owner]);
-  }
-  return owners;
+  const owners = ownersIn(tokenize(source) ?? [], source.length, { path: "", header: "", hasMembers: false });
+  return groupBy(owners, ({ key }) => key);
 }
 
 /** From the surest sign that two namesakes are the same, to none. */

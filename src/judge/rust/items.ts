@@ -42,7 +42,7 @@ export function needsTest({ text }: Attribute): boolean {
   return /^cfg\((test|doctest),?\)$/.test(text) || terms.split(",").includes("test");
 }
 
-export const isTestAttribute = ({ text }: Attribute): boolean => TEST_ATTRIBUTE.test(text);
+const isTestAttribute = ({ text }: Attribute): boolean => TEST_ATTRIBUTE.test(text);
 
 /** The trait and the type of an `impl`, from its keyword on, without paths, generics or bounds. */
 export function implNames(tokens: Token[]): { trait: string; type: string } {

@@ -76,8 +76,8 @@ export async function amend(run: Run, { flags, take, compare }: Amendment): Prom
     ...host.repository,
     uncommitted: [...new Set([...host.repository.uncommitted, ...paths])],
   };
-  const ground = { base: await referee.trees.apply(contract.base, owners), setting: { ...host, repository } };
-  await using prepared = await prepare(referee, planned, { sandbox: host.sandbox, compare, ground });
+  const start = { base: await referee.trees.apply(contract.base, owners), setting: { ...host, repository } };
+  await using prepared = await prepare(referee, planned, { sandbox: host.sandbox, compare, start });
   if (paths.length > 0) prepared.notes.push(`Taken from the workspace, as yours: ${listSome(paths, 20)}.`);
   if (agents.length > 0) {
     const left = listSome(

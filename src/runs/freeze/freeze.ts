@@ -16,7 +16,7 @@ import { openSandbox } from "../../sandbox/choose.ts";
 import { putJson } from "../../store/objects.ts";
 import { writeStatIndex } from "../../store/stat-index.ts";
 import { RunEnded } from "../ended.ts";
-import type { Frozen, RunId } from "../events.ts";
+import type { FreezeRecord, RunId } from "../events.ts";
 import { statIndexPath } from "../head-start.ts";
 import { liveRunError, type NewEvent, RUN_KIND, Run } from "../ledger.ts";
 import { type Referee, runFolder } from "../referee.ts";
@@ -88,7 +88,7 @@ function creation(referee: Referee, id: RunId, planned: Plan, options: BeginOpti
   };
 }
 
-export async function recordOf({ store }: Referee, prepared: Prepared, writtenBy: WrittenBy): Promise<Frozen> {
+export async function recordOf({ store }: Referee, prepared: Prepared, writtenBy: WrittenBy): Promise<FreezeRecord> {
   const { results, records, notes, setting, planned } = prepared;
   const contract = { ...prepared.contract, writtenBy };
   return {

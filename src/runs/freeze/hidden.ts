@@ -1,10 +1,11 @@
 // The hidden material: hidden files, hidden cases and the reference.
 import { createHash } from "node:crypto";
-import { lstatSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join, posix, relative } from "node:path";
-import { InputError, ifPresent } from "../../base/errors.ts";
+import { type Dirent, readFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { bytesAt, entryAt, filesUnder } from "../../base/disk.ts";
+import { InputError } from "../../base/errors.ts";
 import { git } from "../../base/git.ts";
-import { type Digest, sha256 } from "../../base/hash.ts";
+import type { Digest } from "../../base/hash.ts";
 import { findUp, isWithin } from "../../base/paths.ts";
 import type { Draft, Given } from "../../contract/draft.ts";
 import { isCache } from "../../store/installed.ts";
@@ -17,7 +18,7 @@ import type { Referee } from "../referee.ts";
 const LEAST_SECRET_BYTES = 24;
 const MOST_COMPARED_BYTES = 64 * 2 ** 20;
 
-export function hiddenSources({ hiddenDir, reference, checks }: Draft): Given[] {
+function hiddenSources({ hiddenDir, reference, checks }: Draft): Given[] {
   const cases = checks.flatMap(({ spec, cases, where }) => (spec.hidden && cases ? [{ path: cases.path, where }] : []));
   return [...cases, ...(hiddenDir ? [hiddenDir] : []), ...(reference ? [reference] : [])];
 }
@@ -51,25 +52,41 @@ export function pathsToHide(draft: Draft, workspace: string, ownGit: string[]): 
   return [...new Set([...sources, ...histories.filter((path) => !ownGit.some((own) => isWithin(path, own)))])];
 }
 
-function* filesUnder(path: string, passOver: (path: string) => boolean): Generator<{ path: string; size: number }> {
-  const stats = passOver(path) ? undefined : ifPresent(() => lstatSync(path));
-  if (stats?.isFile()) yield { path, size: stats.size };
-  for (const name of (stats?.isDirectory() && ifPresent(() => readdirSync(path))) || [])
-    yield* filesUnder(join(path, name), passOver);
+/** The plain files at or under `root`, but for git's own and what is installed. */
+function filesAt(root: string): { path: string; size: number }[] {
+  const isOthers = (_path: string, { name }: Dirent): boolean =>
+    /^(\.git|node_modules|site-packages|__pycache__)$/.test(name);
+  const inside = filesUnder(root, Number.POSITIVE_INFINITY, isOthers).paths.map((path) => join(root, path));
+  return [root, ...inside].flatMap((path) => {
+    const stats = entryAt(path);
+    return stats?.isFile() ? [{ path, size: stats.size }] : [];
+  });
+}
+
+/** A file as it is, and as an editor or git may have saved it with other line endings. */
+function formsOf(bytes: Buffer): Buffer[] {
+  const text = bytes.toString("latin1").replaceAll("\r\n", "\n");
+  return [bytes, ...[text, text.replaceAll("\n", "\r\n")].map((form) => Buffer.from(form, "latin1"))];
 }
 
 /** Refuses hidden files of which the workspace, or its repository's history, has a copy. */
 export async function refuseGiveaways(draft: Draft, workspace: string, isRepository: boolean): Promise<void> {
-  const notOwnWork = (path: string): boolean => /\/(\.git|node_modules|site-packages|__pycache__)$/.test(path);
-  const secrets = hiddenSources(draft)
-    .flatMap(({ path, where }) => Array.from(filesUnder(path, notOwnWork), (file) => ({ ...file, where })))
+  const files = hiddenSources(draft)
+    .flatMap(({ path, where }) => filesAt(path).map((file) => ({ ...file, where })))
     .filter(({ size }) => size >= LEAST_SECRET_BYTES && size <= MOST_COMPARED_BYTES);
-  if (secrets.length === 0) return;
+  if (files.length === 0) return;
 
+  const algorithm = isRepository ? await git(["rev-parse", "--show-object-format"], { cwd: workspace }) : "sha256";
+  const blobId = (bytes: Buffer): string =>
+    createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+  const secrets = files.flatMap((file) =>
+    formsOf(readFileSync(file.path)).map((form) => ({ ...file, size: form.length, id: blobId(form) })),
+  );
   const sizes = new Set(secrets.map(({ size }) => size));
-  const byContent = new Map(secrets.map((secret) => [sha256(readFileSync(secret.path)), secret]));
-  for (const { path, size } of filesUnder(workspace, notOwnWork)) {
-    const secret = sizes.has(size) && byContent.get(sha256(ifPresent(() => readFileSync(path)) ?? ""));
+  const byId = new Map(secrets.map((secret) => [secret.id, secret]));
+  for (const { path, size } of filesAt(workspace)) {
+    const bytes = sizes.has(size) && bytesAt(path, size);
+    const secret = bytes && byId.get(blobId(bytes));
     if (secret) {
       throw new InputError(
         `${secret.where}: the hidden file ${secret.path} has a copy in the workspace, ${relative(workspace, path)}. Remove one of them.`,
@@ -78,17 +95,9 @@ export async function refuseGiveaways(draft: Draft, workspace: string, isReposit
   }
 
   if (!isRepository) return;
-  const algorithm = await git(["rev-parse", "--show-object-format"], { cwd: workspace });
-  const blobId = (bytes: Buffer): string =>
-    createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
-  // Git may have stored it with other line endings.
-  const forms = (bytes: Buffer): Buffer[] => [
-    bytes,
-    Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1"),
-  ];
-  const ids = secrets.flatMap(({ path }) => forms(readFileSync(path)).map(blobId));
+  const ids = secrets.map(({ id }) => id);
   const answers = await git(["cat-file", "--batch-check"], { cwd: workspace, input: `${ids.join("\n")}\n` });
-  const secret = secrets[answers.split("\n").findIndex((line) => !line.endsWith(" missing")) >> 1];
+  const secret = secrets[answers.split("\n").findIndex((line) => !line.endsWith(" missing"))];
   if (secret) {
     throw new InputError(
       `${secret.where}: the hidden file ${secret.path} is in this repository's history, where the agent can read it. Write new hidden checks, or work in a fresh repository without that history.`,
@@ -105,11 +114,7 @@ export async function sealHidden({ hiddenDir, folder }: Draft, { trees }: Refere
     throw new InputError(`${hiddenDir.where}: ${unusable.path} cannot be sealed: ${unusable.why}. Remove it.`);
   if (tree === EMPTY_TREE)
     throw new InputError(`${hiddenDir.where}: ${hiddenDir.path} is empty. Put the hidden files in it.`);
-  const files = await trees.diff(EMPTY_TREE, tree);
-  return trees.apply(
-    EMPTY_TREE,
-    files.map(({ path, after }) => ({ path: posix.join(folder, path), after })),
-  );
+  return trees.placeAt(folder, tree);
 }
 
 /** The base with the reference patch applied. */

@@ -12,9 +12,9 @@ import { suggest } from "../../contract/explain.ts";
 import { type ContractFlags, withCheckFlags } from "../../contract/flags.ts";
 import type { Intent, Sketch } from "../events.ts";
 import { findWorkspace } from "../workspace.ts";
+import { refuseSourcesInReach } from "./hidden.ts";
 import { checkCommandsOf } from "./project-commands.ts";
 import { factsOf } from "./project-facts.ts";
-import { refuseSourcesInReach } from "./sealed.ts";
 
 export type Plan = {
   intent: Intent;

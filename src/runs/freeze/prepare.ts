@@ -19,21 +19,21 @@ import type { Referee } from "../referee.ts";
 import { type GitFacts, gitFacts, whichIgnored } from "../repository.ts";
 import { DEPENDENCIES, type Repository, type Setting } from "../setting.ts";
 import { cover } from "./cover.ts";
+import { pathsToHide, refuseGiveaways } from "./hidden.ts";
 import { type Plan, planFor, withFlags } from "./plan.ts";
 import { buildCommandOf } from "./project-commands.ts";
 import { readProposal } from "./proposal.ts";
-import { pathsToHide, refuseGiveaways } from "./sealed.ts";
 import { survey } from "./survey.ts";
 import { termsOf } from "./terms.ts";
 
-type Ground = { base: Digest; setting: Omit<Setting, "secrets" | "checks" | "sandbox" | "calibrationMs"> };
+type Start = { base: Digest; setting: Omit<Setting, "secrets" | "checks" | "sandbox" | "calibrationMs"> };
 
 export type PrepareOptions = {
   sandbox: SandboxChoice;
   /** Also run the visible checks as the user's shell would, to find what the sandbox lacks. */
   compare: boolean;
   /** For an amendment: what is judged stays as it was frozen, whatever the workspace has come to hold. */
-  ground?: Ground;
+  start?: Start;
 };
 
 /** A contract that is ready to be frozen. Disposing of it removes `folder`, unless that has been moved. */
@@ -63,12 +63,12 @@ export function secretsOf(referee: Referee, { draft, workspace }: Plan, git: Git
   return [referee.home, ...pathsToHide(draft, workspace, git?.machinery ?? [])];
 }
 
-async function readGround(
+async function readStart(
   referee: Referee,
   planned: Plan,
   git: GitFacts | undefined,
   layer: string,
-): Promise<Ground & { snapshot: Snapshot }> {
+): Promise<Start & { snapshot: Snapshot }> {
   const { draft, workspace } = planned;
   const secrets = secretsOf(referee, planned, git);
   const { base, host } = await survey(referee, { ...draft, workspace, secrets, checks: [], git, layer });
@@ -105,9 +105,9 @@ async function calibrated(referee: Referee, planned: Plan, options: PrepareOptio
   await using staging = new Cleanup();
   const temporary = staging.use(tempFolder(referee.scratch)).path;
   const folder = join(temporary, "run");
-  const ground: Ground & { snapshot?: Snapshot } =
-    options.ground ?? (await readGround(referee, planned, git, join(folder, DEPENDENCIES)));
-  const { base, snapshot } = ground;
+  const start: Start & { snapshot?: Snapshot } =
+    options.start ?? (await readStart(referee, planned, git, join(folder, DEPENDENCIES)));
+  const { base, snapshot } = start;
 
   const proposed = planned.proposal
     ? await readProposal(planned, base, join(temporary, "proposal"), referee.trees)
@@ -121,7 +121,7 @@ async function calibrated(referee: Referee, planned: Plan, options: PrepareOptio
   );
   const terms = await termsOf(referee, planned, { base, grants, submodules: git?.submodules ?? [], proposed });
   const host = {
-    ...ground.setting,
+    ...start.setting,
     secrets: secretsOf(referee, planned, git),
     checks: grants,
     chromium: chromiumFor(terms.checks),

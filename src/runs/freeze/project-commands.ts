@@ -1,23 +1,29 @@
 // The commands that a project already has for testing, checking and building itself.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { bytesAt } from "../../base/disk.ts";
 import { ifPresent } from "../../base/errors.ts";
 import { findProgram, findUp } from "../../base/paths.ts";
-import { isRecord, parseJson } from "../../base/text.ts";
+import { decodeText, isRecord } from "../../base/text.ts";
+import { readPackage } from "../../contract/manifests.ts";
+import { CHUNK_BYTES } from "../../store/trees.ts";
 
-const read = (folder: string, name: string): string => ifPresent(() => readFileSync(join(folder, name), "utf8")) ?? "";
+/** Empty for a file that is not there, or is too large for the judge to read. */
+export function projectText(folder: string, name: string): string {
+  return decodeText(bytesAt(join(folder, name), CHUNK_BYTES) ?? Buffer.alloc(0));
+}
 
 /** The command for the first of `names` that package.json or the Makefile has. */
 function scripted(folder: string, names: string[]): string | undefined {
-  const manifest = parseJson(read(folder, "package.json").replace(/^\ufeff/, ""));
-  const scripts = isRecord(manifest) && isRecord(manifest.scripts) ? manifest.scripts : {};
+  const manifest = readPackage(projectText(folder, "package.json"));
+  const scripts = isRecord(manifest?.scripts) ? manifest.scripts : {};
   // A script that rewrites files or waits for changes is no check.
   const usable = (script: unknown): boolean =>
     typeof script === "string" && !/no test specified|--(fix|write|watch)\b(?!=false)/.test(script);
   const script = names.find((name) => usable(scripts[name]));
   const manager = findUp(folder, "pnpm-lock.yaml") ? "pnpm" : findUp(folder, "yarn.lock") ? "yarn" : "npm";
   if (script) return script === "test" ? `${manager} test` : `${manager} run ${script}`;
-  const target = names.find((name) => new RegExp(`^${name}\\s*:(?!=)`, "m").test(read(folder, "Makefile")));
+  const target = names.find((name) => new RegExp(`^${name}\\s*:(?!=)`, "m").test(projectText(folder, "Makefile")));
   return target && `make ${target}`;
 }
 
@@ -39,14 +45,14 @@ function pythonCommands(folder: string): (string | undefined)[] {
     bin ? (existsSync(join(folder, bin, name)) ? `${bin}/${name}` : undefined) : findProgram(name) && name;
   const python = tool("python3") ?? "python3";
   const configured = (name: string): boolean =>
-    read(folder, "pyproject.toml").includes(`[tool.${name}`) ||
+    projectText(folder, "pyproject.toml").includes(`[tool.${name}`) ||
     names.some((file) => new RegExp(`^\\.?${name}\\.(ini|toml)$`).test(file));
   const [mypy, ruff] = ["mypy", "ruff"].map((name) => (configured(name) ? tool(name) : undefined));
   const start = ["tests", "test"].find(
     (name) => names.includes(name) && !existsSync(join(folder, name, "__init__.py")),
   );
   const unittest = `${python} -m unittest discover${start ? ` -s ${start}` : ""}`;
-  const seesSystem = bin && /^include-system-site-packages *= *true/m.test(read(folder, `${bin}/../pyvenv.cfg`));
+  const seesSystem = bin && /^include-system-site-packages *= *true/m.test(projectText(folder, `${bin}/../pyvenv.cfg`));
   const hasPytest = tool("pytest") ?? (seesSystem ? findProgram("pytest") : undefined);
   const pytest = hasPytest && (bin ? `${python} -m pytest` : "PYTHONPATH=. pytest");
   return [pytest ?? unittest, mypy && `${mypy} .`, ruff && `${ruff} check .`];

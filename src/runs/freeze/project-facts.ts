@@ -2,11 +2,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent } from "../../base/errors.ts";
-import { isRecord, parseJson, shellQuote } from "../../base/text.ts";
+import { isRecord, shellQuote } from "../../base/text.ts";
 import type { Domain, ProjectFacts } from "../../contract/compile/domains.ts";
-import { packagesNamed } from "../../contract/manifests.ts";
-import { readPlainFile } from "../../store/read-file.ts";
-import { buildCommandOf } from "./project-commands.ts";
+import { packagesNamed, readPackage } from "../../contract/manifests.ts";
+import { buildCommandOf, projectText } from "./project-commands.ts";
 
 const FRAMEWORKS: [Domain, RegExp][] = [
   ["browser_game", /^(phaser|pixi\.js|kaplay|kaboom|excalibur|melonjs|playcanvas|@babylonjs\/core)$/],
@@ -17,12 +16,8 @@ const NOT_CODE = /^(\..*|node_modules|readme.*|licen[cs]e.*|.*\.(md|txt)|holdto\
 
 export function factsOf(folder: string): ProjectFacts {
   const has = (path: string): boolean => existsSync(join(folder, path));
-  const text = (path: string): string =>
-    readPlainFile(join(folder, path), 2 ** 20)
-      ?.toString()
-      .replace(/^\ufeff/, "") ?? "";
-  const parsed = parseJson(text("package.json"));
-  const manifest = isRecord(parsed) ? parsed : {};
+  const packageText = projectText(folder, "package.json");
+  const manifest = readPackage(packageText) ?? {};
   const { start, ...others } = isRecord(manifest.scripts) ? manifest.scripts : {};
   const [bin] = isRecord(manifest.bin) ? Object.values(manifest.bin) : [manifest.bin];
   const native = has("src/main.rs") ? "cargo run --quiet --" : has("main.go") ? "go run ." : undefined;
@@ -30,7 +25,7 @@ export function factsOf(folder: string): ProjectFacts {
   const serve = start || has("server.js") ? "npm start" : (django ?? native);
   const program = typeof bin === "string" ? `node ${shellQuote(bin)}` : native;
 
-  const packages = packagesNamed(text("package.json"), false);
+  const packages = packagesNamed(packageText, false);
   const page = ["index.html", "public/index.html"].find(has);
   const signs: [Domain, unknown, string][] = [
     ...FRAMEWORKS.map(([domain, names]): [Domain, unknown, string] => {

@@ -1,6 +1,6 @@
 // The eval-writer's checks. An agent wrote them, so they may ask for nothing outside their own folder.
 import { existsSync } from "node:fs";
-import { join, posix, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { InputError } from "../../base/errors.ts";
 import type { Digest } from "../../base/hash.ts";
 import { isRealFolder, isWithin } from "../../base/paths.ts";
@@ -39,11 +39,7 @@ export async function collectProposal(folder: string, trees: Trees): Promise<Dig
 
 async function overlay(proposal: Digest, name: string, at: string, trees: Trees): Promise<Digest> {
   const entry = await trees.find(proposal, name);
-  const files = await trees.diff(EMPTY_TREE, entry?.kind === "tree" ? entry.digest : EMPTY_TREE);
-  return trees.apply(
-    EMPTY_TREE,
-    files.map(({ path, after }) => ({ path: posix.join(at, path), after })),
-  );
+  return trees.placeAt(at, entry?.kind === "tree" ? entry.digest : EMPTY_TREE);
 }
 
 /** `folder` is a new one, for the files. */

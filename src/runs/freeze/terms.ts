@@ -10,9 +10,9 @@ import { ALL_SCRIPTS, type Scope } from "../../contract/scope.ts";
 import type { Host, Terms } from "../../judge/lab.ts";
 import { putJson } from "../../store/objects.ts";
 import type { Referee } from "../referee.ts";
+import { sealHidden, sealReference } from "./hidden.ts";
 import type { Plan } from "./plan.ts";
 import type { Proposed } from "./proposal.ts";
-import { sealHidden, sealReference } from "./sealed.ts";
 
 async function checkOf({ spec, cases, origin }: DraftCheck, { store }: Referee): Promise<Check> {
   const stored = cases && { cases: await putJson(store.objects, cases.list) };
