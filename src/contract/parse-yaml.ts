@@ -19,6 +19,12 @@ const ALIASES = "the aliases stand for too much. Write the values out.";
 const QUOTING =
   "Mend the YAML: text that holds a colon or ' #', or starts with * or another sign, needs quotes, or >- before it.";
 
+/** What text picks up on its way from a web page or a chat, which the parser's own message does not name. */
+const PASTED: [RegExp, string][] = [
+  [/^```/m, "this is a Markdown fence, which is not YAML. Remove the ``` lines."],
+  [/\u00a0(?<=^[ -]*(\w+:)?.)/m, "this is a no-break space. Put a plain space in its place."],
+];
+
 function* tokensOf(text: string, lines: LineCounter): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
@@ -48,6 +54,17 @@ function checkKeysAndAliases(document: Document): void {
   });
 }
 
+/** YAML may take a no-break space for part of a key, which would then pass as an unknown one. */
+function hasPastedKey(document: Document): boolean {
+  let found = false;
+  visit(document, {
+    Scalar(role, { value }) {
+      found ||= role === "key" && /(^|:)\u00a0/.test(String(value));
+    },
+  });
+  return found;
+}
+
 function dataOf(document: Document, text: string): unknown {
   try {
     return document.toJS() ?? {};
@@ -59,8 +76,9 @@ function dataOf(document: Document, text: string): unknown {
   }
 }
 
-/** Throws a `YamlError`. Either way, `lines` learns where the lines begin. An empty text gives `{}`. */
-export function parseYaml(text: string, lines: LineCounter): { document: Document; data: unknown } {
+type Parsed = { document: Document; data: unknown };
+
+function parse(text: string, lines: LineCounter): Parsed {
   const composer = new Composer({ merge: true, uniqueKeys: false });
   const [first, second] = composer.compose(tokensOf(text, lines), true, text.length);
   const document = first as Document.Parsed;
@@ -73,4 +91,17 @@ export function parseYaml(text: string, lines: LineCounter): { document: Documen
   const data = dataOf(document, text);
   if (isTooDeep(data)) throw new YamlError(DEEP, Math.max(text.indexOf("*"), 0));
   return { document, data };
+}
+
+/** Throws a `YamlError`. Either way, `lines` learns where the lines begin. An empty text gives `{}`. */
+export function parseYaml(text: string, lines: LineCounter): Parsed {
+  const [sign, cause] = PASTED.find(([pattern]) => pattern.test(text)) ?? [];
+  if (!sign || !cause) return parse(text, lines);
+  try {
+    const parsed = parse(text, lines);
+    if (typeof parsed.data !== "string" && !hasPastedKey(parsed.document)) return parsed;
+  } catch (error) {
+    if (!(error instanceof YamlError)) throw error;
+  }
+  throw new YamlError(cause, text.search(sign));
 }

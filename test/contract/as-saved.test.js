@@ -1,6 +1,7 @@
-// Files as people save them. holdto.yaml and case files are in bad-input.test.js.
+// Files as people save them. The encodings of holdto.yaml and case files are in bad-input.test.js.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { readContractFile } from "../../src/contract/file.ts";
 import { mergeManifest } from "../../src/contract/manifests.ts";
 import { filesOf } from "../../src/judge/calibrate/frozen-sources.ts";
 import { reachOf } from "../../src/judge/calibrate/own-scripts.ts";
@@ -50,6 +51,15 @@ describe.each(IN_UTF8)("with %s", (_name, saved) => {
     const { trees, tree } = await stored({ ".gitignore": saved("сборка\n*.log\n") });
     expect(await Promise.all(["сборка/a", "a.log", "a.js"].map(ignoredIn(tree, trees)))).toEqual([true, true, false]);
   });
+});
+
+test.each([
+  ["goal: g\nbudget:\n\u00a0\u00a0maxAttempts: 3\n", "holdto.yaml:3: this is a no-break space"],
+  ["```yaml\ngoal: g\n```\n", "holdto.yaml:1: this is a Markdown fence"],
+])("a contract that was pasted from a page is refused with the cause: %j", async (text, message) => {
+  const { folder } = await stored({ pasted: text, quoting: "goal: |\n  ```\n  \u00a0a\n  ```\n" });
+  expect(() => readContractFile(join(folder, "pasted"), "holdto.yaml")).toThrow(message);
+  expect(readContractFile(join(folder, "quoting"), "holdto.yaml").contract.goal).toBe("```\n\u00a0a\n```\n");
 });
 
 describe("a patch", () => {

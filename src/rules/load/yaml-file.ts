@@ -1,7 +1,7 @@
 // One YAML file of rules, and the faults found in it, each with its line and column.
 
 import { distance } from "fastest-levenshtein";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, type Node, visit } from "yaml";
+import { isMap, isNode, isScalar, isSeq, LineCounter, type Node } from "yaml";
 import * as z from "zod";
 import { messageOf } from "../../base/errors.ts";
 import { isRecord, oneLine, readUserText } from "../../base/text.ts";
@@ -10,28 +10,11 @@ import { parseYaml, YamlError } from "../../contract/parse-yaml.ts";
 
 const MAX_ENTRIES = 1000;
 
-/** What text picks up on its way from a web page or a chat, which the parser's own message does not name. */
-const PASTED: [RegExp, string][] = [
-  [/^```/m, "this is a Markdown fence, which is not YAML. Remove the ``` lines."],
-  [/\u00a0(?<=^[ -]*(\w+:)?.)/m, "this is a no-break space. Put a plain space in its place."],
-];
-
 /** The node at `path`, or the nearest above it. With `key`, the last name itself and not its value. */
 function nodeAt(node: unknown, [step, ...rest]: Path, key: boolean): Node | undefined {
   const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === step) : undefined;
   const inner = pair ? (key && rest.length === 0 ? pair.key : pair.value) : isSeq(node) && node.items[Number(step)];
   return (step === undefined ? undefined : nodeAt(inner, rest, key)) ?? (isNode(node) ? node : undefined);
-}
-
-/** YAML may take a no-break space for part of a key, which would then pass as an unknown one. */
-function hasPastedKey(document: Document): boolean {
-  let found = false;
-  visit(document, {
-    Scalar(role, { value }) {
-      found ||= role === "key" && /(^|:)\u00a0/.test(String(value));
-    },
-  });
-  return found;
 }
 
 export class YamlFile {
@@ -61,12 +44,11 @@ export class YamlFile {
     try {
       const { document, data } = parseYaml(this.#text, this.#lines);
       this.#root = document.contents;
-      if (isRecord(data) && !hasPastedKey(document)) return data;
+      if (isRecord(data)) return data;
       throw new YamlError("the file must hold keys and values. See docs/rules.md.", 0);
     } catch (error) {
       if (!(error instanceof YamlError)) throw error;
-      const [sign, cause] = PASTED.find(([pattern]) => pattern.test(this.#text)) ?? [];
-      this.faults.push(`${this.#place(sign ? this.#text.search(sign) : error.offset)}: ${cause ?? error.message}`);
+      this.faults.push(`${this.#place(error.offset)}: ${error.message}`);
       return undefined;
     }
   }
