@@ -32,3 +32,6 @@ export function useAddress(): string {
   }, []);
   return address;
 }
+
+/** A list's offset, from this part of the page's query, ready for the API's. */
+export const offsetIn = (name = "offset"): string => encodeURIComponent(queried(name) ?? 0);

@@ -4,6 +4,9 @@ export const MAX_NESTING = 100;
 /** Ends "… is" or "… are". */
 export const TOO_DEEP = `nested more than ${MAX_NESTING} deep`;
 
+/** For the caller of a tool. */
+export const DEEP_ARGUMENTS = `The arguments are ${TOO_DEEP}.`;
+
 /** Also true of a value that holds itself. */
 export function isTooDeep(value: unknown, levelsLeft = MAX_NESTING): boolean {
   if (typeof value !== "object" || value === null) return false;

@@ -1,23 +1,23 @@
 import type { Ending } from "./client.ts";
 
 /** A cause that only the user can mend. */
-export type Fault = "login" | "credit" | "model" | "flag" | "untrusted" | "root";
+export type Obstacle = "login" | "credit" | "model" | "flag" | "untrusted" | "root";
 
 /** Why a client stopped early. "other" covers what belongs to the turn, such as a context overflow. */
 export type Failure = {
-  cause: Fault | "unavailable" | "other";
+  cause: Obstacle | "unavailable" | "other";
   /** In the client's own words. */
   message: string;
   retryAfterSeconds?: number;
 };
 
-/** What to call a client, and what its user does about each fault. */
-export type Advice = { title: string; mends: Partial<Record<Fault, string>> };
+/** What to call a client, and what its user does about each obstacle. */
+export type Advice = { title: string; mends: Partial<Record<Obstacle, string>> };
 
 /** The first pattern that matches gives the cause. */
 export type Signs = readonly (readonly [RegExp, Failure["cause"]])[];
 
-const FAULTS: Record<Fault, string> = {
+const OBSTACLES: Record<Obstacle, string> = {
   login: "has no working login",
   credit: "has no credit left",
   model: "cannot use the model",
@@ -60,6 +60,6 @@ export function endingOf({ cause, message, retryAfterSeconds }: Failure, advice:
     if (worked) return { outcome: "finished" };
     return { outcome: "broken", reason: `${advice.title} stopped before doing anything: ${said}` };
   }
-  const reason = `${advice.title} ${FAULTS[cause]}. ${advice.mends[cause] ?? ""}`.trim();
+  const reason = `${advice.title} ${OBSTACLES[cause]}. ${advice.mends[cause] ?? ""}`.trim();
   return { outcome: "broken", reason: `${reason} It said: ${said}` };
 }

@@ -1,17 +1,14 @@
 // A client's output changes from version to version, so a field that is missing or of another type reads as empty.
+import { isRecord, parseJson } from "../base/text.ts";
 
 export type Fields = Record<string, unknown>;
 
 export function fields(value: unknown): Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Fields) : {};
+  return isRecord(value) ? value : {};
 }
 
 export function parseFields(line: string): Fields {
-  try {
-    return fields(JSON.parse(line));
-  } catch {
-    return {};
-  }
+  return fields(parseJson(line));
 }
 
 export function list(value: unknown): unknown[] {

@@ -9,8 +9,6 @@ import { type Change, Draft, type Text } from "../shell/writes/draft.ts";
 import { predictWrites } from "../shell/writes/predict.ts";
 import { type Invocation, MAX_OLD_BYTES, type PreFileEvent, type RuleEvent, UNUSED_FIELDS } from "./events.ts";
 
-export type { Invocation, PreFileEvent };
-
 export type Effects = {
   invocations: Invocation[];
   /** In the order of the call. A creation is here only if its bytes can be told. */

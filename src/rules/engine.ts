@@ -1,15 +1,15 @@
 // Applies a session's pinned rules. `beforeTool` runs on every tool call, so all that is heavy is loaded on demand.
+
 import { messageOf } from "../base/errors.ts";
 import type { ToolCall } from "../clients/tool-call.ts";
+import { MAX_FILES_PER_FOLDER } from "../shell/writes/draft.ts";
 import { putToContext } from "./contexts.ts";
 import { type Effects, eventsOf } from "./effects.ts";
+import type { RuleEvent } from "./events.ts";
 import { putToGate } from "./gates.ts";
 import { Hearing } from "./hearing.ts";
 import { folderOf, hasRules, listensTo, type Rule } from "./rule-set.ts";
 import type { RulesSession, Ruling } from "./session.ts";
-
-export type { RuleSet } from "./rule-set.ts";
-export type { RulesSession, Ruling };
 
 const MAX_FILES_NAMED = 10;
 
@@ -47,11 +47,13 @@ function reportLimits(hearing: Hearing, { unread, cutShort = [] }: Effects): voi
     );
   }
   if (cutShort.length > 0 && watch("PreFile")) {
-    hearing.notify(`The rules saw only the first 20,000 files of ${cutShort.join(", ")} in this command.`);
+    hearing.notify(
+      `The rules saw only the first ${MAX_FILES_PER_FOLDER} files of ${cutShort.join(", ")} in this command.`,
+    );
   }
 }
 
-async function putToGates(hearing: Hearing, events: ReturnType<typeof eventsOf>, effects: Effects): Promise<void> {
+async function putToGates(hearing: Hearing, events: RuleEvent[], effects: Effects): Promise<void> {
   // The first refusal for each file, and under "" the first for the call as a whole.
   const first = new Map<string, [string, Rule]>();
   for (const gate of hearing.applying(hearing.session.rules.gates)) {

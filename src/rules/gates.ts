@@ -4,7 +4,7 @@ import { objectIn, reasonOf } from "./answers.ts";
 import type { RuleEvent } from "./events.ts";
 import type { Hearing } from "./hearing.ts";
 import { unmetRequirement } from "./requirements.ts";
-import type { Check, GateRule } from "./rule-set.ts";
+import { type Check, type GateRule, titleOf } from "./rule-set.ts";
 import { readState, writeState } from "./state.ts";
 
 async function refusalOfCheck(
@@ -46,7 +46,7 @@ export async function putToGate(
   for (const event of events) {
     const woken = hearing.wakes(gate, event);
     if (!woken) continue;
-    if (woken !== true) hearing.notify(`gate "${gate.name}" refused. ${woken} Mend the match.`);
+    if (woken !== true) hearing.notify(`${titleOf(gate)} refused. ${woken} Mend the match.`);
     const refusal = await hearing.turn(async () => {
       const reason = woken === true ? await refusalOf(hearing, gate, event) : woken;
       record(hearing, gate, reason === undefined && refused.size === 0 ? "pass" : "fail");

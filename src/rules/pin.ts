@@ -7,8 +7,6 @@ import { plain } from "../base/text.ts";
 import { digestOf, pinnedCopy, type RuleFiles, readRuleFiles, writeRuleFiles } from "./copy.ts";
 import { NO_RULES, type RuleSet } from "./rule-set.ts";
 
-export type { RuleSet };
-
 /** The copy appears whole or not at all, however many hooks make it at once. */
 function keepCopy(files: RuleFiles, copy: string, folder: string, workspace: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -1,12 +1,15 @@
 // What the API gives. The page takes its types from here.
+
 import * as z from "zod";
 import { RunShape, VerdictShape } from "../runs/shapes.ts";
+import { ROLES } from "../worlds/world.ts";
 
 const names = z.array(z.string());
 const rate = z.number().nullable();
 const interval = z.tuple([z.number(), z.number()]).nullable();
 const outcome = z.enum(["met", "unmet", "error"]);
-const role = z.enum(["agent", "planner", "coder", "tester", "reviewer"]);
+
+export const RoleName = z.enum(ROLES);
 
 export const RunRow = RunShape.pick({
   id: true,
@@ -136,7 +139,7 @@ export const TrialCell = Grade.partial({ outcome: true, reward: true, stages: tr
   .extend({ begun: z.boolean().optional().describe("It has no result, and there are steps to see") })
   .describe("With no outcome, it has no result yet");
 
-const steps = z.partialRecord(role, z.int()).describe("How many, by role");
+const steps = z.partialRecord(RoleName, z.int()).describe("How many, by role");
 
 export const TrialUnderWay = z.object({ ...slot, job: z.string().optional(), steps }).describe("It has no result yet");
 
@@ -164,7 +167,7 @@ export const TrialDetail = Grade.extend({
 
 export const Step = z.object({
   number: z.int(),
-  role,
+  role: RoleName,
   type: z.enum(["prompt", "message", "notice", "tool_call", "tool_result"]),
   tool: z.string().optional(),
   text: z
@@ -182,5 +185,3 @@ export const Session = z.object({
     z.object({ name: z.string(), description: z.string(), parameters: z.record(z.string(), z.unknown()) }),
   ),
 });
-
-export const RoleName = role;

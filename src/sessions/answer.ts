@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { messageOf } from "../base/errors.ts";
 import type { HookEvent, HookReply } from "../clients/hooks/payloads.ts";
 import { effectsOf } from "../rules/effects.ts";
+import { RULE_HOMES } from "../rules/rule-set.ts";
 import { beforeTool } from "./before-tool.ts";
 import { AgentSession, workspaceOf } from "./session-file.ts";
 import { onlyAgentVerbs } from "./verbs.ts";
@@ -33,7 +34,7 @@ async function route(session: AgentSession): Promise<HookReply> {
 async function mustDeny(event: HookEvent, session: AgentSession | undefined): Promise<boolean> {
   if (event.kind !== "before tool") return false;
   const workspace = session?.data.workspace ?? workspaceOf(event.cwd);
-  const isGuarded = session?.data.hold || [".holdto", ".sloprail"].some((name) => existsSync(join(workspace, name)));
+  const isGuarded = session?.data.hold || RULE_HOMES.some((name) => existsSync(join(workspace, name)));
   return (
     Boolean(isGuarded) &&
     !(await effectsOf(event.call, workspace).then(

@@ -7,7 +7,9 @@ import { findUp, realPath } from "../base/paths.ts";
 import { isRecord, parseJson } from "../base/text.ts";
 import type { HookEvent } from "../clients/hooks/payloads.ts";
 import type { Scope } from "../contract/scope.ts";
-import { beginSession, type RuleSet, type RulesSession } from "../rules/engine.ts";
+import { beginSession } from "../rules/engine.ts";
+import type { RuleSet } from "../rules/rule-set.ts";
+import type { RulesSession } from "../rules/session.ts";
 import type { Cues } from "./cues.ts";
 import { sessionsFolder } from "./folder.ts";
 

@@ -3,8 +3,7 @@ import { basename } from "node:path";
 import { AGENT_VERBS } from "../clients/commands.ts";
 import type { ToolCall } from "../clients/tool-call.ts";
 import type { Effects } from "../rules/effects.ts";
-
-type Invocation = Effects["invocations"][number];
+import type { Invocation } from "../rules/events.ts";
 
 /** These change no run, and show nothing that is hidden. */
 const HARMLESS = ["", "help", "list", "report", "doctor", "demo", "rules"];

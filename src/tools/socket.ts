@@ -1,7 +1,9 @@
 // A toolset over a Unix socket: one JSON request and one JSON reply for each connection.
+
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { Fault, InputError, messageOf } from "../base/errors.ts";
+import { DEEP_ARGUMENTS, isTooDeep } from "../base/nesting.ts";
 import { isRecord, parseJson } from "../base/text.ts";
 import type { Reply, Toolset } from "./toolset.ts";
 
@@ -34,17 +36,11 @@ async function answer(socket: Socket, toolset: Toolset): Promise<Reply> {
   try {
     const request = parseJson(await readAll(socket, MAX_REQUEST_BYTES));
     // It brings in zod, which a caller does not need.
-    const { definitionOf, listed } = await import("./toolset.ts");
-    if (isRecord(request) && request.tool === LIST_TOOLS)
-      return { text: "", data: listed(toolset).map(definitionOf), exitCode: 0 };
-    const tool = isRecord(request) && toolset.find(({ name }) => name === request.tool);
-    if (tool) return await tool.call(request.input);
-    return failure(
-      `That is not open to the agent. It may use: ${listed(toolset)
-        .map(({ name }) => name)
-        .join(", ")}.`,
-      2,
-    );
+    const { definitionOf, listed, replyFrom } = await import("./toolset.ts");
+    if (!isRecord(request) || typeof request.tool !== "string")
+      return failure('A request is one JSON object, with "tool" and "input".', 2);
+    if (request.tool === LIST_TOOLS) return { text: "", data: listed(toolset).map(definitionOf), exitCode: 0 };
+    return await replyFrom(toolset, request.tool, request.input);
   } catch (error) {
     return failure(messageOf(error), error instanceof InputError ? 2 : 5);
   }
@@ -69,6 +65,7 @@ export async function serveToolset(toolset: Toolset, path: string): Promise<Asyn
 }
 
 export async function callTool(path: string, tool: string, input: unknown): Promise<Reply> {
+  if (isTooDeep(input)) return failure(DEEP_ARGUMENTS, 2);
   const socket = connect({ path, allowHalfOpen: true });
   try {
     socket.end(JSON.stringify({ tool, input }));

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { InputError } from "../base/errors.ts";
-import { TOO_DEEP } from "../base/nesting.ts";
 
 /** What a call gives back: words for a reader, the same as data, and the exit status that goes with them. */
 export type Reply = {
   text: string;
   data: unknown;
-  exitCode: number /** The command has written its own output. */;
+  exitCode: number;
+  /** The command has written its own output. */
   isPrinted?: boolean;
 };
 
@@ -26,8 +26,6 @@ export type Toolset = readonly Tool[];
 export type ToolDefinition = { name: string; description: string; parameters: Record<string, unknown> };
 
 export const listed = (toolset: Toolset): Toolset => toolset.filter(({ unlisted }) => !unlisted);
-
-export const DEEP_ARGUMENTS = `The arguments are ${TOO_DEEP}.`;
 
 const schemas = new WeakMap<z.ZodType, ToolDefinition["parameters"]>();
 

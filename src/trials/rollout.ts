@@ -2,9 +2,9 @@
 
 import type { Step } from "../agents/agent.ts";
 import type { Digest } from "../base/hash.ts";
-import { isTooDeep } from "../base/nesting.ts";
+import { DEEP_ARGUMENTS, isTooDeep } from "../base/nesting.ts";
 import { redactAll, type Secrets } from "../base/secrets.ts";
-import { DEEP_ARGUMENTS, type ToolDefinition } from "../tools/toolset.ts";
+import type { ToolDefinition } from "../tools/toolset.ts";
 import type { Call, Role } from "../worlds/world.ts";
 
 /** A `prompt` begins a session, in which the agent remembers nothing of those before. */

@@ -1,12 +1,12 @@
 import type { Agent } from "../agents/agent.ts";
 import { InputError, messageOf, PackFault } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
-import { isTooDeep } from "../base/nesting.ts";
+import { DEEP_ARGUMENTS, isTooDeep } from "../base/nesting.ts";
 import { redactAll, unguessable } from "../base/secrets.ts";
 import { excerpt, oneLine } from "../base/text.ts";
 import type { Pack } from "../packs/pack.ts";
 import { openSandbox } from "../sandbox/choose.ts";
-import { DEEP_ARGUMENTS, type Reply, replyFrom, type Tool } from "../tools/toolset.ts";
+import { type Reply, replyFrom, type Tool } from "../tools/toolset.ts";
 import { asWorld, modulesOf } from "../worlds/modules.ts";
 import { mayUse, Simulation } from "../worlds/simulation.ts";
 import type { Call, Happening, Script, World } from "../worlds/world.ts";

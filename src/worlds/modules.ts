@@ -25,7 +25,7 @@ export async function modulesOf(tree: Digest, trees: Trees, label: string): Prom
   const loaded = new Map<string, { exports: unknown }>();
 
   function imported(name: string, from: string): unknown {
-    if (name === "holdto" || name === "zod") return name === "zod" ? z : api;
+    if (name === "holdto") return api;
     if (isBuiltin(name)) return createRequire(import.meta.filename)(name);
     const base = posix.join(posix.dirname(from), name);
     const path =

@@ -1,18 +1,29 @@
 import * as z from "zod";
 import { messageOf, PackFault } from "../base/errors.ts";
 import { seeded } from "../base/random.ts";
-import { type Access, type Call, type Happening, Refusal, type Role, type World, type WorldTool } from "./world.ts";
+import {
+  type Access,
+  type Call,
+  type Happening,
+  Refusal,
+  ROLES,
+  type Role,
+  refuse,
+  type World,
+  type WorldTool,
+} from "./world.ts";
 
-export const MOST_CALLS = 2000;
-const MOST_INPUT = 20_000;
-const ROLES: Record<Access, Role[]> = {
-  read: ["agent", "planner", "coder", "tester", "reviewer"],
+const MAX_CALLS = 2000;
+const MAX_INPUT_CHARACTERS = 20_000;
+const MAX_OUTPUT_CHARACTERS = 1_000_000;
+const USERS: Record<Access, readonly Role[]> = {
+  read: ROLES,
   act: ["agent", "coder"],
   close: ["agent", "reviewer"],
 };
 
 export const mayUse = (role: Role, { access }: Pick<WorldTool<unknown>, "access">): boolean =>
-  ROLES[access].includes(role);
+  USERS[access].includes(role);
 
 function guarded<T>(what: string, work: () => T): T {
   try {
@@ -58,7 +69,7 @@ export class Simulation {
     const { tools } = this.#world;
     const tool = Object.hasOwn(tools, name) ? tools[name] : undefined;
     if (!tool) return refused(`There is no such tool. Use one of: ${Object.keys(tools).join(", ")}.`);
-    if (!mayUse(role, tool)) return refused(`The ${role} may not use ${name}. It is the ${ROLES[tool.access][1]}'s.`);
+    if (!mayUse(role, tool)) return refused(`The ${role} may not use ${name}. It is the ${USERS[tool.access][1]}'s.`);
     const parsed = tool.input.safeParse(input);
     if (!parsed.success) return refused(`Bad arguments for ${name}: ${z.prettifyError(parsed.error)}`);
     const acts = tool.access !== "read";
@@ -66,8 +77,12 @@ export class Simulation {
     try {
       const output = tool.run(this.#state, parsed.data as never, { role, session, history: this.history });
       if (output instanceof Promise) throw new Error("a tool may not be async");
+      const json = JSON.stringify(output ?? "Done.");
+      // Not a fault: an agent can make a listing grow, and must not get an `error` in place of its reward that way.
+      if (json.length > MAX_OUTPUT_CHARACTERS)
+        refuse(`The answer is over ${MAX_OUTPUT_CHARACTERS} characters. Ask for less.`);
       // A copy, so that later changes to the state do not rewrite what was said.
-      return { ok: true, output: JSON.parse(JSON.stringify(output ?? "Done.")) };
+      return { ok: true, output: JSON.parse(json) };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       if (acts && this.#checkpoint) this.#rollBack(this.#checkpoint);
@@ -77,10 +92,9 @@ export class Simulation {
 
   /** Throws a PackFault if the world does. A call past a limit is refused, and is no part of the history. */
   call(call: Call): Happening {
-    if (this.history.length >= MOST_CALLS)
-      return { ...call, ok: false, output: `The ${MOST_CALLS} calls are used up.` };
-    if (JSON.stringify([call.tool, call.input]).length > MOST_INPUT)
-      return { ...call, ok: false, output: `The arguments are over ${MOST_INPUT} characters.` };
+    if (this.history.length >= MAX_CALLS) return { ...call, ok: false, output: `The ${MAX_CALLS} calls are used up.` };
+    if (JSON.stringify([call.tool, call.input]).length > MAX_INPUT_CHARACTERS)
+      return { ...call, ok: false, output: `The arguments are over ${MAX_INPUT_CHARACTERS} characters.` };
     const happening = { ...call, ...guarded(call.tool, () => this.#answer(call)) };
     this.history.push(happening);
     return happening;

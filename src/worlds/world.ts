@@ -2,8 +2,10 @@
 import type * as z from "zod";
 import type { Random } from "../base/random.ts";
 
+export const ROLES = ["agent", "planner", "coder", "tester", "reviewer"] as const;
+
 /** "agent" works alone, and may use every tool. */
-export type Role = "agent" | "planner" | "coder" | "tester" | "reviewer";
+export type Role = (typeof ROLES)[number];
 
 /** Every role may `read`, the coder may `act`, and the reviewer may `close`. A tool that reads changes nothing. */
 export type Access = "read" | "act" | "close";

@@ -113,13 +113,14 @@ needs("bwrap", "chromium").describe("in Chromium", () => {
 
   test("a trial's steps appear while it goes, in a job or stepped from outside", async () => {
     const p = lab();
-    const { page, link } = await dashboard(p);
+    const { page, link, shows } = await dashboard(p);
     const { id } = await p.json("trial", "open", "quick");
     await link("Jobs").click();
     await link(id).click();
     await page.getByText("no result yet").waitFor();
     await p.holdto("trial", "call", id, "shell", JSON.stringify({ command: "echo yes | tee a b; expr 4000 + 321" }));
     await page.locator(".tool_result", { hasText: "4321" }).waitFor();
+    await shows("no result yet", "Steps so far");
     await p.holdto("trial", "close", id);
     await page.getByText("Say yes twice.").waitFor();
 

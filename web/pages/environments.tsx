@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { type Page, type Shape, useLive } from "../api.ts";
 import { percent, words } from "../format.ts";
-import { queried } from "../navigation.ts";
+import { offsetIn } from "../navigation.ts";
 import { Await, Empty, Facts, Pager, Row, Table, Title } from "../parts/basics.tsx";
 
 const SIZE = 500;
@@ -24,11 +24,7 @@ export function Environments(): JSX.Element {
         The built-in packs, and those that your jobs have used. A recovery pack starts in the mess that a failure
         leaves.
       </p>
-      <Await
-        on={useLive<Page<Shape<"PackEntry">>>(
-          `/packs?limit=${SIZE}&offset=${encodeURIComponent(queried("offset") ?? 0)}`,
-        )}
-      >
+      <Await on={useLive<Page<Shape<"PackEntry">>>(`/packs?limit=${SIZE}&offset=${offsetIn()}`)}>
         {(page) => {
           const queued = new Set(page.items.flatMap(({ siblings }) => siblings));
           return (

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { type Page, request, type Shape, useLive } from "../api.ts";
 import { cut, dollars, fixed, percent, when, words } from "../format.ts";
-import { queried } from "../navigation.ts";
+import { offsetIn } from "../navigation.ts";
 import { Action, Await, Badge, Facts, Meter, Pager, Scrolling, Title } from "../parts/basics.tsx";
 import { RatesTable } from "../parts/rates.tsx";
 import { PackLinks } from "./environments.tsx";
@@ -115,9 +115,7 @@ function Cancel({ id }: { id: string }): JSX.Element {
 }
 
 export function Job({ id }: { id: string }): JSX.Element {
-  const trials = useLive<Page<Cell>>(
-    `/jobs/${id}/trials?limit=${SIZE}&offset=${encodeURIComponent(queried("offset") ?? 0)}`,
-  );
+  const trials = useLive<Page<Cell>>(`/jobs/${id}/trials?limit=${SIZE}&offset=${offsetIn()}`);
   return (
     <Await on={useLive<Summary>(`/jobs/${id}`)}>
       {(job) => (

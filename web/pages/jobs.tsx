@@ -2,14 +2,12 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { type Page, type Shape, useLive } from "../api.ts";
 import { cut, dollars, fixed, percent, when } from "../format.ts";
-import { go, queried } from "../navigation.ts";
+import { go, offsetIn } from "../navigation.ts";
 import { Await, Badge, Empty, Meter, Pager, Row, Table, Title } from "../parts/basics.tsx";
 import { Estimate } from "../parts/rates.tsx";
 
 function SteppedTrials(): JSX.Element | null {
-  const { data: page } = useLive<Page<Shape<"TrialCell">>>(
-    `/trials?offset=${encodeURIComponent(queried("trials") ?? 0)}`,
-  );
+  const { data: page } = useLive<Page<Shape<"TrialCell">>>(`/trials?offset=${offsetIn("trials")}`);
   return !page || (page.items.length === 0 && page.offset === 0) ? null : (
     <>
       <h2>Trials stepped from outside</h2>
@@ -41,7 +39,7 @@ export function Jobs(): JSX.Element {
   return (
     <>
       <Title>Jobs</Title>
-      <Await on={useLive<Page<Shape<"JobSummary">>>(`/jobs?offset=${encodeURIComponent(queried("offset") ?? 0)}`)}>
+      <Await on={useLive<Page<Shape<"JobSummary">>>(`/jobs?offset=${offsetIn()}`)}>
         {(page) =>
           page.items.length === 0 && page.offset === 0 ? (
             <Empty command="holdto eval orders-ops --agent claude --trials 5">

@@ -1,14 +1,14 @@
 import type { JSX } from "preact";
 import { type Page, type Shape, useLive } from "../api.ts";
 import { cut, dollars, fixed, when } from "../format.ts";
-import { queried } from "../navigation.ts";
+import { offsetIn } from "../navigation.ts";
 import { Await, Badge, Empty, Meter, Pager, Row, Table, Title } from "../parts/basics.tsx";
 
 export function Runs(): JSX.Element {
   return (
     <>
       <Title>Runs</Title>
-      <Await on={useLive<Page<Shape<"RunRow">>>(`/runs?offset=${encodeURIComponent(queried("offset") ?? 0)}`)}>
+      <Await on={useLive<Page<Shape<"RunRow">>>(`/runs?offset=${offsetIn()}`)}>
         {(page) =>
           page.items.length === 0 && page.offset === 0 ? (
             <Empty command='holdto run "Fix the totals" --check "npm test" --agent claude'>

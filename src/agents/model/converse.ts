@@ -13,10 +13,10 @@ import {
   type ToolResultPart,
 } from "ai";
 import { messageOf } from "../../base/errors.ts";
-import { isTooDeep } from "../../base/nesting.ts";
+import { DEEP_ARGUMENTS, isTooDeep } from "../../base/nesting.ts";
 import { oneLine, parseJson } from "../../base/text.ts";
 import { causeOfStatus, endingOf } from "../../clients/failures.ts";
-import { DEEP_ARGUMENTS, type ToolDefinition } from "../../tools/toolset.ts";
+import type { ToolDefinition } from "../../tools/toolset.ts";
 import type { Ending, Task } from "../agent.ts";
 import type { Endpoint, ModelSpec } from "./endpoint.ts";
 

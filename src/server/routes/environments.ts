@@ -44,7 +44,12 @@ export function environmentRoutes({ referee, tokenFor }: Desk): Route[] {
   const stepping = [
     route(
       ["post", "/trials/:id/step", "Call a tool. A refused call is an answer, with ok false"],
-      { id, tool: id, input: z.record(z.string(), z.unknown()).default({}), role: RoleName.optional() },
+      {
+        id,
+        tool: id,
+        input: z.record(z.string(), z.unknown()).default({}),
+        role: RoleName.optional().describe("Narrows the tools to this role's; without it, all are open"),
+      },
       Observation,
       async ({ tool, input, role, ...given }) => {
         const { text, data, exitCode } = await (await stepperOf(given.id)).call(tool, input, role);
