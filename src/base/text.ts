@@ -24,6 +24,11 @@ export function readUserText(file: string, label: string, maxMegabytes: number):
     const cause = codeOf(error) === "ENOENT" ? "does not exist" : `cannot be read (${messageOf(error)})`;
     throw new InputError(`${label} ${cause}. Check the path.`);
   }
+  return userText(bytes, label);
+}
+
+/** The same, for such a file's bytes. */
+export function userText(bytes: Buffer, label: string): string {
   const text = decodeText(bytes).replace(/\r\n?/g, "\n");
   const damaged = encodingOf(bytes) === "utf-8" && !bytes.equals(Buffer.from(bytes.toString()));
   const at = text.indexOf(damaged ? "\ufffd" : "\0");

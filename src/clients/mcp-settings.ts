@@ -1,7 +1,7 @@
 // Registers holdto's MCP server in each client's project settings, and takes it out again.
 
 import { parse } from "smol-toml";
-import { InputError } from "../base/errors.ts";
+import { InputError, messageOf } from "../base/errors.ts";
 import { isRecord } from "../base/text.ts";
 import { type ClientName, HOOK_SECONDS } from "./hooks/dialects.ts";
 import { readSettings } from "./hooks/settings.ts";
@@ -26,7 +26,8 @@ function readToml(source: string, label: string): Record<string, unknown> {
   try {
     return parse(source);
   } catch (error) {
-    throw new InputError(`${label}:${fields(error).line ?? 1}: this is not valid TOML. Mend it first.`);
+    const [cause] = messageOf(error).replace("Invalid TOML document: ", "").split("\n");
+    throw new InputError(`${label}:${fields(error).line ?? 1}: this is not valid TOML (${cause}). Mend it first.`);
   }
 }
 

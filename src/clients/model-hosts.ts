@@ -1,14 +1,16 @@
 // Where each client finds its model, and renews its login. Only the user's own settings count: an agent can write a project's.
+
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { bytesAt } from "../base/disk.ts";
+import { decodeText } from "../base/text.ts";
 import { destinationOf, nameOf } from "../sandbox/gateway/hosts.ts";
 import { type Fields, fields, parseFields, text } from "./json.ts";
 
 const MAX_SETTINGS_BYTES = 2 ** 20;
 
 const read = (folder: string, name: string): string =>
-  bytesAt(join(folder, name), MAX_SETTINGS_BYTES)?.toString() ?? "";
+  decodeText(bytesAt(join(folder, name), MAX_SETTINGS_BYTES) ?? Buffer.alloc(0));
 
 function hostsOf(...urls: unknown[]): string[] {
   return [...new Set(urls.flatMap((url) => destinationOf(text(url)) ?? []).map(nameOf))];

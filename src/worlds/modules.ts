@@ -1,12 +1,14 @@
 // Runs a pack's own code from the store, so that a trial uses its version whatever has become of the folder.
+
 import { createRequire, isBuiltin } from "node:module";
 import { posix } from "node:path";
 import { compileFunction } from "node:vm";
 import * as z from "zod";
 import { InputError, messageOf } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
-import { isRecord } from "../base/text.ts";
-import type { Trees } from "../store/trees.ts";
+import { isRecord, userText } from "../base/text.ts";
+import { getObject } from "../store/objects.ts";
+import { CHUNK_BYTES, type Trees } from "../store/trees.ts";
 import * as api from "./api.ts";
 import { screenTools } from "./screens.ts";
 import type { World } from "./world.ts";
@@ -20,8 +22,9 @@ const CODE = /\.[cm]?[jt]s$/;
 export async function modulesOf(tree: Digest, trees: Trees, label: string): Promise<Modules> {
   // Node 20 cannot run TypeScript, nor import from anywhere but the disk.
   const { transform } = await import("sucrase");
-  const sources = new Map<string, string>();
-  for (const [path, entry] of await trees.files(tree)) sources.set(path, (await trees.text(entry)) ?? "");
+  const sources = new Map<string, Buffer | undefined>();
+  for (const [path, { digest, chunked }] of await trees.files(tree))
+    sources.set(path, chunked ? undefined : await getObject(trees.objects, digest));
   const loaded = new Map<string, { exports: unknown }>();
 
   function imported(name: string, from: string): unknown {
@@ -37,10 +40,17 @@ export async function modulesOf(tree: Digest, trees: Trees, label: string): Prom
     );
   }
 
+  function textOf(path: string): string {
+    const [bytes, name] = [sources.get(path), `${label}/${path}`];
+    if (bytes) return userText(bytes, name);
+    if (!sources.has(path)) throw new InputError(`${name} does not exist. Add it to the pack.`);
+    throw new InputError(`${name} is larger than the limit of ${CHUNK_BYTES / 2 ** 20} MB. Split it.`);
+  }
+
   function load(path: string): unknown {
-    const source = (sources.get(path) ?? "").replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
-    if (!CODE.test(path) && !path.endsWith(".json")) return source;
     if (loaded.has(path)) return loaded.get(path)?.exports;
+    const source = textOf(path);
+    if (!CODE.test(path) && !path.endsWith(".json")) return source;
     const module = { exports: {} as unknown };
     loaded.set(path, module);
     try {

@@ -59,6 +59,7 @@ test.each([
     bad(`on:\n- event: Stop\n  match: !context.a.active\n${CHECKS}`),
     "needs quotes",
   ],
+  ["curly quotes", gate("bad", { event: "PreToolUse", match: "event.tool == “Bash”" }, ""), "a curly quote"],
   ["a key twice", bad(ON + CHECKS + ON), "3:1: Map keys must be unique"],
   ["two documents", bad(`${ON}---\n${CHECKS}`), "Remove the --- line"],
   ["deep lists", bad(`${ON}checks: ${"[".repeat(400_000)}`), "nested more than 100 deep"],

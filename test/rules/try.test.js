@@ -84,10 +84,20 @@ test("a transcript reads the same with a BOM, CRLF and blank lines, and what is 
   expect(p.read("../told")).toContain('["nested more than 100 deep"]');
 });
 
-test("a transcript in UTF-16, of another program or past the limit is refused with the cause", async () => {
-  const p = project({ wide: Buffer.from('\ufeff{"type": "user"}\n', "utf16le"), other: '{"a": 1}\n', huge: "" });
+test("a transcript in UTF-16, of another program, damaged or past the limit is refused with the cause", async () => {
+  const p = project({
+    wide: Buffer.from('\ufeff{"type": "user"}\n', "utf16le"),
+    other: '{"a": 1}\n',
+    damaged: '{"type": "user"}\n{"type": "user",}\n',
+    huge: "",
+  });
   truncateSync(p.path("huge"), 2 ** 30 + 1);
-  for (const [file, cause] of Object.entries({ wide: "UTF-16", other: "holds no messages", huge: "limit of 1 GB" }))
+  for (const [file, cause] of Object.entries({
+    wide: "UTF-16",
+    other: "holds no messages",
+    damaged: "damaged:2",
+    huge: "limit of 1 GB",
+  }))
     expect(await p.holdto("rules", "try", "--stop", "--transcript", file)).toMatchObject({
       code: 2,
       stderr: has(cause),

@@ -50,6 +50,9 @@ test("each client's hosts follow its variables and the user's settings", async (
   expect(hostsOf("claude", settings, { ANTHROPIC_API_KEY: "k" })).toEqual(["[::1]:81"]);
   const profile = 'profile = "p"\nprofiles.p.model_provider = "m"\nmodel_providers.m.base_url = "https://m.test/v1"';
   expect(await hostsOf("codex", { "config.toml": profile })).toEqual(["m.test:443"]);
+  expect(hostsOf("claude", { "settings.json": '\ufeff{"env": {"ANTHROPIC_BASE_URL": "https://b.test"}}' })).toContain(
+    "b.test:443",
+  );
   expect(await hostsOf("codex", { "config.toml": "= broken" })).toContain("chatgpt.com:443");
   expect(hostsOf("gemini", { ".env": "GOOGLE_GEMINI_BASE_URL=https://g.test:8443" })[0]).toBe("g.test:8443");
 });

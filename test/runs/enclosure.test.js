@@ -84,7 +84,7 @@ needs("bwrap").describe("inside the agent's sandbox", () => {
     ]);
     expect(said.match(/owner's verb.*\nexit 2/g)).toHaveLength(verbs.length);
     expect(said).toMatch(
-      /There is no run.*exit 2.*not open to you.*Bad arguments for score.*not open to you.*can reach no other run/s,
+      /There is no run.*exit 2.*not open to you.*Bad arguments for score.*one JSON object.*can reach no other run/s,
     );
     expect([run.budget.maxAttempts, run.attempts.length]).toEqual([50, 1]);
   });

@@ -10,7 +10,7 @@ import { type Entry, Transcript } from "./transcript.ts";
 const MAX_GIGABYTES = 1;
 const MAX_LINE_MEGABYTES = 256;
 
-/** Only "\n" ends a line. Newer versions of `readline` also take U+2028, which JSON may hold as it is. */
+/** Each with its "\n", which alone ends a line. Newer versions of `readline` also take U+2028, which JSON may hold. */
 async function* linesOf(file: string): AsyncGenerator<string> {
   let rest = "";
   for await (const chunk of createReadStream(file, "utf8")) {
@@ -19,7 +19,7 @@ async function* linesOf(file: string): AsyncGenerator<string> {
     rest = lines.pop() ?? "";
     if (rest.length > MAX_LINE_MEGABYTES * 2 ** 20)
       throw new InputError(`${file} has a line of more than ${MAX_LINE_MEGABYTES} MB. Remove that line.`);
-    yield* lines;
+    for (const line of lines) yield `${line}\n`;
   }
   if (rest) yield rest;
 }
@@ -31,8 +31,8 @@ function readerOf(record: Fields): (record: Fields, transcript: Transcript) => v
 }
 
 /**
- * `cwd` is for a client that does not record its own. A last line that is not JSON is taken to be still on its way.
- * Any other is an error, since a rule would judge a history with a hole in it.
+ * `cwd` is for a client that does not record its own. A last line that has no end is taken to be still on its way.
+ * Any other that is not JSON is an error, since a rule would judge a history with a hole in it.
  */
 export async function readTranscript(file: string, cwd: string): Promise<Entry[]> {
   const stats = targetAt(file);
@@ -42,22 +42,22 @@ export async function readTranscript(file: string, cwd: string): Promise<Entry[]
   if (stats.size > MAX_GIGABYTES * 2 ** 30)
     throw new InputError(`${file} is larger than the limit of ${MAX_GIGABYTES} GB. Begin a new session.`);
   const transcript = new Transcript(cwd);
-  let [line, offset, records, damaged] = [0, 0, 0, 0];
+  let [line, offset, records] = [0, 0, 0];
   for await (const source of linesOf(file)) {
     transcript.place = { line: ++line, offset };
-    offset += Buffer.byteLength(source) + 1;
+    offset += Buffer.byteLength(source);
     if (source.trim() === "") continue;
-    if (damaged) break;
-    if (records === 0 && source.includes("\0"))
-      throw new InputError(`${file}:${line}: this is not UTF-8 text, and may be UTF-16. Save it as UTF-8.`);
     const record = parseFields(source.trim());
-    if (Object.keys(record).length === 0) damaged = line;
-    else records++;
+    if (Object.keys(record).length === 0) {
+      if (records > 0 && !source.endsWith("\n")) break;
+      const cause = source.includes("\0")
+        ? "this is not UTF-8 text, and may be UTF-16. Save it as UTF-8."
+        : "this line of the transcript is not a JSON object. Mend or remove it.";
+      throw new InputError(`${file}:${line}: ${cause}`);
+    }
+    records++;
     transcript.timestamp = text(record.timestamp);
     readerOf(record)(record, transcript);
-  }
-  if (damaged && (damaged < line || records === 0)) {
-    throw new InputError(`${file}:${damaged}: this line of the transcript is not a JSON object. Mend or remove it.`);
   }
   return transcript.entries;
 }

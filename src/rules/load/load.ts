@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import * as z from "zod";
 import { bytesAt } from "../../base/disk.ts";
-import { isRecord, parseJson } from "../../base/text.ts";
+import { decodeText, isRecord, parseJson } from "../../base/text.ts";
 import type { RuleFiles } from "../copy.ts";
 import { folderOf, RULE_HOMES, type RuleSet, titleOf } from "../rule-set.ts";
 import { type Config, readConfig } from "./config.ts";
@@ -31,7 +31,7 @@ function unsupportedIn({ files }: RuleFiles): { name: string; problem: string }[
 /** Only a plugin that is known by its name to carry rules. */
 function pluginProblems(workspace: string): string[] {
   const enabled = ["settings.json", "settings.local.json"].flatMap((name) => {
-    const settings = parseJson(bytesAt(join(workspace, ".claude", name), 2 ** 20)?.toString() ?? "");
+    const settings = parseJson(decodeText(bytesAt(join(workspace, ".claude", name), 2 ** 20) ?? Buffer.alloc(0)));
     return Object.entries(isRecord(settings) && isRecord(settings.enabledPlugins) ? settings.enabledPlugins : {});
   });
   return [...new Map(enabled)].flatMap(([plugin, on]) =>

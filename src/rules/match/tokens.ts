@@ -5,7 +5,7 @@ export type Token = { kind: "name" | "sign" | "number" | "string" | "end"; text:
 
 const MAX_TOKENS = 2000;
 const TOKEN =
-  /(?<blank>\s+|\/\/.*|\/\*[\s\S]*?\*\/)|(?<name>[\p{L}_$][\p{L}\d_$]*)|(?<number>\d[\d_]*(?:\.\d+)?)|(?<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`)|(?<sign>&&|\|\||[=!<>]=|\?\?|\?\.|[-+*/%<>!?:.,#|()[\]{}])/uy;
+  /(?<blank>\s+|\/\/.*|\/\*[\s\S]*?\*\/)|(?<name>[\p{L}_$][\p{L}\p{M}\d_$]*)|(?<number>\d[\d_]*(?:\.\d+)?)|(?<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`)|(?<sign>&&|\|\||[=!<>]=|\?\?|\?\.|[-+*/%<>!?:.,#|()[\]{}])/uy;
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
 /** A backslash before any other letter or sign stays, so that "\." reaches a regular expression as written. */
@@ -20,6 +20,7 @@ function unquote(written: string): string {
 
 function strayMessage(character: string): string {
   if ("\"'`".includes(character)) return `this string has no closing ${character}. Add it.`;
+  if ("“”‘’".includes(character)) return "this is a curly quote. Write a straight one.";
   const meant = { "=": "==", "&": "&&" }[character];
   return `${JSON.stringify(character)} has no meaning here. ${meant ? `Write ${meant}.` : "Remove it, or put it in quotes."}`;
 }
