@@ -187,3 +187,9 @@ test("data past the limit is left out, and the rules still load", async () => {
   const rules = await load({ ...GOOD, [data]: "" }, (folder) => truncateSync(`${folder}/${data}`, 65 * 2 ** 20));
   expect(rules).toMatchObject({ names: ["good"], problems: [has("more than 64 MB")] });
 });
+
+test("files past the limit on their number are reported, and the rules still load", async () => {
+  const data = Array.from({ length: 5000 }, (_, n) => [`.holdto/gate/good/data/${n}`, ""]);
+  const rules = await load({ ...GOOD, ...Object.fromEntries(data) });
+  expect(rules).toMatchObject({ names: ["good"], problems: [has("more than 5000 files")] });
+});
