@@ -1,9 +1,11 @@
 // Loading a bundle of dist/ with the bytecode that V8 made of it before.
 // Without the bytecode a program is only slower, so no failure to read or keep it matters.
+
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
 import { attempt } from "./errors.ts";
+import { partialOf } from "./lock.ts";
 import { stateFolder } from "./paths.ts";
 
 /** The build puts the bundle's digest on its first line. */
@@ -14,7 +16,7 @@ export const wrapped = (bundle: string): string =>
 
 /** V8 does not check the bytes, so they reach the disk whole or not at all. */
 export function keepBytecode(script: Script, file: string): void {
-  const partial = `${file}${Math.random()}`;
+  const partial = partialOf(file);
   attempt(() => {
     writeFileSync(partial, script.createCachedData(), { mode: 0o600, flush: true });
     renameSync(partial, file);

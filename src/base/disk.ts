@@ -1,5 +1,6 @@
 // Looks at paths that an agent named, which may be too long, hold a NUL or lead to a pipe. Nothing here throws or waits.
 import {
+  accessSync,
   closeSync,
   constants,
   type Dirent,
@@ -29,6 +30,7 @@ function quietly<T>(look: () => T): T | undefined {
 export const entryAt = (path: string): Stats | undefined => quietly(() => lstatSync(path, { throwIfNoEntry: false }));
 export const targetAt = (path: string): Stats | undefined => quietly(() => statSync(path, { throwIfNoEntry: false }));
 export const linkAt = (path: string): string | undefined => quietly(() => readlinkSync(path));
+export const isWritable = (path: string): boolean => quietly(() => accessSync(path, constants.W_OK) ?? true) ?? false;
 export const entriesIn = (path: string): Dirent[] => quietly(() => readdirSync(path, { withFileTypes: true })) ?? [];
 
 /** Undefined for anything but a plain file, or a link to one, of at most `maxBytes`. */

@@ -20,9 +20,26 @@ export function exitCodeOfError(error: unknown): number | undefined {
   return code === 2 || code === 5 ? code : undefined;
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+const DISK_FULL = /\b(ENOSPC|EDQUOT)\b|disk is full|No space left on device|Disk quota exceeded/;
+const MAKE_ROOM = "Free some disk space, and try again: `holdto gc` frees what holdto does not need.";
+
+/** By its words, which are all that git, cp and SQLite give. */
+export const isDiskFull = (error: unknown): boolean =>
+  error instanceof Error && exitCodeOfError(error) !== 2 && DISK_FULL.test(error.message);
+
+/** When clearing up after a failure fails too, `using` hides the first failure inside an error of its own. */
+export const firstFailure = (error: unknown): unknown =>
+  error instanceof Error && "suppressed" in error ? firstFailure(error.suppressed) : error;
+
+/** Any write can find the disk full, so this is where that gets its mend. */
+export function messageOf(thrown: unknown): string {
+  const error = firstFailure(thrown);
+  const message = error instanceof Error ? error.message : String(error);
+  return isDiskFull(error) && !message.includes(MAKE_ROOM) ? `${message.replace(/\.$/, "")}. ${MAKE_ROOM}` : message;
 }
+
+/** The file system, or the store on it, takes no writes. */
+export const isUnwritable = (error: unknown): boolean => isDiskFull(error) || codeOf(error) === "EROFS";
 
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;

@@ -1,7 +1,7 @@
 import { execFile, spawnSync } from "node:child_process";
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmdirSync, unlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, unlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { Fault, ifPresent, messageOf } from "./errors.ts";
 import { randomHex } from "./hash.ts";
@@ -43,12 +43,13 @@ export function spareFolder(root: string): TempFolder {
 /** The tag of the process that made a temporary folder or name. */
 export const ownerOf = (name: string): string | undefined => /^holdto-(\d+\.\d+)-/.exec(name)?.[1];
 
-/** Removes what killed holdto processes of this user left under `root`. */
-export function sweepTempFolders(root: string): void {
+/** Removes what killed holdto processes of this user left under `root`, or only those with `tags`. */
+export function sweepTempFolders(root: string, tags?: string[]): void {
   for (const name of ifPresent(() => readdirSync(root)) ?? []) {
     const tag = ownerOf(name);
     const path = join(root, name);
-    if (tag && !isAlive(tag) && ifPresent(() => lstatSync(path).uid) === process.getuid?.()) removeAll(path);
+    if (!tag || tags?.includes(tag) === false || isAlive(tag)) continue;
+    if (ifPresent(() => lstatSync(path).uid) === process.getuid?.()) removeAll(path);
   }
 }
 
@@ -59,6 +60,14 @@ function remove(path: string, isFolder: boolean): void {
       remove(`${path}/${entry.name}`, entry.isDirectory());
     rmdirSync(path);
   } else unlinkSync(path);
+}
+
+/** A process that is killed meanwhile leaves no part of the folder under its name, where it would pass for the whole. */
+export function removeWhole(path: string): void {
+  if (!lstatSync(path, { throwIfNoEntry: false })) return;
+  const aside = tempName(dirname(path));
+  renameSync(path, aside);
+  removeAll(aside);
 }
 
 /** Like `rm -rf`, also through folders that their writer made read-only, or deeper than a path can be long. */

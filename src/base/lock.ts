@@ -1,7 +1,7 @@
 // For small state files that many short processes share, where opening a database would cost too much.
 import { mkdirSync, readlinkSync, renameSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { codeOf, Fault, ifPresent } from "./errors.ts";
+import { dirname, join } from "node:path";
+import { attempt, codeOf, Fault, ifPresent } from "./errors.ts";
 import { isAlive, ownTag } from "./processes.ts";
 
 /** A link is made whole or not at all, so a lock always names its holder. */
@@ -37,9 +37,18 @@ export async function lock(path: string, deadline: number): Promise<Disposable> 
   return { [Symbol.dispose]: () => ifPresent(() => unlinkSync(path)) };
 }
 
+/** Where to write a file that is to be renamed to `path`. It is named so that `sweepTempFolders` can remove it. */
+export const partialOf = (path: string): string =>
+  join(dirname(path), `holdto-${ownTag()}-${Math.random().toString(36).slice(2)}.partial`);
+
 /** A reader that takes no lock sees the old text or the new, never a part. */
 export function replaceFile(path: string, text: string, mode = 0o600): void {
-  const partial = `${path}.${process.pid}.partial`;
-  writeFileSync(partial, text, { mode });
-  renameSync(partial, path);
+  const partial = partialOf(path);
+  try {
+    writeFileSync(partial, text, { mode });
+    renameSync(partial, path);
+  } catch (error) {
+    attempt(() => unlinkSync(partial));
+    throw error;
+  }
 }

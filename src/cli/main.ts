@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { codeOf, exitCodeOfError, messageOf } from "../base/errors.ts";
+import { codeOf, exitCodeOfError, firstFailure, isDiskFull, messageOf } from "../base/errors.ts";
 import { packageVersion } from "../base/paths.ts";
 import { plain } from "../base/text.ts";
 import { RunEnded } from "../runs/ended.ts";
@@ -36,9 +36,19 @@ function print({ text, data }: Reply, json: boolean): void {
   if (failed || !json) stream.write(`${failed ? "holdto: " : ""}${shown}${shown.endsWith("\n") ? "" : "\n"}`);
 }
 
+function failForOutput(): void {
+  process.exitCode = 5;
+}
+
 export async function main(argv: string[], faces: Faces): Promise<number> {
   // Whoever was reading has gone, which is no reason to drop a run.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  // But a file that was cut short must not pass for the whole answer.
+  process.stdout.on("error", (error) => {
+    if (!isDiskFull(error) || process.listeners("exit").includes(failForOutput)) return;
+    process.stderr.write(`holdto: The output could not be written: ${messageOf(error)}\n`);
+    process.on("exit", failForOutput);
+  });
   const json = argv.includes("--json");
   const session = new Session();
   const program = new Command("holdto")
@@ -75,7 +85,7 @@ export async function main(argv: string[], faces: Faces): Promise<number> {
     reply = session.reply;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
-    reply = replyToError(error, session.signal.aborted);
+    reply = replyToError(firstFailure(error), session.signal.aborted);
   }
   if (reply && !reply.isPrinted) print(reply, json);
   return reply?.exitCode ?? 0;

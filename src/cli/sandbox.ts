@@ -6,7 +6,7 @@ import {
   type SandboxName,
 } from "../sandbox/choose.ts";
 import { GAPS } from "../sandbox/sandbox.ts";
-import { scratchIn } from "../store/home.ts";
+import { scratchIn } from "../store/layout.ts";
 import type { Session } from "./session.ts";
 
 export async function sandboxFor(

@@ -3,7 +3,7 @@ import { tempFolder } from "../base/folders.ts";
 import { stateFolder } from "../base/paths.ts";
 import { verifyCheckout } from "../runs/verify.ts";
 import type { SandboxName } from "../sandbox/choose.ts";
-import { scratchIn } from "../store/home.ts";
+import { scratchIn } from "../store/layout.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { sandboxFor } from "./sandbox.ts";
 import type { Session } from "./session.ts";

@@ -1,5 +1,6 @@
 import { Cleanup } from "../base/concurrency.ts";
-import { Fault } from "../base/errors.ts";
+import { Fault, messageOf } from "../base/errors.ts";
+import { assertFreeSpace } from "../base/free-space.ts";
 import type { Digest } from "../base/hash.ts";
 import type { Baseline, Check, Contract } from "../contract/contract.ts";
 import { runCheck } from "./checks/kinds.ts";
@@ -30,11 +31,14 @@ export function deciderFor(
     try {
       staged ??= stage(frozen, subject).then((ready) => cleanup.use(ready));
       const { setback, siteFor } = await staged;
-      if (setback) return setbackResult(setback);
-      return await runCheck(check, await siteFor(check), frozen.contract.baselines[index] as Baseline, records[index]);
+      const result = setback
+        ? setbackResult(setback)
+        : await runCheck(check, await siteFor(check), frozen.contract.baselines[index] as Baseline, records[index]);
+      if (result.outcome === "unmet") assertFreeSpace(frozen.lab.scratch);
+      return result;
     } catch (error) {
       if (!(error instanceof Fault)) throw error;
-      return { outcome: "error", score: null, reason: error.message, failures: [], output: "" };
+      return { outcome: "error", score: null, reason: messageOf(error), failures: [], output: "" };
     }
   };
   return Object.assign(decide, { [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose]() });

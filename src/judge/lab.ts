@@ -1,7 +1,8 @@
 import type { Contract } from "../contract/contract.ts";
 import { openSandbox, type SandboxChoice } from "../sandbox/choose.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
-import { cacheIn, type Home } from "../store/home.ts";
+import type { Home } from "../store/home.ts";
+import { cacheIn } from "../store/layout.ts";
 import type { Trees } from "../store/trees.ts";
 
 /** What judging needs of the machine that does it. */

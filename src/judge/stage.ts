@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
 import { spareFolder } from "../base/folders.ts";
+import { assertFreeSpace } from "../base/free-space.ts";
 import type { Digest } from "../base/hash.ts";
 import { isWithin } from "../base/paths.ts";
 import { type Check, decidesBeside, ownTrees } from "../contract/contract.ts";
@@ -54,6 +55,7 @@ export function buildGrants(frozen: Frozen): Grants {
 
 export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
   const { lab, contract, host } = frozen;
+  assertFreeSpace(lab.scratch);
   const isCompiled = Object.keys(host.toolchains.projects ?? {}).length > 0;
   // Before the changes are written, because Cargo takes a file that is older than its cache for one that it has seen.
   const warm = isCompiled ? await (await import("./compilers/build-cache.ts")).warmCache(frozen) : undefined;

@@ -1,23 +1,19 @@
 // Loads a workspace's rules and fixes them for a session. It is a bundle of its own: all parsing happens here.
-import { existsSync, mkdirSync, mkdtempSync, renameSync } from "node:fs";
-import { join } from "node:path";
-import { messageOf } from "../base/errors.ts";
-import { removeAll } from "../base/folders.ts";
+import { existsSync, renameSync } from "node:fs";
+import { isDiskFull, messageOf } from "../base/errors.ts";
+import { tempFolder } from "../base/folders.ts";
 import { plain } from "../base/text.ts";
 import { digestOf, pinnedCopy, type RuleFiles, readRuleFiles, writeRuleFiles } from "./copy.ts";
 import { NO_RULES, type RuleSet } from "./rule-set.ts";
 
 /** The copy appears whole or not at all, however many hooks make it at once. */
 function keepCopy(files: RuleFiles, copy: string, folder: string, workspace: string): void {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const partial = mkdtempSync(join(folder, "partial-"));
+  using partial = tempFolder(folder);
   try {
-    writeRuleFiles(files, partial, workspace);
-    renameSync(partial, copy);
+    writeRuleFiles(files, partial.path, workspace);
+    renameSync(partial.path, copy);
   } catch (error) {
     if (!existsSync(copy)) throw error;
-  } finally {
-    removeAll(partial);
   }
 }
 
@@ -32,6 +28,8 @@ export async function pinRules(workspace: string, folder: string): Promise<RuleS
     const loaded = (await import("./load/load.ts")).loadRules(files, copy, workspace);
     return { ...loaded, digest, problems: loaded.problems.map(plain) };
   } catch (error) {
+    // What is pinned stands for the whole session, and the disk will not stay full.
+    if (isDiskFull(error)) throw error;
     const problem = `No rule is enforced, because they could not be loaded: ${messageOf(error)}. Run \`holdto rules check\`.`;
     return { ...structuredClone(NO_RULES), problems: [plain(problem)] };
   }

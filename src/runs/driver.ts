@@ -1,12 +1,15 @@
 // Launches the agent, judges what it did, and briefs it again, until the run ends.
+
 import { statSync } from "node:fs";
+import { tmpdir } from "node:os";
 import type { Agent, AgentSpec, Ending } from "../agents/agent.ts";
 import { findLoadables } from "../agents/shields.ts";
 import { assertReports } from "../agents/spec.ts";
 import { takingTurns } from "../base/concurrency.ts";
-import { Fault, InputError } from "../base/errors.ts";
+import { Fault, InputError, isDiskFull, messageOf } from "../base/errors.ts";
+import { assertFreeSpace } from "../base/free-space.ts";
 import type { Budget } from "../contract/schema.ts";
-import { sweep } from "../store/home.ts";
+import { sweep } from "../store/leftovers.ts";
 import { assertPresent } from "../store/snapshot.ts";
 import { agentTools } from "./agent-tools.ts";
 import { promoteIfAsked, readWork, scoreWork, standingVerdict } from "./attempts.ts";
@@ -50,6 +53,9 @@ async function takeATurn(
 ): Promise<Ending> {
   const { contract, host, lab } = frozen;
   assertPresent(workFolder(run.state));
+  // An agent that cannot write is not to be charged an attempt for it.
+  const written = [workFolder(run.state), lab.scratch, tmpdir()];
+  assertFreeSpace(...written);
   const state = await run.record(() => [
     { type: "agent_launched", agent: spec, loadables: findLoadables(workFolder(run.state)) },
   ]);
@@ -61,7 +67,7 @@ async function takeATurn(
       return isVerified(run.state) ? standingVerdict(run.state, now) : scoreWork(run, frozen, now, lab.sandbox.name);
     });
   try {
-    return await launch(run, agent, {
+    const ending = await launch(run, agent, {
       brief: await briefFor(run),
       workspace: workFolder(state),
       shownAt: host.workspace,
@@ -73,6 +79,8 @@ async function takeATurn(
       gpu: contract.checks.some(({ gpu }) => gpu),
       signal: frozen.signal,
     });
+    assertFreeSpace(...written);
+    return ending;
   } finally {
     await endLaunch(run);
   }
@@ -118,10 +126,11 @@ export async function drive(run: Run, driving: Driving): Promise<RunState> {
     await promoteIfAsked(run);
   } catch (error) {
     const interrupted = run.referee.signal.aborted;
-    if (!(error instanceof Fault || error instanceof RunEnded || owner.signal.aborted)) throw error;
+    if (!(error instanceof Fault || isDiskFull(error) || error instanceof RunEnded || owner.signal.aborted))
+      throw error;
     await run.record(({ status }) => {
       if (status !== "running") return [];
-      return [interrupted ? { type: "interrupted" } : { type: "failed", reason: (error as Error).message }];
+      return [interrupted ? { type: "interrupted" } : { type: "failed", reason: messageOf(error) }];
     });
   }
   return await seeWork(run);

@@ -1,6 +1,7 @@
-import { InputError, NotFound } from "../base/errors.ts";
+import { InputError, messageOf, NotFound } from "../base/errors.ts";
 import { distrustProgramsIn } from "../base/paths.ts";
 import { oneLine } from "../base/text.ts";
+import { damagedLedger } from "../store/damage.ts";
 import type { Recorded } from "../store/store.ts";
 import type { RunEvent, RunId } from "./events.ts";
 import type { Referee } from "./referee.ts";
@@ -48,7 +49,11 @@ export class Run {
     const events = await this.referee.store.ledgers.read<RunEvent>(this.state.id, from);
     // Another call on this object may have read some of them meanwhile.
     const unseen = events.slice(this.#length - from);
-    this.state = fold(this.state, unseen);
+    try {
+      this.state = fold(this.state, unseen);
+    } catch (error) {
+      throw damagedLedger(this.state.id, `its events do not add up (${messageOf(error)})`);
+    }
     this.#length += unseen.length;
     return this.state;
   }

@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import { type Home, openHome } from "../store/home.ts";
+import { runFolderIn } from "../store/layout.ts";
 import type { Progress } from "./progress.ts";
 
 /** What every operation on runs is given. */
@@ -12,7 +12,7 @@ export type RefereeOptions = { home?: string; signal?: AbortSignal; tell?: Refer
 
 /** Holds what only this machine's judge needs for one run: the frozen dependencies, and any copy of the workspace. */
 export function runFolder({ home }: Referee, id: string): string {
-  return join(home, "runs", id);
+  return runFolderIn(home, id);
 }
 
 export async function openReferee({ home, signal, tell }: RefereeOptions = {}): Promise<Referee> {

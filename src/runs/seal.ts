@@ -1,10 +1,14 @@
 // A sealed file is gzip of lines: a header, the contract, then each object that it rests on, once, in base64.
 // Objects are named by their digests, so the contract's digest vouches for every byte that is used.
+
 import { createReadStream, createWriteStream, renameSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
-import { Fault, InputError, ifPresent, messageOf } from "../base/errors.ts";
+import { attempt, Fault, InputError, ifPresent, isDiskFull, messageOf } from "../base/errors.ts";
+import { sweepTempFolders } from "../base/folders.ts";
 import { type Digest, sha256 } from "../base/hash.ts";
+import { partialOf } from "../base/lock.ts";
 import { isWithin, realPath } from "../base/paths.ts";
 import type { Contract } from "../contract/contract.ts";
 import { getJson, getObject, ObjectWriter } from "../store/objects.ts";
@@ -78,13 +82,14 @@ export async function seal({ referee: { trees }, state }: Run, out: string): Pro
       yield line;
     }
   }
-  const partial = `${file}.${process.pid}.partial`;
+  const partial = partialOf(file);
+  attempt(() => sweepTempFolders(dirname(file)));
   try {
     await pipeline(lines, createGzip(), createWriteStream(partial, { mode: 0o600, flags: "wx" }));
     renameSync(partial, file);
   } catch (error) {
     rmSync(partial, { force: true });
-    throw error instanceof Fault || error instanceof InputError
+    throw error instanceof Fault || error instanceof InputError || isDiskFull(error)
       ? error
       : new InputError(`--out ${out} cannot be written (${messageOf(error)}). Give a file in a folder that exists.`);
   }

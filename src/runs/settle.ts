@@ -1,6 +1,6 @@
 // Some things happen while no holdto is looking: a driver is killed, or time runs out. They are recorded when found.
 import { setTimeout as sleep } from "node:timers/promises";
-import { InputError } from "../base/errors.ts";
+import { InputError, isUnwritable, messageOf } from "../base/errors.ts";
 import { listSome } from "../base/text.ts";
 import { leaseHolder, type Role, takeLease } from "../store/lease.ts";
 import { spentLimit, wallMsLeft } from "./budget.ts";
@@ -61,7 +61,10 @@ export async function takeTurn(run: Run, role: Role): Promise<AsyncDisposable> {
 
 export async function openRun(referee: Referee, id: string): Promise<Run> {
   const run = await Run.load(referee, parseRunId(id));
-  await settle(run);
+  await settle(run).catch((error: unknown) => {
+    if (!isUnwritable(error)) throw error;
+    referee.tell({ type: "note", text: `${id} is shown as it was last recorded. ${messageOf(error)}` });
+  });
   return run;
 }
 

@@ -207,6 +207,8 @@ function step(state: RunState, event: Recorded<RunEvent>): RunState {
       const undoable = event.isUndo ? state.undoable.slice(0, -1) : [...state.undoable, event.before];
       return { ...state, snapshots: [...state.snapshots, event.before], undoable };
     }
+    default:
+      throw new Error(`there is no event of type ${(event satisfies never as RunEvent).type}`);
   }
 }
 

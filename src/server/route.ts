@@ -1,6 +1,8 @@
 // A route is data, from which both the server and its OpenAPI document are made.
+
 import * as z from "zod";
 import type { Referee } from "../runs/referee.ts";
+import { readEach } from "../store/damage.ts";
 
 export type Desk = {
   referee: Referee;
@@ -43,6 +45,16 @@ export const pageOf = <Item extends z.ZodType>(item: Item) =>
 /** `some` begins at `offset`, and has more than `limit` if there is another page. */
 export function paged<Item>(some: Item[], { offset, limit }: { offset: number; limit: number }): Page<Item> {
   return { items: some.slice(0, limit), offset, next: some.length > limit ? offset + limit : null };
+}
+
+/** As `paged`, for ledgers. One that is damaged is left out, and the next page begins where it would have. */
+export async function pagedLedgers<Item>(
+  heads: { id: string }[],
+  paging: { offset: number; limit: number },
+  read: (id: string) => Promise<Item>,
+): Promise<Page<Item>> {
+  const page = paged(heads, paging);
+  return { ...page, items: await readEach(page.items, read) };
 }
 
 /** Keeps the few things that were asked for last. */

@@ -54,7 +54,8 @@ export async function answer(event: HookEvent, deadline: number): Promise<HookRe
   } catch (error) {
     const failure = `holdto could not apply this session's goal and rules: ${messageOf(error)}`;
     const refusal = (await mustDeny(event, session)) ? `${failure}\nEnd your turn, and tell the user.` : undefined;
-    reply = { refusal, notices: [`${failure}\n\`holdto doctor\` may say why.`] };
+    const unjudged = event.kind === "stop" && session?.data.hold ? "The work is NOT verified by this stop. " : "";
+    reply = { refusal, notices: [`${failure}\n${unjudged}\`holdto doctor\` may say why.`] };
   }
   return { ...reply, notices: [...(session?.notices ?? []), ...(reply.notices ?? [])] };
 }

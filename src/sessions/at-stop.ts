@@ -41,6 +41,7 @@ async function applyHold(session: AgentSession, run: Outlook, rulesRefuse: boole
 
 export async function atStop(session: AgentSession, busy: boolean): Promise<HookReply> {
   const { agentId } = session.event;
+  (await import("./sweep.ts")).sweepSession(session.forRules().folder);
   const retry = Object.hasOwn(session.data.refused, agentId);
   // A refusal that spends nothing could go on for ever, so a hold that cannot be applied lets go, and says so.
   const unheld = (error: unknown): undefined => {

@@ -3,11 +3,13 @@ import { existsSync, mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
-import { socketsRoot, sweepTempFolders } from "../base/folders.ts";
+import { isWritable } from "../base/disk.ts";
 import { stateFolder } from "../base/paths.ts";
 import { serviceOf } from "../base/services.ts";
+import { scratchIn } from "./layout.ts";
+import { clearUp } from "./leftovers.ts";
 import type { Patience } from "./patient-store.ts";
-import { arrive, presenceIn } from "./presence.ts";
+import { arrive } from "./presence.ts";
 import { openSqliteStore } from "./sqlite.ts";
 import type { Store } from "./store.ts";
 import { Trees } from "./trees.ts";
@@ -20,14 +22,6 @@ export interface Home extends AsyncDisposable {
 }
 
 const STORE_FILE = "store.sqlite";
-
-export function scratchIn(home: string): string {
-  return join(home, "tmp");
-}
-
-export function cacheIn(home: string): string {
-  return join(home, "cache");
-}
 
 /** False where opening it would create it. */
 export function hasStore(): boolean {
@@ -46,12 +40,10 @@ export async function openHome(throwAway?: string, patience?: Patience): Promise
       ? await (await import("./postgres.ts")).openPostgresStore(database, patience)
       : await openSqliteStore(join(home, STORE_FILE)),
   );
+  await clearUp(home, store);
+  // Even to read a store takes scratch files.
+  const scratch = isWritable(home) ? scratchIn(home) : tmpdir();
   const cleanup = opening.move();
   const trees = new Trees(store.objects);
-  return { home, scratch: scratchIn(home), store, trees, [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose]() };
-}
-
-/** Clears up after holdto processes that were killed. */
-export function sweep({ home, scratch }: Home): void {
-  for (const root of new Set([scratch, presenceIn(home), tmpdir(), socketsRoot()])) sweepTempFolders(root);
+  return { home, scratch, store, trees, [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose]() };
 }

@@ -33,7 +33,10 @@ export async function takeLease({ leases }: Store, id: string, role: Role): Prom
   return {
     async [Symbol.asyncDispose]() {
       clearInterval(timer);
-      await leases.swap(id, holder, null);
+      // On a full disk even this fails, and a process that lives on must not keep its lease for that.
+      const release = (): Promise<unknown> =>
+        leases.swap(id, holder, null).catch(() => setTimeout(release, RENEW_MS).unref());
+      await release();
     },
   };
 }

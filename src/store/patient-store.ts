@@ -67,6 +67,7 @@ export function patientStore(store: Store, { isPassing, describe, onOutage, sign
     upkeep: {
       keepOthersOut: () => patiently(upkeep.keepOthersOut),
       otherUsers: () => patiently(upkeep.otherUsers),
+      assertSound: upkeep.assertSound,
       sizes: () => patiently(upkeep.sizes),
       remove: (ids, digests) => patiently(() => upkeep.remove(ids, digests)),
       compact: upkeep.compact,

@@ -1,7 +1,8 @@
 import type { Kysely } from "kysely";
-import { Fault } from "../base/errors.ts";
 import { byCodeUnit, type Digest, randomHex, sha256 } from "../base/hash.ts";
+import { isRecord, parseJson } from "../base/text.ts";
 import { batches, ROWS_PER_STATEMENT } from "./batches.ts";
+import { damagedLedger, lostObject } from "./damage.ts";
 import type { Tables } from "./migrations.ts";
 import type { Leases, Ledgers, Objects, Recorded, Store } from "./store.ts";
 import { sqlUpkeep } from "./upkeep.ts";
@@ -55,8 +56,7 @@ function sqlObjects(db: Kysely<Tables>): Objects {
         }
       }
       const lost = digests.find((digest) => !found.has(digest));
-      if (lost)
-        throw new Fault(`The store has lost or damaged object ${lost}. Restore it from a backup, or start a new run.`);
+      if (lost) throw lostObject(lost);
       return found;
     },
   };
@@ -82,10 +82,17 @@ function sqlLedgers(db: Kysely<Tables>): Ledgers {
         return "ok";
       }),
     async read<Event>(id: string, after = 0) {
-      const query = db.selectFrom("events").select(["at", "body"]).where("ledger_id", "=", id).where("seq", ">", after);
-      return (await query.orderBy("seq").execute()).map(
-        ({ at, body }): Recorded<Event> => ({ ...JSON.parse(body), at }),
-      );
+      const query = db
+        .selectFrom("events")
+        .select(["seq", "at", "body"])
+        .where("ledger_id", "=", id)
+        .where("seq", ">", after);
+      return (await query.orderBy("seq").execute()).map(({ seq, at, body }, index) => {
+        const [due, event] = [after + index + 1, parseJson(body)];
+        if (seq !== due || !isRecord(event))
+          throw damagedLedger(id, `event ${due} ${seq === due ? "cannot be read" : "is missing"}`);
+        return { ...event, at } as Recorded<Event>;
+      });
     },
     list({ kind, topic, claim }, page) {
       let query = db.selectFrom("ledgers").select(["id", "kind", "topic", "claim"]).where("kind", "=", kind);

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
 import { Fault, messageOf } from "../base/errors.ts";
+import { oneLine } from "../base/text.ts";
 import { migrate, type Tables } from "./migrations.ts";
 import { sqlStore } from "./sql-store.ts";
 import type { Store } from "./store.ts";
@@ -26,12 +27,26 @@ function connect(file: string): Driver {
   return { connection: new Database(file), bind: (values) => [values] };
 }
 
+const DAMAGED = /malformed|not a database|corrupt/i;
+const READ_ONLY = /readonly|unable to open|EROFS|EACCES/i;
+
+function faultIn(file: string, error: unknown): Fault {
+  const [cause, orElse] = [messageOf(error).replace(/\.$/, ""), "or choose another folder with HOLDTO_HOME."];
+  if (DAMAGED.test(cause))
+    return new Fault(
+      `The store at ${file} is damaged (${cause}). Restore it from a backup, or move it aside to begin again.`,
+    );
+  if (!READ_ONLY.test(cause)) return new Fault(`The store at ${file} failed: ${cause}.`);
+  const text = `The store at ${file} cannot be written (${cause}). Make it and its folder writable, ${orElse}`;
+  return Object.assign(new Fault(text), { code: "EROFS" });
+}
+
 function forKysely({ connection, bind }: Driver, file: string): SqliteDatabase {
   const explained = <T>(work: () => T): T => {
     try {
       return work();
     } catch (error) {
-      throw new Fault(`The store at ${file} failed: ${messageOf(error)}`);
+      throw faultIn(file, error);
     }
   };
   // Each holds memory that only a garbage collection frees, and the collector cannot see how much.
@@ -83,6 +98,13 @@ async function keepJournal(db: Kysely<Tables>): Promise<void> {
   await sql`pragma journal_size_limit = 1048576`.execute(db);
 }
 
+/** A damaged index can leave rows out of an answer, and say nothing. */
+async function assertSound(db: Kysely<Tables>, file: string): Promise<void> {
+  const { rows } = await sql<{ integrity_check: string }>`pragma integrity_check(1)`.execute(db);
+  const finding = rows[0]?.integrity_check;
+  if (finding !== "ok") throw faultIn(file, `it is malformed: ${oneLine(finding ?? "", 200)}`);
+}
+
 export async function openSqliteStore(file: string): Promise<Store> {
   let db: Kysely<Tables> | undefined;
   try {
@@ -90,9 +112,12 @@ export async function openSqliteStore(file: string): Promise<Store> {
     await migrate(db);
     // Only now, since this would rewrite a newer store that has a log.
     await keepJournal(db);
-    return sqlStore(db);
+    const [store, opened] = [sqlStore(db), db];
+    return { ...store, upkeep: { ...store.upkeep, assertSound: () => assertSound(opened, file) } };
   } catch (error) {
     await db?.destroy();
+    if (messageOf(error).startsWith(`The store at ${file}`)) throw error;
+    if (READ_ONLY.test(messageOf(error))) throw faultIn(file, error);
     throw new Fault(`Could not open the store at ${file}: ${messageOf(error)}. HOLDTO_HOME chooses another folder.`);
   }
 }

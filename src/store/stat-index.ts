@@ -1,9 +1,12 @@
 // What each folder looked like to `lstat` when it was last read, so that what looks the same need not be read again.
 // It rests on ctime and inode, which no program can set.
-import { lstatSync, mkdirSync, readFileSync, renameSync, type Stats, utimesSync, writeFileSync } from "node:fs";
+
+import { lstatSync, mkdirSync, readFileSync, renameSync, rmSync, type Stats, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { deserialize, serialize } from "node:v8";
+import { attempt } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
+import { partialOf } from "../base/lock.ts";
 
 /** `stamps` has one stamp for each of `names`, and then the folder's own. A blank stamp vouches for nothing. */
 export type FolderStats = { tree: Digest; names: string; stamps: Float64Array };
@@ -62,11 +65,15 @@ export function writeStatIndex({ path, owner }: IndexFile, index: StatIndex, pas
     files += stamps.length / STAMP_LENGTH - 1;
     for (let at = 0; at < stamps.length; at += STAMP_LENGTH) latestMs = Math.max(latestMs, stamps[at] as number);
   }
-  const partial = `${path}.${process.pid}`;
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(partial, serialize({ owner, index, files, passedOver } satisfies StoredIndex));
-  utimesSync(partial, (latestMs + 1) / 1000, (latestMs + 1) / 1000);
-  renameSync(partial, path);
+  const partial = partialOf(path);
+  // It only saves time, and an older one is still true.
+  attempt(() => {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(partial, serialize({ owner, index, files, passedOver } satisfies StoredIndex));
+    utimesSync(partial, (latestMs + 1) / 1000, (latestMs + 1) / 1000);
+    renameSync(partial, path);
+  });
+  attempt(() => rmSync(partial, { force: true }));
 }
 
 /** Undefined when it is missing, or is from another version of Node: it only saves time. */

@@ -55,6 +55,8 @@ export interface Upkeep {
   keepOthersOut(): Promise<AsyncDisposable | undefined>;
   /** How many connections other machines may have to it. */
   otherUsers(): Promise<number>;
+  /** Rejects with a Fault if the database finds damage in itself. */
+  assertSound(): Promise<void>;
   /** Of every object, in bytes. */
   sizes(): Promise<Map<Digest, number>>;
   /** All or none. */

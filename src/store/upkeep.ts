@@ -7,6 +7,7 @@ export function sqlUpkeep(db: Kysely<Tables>): Upkeep {
   return {
     keepOthersOut: async () => undefined,
     otherUsers: async () => 0,
+    assertSound: async () => {},
     async sizes() {
       const query = db.selectFrom("objects").select(["digest", sql<number>`length(bytes)`.as("size")]);
       return new Map((await query.execute()).map(({ digest, size }) => [digest, size]));

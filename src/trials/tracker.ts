@@ -1,4 +1,5 @@
 // Follows a job's results as they come, reading each once.
+import { isUnwritable } from "../base/errors.ts";
 import { groupBy } from "../base/group.ts";
 import type { Home } from "../store/home.ts";
 import { getJson, putJson } from "../store/objects.ts";
@@ -59,11 +60,9 @@ export class Tracker {
     }
     const view = await addUp(this.#home, job, rows, costUsd);
     if (view.status === "done" && !job.summary)
-      await addToJob(store, job.id, {
-        type: "summed",
-        summary: await putJson(store.objects, JSON.stringify(summaryOf(view, job))),
-        lateCostUsd: job.lateCostUsd,
-      });
+      await putJson(store.objects, JSON.stringify(summaryOf(view, job)))
+        .then((summary) => addToJob(store, job.id, { type: "summed", summary, lateCostUsd: job.lateCostUsd }))
+        .catch((error: unknown) => isUnwritable(error) || Promise.reject(error));
     return view;
   }
 

@@ -1,8 +1,11 @@
 // One agent's go at a pack: play it, grade it, and say what came of it.
+
+import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, Usage } from "../agents/agent.ts";
 import { timerMs } from "../base/concurrency.ts";
 import { codeOf, Fault, messageOf, PackFault } from "../base/errors.ts";
+import { assertFreeSpace } from "../base/free-space.ts";
 import { redactAll } from "../base/secrets.ts";
 import type { Outcome } from "../judge/verdict.ts";
 import type { Pack } from "../packs/pack.ts";
@@ -147,7 +150,10 @@ async function playOnce(
   }
 }
 
-/** Rejects only when the harness is stopped. A failure on our side is retried, and then is a result with no reward. */
+/**
+ * Rejects only when the harness is stopped, or the disk is full, which would spoil every trial after this one too.
+ * Another failure on our side is retried, and then is a result with no reward.
+ */
 export async function runTrial(harness: Harness, bench: Bench, agent: Agent, ticket: Ticket): Promise<Played & Grade> {
   const { signal } = harness;
   let startedMs = performance.now();
@@ -160,10 +166,12 @@ export async function runTrial(harness: Harness, bench: Bench, agent: Agent, tic
   const ended = (grade: Grade): Played & Grade => {
     // A bench outlives this trial, and so may have graded on after the trial was stopped.
     signal.throwIfAborted();
+    if (grade.outcome !== "met") assertFreeSpace(harness.scratch, tmpdir());
     return { ...played, ...grade, seconds: Math.round(performance.now() - startedMs) / 1000 };
   };
   for (; ; played.retries++) {
     signal.throwIfAborted();
+    assertFreeSpace(harness.scratch, tmpdir());
     try {
       await bench.ready?.();
       if (played.retries === 0) startedMs = performance.now();

@@ -1,10 +1,12 @@
 // Which runs, jobs and trials `gc` removes.
+
 import { InputError, NotFound } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
 import type { RunId } from "../runs/events.ts";
 import { RUN_KIND, Run } from "../runs/ledger.ts";
 import type { Referee } from "../runs/referee.ts";
 import { isLive } from "../runs/state.ts";
+import { readEach } from "../store/damage.ts";
 import { leaseHolder } from "../store/lease.ts";
 import type { LedgerHead } from "../store/store.ts";
 import { JOB_KIND, TRIAL_KIND } from "../trials/records.ts";
@@ -29,7 +31,9 @@ export async function chosen(referee: Referee, heads: LedgerHead[], { ids, befor
       throw new NotFound(`There is no ${oneLine(id, 80)}. \`holdto list\` and \`holdto jobs\` show what there is.`);
     if (wholeOf(head) !== id)
       throw new InputError(`${id} is part of ${head.topic}. Name that, to remove the whole job.`);
-    if (head.claim !== null) throw new InputError(`${id} is still live. End it with \`holdto cancel ${id}\` first.`);
+    // One that cannot be read cannot be cancelled either.
+    if (head.claim !== null && (await readEach([head], () => Run.load(referee, id as RunId))).length > 0)
+      throw new InputError(`${id} is still live. End it with \`holdto cancel ${id}\` first.`);
   }
   const [old, kept] = [new Set<string>(), new Set<string>()];
   for (const head of heads) {

@@ -3,10 +3,11 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { entriesIn } from "../base/disk.ts";
 import { InputError } from "../base/errors.ts";
-import { removeAll } from "../base/folders.ts";
+import { removeWhole } from "../base/folders.ts";
 import { count } from "../base/text.ts";
 import { type Referee, runFolder } from "../runs/referee.ts";
-import { cacheIn, sweep } from "../store/home.ts";
+import { cacheIn } from "../store/layout.ts";
+import { sweep } from "../store/leftovers.ts";
 import { beAlone } from "../store/presence.ts";
 import type { LedgerHead, Store } from "../store/store.ts";
 import { allLedgers, chosen, type Wish, wholeOf } from "./choose.ts";
@@ -39,6 +40,7 @@ export async function collectGarbage(referee: Referee, wish: Wish, isDry: boolea
     throw new InputError(
       `The database has ${count(others, "connection")} from another holdto. Stop that, and try again.`,
     );
+  await store.upkeep.assertSound();
   const heads = await allLedgers(referee);
   const removed = await chosen(referee, heads, wish);
   const isRemoved = (head: LedgerHead): boolean => removed.has(wholeOf(head));
@@ -49,7 +51,7 @@ export async function collectGarbage(referee: Referee, wish: Wish, isDry: boolea
   if (!isDry) {
     // The folders go first: that makes room on a full disk, and the cache names objects.
     sweep(referee);
-    for (const folder of folders) removeAll(folder);
+    for (const folder of folders) removeWhole(folder);
     await store.upkeep.remove(
       heads.filter(isRemoved).map(({ id }) => id),
       [...garbage.keys()],

@@ -46,7 +46,7 @@ test("without bubblewrap the demo still runs and says so, and doctor gives the m
 test("doctor finds a store that cannot be opened", async () => {
   const p = project({ "../state/store.sqlite": "not a database, and long enough to be read as one" });
   const { code, stdout } = await p.holdto("doctor");
-  expect([code, stdout]).toEqual([1, expect.stringMatching(/fault +store +Could not open the store/)]);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/fault +store +The store at .* is damaged/)]);
 });
 
 test("an installed holdto keeps each command's bytecode in the store, and makes again what cannot be used", async () => {

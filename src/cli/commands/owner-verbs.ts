@@ -9,6 +9,7 @@ import { cancel, extend, pause } from "../../runs/verbs.ts";
 import { viewOf } from "../../runs/view.ts";
 import { findWorkspace } from "../../runs/workspace.ts";
 import type { SandboxName } from "../../sandbox/choose.ts";
+import { readEach } from "../../store/damage.ts";
 import { hasStore } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import type { AuditFlags } from "../audit.ts";
@@ -34,9 +35,9 @@ async function list(session: Session, { here }: { here?: boolean }): Promise<Rep
   const heads =
     (await referee?.store.ledgers.list({ kind: RUN_KIND, topic: here ? findWorkspace(process.cwd()) : undefined })) ??
     [];
-  const states: RunState[] = [];
-  for (const { id } of heads) if (referee) states.push((await openRun(referee, id)).state);
-  if (states.length === 0) return done("There are no runs. Begin one with `holdto run` or `holdto start`.", []);
+  const stateOf = async (id: string): Promise<RunState> => (await openRun(await session.referee(), id)).state;
+  const states = await readEach(heads, stateOf, (damage) => session.display.say(damage, "yellow"));
+  if (heads.length === 0) return done("There are no runs. Begin one with `holdto run` or `holdto start`.", []);
   const rows = [
     ["RUN", "STATUS", "ATTEMPTS", "BEST", "BEGUN (UTC)", "WORKSPACE", "GOAL"],
     ...states.map((state) => {

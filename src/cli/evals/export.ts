@@ -1,7 +1,10 @@
 import { createWriteStream, renameSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { codeOf, InputError, messageOf } from "../../base/errors.ts";
+import { attempt, codeOf, InputError, messageOf } from "../../base/errors.ts";
+import { sweepTempFolders } from "../../base/folders.ts";
+import { partialOf } from "../../base/lock.ts";
 import { count } from "../../base/text.ts";
 import { openHome } from "../../store/home.ts";
 import type { Store } from "../../store/store.ts";
@@ -23,7 +26,8 @@ async function sourceOf(store: Store, id: string): Promise<Job | Trial> {
 
 /** A file that is there stays as it is unless there is something to write. */
 async function toFile(lines: AsyncIterable<string>, out: string, isEmpty: () => boolean): Promise<void> {
-  const partial = `${out}.${process.pid}.partial`;
+  const partial = partialOf(out);
+  attempt(() => sweepTempFolders(dirname(out)));
   try {
     await pipeline(lines, createWriteStream(partial));
     if (!isEmpty()) renameSync(partial, out);

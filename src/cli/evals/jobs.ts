@@ -1,8 +1,10 @@
 // `jobs`, `cancel`, `compare` and `regrade`.
+
 import { existsSync } from "node:fs";
 import { InputError } from "../../base/errors.ts";
 import { count, oneLine, table } from "../../base/text.ts";
 import { loadPacks } from "../../packs/load.ts";
+import { readEach } from "../../store/damage.ts";
 import { openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import { compare } from "../../trials/compare.ts";
@@ -14,23 +16,25 @@ import { viewOfJob } from "../../trials/tracker.ts";
 import { describeJob, fixed } from "./describe.ts";
 import { harnessIn, type Terminal } from "./harness.ts";
 
-export async function jobs(_terminal: Terminal, id: string | undefined): Promise<Reply> {
+export async function jobs({ display }: Terminal, id: string | undefined): Promise<Reply> {
   await using home = await openHome();
   if (id !== undefined) {
     const view = await viewOfJob(home, await readJob(home.store, id));
     return { text: describeJob(view), data: view, exitCode: 0 };
   }
-  const all = [];
-  for (const head of await home.store.ledgers.list({ kind: JOB_KIND })) {
-    const job = await readJob(home.store, head.id);
-    all.push({
-      id: job.id,
-      agent: nameOf(job.player),
-      packs: job.packs.map(({ key }) => key),
-      planned: sizeOf(job),
-      createdAt: job.createdAt,
-    });
-  }
+  const heads = await home.store.ledgers.list({ kind: JOB_KIND });
+  const readable = await readEach(
+    heads,
+    (each) => readJob(home.store, each),
+    (damage) => display.say(damage, "yellow"),
+  );
+  const all = readable.map((job) => ({
+    id: job.id,
+    agent: nameOf(job.player),
+    packs: job.packs.map(({ key }) => key),
+    planned: sizeOf(job),
+    createdAt: job.createdAt,
+  }));
   const rows = all.map((job) => [
     job.id,
     `${job.planned}`,
@@ -39,7 +43,7 @@ export async function jobs(_terminal: Terminal, id: string | undefined): Promise
     oneLine(job.packs.join(", "), 60),
   ]);
   const text =
-    all.length > 0
+    heads.length > 0
       ? table([["JOB", "TRIALS", "BEGUN (UTC)", "AGENT", "PACKS"], ...rows])
       : "There are no jobs. `holdto eval` runs one.";
   return { text, data: all, exitCode: 0 };

@@ -1,4 +1,5 @@
 import { InputError } from "../../base/errors.ts";
+import { assertFreeSpace } from "../../base/free-space.ts";
 import { excerpt, indent, listSome, plain } from "../../base/text.ts";
 import { type Baseline, type Check, type Contract, commandOf, ownTrees } from "../../contract/contract.ts";
 import { standingIn } from "../../contract/scope.ts";
@@ -157,6 +158,7 @@ export async function calibrate(
     };
     const [built] = found.missing && !terms.build ? ((await surroundings?.whichIgnored([found.missing])) ?? []) : [];
     const calibrated = await calibrateCheck(built ? { ...subject, mayNotStart: true } : subject, site);
+    assertFreeSpace(lab.scratch);
     const need = await needs(calibrated);
     if (need) throw new InputError(`${where}: check "${check.name}" ${need}`);
     all.push(calibrated);

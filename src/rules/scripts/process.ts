@@ -1,4 +1,5 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessByStdio, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { Writable } from "node:stream";
 import { timerMs } from "../../base/concurrency.ts";
 import { sendSignal } from "../../base/processes.ts";
 import { BoundedOutput } from "../../sandbox/output.ts";
@@ -37,10 +38,25 @@ function endWithUs(endGroup: () => void): () => void {
   return release;
 }
 
+/** A process that is killed outright can end nothing, so another waits for it to go. */
+function standBy(): ChildProcessByStdio<Writable, null, null> {
+  const line = 'read -r group && { read -r _; kill -9 "-$group"; }';
+  const watcher = spawn("/bin/sh", ["-c", line], { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  for (const emitter of [watcher, watcher.stdin]) emitter.on("error", () => {});
+  return watcher;
+}
+
 /** Runs a program in a process group of its own, with bounded time and output. Nothing in the group outlives it. */
 export function runProcess({ argv: [program = "", ...args], cwd, env, input, timeoutMs }: Launch): Promise<Ending> {
   return new Promise((resolve) => {
-    const child = spawn(program, args, { cwd, env, detached: true });
+    const watcher = standBy();
+    let child: ChildProcessWithoutNullStreams | undefined;
+    try {
+      child = spawn(program, args, { cwd, env, detached: true });
+    } finally {
+      if (child?.pid) watcher.stdin.write(`${child.pid}\n`);
+      else watcher.stdin.end();
+    }
     const [stdout, stderr] = [new BoundedOutput(KEPT_BYTES), new BoundedOutput(KEPT_BYTES)];
     const how: Pick<Ending, "cutOff" | "startError"> = {};
     const endGroup = (): void => void (child.pid && sendSignal(-child.pid, "SIGKILL"));
@@ -63,6 +79,7 @@ export function runProcess({ argv: [program = "", ...args], cwd, env, input, tim
     });
     child.on("exit", () => {
       endGroup();
+      watcher.kill("SIGKILL");
       clearTimeout(timer);
       // On a busy machine the timer may be due before the pipes have been read, so they get one more turn.
       const closePipes = (): void => [child.stdout, child.stderr].forEach((stream) => void stream.destroy());

@@ -14,6 +14,7 @@ import { milestonesHolding } from "../../judge/judge.ts";
 import type { SandboxChoice } from "../../sandbox/choose.ts";
 import { openSandbox } from "../../sandbox/choose.ts";
 import { putJson } from "../../store/objects.ts";
+import { makeMark } from "../../store/presence.ts";
 import { writeStatIndex } from "../../store/stat-index.ts";
 import { RunEnded } from "../ended.ts";
 import type { FreezeRecord, RunId } from "../events.ts";
@@ -138,6 +139,7 @@ export async function commit(run: Run, prepared: Prepared, writtenBy: WrittenBy,
   if (!created) assertUnfrozen(await run.refresh());
   mkdirSync(dirname(kept), { recursive: true });
   removeAll(kept);
+  using _unrecorded = makeMark(referee.home, run.state.id);
   renameSync(folder, kept);
   try {
     if (inCopy && snapshot) {

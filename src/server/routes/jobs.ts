@@ -7,7 +7,7 @@ import { cancelJob } from "../../trials/job.ts";
 import { slotOf } from "../../trials/progress.ts";
 import { JOB_KIND, readJob, sizeOf, slotAt, TrialLedger, trialsOf } from "../../trials/records.ts";
 import { Tracker } from "../../trials/tracker.ts";
-import { type Desk, id, PAGING, paged, pageOf, type Route, recent, route } from "../route.ts";
+import { type Desk, id, PAGING, paged, pagedLedgers, pageOf, type Route, recent, route } from "../route.ts";
 import { Comparison, JobSummary, TrialCell } from "../shapes.ts";
 import { trialRoutes } from "./trials.ts";
 
@@ -22,10 +22,8 @@ export function jobRoutes({ referee }: Desk): Route[] {
 
   return [
     route(["get", "/jobs", "The jobs, newest first"], PAGING, pageOf(JobSummary), async ({ offset, limit }) => {
-      const summaries = [];
-      for (const head of await store.ledgers.list({ kind: JOB_KIND }, { offset, limit: limit + 1 }))
-        summaries.push(await summaryOf(head.id));
-      return paged(summaries, { offset, limit });
+      const heads = await store.ledgers.list({ kind: JOB_KIND }, { offset, limit: limit + 1 });
+      return pagedLedgers(heads, { offset, limit }, summaryOf);
     }),
     route(["get", "/jobs/:id", "A job's progress and results"], { id }, JobSummary, (input) => summaryOf(input.id)),
     route(["post", "/jobs/:id/cancel", "End a job for good"], { id }, JobSummary, async (input) => {

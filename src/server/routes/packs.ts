@@ -5,6 +5,7 @@ import { packageFile } from "../../base/paths.ts";
 import { entryOf } from "../../packs/catalog.ts";
 import { type LoadedPack, loadPack, loadPacks } from "../../packs/load.ts";
 import { storedPack } from "../../packs/pack.ts";
+import { readEach } from "../../store/damage.ts";
 import { memoryObjects } from "../../store/objects.ts";
 import { Trees } from "../../store/trees.ts";
 import { JOB_KIND, type JobPack, readJob } from "../../trials/records.ts";
@@ -18,12 +19,11 @@ export function packRoutes({ referee: { store, trees } }: Desk): Route[] {
 
   /** Each use of a pack in a job, newest first. */
   async function uses(): Promise<(JobPack & { job: string })[]> {
-    const all = [];
-    for (const { id: job } of await store.ledgers.list({ kind: JOB_KIND })) {
+    const all = await readEach(await store.ledgers.list({ kind: JOB_KIND }), async (job) => {
       if (!packsOfJob.has(job)) packsOfJob.set(job, (await readJob(store, job)).packs);
-      all.push(...(packsOfJob.get(job) ?? []).map((pack) => ({ ...pack, job })));
-    }
-    return all;
+      return (packsOfJob.get(job) ?? []).map((pack) => ({ ...pack, job }));
+    });
+    return all.flat();
   }
 
   /** The built-in packs, the latest version of any other that a job has used, and their recovery queues. */

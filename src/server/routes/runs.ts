@@ -12,7 +12,7 @@ import { cancel } from "../../runs/verbs.ts";
 import { describeFooting, viewOf } from "../../runs/view.ts";
 import { getJson, getObject } from "../../store/objects.ts";
 import { patchOf } from "../../store/patch.ts";
-import { type Desk, id, PAGING, paged, pageOf, type Route, recent, route, wholeNumber } from "../route.ts";
+import { type Desk, id, PAGING, pagedLedgers, pageOf, type Route, recent, route, wholeNumber } from "../route.ts";
 import { AttemptDetail, RunDetail, RunRow } from "../shapes.ts";
 
 const MOST_PATCH = 400_000;
@@ -53,12 +53,10 @@ export function runRoutes({ referee }: Desk): Route[] {
   return [
     route(["get", "/runs", "The runs, newest first"], PAGING, pageOf(RunRow), async ({ offset, limit }) => {
       const heads = await ledgers.list({ kind: RUN_KIND }, { offset, limit: limit + 1 });
-      const rows = [];
-      for (const head of heads) {
-        const { state } = await openRun(referee, head.id);
-        rows.push({ ...viewOf(state), best: bestAttempt(state)?.verdict.score ?? null });
-      }
-      return paged(rows, { offset, limit });
+      return pagedLedgers(heads, { offset, limit }, async (run) => {
+        const { state } = await openRun(referee, run);
+        return { ...viewOf(state), best: bestAttempt(state)?.verdict.score ?? null };
+      });
     }),
     route(["get", "/runs/:id", "One run"], { id }, RunDetail, async (input) =>
       detailOf(await openRun(referee, input.id)),

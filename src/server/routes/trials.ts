@@ -8,7 +8,7 @@ import { readJob, type Slot, TRIAL_KIND, type TrialLedger } from "../../trials/r
 import type { Rollout, TrialStep } from "../../trials/rollout.ts";
 import { readTrial } from "../../trials/stepping.ts";
 import type { Tracker } from "../../trials/tracker.ts";
-import { id, PAGING, paged, pageOf, type Route, recent, route } from "../route.ts";
+import { id, PAGING, paged, pagedLedgers, pageOf, type Route, recent, route } from "../route.ts";
 import { RoleName, Step, TrialCell, TrialDetail, TrialUnderWay } from "../shapes.ts";
 
 const MOST_SHOWN = 20_000;
@@ -44,12 +44,11 @@ export function trialRoutes(store: Store, trackerOf: (job: string) => Tracker): 
       PAGING,
       pageOf(TrialCell),
       async ({ offset, limit }) => {
-        const cells = [];
-        for (const head of await store.ledgers.list({ kind: TRIAL_KIND, topic: "" }, { offset, limit: limit + 1 })) {
-          const ledger = await readTrial(store, head.id);
-          cells.push(ledger.result ?? { ...underWay(ledger), begun: true });
-        }
-        return paged(cells, { offset, limit });
+        const heads = await store.ledgers.list({ kind: TRIAL_KIND, topic: "" }, { offset, limit: limit + 1 });
+        return pagedLedgers(heads, { offset, limit }, async (trial) => {
+          const ledger = await readTrial(store, trial);
+          return ledger.result ?? { ...underWay(ledger), begun: true as const };
+        });
       },
     ),
     route(["get", "/trials/:id", "One trial"], { id }, z.union([TrialDetail, TrialUnderWay]), async (input) => {

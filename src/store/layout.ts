@@ -1,0 +1,7 @@
+// The places in the state folder.
+import { join } from "node:path";
+
+export const scratchIn = (home: string): string => join(home, "tmp");
+export const cacheIn = (home: string): string => join(home, "cache");
+export const runsIn = (home: string): string => join(home, "runs");
+export const runFolderIn = (home: string, id: string): string => join(runsIn(home), id);
