@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { forEachChild, parse, type SyntaxNode } from "unbash";
 import { shellQuote } from "../base/text.ts";
 import { commandsIn } from "./commands.ts";
+import { scriptIndex } from "./shells.ts";
 
 /** By the program, and the words after it that are not flags. */
 const INSTALLS = [
@@ -15,12 +16,6 @@ const INSTALLS = [
 export function isInstall([program = "", ...args]: string[]): boolean {
   const line = [basename(program), ...args.filter((arg) => !arg.startsWith("-"))].join(" ");
   return INSTALLS.some((pattern) => pattern.test(line));
-}
-
-/** Where among these words the script is, if they are a shell's with `-c`. Otherwise -1. */
-export function scriptIndex(words: string[]): number {
-  const flag = words.findIndex((word) => /^-[a-z]*c$/.test(word));
-  return /^(ba|da|z)?sh$/.test(basename(words[0] ?? "")) && flag > 0 && flag < words.length - 1 ? flag + 1 : -1;
 }
 
 function installs(node: SyntaxNode, text: string): boolean {

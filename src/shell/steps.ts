@@ -2,6 +2,7 @@
 
 import { isAbsolute, resolve } from "node:path";
 import { echoed } from "./echo.ts";
+import { isShell, operandIndex, scriptIndex } from "./shells.ts";
 import { programName, type Wrapped, wrappedIn } from "./wrappers.ts";
 
 export type Arg = {
@@ -44,7 +45,6 @@ export type Reading = {
 
 const MAX_STEPS = 2000;
 const MAX_DEPTH = 32;
-const SHELLS = ["sh", "bash", "dash", "zsh", "ksh", "mksh", "ash", "fish", "su"];
 
 export const literal = (text: string): Arg => ({ text, known: true });
 export const subshell = ({ cwd, variables }: Shell): Shell => ({ cwd, variables: new Map(variables) });
@@ -71,12 +71,9 @@ function changeFolder([program, ...args]: Arg[], shell: Shell): void {
 
 /** The script of `sh -c SCRIPT`, or of a shell that is given one on its input. */
 function scriptOf({ args, stdin }: Step): string | undefined {
-  const words = args.slice(1).map(({ text }) => text);
-  const isOperand = (word: string, at: number): boolean =>
-    !/^[-+]/.test(word) && !/^[-+]\w*[oO]$/.test(words[at - 1] ?? "");
-  const flagAt = words.findIndex((word) => /^-[a-zA-Z]+$/.test(word) && word.includes("c"));
-  if (flagAt >= 0) return words.find((word, at) => at > flagAt && isOperand(word, at));
-  if (!stdin || (words.some(isOperand) && !words.includes("-s"))) return undefined;
+  const words = args.map(({ text }) => text);
+  if (scriptIndex(words) > 0) return words[scriptIndex(words)];
+  if (!stdin || (operandIndex(words) > 0 && !words.includes("-s"))) return undefined;
   if ("text" in stdin) return stdin.text;
   if (!("pipe" in stdin)) return undefined;
   const [program = "", ...printed] = stdin.pipe.args.map(({ text }) => text);
@@ -143,7 +140,7 @@ export function takeStep(reading: Reading, step: Step, shell: Shell, depth: numb
   else if (program === "eval") reading.readScript(words.join(" "), shell, depth + 1);
   else if (program === "trap" && words.length > 1 && /^[^-]/.test(words[0] ?? ""))
     reading.readScript(words[0] ?? "", subshell(shell), depth + 1);
-  else if (SHELLS.includes(name)) {
+  else if (isShell(name)) {
     const script = scriptOf(step);
     if (script !== undefined) reading.readScript(script, newShell(step.cwd), depth + 1);
   } else if (name === "find") {

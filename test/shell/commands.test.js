@@ -189,10 +189,16 @@ describe("for any", () => {
   });
 });
 
-test.each(["npx -c 'node check.js'", "env -S 'A=1 node' check.js", "flock lock -c 'node check.js'"])(
-  "the script of the check %j is found, and so frozen",
-  async (line) => {
-    const tree = { paths: new Set(["check.js"]), text: async () => undefined };
-    expect([...(await reachOf(line, "", tree)).files]).toEqual(["check.js"]);
-  },
-);
+test.each([
+  "sh -c 'node check.js' name",
+  "bash -eo pipefail -c 'node check.js'",
+  "bash -o pipefail check.js",
+  "sh check.js -c 3",
+  "node check.js --check -e",
+  "npx -c 'node check.js'",
+  "env -S 'A=1 node' check.js",
+  "flock lock -c 'node check.js'",
+])("the script of the check %j is found, and so frozen", async (line) => {
+  const tree = { paths: new Set(["check.js"]), text: async () => undefined };
+  expect([...(await reachOf(line, "", tree)).files]).toEqual(["check.js"]);
+});

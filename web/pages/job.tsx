@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { FORMATS } from "../../src/trials/export/names.ts";
 import { type Page, request, type Shape, useLive } from "../api.ts";
 import { cut, dollars, fixed, percent, when, words } from "../format.ts";
 import { offsetIn } from "../navigation.ts";
@@ -11,7 +12,6 @@ type Summary = Shape<"JobSummary">;
 type Cell = Shape<"TrialCell">;
 
 const SIZE = 100;
-const FORMATS = ["rollouts", "atif", "sft", "trl-dpo", "openai-dpo"];
 
 function markOf({ outcome }: Cell, score: number | null | undefined): [tone: string, sign: string] {
   if (score === undefined || score === null) return outcome ? ["warn", "!"] : ["", "·"];

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { callTool, LIST_TOOLS } from "../../tools/socket.ts";
 import type { Reply } from "../../tools/toolset.ts";
+import { FORMATS } from "../../trials/export/names.ts";
 import { addAgentOptions } from "../agent-options.ts";
 import type * as evals from "../evals/index.ts";
 import { portNumber, positive, repeatable, sandboxOption, wholeOrZero } from "../options.ts";
@@ -9,7 +10,6 @@ import { toolInput } from "../tool-input.ts";
 
 type Handlers = typeof evals;
 
-const FORMATS = ["atif", "trl-dpo", "openai-dpo", "sft", "rollouts"];
 const whole = positive(true);
 
 const roleOption = (): Option =>

@@ -6,6 +6,7 @@ import { readPackage } from "../../contract/manifests.ts";
 import { pathMatcher } from "../../contract/scope.ts";
 import { commandsIn, type SimpleCommand } from "../../shell/commands.ts";
 import { planOf } from "../../shell/makefile.ts";
+import { isShell, operandIndex, scriptIndex } from "../../shell/shells.ts";
 import type { Files } from "./frozen-sources.ts";
 
 export type Reach = {
@@ -22,7 +23,6 @@ export type Reach = {
   runsDoctest: boolean;
 };
 
-const SHELLS = /^(sh|bash|dash|zsh|source|\.)$/;
 const INTERPRETERS = /^(node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|Rscript)$/;
 const PACKAGE_MANAGERS = /^(npm|pnpm|yarn|npm-run-all|run-s|run-p|turbo|lerna)$/;
 const RUNNERS =
@@ -80,7 +80,7 @@ export async function reachOf(line: string, folder: string, tree: Files): Promis
     }
   }
 
-  async function visitScript(word: string, command: SimpleCommand, place: Place, isShell: boolean): Promise<void> {
+  async function visitScript(word: string, command: SimpleCommand, place: Place, inShell: boolean): Promise<void> {
     const path = locate(word, place.folder);
     if (!path) {
       const wanted = posix.join(place.folder, word);
@@ -92,7 +92,7 @@ export async function reachOf(line: string, folder: string, tree: Files): Promis
     if (await isProduct(path, command, place)) return;
     await ownScript(path);
     const text = (await tree.text(path)) ?? "";
-    if (isShell || /^#!.*\b(ba|da|z)?sh\b/.test(text)) await visit(text, { ...place, nested: true });
+    if (inShell || /^#!.*\b(ba|da|z)?sh\b/.test(text)) await visit(text, { ...place, nested: true });
   }
 
   async function visitPackageScripts(words: string[], place: Place): Promise<void> {
@@ -153,8 +153,11 @@ export async function reachOf(line: string, folder: string, tree: Files): Promis
 
     if (PACKAGE_MANAGERS.test(name)) await visitPackageScripts(command.words, place);
     else if (name === "make") await visitMake(words, place);
-    else if (SHELLS.test(name) && args.some((arg) => /^-\w*c$/.test(arg))) await visit(args.at(-1) ?? "", place);
-    else if (INTERPRETERS.test(name) && args.join(" ").includes("-m doctest")) {
+    else if (scriptIndex(command.words) > 0) await visit(command.words[scriptIndex(command.words)] as string, place);
+    else if (isShell(name) || name === "source" || name === ".") {
+      const script = command.words[operandIndex(command.words)];
+      if (script && !runsTests && !script.includes("node_modules/")) await visitScript(script, command, place, true);
+    } else if (INTERPRETERS.test(name) && args.join(" ").includes("-m doctest")) {
       reach.runsDoctest = true;
       const isGiven = pathMatcher(args.map((word) => posix.join(place.folder, word)));
       for (const path of tree.paths) if (isGiven(path) && !path.endsWith(".py")) reach.files.add(path);
@@ -162,10 +165,12 @@ export async function reachOf(line: string, folder: string, tree: Files): Promis
       const module = (args[1] ?? "").replaceAll(".", "/");
       const path = [`${module}.py`, `${module}/__main__.py`].find((file) => locate(file, place.folder));
       if (path) await visitScript(path, command, place, false);
-    } else if (SHELLS.test(name) || INTERPRETERS.test(name)) {
-      const inline = args.some((arg) => /^(-e|-p|-c|--eval|--print|--check|-)$/.test(arg)) && !SHELLS.test(name);
+    } else if (INTERPRETERS.test(name)) {
+      // The flags after a script's name are the script's.
+      const ownFlags = args.slice(0, operand && args.includes(operand) ? args.indexOf(operand) : undefined);
+      const inline = ownFlags.some((arg) => /^(-e|-p|-c|--eval|--print|--check|-)$/.test(arg));
       if (operand && !inline && !runsTests && !operand.includes("node_modules/"))
-        await visitScript(operand, command, place, SHELLS.test(name));
+        await visitScript(operand, command, place, false);
     } else if (program.includes("/") && !runsTests) await visitScript(program, command, place, false);
     commandsRun++;
   }

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { InputError } from "../../base/errors.ts";
 import { compare } from "../../trials/compare.ts";
 import { recordsOf } from "../../trials/export/export.ts";
+import { FORMATS } from "../../trials/export/names.ts";
 import { cancelJob } from "../../trials/job.ts";
 import { slotOf } from "../../trials/progress.ts";
 import { JOB_KIND, readJob, sizeOf, slotAt, TrialLedger, trialsOf } from "../../trials/records.ts";
@@ -11,7 +12,7 @@ import { type Desk, id, PAGING, paged, pagedLedgers, pageOf, type Route, recent,
 import { Comparison, JobSummary, TrialCell } from "../shapes.ts";
 import { trialRoutes } from "./trials.ts";
 
-const FORMAT = z.enum(["rollouts", "atif", "sft", "trl-dpo", "openai-dpo"]);
+const FORMAT = z.enum(FORMATS);
 
 export function jobRoutes({ referee }: Desk): Route[] {
   const { store } = referee;

@@ -4,7 +4,8 @@ import { getJson } from "../../store/objects.ts";
 import { briefOf } from "../composition.ts";
 import type { Trial } from "../records.ts";
 import type { Rollout } from "../rollout.ts";
-import { type Format, OF_ONE, OF_PAIR, type Whole } from "./formats.ts";
+import { OF_ONE, OF_PAIR, type Whole } from "./formats.ts";
+import type { Format } from "./names.ts";
 
 export type ExportOptions = { format: Format; only?: "failed" | "passed"; onSkip(why: string): void };
 

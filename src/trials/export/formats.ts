@@ -119,5 +119,3 @@ export const OF_ONE = {
 } satisfies Record<string, (whole: Whole) => object | string>;
 
 export const OF_PAIR = { "trl-dpo": trlPair, "openai-dpo": openaiPair };
-
-export type Format = keyof typeof OF_ONE | keyof typeof OF_PAIR;

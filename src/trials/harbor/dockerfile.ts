@@ -5,7 +5,8 @@ import { InputError } from "../../base/errors.ts";
 import { oneLine, parseJson } from "../../base/text.ts";
 import type { Variables } from "../../packs/harbor/task.ts";
 import type { Image } from "../../sandbox/machines/machine.ts";
-import { installsIn, isInstall, scriptIndex } from "../../shell/installs.ts";
+import { installsIn, isInstall } from "../../shell/installs.ts";
+import { scriptIndex } from "../../shell/shells.ts";
 
 /** `where` is its file and line. */
 export type Action = { where: string; workdir: string; env: Variables } & (
