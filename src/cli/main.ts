@@ -11,16 +11,17 @@ import { addEvalCommands } from "./commands/evals.ts";
 import { addOwnerVerbs } from "./commands/owner-verbs.ts";
 import { addRulesCommands } from "./commands/rules.ts";
 import { addSetupCommands, type Faces } from "./commands/setup.ts";
+import { addHelpCommand, seeHelp } from "./help.ts";
 import { Session } from "./session.ts";
 
 /** The one place where an error becomes an exit code. */
-function replyToError(error: unknown, interrupted: boolean): Reply {
+function replyToError(error: unknown, interrupted: boolean, help: string): Reply {
   const reply = (text: string, exitCode: number): Reply => ({ text, data: { error: text }, exitCode });
   if (interrupted) return reply("Interrupted.", 130);
   if (error instanceof RunEnded) return reply(error.message, exitCodeOf(error.state));
   if (error instanceof CommanderError) {
     const cause = error.code === "commander.help" ? "Name a command." : error.message.replace(/^error: /, "");
-    return reply(`${cause}\nSee \`holdto --help\`.`, 2);
+    return reply(`${cause}\n${help}`, 2);
   }
   const exitCode = exitCodeOfError(error) ?? (codeOf(error)?.startsWith("E") ? 5 : undefined);
   if (exitCode) return reply(messageOf(error), exitCode);
@@ -72,6 +73,7 @@ export async function main(argv: string[], faces: Faces): Promise<number> {
     addEvalCommands,
     addSetupCommands,
     addRulesCommands,
+    addHelpCommand,
   ])
     add(program, session, faces);
 
@@ -85,7 +87,7 @@ export async function main(argv: string[], faces: Faces): Promise<number> {
     reply = session.reply;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
-    reply = replyToError(firstFailure(error), session.signal.aborted);
+    reply = replyToError(firstFailure(error), session.signal.aborted, seeHelp(program, argv));
   }
   if (reply && !reply.isPrinted) print(reply, json);
   return reply?.exitCode ?? 0;
