@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { InputError, ifPresent } from "../base/errors.ts";
-import { copyAll, removeAll } from "../base/folders.ts";
-import { isFolder, packageFile } from "../base/paths.ts";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { InputError, ifPresent, messageOf } from "../base/errors.ts";
+import { copyAll } from "../base/folders.ts";
+import { packageFile } from "../base/paths.ts";
 import { PACK_FILE } from "../packs/find.ts";
 import type { Pack } from "../packs/pack.ts";
 import { PackFileSchema } from "../packs/schema.ts";
@@ -20,8 +20,13 @@ export function keyFor(folder: string): string {
 /** A small pack that is valid as it is, to be changed into one's own. */
 export async function newPack(folder: string, kind: Pack["kind"]): Promise<void> {
   const key = keyFor(folder);
-  if (isFolder(folder)) removeAll(folder);
-  mkdirSync(dirname(folder), { recursive: true });
+  try {
+    mkdirSync(folder, { recursive: true });
+    // The copy makes it anew.
+    rmdirSync(folder);
+  } catch (error) {
+    throw new InputError(`${folder} cannot be made (${messageOf(error)}). Name a folder where you can write.`);
+  }
   await copyAll(packageFile(`examples/packs/${kind}`), folder);
   const file = join(folder, PACK_FILE);
   writeFileSync(file, readFileSync(file, "utf8").replace(/^key: .*/m, `key: ${JSON.stringify(key)}`));

@@ -15,7 +15,7 @@ import { findWorkspace } from "../runs/workspace.ts";
 import { chooseSandbox, openSandbox } from "../sandbox/choose.ts";
 import { probeContainers } from "../sandbox/container/probe.ts";
 import { probePortable } from "../sandbox/portable/portable.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
+import { GAPS, type Sandbox } from "../sandbox/sandbox.ts";
 import { getJson, putJson } from "../store/objects.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { openExchange, queueService } from "../trials/queue/exchange.ts";
@@ -55,7 +55,7 @@ function describePortable({ notIsolated = [] }: Sandbox): Finding {
   const untested = process.platform === "darwin" ? ", which is untested on macOS" : "";
   return {
     status: untested ? "warning" : "ok",
-    detail: `portable${untested}. Not isolated: ${notIsolated.join(", ")}`,
+    detail: `portable${untested}. Not isolated: ${notIsolated.map((gap) => GAPS[gap]).join("; ")}`,
   };
 }
 

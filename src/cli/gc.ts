@@ -23,7 +23,7 @@ export async function gc(
   if (!dryRun) await forgetSessions(removed, before);
   const lines = [
     ...(removed.length > 0 ? [`${dryRun ? "Would remove" : "Removed"} ${listSome(removed, 100)}.`] : []),
-    `${dryRun ? "Would free" : "Freed"} ${(bytes / 2 ** 20).toFixed(1)} MB, with ${count(objects, "object")} of the store's.`,
+    `${dryRun ? "Would free" : "Freed"} ${(bytes / 2 ** 20).toFixed(1)} MB, including ${count(objects, "stored file")}.`,
   ];
   return { text: lines.join("\n"), data: { ...collected, dryRun }, exitCode: 0 };
 }

@@ -89,6 +89,9 @@ export function init(clients: ClientName[], remove: boolean): Reply {
   });
   const next = remove
     ? []
-    : ["`holdto doctor` shows whether they fire. They name this machine's paths, so each person runs `holdto init`."];
+    : [
+        "`holdto doctor` shows whether they fire. They name this machine's paths, so each person runs `holdto init`.",
+        "List these files in .git/info/exclude before you begin a run, or `holdto promote` commits them.",
+      ];
   return { text: [...lines, ...next].join("\n"), data: { workspace, clients: results }, exitCode: 0 };
 }

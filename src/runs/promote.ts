@@ -23,6 +23,8 @@ export type Promotion = {
   verified: boolean;
   pullRequest: string;
   staleLockfiles: string[];
+  /** What was not committed when the run began, and is on the branch as well. */
+  uncommitted: string[];
 };
 
 type Commit = { message: string; changes: Change[] };
@@ -157,5 +159,7 @@ export async function promote(run: Run, unverified = false): Promise<Promotion> 
     await run.record(() => [{ type: "promoted", branch, commit: made, verified }]);
   }
   const staleLockfiles = attempt.leftOut.filter(({ why }) => why === STALE_LOCKFILE).map(({ path }) => path);
-  return { id, branch, commit, verified, pullRequest: await pullRequestLine(state, branch, verified), staleLockfiles };
+  const pullRequest = await pullRequestLine(state, branch, verified);
+  const uncommitted = frozen.host.repository?.uncommitted ?? [];
+  return { id, branch, commit, verified, pullRequest, staleLockfiles, uncommitted };
 }

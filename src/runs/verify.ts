@@ -98,9 +98,11 @@ export async function verifyCheckout(
     isolation,
   });
   if (verdict.outcome === "met" && leftOut.length > 0) Object.assign(verdict, { outcome: "unmet", score: 0 });
+  const mayLackDependencies = outcomeOf(seen) === "unmet" && !contract.install && host.dependencies.paths.length === 0;
   const lines = [
     `This checkout is ${verdict.outcome === "met" ? "verified" : `not verified (${verdict.outcome})`}.`,
     ...describeChecks(contract, results),
+    ...(mayLackDependencies ? ["It has no installed dependencies. If the checks need any, install them first."] : []),
     ...leftOut.map(({ path, why }) => `It changes ${path}, which it may not: ${why}.`),
     ...carried.map((path) => `It changes the test file ${path}. The checks pass with and without that change.`),
     describeFooting(verdict),

@@ -72,7 +72,7 @@ export type TrialEvent =
 export function parseId<Kind extends "job" | "trial">(kind: Kind, text: string): `${Kind}_${string}` {
   if (new RegExp(`^${kind}_[a-z0-9]{1,64}$`).test(text)) return text as `${Kind}_${string}`;
   throw new InputError(
-    `"${oneLine(text, 80)}" is not a ${kind} id. One looks like ${kind}_0123456789ab; \`holdto jobs\` shows them.`,
+    `"${oneLine(text, 80)}" is not a ${kind} id. One looks like ${kind}_0123456789ab; \`holdto jobs${kind === "trial" ? " JOB" : ""}\` shows them.`,
   );
 }
 

@@ -68,10 +68,7 @@ test("an installed holdto keeps each command's bytecode in the store, and makes 
 
 test("every command has help with an example", async () => {
   const p = project({});
-  const names = Array.from(
-    (await p.holdto("--help")).stdout.matchAll(/^ {2}([a-z][a-z-]+) /gm),
-    ([, name]) => name,
-  ).filter((name) => name !== "help");
+  const names = Array.from((await p.holdto("--help")).stdout.matchAll(/^ {2}([a-z][a-z-]+) /gm), ([, name]) => name);
   expect(names).toEqual(
     expect.arrayContaining(
       "run start next score ask give-up status list diff promote restore extend cancel doctor demo".split(" "),
@@ -136,4 +133,38 @@ test.for([
     const said = expect.stringContaining(cause);
     expect(await p.holdto(...line)).toMatchObject({ code: 2, json: { error: said }, stderr: said });
   }
+});
+
+test("help goes down to a subcommand, and bad usage points to the help of its own command", async () => {
+  const p = project({}, { commit: false });
+  expect(await p.holdto("help", "pack", "new")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^Usage: holdto pack new .*Example:/s),
+  });
+  expect(await p.holdto("help", "pack", "old")).toMatchObject({
+    code: 2,
+    stderr: "holdto: unknown command 'pack old'\nSee `holdto pack --help`.\n",
+  });
+  expect((await p.holdto("--json", "pack", "new")).json.error).toContain("See `holdto pack new --help`.");
+});
+
+test("a pack's folder that cannot be made is bad input, and an empty one is filled", async () => {
+  const p = project({ file: "" }, { commit: false });
+  expect(await p.holdto("pack", "new", "file/mine")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Name a folder where you can write"),
+  });
+  mkdirSync(p.path("empty"));
+  expect([(await p.holdto("pack", "new", "empty")).code, p.has("empty/pack.yaml")]).toEqual([0, true]);
+});
+
+test("promote names the uncommitted files that it takes, and hooks that git excludes are not among them", async () => {
+  const p = project(SUMS);
+  expect((await p.holdto("init", "--client", "claude")).stdout).toContain(".git/info/exclude");
+  p.write({ ".git/info/exclude": ".claude/settings.json\n.mcp.json\n", "notes.txt": "mine" });
+  const { id } = await p.start("--check", "grep -q 'a + b' src/sum.js", "--no-compare");
+  p.write(FIX);
+  await p.holdto("score");
+  expect((await p.holdto("promote")).stdout).toContain("uncommitted when the run began: notes.txt.\n");
+  expect(p.git("diff", "--name-only", "HEAD", `holdto/${id}`)).toBe("notes.txt\nsrc/sum.js");
 });

@@ -161,12 +161,15 @@ describe("seal and verify", () => {
       });
       return { code, ...json };
     };
-    return { p, verify };
+    return { p, verify, digest };
   }
 
   test("judge another checkout, where a change that would be left out fails it", async () => {
-    const { p, verify } = await sealed();
+    const { p, verify, digest } = await sealed();
     expect(await verify()).toMatchObject({ code: 1, outcome: "unmet" });
+    expect((await p.holdto("verify", "../sealed", "--digest", digest, { cwd: "../ci" })).stdout).toContain(
+      "no installed dependencies",
+    );
     expect(await verify({ "src/sum.js": WRONG.replace("a - b", "a > 2 ? 11 : 5") })).toMatchObject({
       code: 1,
       checks: [{ outcome: "met" }, { outcome: "unmet" }],

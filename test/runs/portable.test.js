@@ -74,7 +74,7 @@ needs("bwrap").describe("portable", () => {
     const agent = `echo yes >a; grep -Rqs SWORDFIS[H] ${p.root} && echo yes >b`;
     const rewardOf = async (...flags) => (await p.evaluate("./quick", ...flags, ...PORTABLE)).trials[0].reward;
     expect([await rewardOf("--agent", "oracle"), await rewardOf("--agent-cmd", agent)]).toEqual([1, 0.75]);
-    expect((await p.holdto("doctor")).stdout).toMatch(/ok +portable +portable. Not isolated: paths/);
+    expect((await p.holdto("doctor")).stdout).toMatch(/ok +portable +portable. Not isolated: the tree is not at/);
   });
 });
 

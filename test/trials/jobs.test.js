@@ -53,6 +53,7 @@ test("a job has each seed's trials, each from a new workspace, and results that 
     { scored: 6, passAtK: { 3: 1 }, stages: { b: 1 }, target: { met: false, finding: "too easy" } },
   ]);
   expect(await p.json("jobs", job.id)).toEqual(job);
+  expect((await p.holdto("jobs", job.id)).stdout).toContain(job.trials[0].id);
   expect((await p.holdto("jobs")).stdout).toContain(job.id);
 
   const idle = await p.evaluate("quick", "--agent", "nop", "--trials", "3", "--seeds", "3");

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { count, oneLine, table } from "../../base/text.ts";
+import { count, listSome, oneLine, table } from "../../base/text.ts";
 import { accountOf } from "../../runs/ended.ts";
 import { RUN_KIND } from "../../runs/ledger.ts";
 import type { RestoreTarget } from "../../runs/restore.ts";
@@ -79,8 +79,12 @@ export function addOwnerVerbs(program: Command, session: Session): void {
           (path) =>
             `A manifest changed, and ${oneLine(path, 200)} is frozen. Update it on the branch before you merge.\n`,
         );
+        const also =
+          promotion.uncommitted.length > 0
+            ? `It also has what was uncommitted when the run began: ${oneLine(listSome(promotion.uncommitted, 20), 1000)}.\n`
+            : "";
         return done(
-          `${what} is on the branch ${promotion.branch}. Your checkout is as it was.\n${stale.join("")}To open a pull request:\n  ${promotion.pullRequest}`,
+          `${what} is on the branch ${promotion.branch}. Your checkout is as it was.\n${also}${stale.join("")}To open a pull request:\n  ${promotion.pullRequest}`,
           promotion,
         );
       }),

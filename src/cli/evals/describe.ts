@@ -6,6 +6,8 @@ import type { JobView, PackResults, Rates } from "../../trials/results.ts";
 import type { Interval } from "../../trials/statistics.ts";
 import type { Grade } from "../../trials/trial.ts";
 
+const TRIALS_SHOWN = 20;
+
 export const fixed = (value: number | null): string => (value === null ? "-" : value.toFixed(2));
 const percent = (value: number | null): string => (value === null ? "-" : `${Math.round(value * 100)}%`);
 const within = (interval: Interval | null, show: typeof fixed): string =>
@@ -37,8 +39,27 @@ function detailsOf({ pack, version, stages, failureModes, recovery, target, scor
   return scored === 0 ? [] : ["", `${pack} ${version.slice(0, 12)}`, indent(lines.filter(Boolean).join("\n"))];
 }
 
-export function describeTrial({ id, pack, seed, reward, reason = "" }: Slot & Grade): string {
+export function describeTrial({
+  id,
+  pack,
+  seed,
+  reward,
+  reason = "",
+}: Pick<Slot & Grade, "id" | "pack" | "seed" | "reward" | "reason">): string {
   return `${id} ${pack} seed ${seed}: ${reward === null ? `error: ${oneLine(reason, 400)}` : `reward ${reward}`}`;
+}
+
+/** The worst first, as those are the ones to read. */
+export function describeTrials({ trials }: JobView): string[] {
+  if (trials.length === 0) return [];
+  const worst = trials.toSorted((a, b) => (a.reward ?? -Number.MAX_VALUE) - (b.reward ?? -Number.MAX_VALUE));
+  const more = trials.length - TRIALS_SHOWN;
+  return [
+    "",
+    "Trials, worst first. `holdto trial show ID` prints one's steps.",
+    ...worst.slice(0, TRIALS_SHOWN).map((trial) => plain(`  ${describeTrial(trial)}`)),
+    ...(more > 0 ? [`  and ${more} more, which --json gives`] : []),
+  ];
 }
 
 export function describeJob({

@@ -13,14 +13,14 @@ import { nameOf } from "../../trials/player.ts";
 import { JOB_KIND, readJob, sizeOf } from "../../trials/records.ts";
 import { regrade } from "../../trials/regrade.ts";
 import { viewOfJob } from "../../trials/tracker.ts";
-import { describeJob, fixed } from "./describe.ts";
+import { describeJob, describeTrials, fixed } from "./describe.ts";
 import { harnessIn, type Terminal } from "./harness.ts";
 
 export async function jobs({ display }: Terminal, id: string | undefined): Promise<Reply> {
   await using home = await openHome();
   if (id !== undefined) {
     const view = await viewOfJob(home, await readJob(home.store, id));
-    return { text: describeJob(view), data: view, exitCode: 0 };
+    return { text: [describeJob(view), ...describeTrials(view)].join("\n"), data: view, exitCode: 0 };
   }
   const heads = await home.store.ledgers.list({ kind: JOB_KIND });
   const readable = await readEach(

@@ -114,7 +114,7 @@ export const casesCheck: CheckKind<CasesCheck> = {
     const passing = asked.length - failing.length;
     const needed = required(asked.length, passRate);
     const failures = failing.map(([id]) => ({ id, message: items.get(id)?.message }));
-    const tally = `${passing} of ${count(asked.length, "case")} pass`;
+    const tally = `${passing} of ${count(asked.length, "case")} ${asked.length === 1 ? "passes" : "pass"}`;
     if (passing >= needed && passing > 0) return { outcome: "met", score: 1, reason: tally, failures, output };
     const passedAtFreeze = asked.filter(([, status]) => status === "pass").length;
     const score = partialScore(passing, passedAtFreeze, Math.max(0, needed - passedAtFreeze));
