@@ -17,9 +17,12 @@ export const ownCpuMs = (pid) => cpuMs(pid, 11);
 /** Of the children that a process has waited for, and all that they have waited for. */
 export const childCpuMs = (pid = process.pid) => cpuMs(pid, 13);
 
+let isBuilt = false;
+
 /** Builds holdto, and makes a folder to time it in, with a home and a store of its own. */
 export function scratchProject() {
-  installAndBuild();
+  if (!isBuilt) installAndBuild();
+  isBuilt = true;
   const root = mkdtempSync(join(tmpdir(), "bench-"));
   const cwd = join(root, "project");
   // No inherited variables: NODE_EXTRA_CA_CERTS alone triples the time that Node takes to start.
