@@ -5,15 +5,15 @@ import { fields, list, text } from "../clients/json.ts";
 import { readTranscript } from "../clients/transcripts/read.ts";
 import type { Step } from "./agent.ts";
 
-const MOST_BYTES = 64 * 2 ** 20;
-const MOST_DEPTH = 5;
+const MAX_BYTES = 64 * 2 ** 20;
+const MAX_DEPTH = 5;
 
 /** The agent could write here, so no link is followed. */
 function recordsIn(path: string, depth = 0): { path: string; bornMs: number }[] {
   const stats = lstatSync(path);
   if (stats.isFile())
-    return path.endsWith(".jsonl") && stats.size <= MOST_BYTES ? [{ path, bornMs: stats.birthtimeMs }] : [];
-  return stats.isDirectory() && depth < MOST_DEPTH
+    return path.endsWith(".jsonl") && stats.size <= MAX_BYTES ? [{ path, bornMs: stats.birthtimeMs }] : [];
+  return stats.isDirectory() && depth < MAX_DEPTH
     ? readdirSync(path).flatMap((name) => recordsIn(join(path, name), depth + 1))
     : [];
 }

@@ -10,25 +10,25 @@ import type { Command, Exit } from "../sandbox/sandbox.ts";
 import { type Reply, type Toolset, tool } from "../tools/toolset.ts";
 import { type Enclosure, openEnclosure, type Place } from "./enclosure.ts";
 
-const MOST_SHOWN = 30_000;
-const MOST_EDITED_BYTES = 4 * 2 ** 20;
+const MAX_SHOWN = 30_000;
+const MAX_EDITED_BYTES = 4 * 2 ** 20;
 /** Linux starts no program with an argument of over 128 kB. */
-const MOST_ARGUMENT_BYTES = 100_000;
-const [USUAL_SECONDS, MOST_SECONDS] = [120, 1800];
+const MAX_ARGUMENT_BYTES = 100_000;
+const [USUAL_SECONDS, MAX_SECONDS] = [120, 1800];
 
 const FLEETING = "What it leaves running, or in /tmp, is gone afterwards, so start a server and use it in one command.";
 const LASTING = "What it leaves running goes on, if its output is sent to a file.";
 
 const argument = z
   .string()
-  .max(MOST_ARGUMENT_BYTES)
-  .refine((text) => Buffer.byteLength(text) <= MOST_ARGUMENT_BYTES, `must be ${MOST_ARGUMENT_BYTES} bytes at most`)
+  .max(MAX_ARGUMENT_BYTES)
+  .refine((text) => Buffer.byteLength(text) <= MAX_ARGUMENT_BYTES, `must be ${MAX_ARGUMENT_BYTES} bytes at most`)
   .refine((text) => !text.includes("\0"), "must hold no NUL");
 const path = argument.describe("From the current folder");
 
 function replyOf({ code, stdout }: Exit, otherwise = ""): Reply {
   const ending = code === 0 ? "" : code === null ? "[It ran out of time.]" : `[Exit status ${code}.]`;
-  const text = [excerpt(stdout, MOST_SHOWN), ending].filter(Boolean).join("\n") || otherwise;
+  const text = [excerpt(stdout, MAX_SHOWN), ending].filter(Boolean).join("\n") || otherwise;
   return { text, data: { output: text, code }, exitCode: code === 0 ? 0 : 1 };
 }
 
@@ -57,7 +57,7 @@ export function workspaceTools(place: Place & { signal: AbortSignal }, cleanup: 
     tool(
       "shell",
       `Runs a shell command in the project's folder. ${place.enclose ? LASTING : FLEETING}`,
-      z.strictObject({ command: argument, timeoutSeconds: z.number().positive().max(MOST_SECONDS).optional() }),
+      z.strictObject({ command: argument, timeoutSeconds: z.number().positive().max(MAX_SECONDS).optional() }),
       async ({ command, timeoutSeconds = USUAL_SECONDS }) =>
         replyOf(await sh(command, [], { timeoutSeconds }), "(no output)"),
     ),
@@ -80,7 +80,7 @@ export function workspaceTools(place: Place & { signal: AbortSignal }, cleanup: 
       "Replaces text that occurs exactly once in a file.",
       z.strictObject({ path, oldText: z.string().min(1), newText: z.string() }),
       async ({ path, oldText, newText }) => {
-        const read = await sh('cat < "$1"', [path], { maxOutputBytes: MOST_EDITED_BYTES });
+        const read = await sh('cat < "$1"', [path], { maxOutputBytes: MAX_EDITED_BYTES });
         if (read.code !== 0) return replyOf(read);
         if (read.cut || read.stdout.includes("\ufffd"))
           throw new InputError(`${path} is too large, or is not text. Use shell.`);

@@ -19,7 +19,7 @@ export type Step = { flag: "command" | "write" | "delete" | "tool" | "stop"; val
 
 const NO_RULES =
   "No rule is enforced here. Rules go in .holdto/gate/NAME/gate.yaml or .holdto/context/NAME/context.yaml.";
-const MOST_LINES = 40;
+const MAX_LINES = 40;
 
 /** Rule folders between here and the workspace's root, which the user may well take to be the ones that are read. */
 function strayRules(workspace: string): string[] {
@@ -64,8 +64,8 @@ function moveOf({ flag, value, detail }: Step): Move {
 
 function explain(title: string, { events, happenings, refusals, notices }: Rehearsed): string {
   const some = (lines: string[]): string[] =>
-    lines.length > MOST_LINES
-      ? [...lines.slice(0, MOST_LINES), `… ${lines.length - MOST_LINES} more, in --json`]
+    lines.length > MAX_LINES
+      ? [...lines.slice(0, MAX_LINES), `… ${lines.length - MAX_LINES} more, in --json`]
       : lines;
   const misses = happenings.filter(({ outcome }) => outcome === NO_MATCH);
   const missedBy = (name: string): string[] => misses.flatMap(({ rule, event }) => (rule === name ? event : []));

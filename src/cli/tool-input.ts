@@ -1,15 +1,15 @@
 import { InputError } from "../base/errors.ts";
 import { isRecord, parseJson } from "../base/text.ts";
 
-const MOST_MEGABYTES = 16;
+const MAX_MEGABYTES = 16;
 
 async function fromStdin(): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of process.stdin) {
     bytes += chunk.length;
-    if (bytes > MOST_MEGABYTES * 2 ** 20)
-      throw new InputError(`A tool's arguments may be ${MOST_MEGABYTES} MB at most. Make several calls.`);
+    if (bytes > MAX_MEGABYTES * 2 ** 20)
+      throw new InputError(`A tool's arguments may be ${MAX_MEGABYTES} MB at most. Make several calls.`);
     chunks.push(chunk);
   }
   return new TextDecoder().decode(Buffer.concat(chunks));

@@ -9,7 +9,7 @@ import { escapeRegExp, shellQuote } from "../base/text.ts";
 
 /** What installers write absolute paths into: launchers, a virtualenv's own files, and editable installs. */
 const HOLDS_PATHS = /(^|\/)node_modules\/\.bin\/[^/]+$|\/site-packages\/[^/]*(\.pth|\.egg-link|editable[^/]*\.py)$/;
-const MOST_BYTES = 2 ** 20;
+const MAX_BYTES = 2 ** 20;
 
 /** `from` are the places that the tree has been at, the workspace first. */
 export type Move = { from: string[]; to: string };
@@ -44,7 +44,7 @@ function repointLink(path: string, move: Move): void {
 }
 
 function repointFile(file: string, move: Move): void {
-  const text = bytesAt(file, MOST_BYTES)?.toString();
+  const text = bytesAt(file, MAX_BYTES)?.toString();
   if (text === undefined || /[\0\uFFFD]/.test(text)) return;
   let now = repointText(text, move);
   if (now === text) return;

@@ -1,8 +1,8 @@
 // The shape of pack.yaml.
 import * as z from "zod";
 
-export const MOST_LISTED = 200;
-export const TOO_MANY = `may have ${MOST_LISTED} entries at most`;
+export const MAX_LISTED = 200;
+export const TOO_MANY = `may have ${MAX_LISTED} entries at most`;
 
 const text = z.string().regex(/\S/, "must not be empty");
 const list = z.array(text);
@@ -35,7 +35,7 @@ export const PackFileSchema = z.strictObject({
   targetPassRate: z.number().positive().max(1).optional(),
   draft: z.boolean().optional(),
   instruction: z
-    .union([text, list.min(1).max(MOST_LISTED, TOO_MANY)], "must be a file, or a list of one for each session")
+    .union([text, list.min(1).max(MAX_LISTED, TOO_MANY)], "must be a file, or a list of one for each session")
     .default("instruction.md"),
   maxMinutes: z.number().positive().default(60),
   world: text.optional(),
@@ -49,8 +49,8 @@ export const PackFileSchema = z.strictObject({
     .string()
     .regex(/^\/[^/]/, "must be an absolute path")
     .default("/workspace"),
-  stages: z.array(z.unknown()).min(1).max(MOST_LISTED, TOO_MANY),
-  failureModes: z.array(FailureModeSchema).max(MOST_LISTED, TOO_MANY).default([]),
+  stages: z.array(z.unknown()).min(1).max(MAX_LISTED, TOO_MANY),
+  failureModes: z.array(FailureModeSchema).max(MAX_LISTED, TOO_MANY).default([]),
 });
 
 export type PackFile = z.infer<typeof PackFileSchema>;

@@ -12,18 +12,18 @@ import { contractOf } from "./setting.ts";
 import type { RunState, ScoredAttempt } from "./state.ts";
 import { describeStatus } from "./view.ts";
 
-const MOST_FAILURES = 12;
-const MOST_OUTPUT = 1800;
+const MAX_FAILURES = 12;
+const MAX_OUTPUT = 1800;
 
 /** What failed and how. Never call it with a hidden check's result. */
 function describeFailures({ failures, output }: CheckResult): string[] {
   const listed = failures
-    .slice(0, MOST_FAILURES)
+    .slice(0, MAX_FAILURES)
     .map(({ id, message }) => `- ${oneLine(id, 200)}${message ? `: ${oneLine(message, 500)}` : ""}`);
-  const more = failures.length > MOST_FAILURES ? [`- and ${failures.length - MOST_FAILURES} more`] : [];
+  const more = failures.length > MAX_FAILURES ? [`- and ${failures.length - MAX_FAILURES} more`] : [];
   const explained =
     failures.length > 0 && failures.every(({ id, message }) => message && message.length > 30 && id.includes(" > "));
-  const printed = explained ? "" : excerpt(plain(output).trim(), MOST_OUTPUT);
+  const printed = explained ? "" : excerpt(plain(output).trim(), MAX_OUTPUT);
   return [...listed, ...more, ...(printed ? ["Its output:", indent(printed, "| ")] : [])];
 }
 

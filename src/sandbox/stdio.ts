@@ -6,7 +6,7 @@ import { Socket } from "node:net";
 import { join } from "node:path";
 import { tempFolder, tempName } from "../base/folders.ts";
 
-const MOST_SPARE = 128;
+const MAX_SPARE = 128;
 /** Grows, so that a long job seldom has to start mkfifo. */
 let batch = 8;
 const spare: { read: number; write: number }[] = [];
@@ -17,7 +17,7 @@ export function outputPipe(scratch: string): { reader: Socket; write: number } {
   if (pipe) return { reader: new Socket({ fd: pipe.read, readable: true, writable: false }), write: pipe.write };
   using folder = tempFolder(scratch);
   const names = Array.from({ length: batch }, (_, index) => join(folder.path, `${index}`));
-  batch = Math.min(MOST_SPARE, batch * 2);
+  batch = Math.min(MAX_SPARE, batch * 2);
   execFileSync("mkfifo", names, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, stdio: "ignore" });
   for (const name of names) {
     spare.push({

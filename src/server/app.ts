@@ -19,7 +19,7 @@ import { jobRoutes } from "./routes/jobs.ts";
 import { packRoutes } from "./routes/packs.ts";
 import { runRoutes } from "./routes/runs.ts";
 
-const MOST_BODY_BYTES = 4 * 2 ** 20;
+const MAX_BODY_BYTES = 4 * 2 ** 20;
 const POLICY = {
   defaultSrc: ["'self'"],
   imgSrc: ["'self'", "blob:", "data:"],
@@ -58,7 +58,7 @@ export function appOf(referee: Referee, token: string, isOwnHost: (hostname: str
   });
   app.use(
     bodyLimit({
-      maxSize: MOST_BODY_BYTES,
+      maxSize: MAX_BODY_BYTES,
       onError: (context) => context.json({ error: "The body is over 4 MB." }, 413),
     }),
   );

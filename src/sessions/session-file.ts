@@ -38,13 +38,13 @@ export type SessionData = {
   refused: Record<string, string>;
 };
 
-const MOST_NAME_LENGTH = 200;
+const MAX_NAME_LENGTH = 200;
 
 export const workspaceOf = (cwd: string): string => findUp(realPath(cwd), ".git") ?? realPath(cwd);
 
 function folderOf({ client, sessionId }: HookEvent): string {
   const name = `${client}-${encodeURIComponent(sessionId)}`;
-  if (name.length > MOST_NAME_LENGTH) throw new Error("the session's id is too long");
+  if (name.length > MAX_NAME_LENGTH) throw new Error("the session's id is too long");
   return join(sessionsFolder(), name);
 }
 

@@ -13,7 +13,7 @@ type Statement = { all(...values: unknown[]): unknown[]; run(...values: unknown[
 type Connection = { prepare(sql: string): Statement; exec(sql: string): void; close(): void };
 type Driver = { connection: Connection; bind(values: readonly unknown[]): unknown[] };
 
-const MOST_STATEMENTS = 200;
+const MAX_STATEMENTS = 200;
 
 function connect(file: string): Driver {
   const load = createRequire(import.meta.filename);
@@ -52,7 +52,7 @@ function forKysely({ connection, bind }: Driver, file: string): SqliteDatabase {
   // Each holds memory that only a garbage collection frees, and the collector cannot see how much.
   const statements = new Map<string, Statement>();
   const prepared = (text: string): Statement => {
-    if (statements.size > MOST_STATEMENTS) statements.clear();
+    if (statements.size > MAX_STATEMENTS) statements.clear();
     if (!statements.has(text)) statements.set(text, connection.prepare(text));
     return statements.get(text) as Statement;
   };

@@ -14,14 +14,14 @@ type Looking = { stored: StoredIndex | undefined; touched: Promise<Set<string> |
 
 /** Below this, a process takes longer to start than it saves. */
 const MANY_FILES = 2000;
-const MOST_PRUNED = 100;
+const MAX_PRUNED = 100;
 
 const ahead = new Map<string, Looking>();
 
 /** The folders that hold something with a later ctime than any that the index has a stamp for. */
 function findTouched(root: string, indexPath: string, { passedOver }: StoredIndex): Promise<Set<string> | undefined> {
   const pruned = passedOver
-    .slice(0, MOST_PRUNED)
+    .slice(0, MAX_PRUNED)
     .flatMap((path) => ["-o", "-path", `./${path.replace(/[\\*?[]/g, "\\$&")}`]);
   const args = [
     ".",

@@ -9,7 +9,7 @@ import { hrefOf, htmlOf } from "../worlds/html.ts";
 import { OPEN, type Page, SUBMIT } from "../worlds/screens.ts";
 import type { Stepper } from "./stepping.ts";
 
-const MOST_BODY_BYTES = 64 * 1024;
+const MAX_BODY_BYTES = 64 * 1024;
 const HEADERS = {
   "content-type": "text/html; charset=utf-8",
   "content-security-policy":
@@ -33,7 +33,7 @@ export async function serveConsole(stepper: Stepper, port = 0): Promise<AsyncDis
     try {
       const path = decodeURIComponent(pathname.slice(prefix.length));
       const isPost = request.method === "POST";
-      if (isPost && !(Number(request.headers["content-length"]) <= MOST_BODY_BYTES))
+      if (isPost && !(Number(request.headers["content-length"]) <= MAX_BODY_BYTES))
         return notice(413, "That is too long.", path);
       const shown = pending;
       pending = undefined;

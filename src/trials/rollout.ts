@@ -22,8 +22,8 @@ export type Rollout = {
   work?: Work;
 };
 
-const MOST_STEPS = 50_000;
-const MOST_CHARACTERS = 32 * 2 ** 20;
+const MAX_STEPS = 50_000;
+const MAX_CHARACTERS = 32 * 2 ** 20;
 
 /** Gathers a rollout in bounded memory, with no secret in it. */
 export class Recorder {
@@ -41,7 +41,7 @@ export class Recorder {
     const step = given.type === "tool_call" && isTooDeep(given.input) ? { ...given, input: DEEP_ARGUMENTS } : given;
     this.#characters += JSON.stringify(step).length;
     const at = new Date().toISOString();
-    if (rollout.steps.length < MOST_STEPS && this.#characters <= MOST_CHARACTERS) {
+    if (rollout.steps.length < MAX_STEPS && this.#characters <= MAX_CHARACTERS) {
       rollout.steps.push({ ...redactAll(step, this.#secrets), role, at });
     } else {
       rollout.steps.push({ type: "notice", text: "The rest is too much to keep.", role, at });

@@ -33,8 +33,8 @@ export type Play = {
   onTimeOut?(): void;
 };
 
-const MOST_LAUNCHES = 3;
-const MOST_NOTE = 8000;
+const MAX_LAUNCHES = 3;
+const MAX_NOTE = 8000;
 const THROUGH_MCP = new RegExp(`^mcp__?${TOOL_SERVER}__?`);
 
 export function backoffMs(failures: number, waitSeconds = 2 ** failures): number {
@@ -65,7 +65,7 @@ async function launch(play: Play, role: Role, session: number, brief: string): P
   const onStep = (step: Step): void => {
     acted ||= step.type !== "notice";
     if (step.type === "tool_call") note = "";
-    if (step.type === "message") note = excerpt(note ? `${note}\n${step.text}` : step.text, 2 * MOST_NOTE);
+    if (step.type === "message") note = excerpt(note ? `${note}\n${step.text}` : step.text, 2 * MAX_NOTE);
     recorder.add(role, step.type === "tool_call" ? { ...step, tool: step.tool.replace(THROUGH_MCP, "") } : step);
   };
   const followsWork = session > 0 || recorder.rollout.steps.some((step) => step.role === "coder");
@@ -87,7 +87,7 @@ async function launch(play: Play, role: Role, session: number, brief: string): P
     onTools: (tools) => recorder.offer(tools),
   });
   await seat.keep();
-  return { ending, acted, note: excerpt(note, MOST_NOTE) };
+  return { ending, acted, note: excerpt(note, MAX_NOTE) };
 }
 
 /**
@@ -106,7 +106,7 @@ export async function takeSession(play: Play, role: Role, session: number, brief
     if (ending.outcome === "finished" || signal.aborted || "forfeit" in arena.work()) return note;
     if (agent.kind === "model" || isSilent) throw new Outage(ending);
     recorder.add(role, { type: "notice", text: ending.reason });
-    if (launches === MOST_LAUNCHES || (agent.kind === "command" && ending.outcome === "broken")) return note;
+    if (launches === MAX_LAUNCHES || (agent.kind === "command" && ending.outcome === "broken")) return note;
     await sleep(backoffMs(launches - 1, new Outage(ending).waitSeconds), undefined, { signal }).catch(() => {});
     if (signal.aborted) return note;
   }

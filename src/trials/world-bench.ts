@@ -12,7 +12,7 @@ import { mayUse, Simulation } from "../worlds/simulation.ts";
 import type { Call, Happening, Script, World } from "../worlds/world.ts";
 import type { Arena, Bench, Harness } from "./bench.ts";
 
-const MOST_CHANGES = 60_000;
+const MAX_CHANGES = 60_000;
 
 export const textOf = (output: unknown): string => (typeof output === "string" ? output : JSON.stringify(output));
 
@@ -66,7 +66,7 @@ function arenaOf(harness: Harness, world: World, simulation: Simulation): Arena 
       const lines = acts.map(
         ({ tool, input, output }) => `${tool} ${JSON.stringify(input)} -> ${oneLine(textOf(output), 300)}`,
       );
-      return { text: excerpt(lines.join("\n"), MOST_CHANGES), violations: [] };
+      return { text: excerpt(lines.join("\n"), MAX_CHANGES), violations: [] };
     },
   };
 }

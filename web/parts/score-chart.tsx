@@ -5,7 +5,7 @@ import { fixed } from "../format.ts";
 type Attempt = Shape<"RunDetail">["attempts"][number];
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [560, 190, 36, 16, 12, 26];
-const MOST_LABELS = 12;
+const MAX_LABELS = 12;
 
 export function ScoreChart({ attempts }: { attempts: Attempt[] }): JSX.Element {
   const x = (at: number): number => LEFT + ((at + 0.5) / attempts.length) * (WIDTH - LEFT - RIGHT);
@@ -29,7 +29,7 @@ export function ScoreChart({ attempts }: { attempts: Attempt[] }): JSX.Element {
         ))}
         {attempts.map(
           ({ number }, at) =>
-            at % Math.ceil(attempts.length / MOST_LABELS) === 0 && (
+            at % Math.ceil(attempts.length / MAX_LABELS) === 0 && (
               <text key={number} x={x(at)} y={HEIGHT - 6} text-anchor="middle">
                 {number}
               </text>

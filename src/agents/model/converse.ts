@@ -30,7 +30,7 @@ export type Conversation = Pick<Task, "brief" | "followsWork" | "signal" | "onSt
 const USUAL_TURNS = 200;
 const RETRIES = 3;
 const ANSWER_MS = 10 * 60_000;
-const MOST_OUTPUT_TOKENS = 16_000;
+const MAX_OUTPUT_TOKENS = 16_000;
 const FORBIDDEN_KEY = /"(__proto__|prototype)"\s*:/;
 /** Anthropic says this with status 400. */
 const NO_CREDIT = /^Your credit balance is too low/;
@@ -82,7 +82,7 @@ export async function converse(conversation: Conversation): Promise<Ending> {
         tools,
         messages: messages.with(-1, { ...(messages.at(-1) as ModelMessage), providerOptions: CACHED }),
         maxRetries: RETRIES,
-        maxOutputTokens: isAnthropic ? MOST_OUTPUT_TOKENS : undefined,
+        maxOutputTokens: isAnthropic ? MAX_OUTPUT_TOKENS : undefined,
         abortSignal: AbortSignal.any([signal, AbortSignal.timeout(ANSWER_MS)]),
       });
     } catch (error) {

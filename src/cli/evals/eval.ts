@@ -45,7 +45,7 @@ type Setting = { terminal: Terminal; home: Home; exchange?: Exchange };
 type Ready = { job: Job; run(job: Job, options: JobOptions): Promise<void> };
 
 const WHEN_RESUMING = ["resume", "concurrency", "maxCostUsd"];
-const MOST_TRIALS = 1_000_000;
+const MAX_TRIALS = 1_000_000;
 const LONG_JOB = 50;
 const BAR = 24;
 
@@ -142,8 +142,8 @@ async function begin(setting: Setting, references: string[], options: EvalOption
     maxCostUsd: options.maxTrialCostUsd,
   };
   const spec = { packs, player, trials, seeds, composition, limits, maxCostUsd, sandbox: options.sandbox };
-  if (sizeOf(spec) > MOST_TRIALS)
-    throw new InputError(`That is ${sizeOf(spec)} trials, and a job has ${MOST_TRIALS} at most.`);
+  if (sizeOf(spec) > MAX_TRIALS)
+    throw new InputError(`That is ${sizeOf(spec)} trials, and a job has ${MAX_TRIALS} at most.`);
   for (const { pack } of loaded)
     if (pack.draft) terminal.display.say(`${pack.key} is a draft: nothing shows that it can be solved.`, "yellow");
   const { sandbox, run } = await runnerFor(setting, spec);

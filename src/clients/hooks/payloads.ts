@@ -33,7 +33,7 @@ export type HookReply = {
 };
 
 /** Past about this much, Claude Code and Codex give the model a file's path or a part. */
-const MOST_CONTEXT = 9500;
+const MAX_CONTEXT = 9500;
 const CUT = "\n[Cut here. `holdto next` prints all of it.]";
 /** Headless, Gemini puts what hooks said at the session's start before the user's first prompt. */
 const HOOKS_OWN_WORDS = /^<hook_context>.*?<\/hook_context>\s*/s;
@@ -93,7 +93,7 @@ export function hookOutput(
   name: string,
   { refusal, context, notices = [] }: HookReply,
 ): object | undefined {
-  const fitted = context && context.length > MOST_CONTEXT ? context.slice(0, MOST_CONTEXT) + CUT : context;
+  const fitted = context && context.length > MAX_CONTEXT ? context.slice(0, MAX_CONTEXT) + CUT : context;
   const denial = { hookEventName: name, permissionDecision: "deny", permissionDecisionReason: refusal };
   const isDenial = client !== "gemini" && kindOfHook(client, name) === "before tool";
   const output = {

@@ -55,14 +55,14 @@ const QUALIFIER = /\s(?:for|that|which|with|to|about|using|so|from|in|on)\s|[.:;
 const AFTER_GAME =
   /^(?:[ -](?:clone|remake|like|style|game|\d|i+|3d))*(?:\s*$| *\r?\n|\s*[^\w\s'’-]|\s(?:-|(?:where|like|called|named|and|but|of|as|by|inspired|similar|based|featuring|playable|please)\b))/i;
 /** Only the opening of a long goal says what it is. */
-const MOST_READ = 2000;
+const MAX_READ = 2000;
 
 /** Whether the goal asks for a whole new program, and not for a change to one. */
 export function asksForNew(goal: string): boolean {
   const opening =
     goal
       .trim()
-      .slice(0, MOST_READ)
+      .slice(0, MAX_READ)
       .split(/\n|\.\s/)[0] ?? "";
   const creates =
     /^(?:please )?(?:build|create|make|write|code|clone|recreate)(?: me| us)? (?!the |it |our |my |this |sure )/i;
@@ -90,7 +90,7 @@ function lastSignIn(text: string, mentions: boolean): [Domain, string] | undefin
 }
 
 export function classify(goal: string, facts: ProjectFacts): Placing {
-  const text = goal.slice(0, MOST_READ);
+  const text = goal.slice(0, MAX_READ);
   const said = (domain: Domain, sign: string): Placing => ({ domain, why: `the goal says "${sign}"` });
   const measured = asksForNew(goal) ? undefined : METRIC.map((sign) => sign.exec(text)?.[0]).find(Boolean);
   if (measured) return said("metric", measured);

@@ -32,9 +32,9 @@ export interface CheckKind<C extends Check = Check, O extends Observation = Obse
 }
 
 /** An unmet check never scores as high as a met one. */
-const MOST_WHILE_UNMET = 0.99;
+const MAX_WHILE_UNMET = 0.99;
 
 /** Of what failed at freeze, the share that now passes, less anything newly broken. */
 export function partialScore(fixed: number, broken: number, failedAtFreeze: number): number {
-  return failedAtFreeze === 0 ? 0 : Math.min(MOST_WHILE_UNMET, Math.max(0, (fixed - broken) / failedAtFreeze));
+  return failedAtFreeze === 0 ? 0 : Math.min(MAX_WHILE_UNMET, Math.max(0, (fixed - broken) / failedAtFreeze));
 }

@@ -12,12 +12,12 @@ type Needs = { env: Record<string, string>; packages: string[]; reads: string[] 
 
 const MANIFESTS: Record<string, Compiler> = { "go.mod": "go", "Cargo.toml": "cargo" };
 const NOT_OURS = /^(\..*|node_modules|vendor|target|testdata|site-packages)$/;
-const MOST_DEPTH = 6;
+const MAX_DEPTH = 6;
 
 function* manifestsIn(workspace: string, folder = ".", depth = 0): Generator<[Compiler, string]> {
   for (const entry of ifPresent(() => readdirSync(join(workspace, folder), { withFileTypes: true })) ?? []) {
     if (Object.hasOwn(MANIFESTS, entry.name)) yield [MANIFESTS[entry.name] as Compiler, folder];
-    else if (entry.isDirectory() && depth < MOST_DEPTH && !NOT_OURS.test(entry.name))
+    else if (entry.isDirectory() && depth < MAX_DEPTH && !NOT_OURS.test(entry.name))
       yield* manifestsIn(workspace, posix.join(folder, entry.name), depth + 1);
   }
 }

@@ -9,7 +9,7 @@ type Level = { indent: number; points: Point[]; counted: number; planned?: numbe
 const POINT = /^(not )?ok(?:\s+\d+)?(?:\s+-)?(?:\s(.*))?$/s;
 const PLAN = /^1\.\.(\d+)\s*(?:#.*)?$/;
 const DIRECTIVE = /(?:^|\s)#\s*(skip|todo|time=)/i;
-const MOST_LEVELS = 32;
+const MAX_LEVELS = 32;
 const MESSAGE_LENGTH = 2000;
 
 function pointOf(failed: boolean, description: string): Point {
@@ -90,8 +90,8 @@ class TapReader {
     this.#diagnosticsIndent = text === "---" && indent > 0 ? indent : undefined;
     if (indent % 4 !== 0) return;
     const [point, plan] = [POINT.exec(text), PLAN.exec(text)];
-    if (indent > MOST_LEVELS * 4) {
-      if (point) this.problem ??= `subtests nested more than ${MOST_LEVELS} deep`;
+    if (indent > MAX_LEVELS * 4) {
+      if (point) this.problem ??= `subtests nested more than ${MAX_LEVELS} deep`;
     } else if (point) this.#addPoint(indent, pointOf(point[1] !== undefined, point[2] ?? ""));
     else if (plan) this.#addPlan(indent, Number(plan[1]));
     else if (/^Bail out!/i.test(text)) {

@@ -8,7 +8,7 @@ const GOES_ON = /^\s*([)\]}{]|where\b|$)/;
 const MARKS_TEST = /^[ \t]*#!?\[(?:(?:\w*::)*test\b|cfg\((?:all\(|any\()?test\b)/gm;
 const HEAD = /\b(fn|struct|enum|union|trait|type|const|static)\s+(?!fn\b)(\w+)/;
 /** How many parts one item may span, as it does when a string in it has lines at the margin. */
-const MOST_PARTS = 50;
+const MAX_PARTS = 50;
 
 /** A part starts at a line on the margin, with the attributes and comments before it. */
 function partsOf(lines: string[]): string[][] {
@@ -44,7 +44,7 @@ function readable(lines: string[]): string {
   const kept: string[] = [];
   while (parts.length > 0) {
     const textOf = (count: number): string => parts.slice(0, count).flat().join("\n");
-    const count = 1 + parts.slice(0, MOST_PARTS).findIndex((_, last) => parseFile(textOf(last + 1)));
+    const count = 1 + parts.slice(0, MAX_PARTS).findIndex((_, last) => parseFile(textOf(last + 1)));
     kept.push(count > 0 ? textOf(count) : stubOf(parts[0] as string[]));
     parts.splice(0, Math.max(1, count));
   }

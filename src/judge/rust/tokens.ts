@@ -20,7 +20,7 @@ const SIMPLE = new RegExp(
 const CLOSERS: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
 /** A byte order mark and a "#!" line. */
 const PREAMBLE = /^\ufeff?(#!(?!\s*\[)[^\n]*)?/;
-const MOST_DEPTH = 500;
+const MAX_DEPTH = 500;
 
 export const isOuterDoc = ({ text }: Token): boolean => /^(\/\/\/(?!\/)|\/\*\*(?![*/]))/.test(text);
 export const isInnerDoc = ({ text }: Token): boolean => /^\/[/*]!/.test(text);
@@ -49,7 +49,7 @@ export function tokenize(source: string): Token[] | undefined {
   const open: Token[] = [];
   for (let start = PREAMBLE.exec(source)?.[0].length ?? 0; start < source.length; ) {
     const end = endOfToken(source, start);
-    if (end === undefined || open.length > MOST_DEPTH) return undefined;
+    if (end === undefined || open.length > MAX_DEPTH) return undefined;
     const token: Token = { text: source.slice(start, end), start, end };
     start = end;
     if (/^([\s\u0085\u200e\u200f]|\/[/*])/.test(token.text) && !isOuterDoc(token) && !isInnerDoc(token)) continue;

@@ -1,6 +1,6 @@
 // The shape of Harbor's task.toml. As in Harbor, unknown keys are ignored.
 import * as z from "zod";
-import { MOST_LISTED, TOO_MANY } from "../schema.ts";
+import { MAX_LISTED, TOO_MANY } from "../schema.ts";
 
 const text = z.string().regex(/\S/, "must not be empty");
 const seconds = z.number().positive();
@@ -94,7 +94,7 @@ export const TaskFileSchema = z.object({
   solution: z.object({ env: variables.default({}) }).prefault({}),
   environment: EnvironmentSchema.prefault({}),
   artifacts,
-  steps: z.array(StepSchema).max(MOST_LISTED, TOO_MANY).default([]),
+  steps: z.array(StepSchema).max(MAX_LISTED, TOO_MANY).default([]),
   multi_step_reward_strategy: z.enum(["mean", "final"]).default("mean"),
 });
 

@@ -16,7 +16,7 @@ import type { Referee } from "../referee.ts";
 
 /** A shorter file, such as an empty __init__.py, is the same in many places and gives nothing away. */
 const LEAST_SECRET_BYTES = 24;
-const MOST_COMPARED_BYTES = 64 * 2 ** 20;
+const MAX_COMPARED_BYTES = 64 * 2 ** 20;
 
 function hiddenSources({ hiddenDir, reference, checks }: Draft): Given[] {
   const cases = checks.flatMap(({ spec, cases, where }) => (spec.hidden && cases ? [{ path: cases.path, where }] : []));
@@ -73,7 +73,7 @@ function formsOf(bytes: Buffer): Buffer[] {
 export async function refuseGiveaways(draft: Draft, workspace: string, isRepository: boolean): Promise<void> {
   const files = hiddenSources(draft)
     .flatMap(({ path, where }) => filesAt(path).map((file) => ({ ...file, where })))
-    .filter(({ size }) => size >= LEAST_SECRET_BYTES && size <= MOST_COMPARED_BYTES);
+    .filter(({ size }) => size >= LEAST_SECRET_BYTES && size <= MAX_COMPARED_BYTES);
   if (files.length === 0) return;
 
   const algorithm = isRepository ? await git(["rev-parse", "--show-object-format"], { cwd: workspace }) : "sha256";

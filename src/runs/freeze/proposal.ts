@@ -19,8 +19,8 @@ import type { Plan } from "./plan.ts";
 export const PROPOSAL_FOLDER = "holdto-evals";
 const CHECKS = "checks.yaml";
 const INTERFACE = "interface.md";
-const MOST_FILES = 500;
-const MOST_INTERFACE = 8000;
+const MAX_FILES = 500;
+const MAX_INTERFACE = 8000;
 
 export type Proposed = { checks: DraftCheck[]; files: Contract["written"]; conventions: string[] };
 
@@ -48,7 +48,7 @@ export async function readProposal(planned: Plan, base: Digest, folder: string, 
   const all = await trees.files(proposal);
   const link = [...all].find(([, { kind }]) => kind === "link");
   if (link) throw new InputError(`${PROPOSAL_FOLDER}/${link[0]} is a link. Put the file itself there.`);
-  if (all.size > MOST_FILES) throw new InputError(`${PROPOSAL_FOLDER}/ has over ${MOST_FILES} files. Keep fewer.`);
+  if (all.size > MAX_FILES) throw new InputError(`${PROPOSAL_FOLDER}/ has over ${MAX_FILES} files. Keep fewer.`);
   await writeTree(folder, proposal, trees);
   if (!existsSync(join(folder, CHECKS))) throw new InputError(`There is no ${PROPOSAL_FOLDER}/${CHECKS}.`);
 
@@ -76,8 +76,8 @@ export async function readProposal(planned: Plan, base: Digest, folder: string, 
       throw new InputError(`${path} is in the project already, and a check's file would cover it. Give it a new name.`);
   }
   const said = plain((await trees.textAt(proposal, INTERFACE)) ?? "").trim();
-  if (said.length > MOST_INTERFACE)
-    throw new InputError(`${INTERFACE} is over ${MOST_INTERFACE} characters. Shorten it.`);
+  if (said.length > MAX_INTERFACE)
+    throw new InputError(`${INTERFACE} is over ${MAX_INTERFACE} characters. Shorten it.`);
   const kept = checks.filter(({ spec }) => !intent.flags.waive?.includes(spec.name));
   return { checks: kept, files: { visible, hidden }, conventions: said ? [said] : [] };
 }

@@ -39,7 +39,7 @@ export type Writing = {
   isUncovered?: boolean;
 };
 
-const MOST_TRIES = 3;
+const MAX_TRIES = 3;
 
 function planOf({ state, referee }: Run, proposal?: Digest): Plan {
   const { intent } = state.origin;
@@ -105,7 +105,7 @@ async function write(run: Run, { agent, signal }: Writing): Promise<Prepared | u
     tryProposal(run, await collectProposal(folder, referee.trees), signal);
 
   let refusal: string | undefined;
-  for (let [tries, outages] = [0, 0]; tries < MOST_TRIES; ) {
+  for (let [tries, outages] = [0, 0]; tries < MAX_TRIES; ) {
     const state = await run.record(exhaustion);
     if (state.status !== "running") return undefined;
     referee.tell({ type: "launched", state, agent: `${agent.name}, as eval-writer` });
@@ -133,7 +133,7 @@ async function write(run: Run, { agent, signal }: Writing): Promise<Prepared | u
     referee.tell({ type: "note", text: `The eval-writer's checks cannot be used. ${tried}` });
     [refusal, tries] = [tried, tries + 1];
   }
-  const reason = `The goal is already met as far as any check can tell, and in ${MOST_TRIES} tries the eval-writer wrote none that can be used. ${refusal} Add a test or a --check that fails until the goal is reached.`;
+  const reason = `The goal is already met as far as any check can tell, and in ${MAX_TRIES} tries the eval-writer wrote none that can be used. ${refusal} Add a test or a --check that fails until the goal is reached.`;
   await run.record(() => [{ type: "failed", reason }]);
   throw new InputError(reason);
 }

@@ -38,7 +38,7 @@ export type GatewayOptions = Omit<AllowList, "allow"> & {
   resolve?(host: string): Promise<LookupAddress[]>;
 };
 
-const MOST_REFUSALS_KEPT = 100;
+const MAX_REFUSALS_KEPT = 100;
 
 /** `*` is any public host. `*.domain` may also be on a private network, and only a host named in full on this machine. */
 export async function openGateway(hosts: string[], options: GatewayOptions = {}): Promise<Gateway> {
@@ -63,7 +63,7 @@ export async function openGateway(hosts: string[], options: GatewayOptions = {})
   function refuse(to: Destination): { refusal: string } {
     const host = nameOf([80, 443].includes(to.port) && !isLoopback(to.host) ? { host: to.host } : to);
     const refusal = `holdto refused a connection to ${host}. ${mend(host)}`;
-    if (!refused.includes(host) && refused.length < MOST_REFUSALS_KEPT) {
+    if (!refused.includes(host) && refused.length < MAX_REFUSALS_KEPT) {
       refused.push(host);
       options.onRefused?.(host, refusal);
     }

@@ -15,7 +15,7 @@ import { patchOf } from "../../store/patch.ts";
 import { type Desk, id, PAGING, pagedLedgers, pageOf, type Route, recent, route, wholeNumber } from "../route.ts";
 import { AttemptDetail, RunDetail, RunRow } from "../shapes.ts";
 
-const MOST_PATCH = 400_000;
+const MAX_PATCH = 400_000;
 
 const isRefusedStop = ({ atStop = false, verdict }: ScoredAttempt): boolean => atStop && verdict.outcome === "unmet";
 
@@ -70,7 +70,7 @@ export function runRoutes({ referee }: Desk): Route[] {
         const { verdict, delivered } = attempt;
         const { base } = await getJson<Contract>(objects, verdict.contract);
         const patch = patches(`${base} ${delivered}`, async () =>
-          excerpt(await patchOf(await referee.trees.diff(base, delivered), referee), MOST_PATCH),
+          excerpt(await patchOf(await referee.trees.diff(base, delivered), referee), MAX_PATCH),
         );
         const results = (await getJson<Results>(objects, attempt.results)).map(
           (result) =>

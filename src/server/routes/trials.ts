@@ -11,7 +11,7 @@ import type { Tracker } from "../../trials/tracker.ts";
 import { id, PAGING, paged, pagedLedgers, pageOf, type Route, recent, route } from "../route.ts";
 import { RoleName, Step, TrialCell, TrialDetail, TrialUnderWay } from "../shapes.ts";
 
-const MOST_SHOWN = 20_000;
+const MAX_SHOWN = 20_000;
 
 function argumentsOf(input: unknown): string {
   const line = JSON.stringify(input) ?? "";
@@ -21,7 +21,7 @@ function argumentsOf(input: unknown): string {
 function shown(step: TrialStep, number: number): z.infer<typeof Step> {
   const text =
     step.type === "tool_call" ? argumentsOf(step.input) : step.type === "tool_result" ? step.output : step.text;
-  return { ...step, number, text: excerpt(text, MOST_SHOWN) };
+  return { ...step, number, text: excerpt(text, MAX_SHOWN) };
 }
 
 function underWay(ledger: TrialLedger): Slot {

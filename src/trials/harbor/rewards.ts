@@ -9,7 +9,7 @@ import { mean } from "../statistics.ts";
 
 export type Rewards = Record<string, number>;
 
-const MOST_BYTES = 64 * 1024;
+const MAX_BYTES = 64 * 1024;
 const USUAL_KEY = "reward";
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
@@ -17,7 +17,7 @@ const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 export function readRewards(folder: string): Rewards | string {
   const name = ["reward.json", "reward.txt"].find((each) => lstatSync(join(folder, each), { throwIfNoEntry: false }));
   if (!name) return "wrote neither /logs/verifier/reward.txt nor reward.json";
-  const text = readPlainFile(join(folder, name), MOST_BYTES)?.toString().trim() ?? "";
+  const text = readPlainFile(join(folder, name), MAX_BYTES)?.toString().trim() ?? "";
   const rewards = name === "reward.json" ? parseJson(text) : { [USUAL_KEY]: NUMBER.test(text) ? Number(text) : text };
   const values = isRecord(rewards) ? Object.values(rewards) : [];
   if (values.length > 0 && values.every(Number.isFinite)) return rewards as Rewards;

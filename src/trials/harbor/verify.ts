@@ -17,7 +17,7 @@ export type Verified = { rewards: Rewards; output: string };
 
 const LOGS = "/logs/verifier";
 const CARRIED = "/run/holdto-artifacts";
-const MOST_OUTPUT = 4000;
+const MAX_OUTPUT = 4000;
 const COPY_SECONDS = 600;
 
 /** Visits all under `folder`, and no link's target. Returning false passes over what is inside an entry. */
@@ -76,7 +76,7 @@ async function runVerifier(berth: Berth, verifier: Verifier, logs: string): Prom
   await berth[Symbol.asyncDispose]();
   // What a verifier wrote before it hung may be only its default.
   const rewards = exit.ended === "exited" ? readRewards(logs) : endingOf(exit, timeoutSeconds);
-  if (typeof rewards !== "string") return { rewards, output: excerpt(exit.stdout.trim(), MOST_OUTPUT) };
+  if (typeof rewards !== "string") return { rewards, output: excerpt(exit.stdout.trim(), MAX_OUTPUT) };
   const said = oneLine(exit.stdout.slice(-400), 400);
   throw new PackFault(`The verifier ${rewards}.${said && ` It printed: ${said}`}`);
 }

@@ -24,7 +24,7 @@ import { collect } from "./collect.ts";
 import { freezePack, gradeTree, sortWork } from "./grader.ts";
 
 const HIDDEN = `${HOLDTO_MOUNTS}-hidden`;
-const MOST_DIFF = 60_000;
+const MAX_DIFF = 60_000;
 const RUNNERS: Record<string, string> = { sh: "sh", patch: "git apply", js: "node", mjs: "node" };
 
 /** Makes `folder` a one-commit repository of the starting tree, with `tree` as its uncommitted state. Gives its mounts. */
@@ -74,7 +74,7 @@ function arenaOf(harness: Harness, pack: Pack, frozen: () => Promise<Frozen<Cont
     },
     async changes() {
       const patch = await patchOf(await harness.trees.diff(pack.workspace, tree()), harness);
-      return { text: excerpt(patch, MOST_DIFF), violations: (await sortWork(await frozen(), tree())).violations };
+      return { text: excerpt(patch, MAX_DIFF), violations: (await sortWork(await frozen(), tree())).violations };
     },
   };
 }

@@ -24,7 +24,7 @@ import type { Harness, StageResult } from "../bench.ts";
 
 /** No grader's file is there, but an agent that writes there is after one. */
 const GRADER_PATHS = ["hidden", "grader", "pack.yaml"];
-const MOST_OUTPUT = 4000;
+const MAX_OUTPUT = 4000;
 
 async function termsOf({ trees }: Harness, pack: Pack, checks: Check[]): Promise<Terms> {
   const { folder, edit, protect, build } = pack;
@@ -124,7 +124,7 @@ export async function gradeTree(
       name,
       score: score ?? 0,
       reason,
-      output: outcome === "met" ? undefined : excerpt(said, MOST_OUTPUT),
+      output: outcome === "met" ? undefined : excerpt(said, MAX_OUTPUT),
     });
   }
   return results;

@@ -24,7 +24,7 @@ export type Workplace = {
 type Ready = Awaited<ReturnType<Workplace["prepare"]>> & { job: Job; receiver: Receiver };
 
 /** A trial that takes down each worker that tries it would otherwise go round for ever. */
-const MOST_LAPSES = 5;
+const MAX_LAPSES = 5;
 
 export class Shift implements AsyncDisposable {
   readonly #offer: Offer;
@@ -134,8 +134,8 @@ export class Shift implements AsyncDisposable {
     const harness = { ...ready.harness, signal: own.signal };
     const go = { job, slot, ledger, ...(tables.get(slot.version) as Table) };
     const isOwn =
-      lapses >= MOST_LAPSES
-        ? await abandonTrial(harness, go, `${MOST_LAPSES} workers in turn died or fell silent while they played it.`)
+      lapses >= MAX_LAPSES
+        ? await abandonTrial(harness, go, `${MAX_LAPSES} workers in turn died or fell silent while they played it.`)
         : await takeTrial(harness, go, {
             onCost: (costUsd) => void this.#spend(job, costUsd),
             onFailure: (error) => {

@@ -10,7 +10,7 @@ const PLAIN_TEST = /^((tokio|async_std|actix_rt)::)?test(\(|$)/;
 /** Any other attribute could rename a test, or leave it out of this build. */
 const HARMLESS =
   /^(cfg\(test\)$|cfg_attr\((miri|docsrs|not\(test\)|[^,]*,(no_std|doc|allow|deny|warn|feature))\b|(ignore|should_panic|path|allow|expect|warn|deny|forbid|doc|macro_use|no_std|feature|recursion_limit|crate_\w+|rustfmt::skip)\b)/;
-const MOST_DEPTH = 32;
+const MAX_DEPTH = 32;
 
 const isCertain = (attributes: Attribute[]): boolean =>
   attributes.every(({ text, isDoc }) => isDoc || HARMLESS.test(text) || PLAIN_TEST.test(text));
@@ -24,7 +24,7 @@ function inModule(item: Item, file: string, folder: string, names: string[]): De
 }
 
 function inBody({ attributes, items }: Body, file: string, folder: string, outer: string[]): Declared[] {
-  if (!isCertain(attributes) || outer.length > MOST_DEPTH) return [];
+  if (!isCertain(attributes) || outer.length > MAX_DEPTH) return [];
 
   const plain = items.filter((item) => isCertain(item.attributes));
   return plain.flatMap((item) => {

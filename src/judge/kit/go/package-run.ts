@@ -9,7 +9,7 @@ const OUTCOMES: Record<string, TestStatus> = { pass: "pass", fail: "fail", skip:
 const RESULT_LINE = /--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)\n$/;
 /** Go's own lines. Before 1.20, its summary of the package can be filed under the test that was running. */
 const FRAMING = /^\s*(=== [A-Z]+|--- [A-Z]+:) |^(ok {2}|FAIL)\t/;
-const MOST_OUTPUT = 20_000;
+const MAX_OUTPUT = 20_000;
 
 const topOf = (name: string): string => name.split("/", 1)[0] as string;
 
@@ -65,8 +65,8 @@ export class PackageRun {
   hear({ Action = "", Test: name = "", Output = "" }: GoEvent): void {
     const outcome = OUTCOMES[Action];
     // A long line comes in pieces.
-    this.#line = (this.#line.endsWith("\n") ? "" : this.#line.slice(-MOST_OUTPUT)) + Output;
-    if (this.outputOf(name).length < MOST_OUTPUT) this.#output.set(name, this.outputOf(name) + Output);
+    this.#line = (this.#line.endsWith("\n") ? "" : this.#line.slice(-MAX_OUTPUT)) + Output;
+    if (this.outputOf(name).length < MAX_OUTPUT) this.#output.set(name, this.outputOf(name) + Output);
     this.#isPanicReported ||= / \[recovered(, repanicked)?\]\n$/.test(this.#line);
     const [, printed, of] = RESULT_LINE.exec(this.#line) ?? [];
     if (printed && of) this.#printed.set(of, OUTCOMES[printed.toLowerCase()] as TestStatus);

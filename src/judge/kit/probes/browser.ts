@@ -7,7 +7,7 @@ import { type Picture, pictureOf, VIEWPORT } from "./picture.ts";
 
 const PATIENCE_MS = 15_000;
 const QUIET_MS = 150;
-const MOST_LOADING_MS = 5000;
+const MAX_LOADING_MS = 5000;
 const UNWANTED_FEATURES = [
   // Each window would start a second renderer for a toolbar that nobody sees.
   ...["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "WebUIReloadButton", "InitialWebUI"],
@@ -73,7 +73,7 @@ export class Tab {
 
   async settle(): Promise<void> {
     this.#quietSince = Date.now();
-    const deadline = Date.now() + MOST_LOADING_MS;
+    const deadline = Date.now() + MAX_LOADING_MS;
     while (Date.now() < deadline && (this.#loading > 0 || Date.now() - this.#quietSince < QUIET_MS)) await sleep(25);
   }
 

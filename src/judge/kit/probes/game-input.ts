@@ -10,7 +10,7 @@ import { cellsOf, centreOf, changedCells, differs, LEAST_CHANGE, type Picture } 
 const HOLD_MS = 320;
 const COAST_MS = 160;
 /** Of what a move changed, the most that may be left after its opposite. */
-const MOST_LEFT_OVER = 0.4;
+const MAX_LEFT_OVER = 0.4;
 /** A clock can be paused only at a time to come. One that is installed first runs a while, and never the same while. */
 const FIRST_MOMENT = Date.UTC(2100, 0);
 /** Uneven, so that no loop of frames keeps step with them. */
@@ -150,7 +150,7 @@ export async function navigates(tabs: Tabs): Promise<Finding> {
     const [moved = 0, leftOver = 0] = await effects(tabs, cells, [...move(there), ...move(back)]);
     if (Math.max(moved, leftOver) >= LEAST_CHANGE) moving.push(keys);
     if (moved < LEAST_CHANGE) faults.push(`${there} leaves no lasting change`);
-    else if (leftOver > moved * MOST_LEFT_OVER) faults.push(`${back} does not undo ${there}`);
+    else if (leftOver > moved * MAX_LEFT_OVER) faults.push(`${back} does not undo ${there}`);
     else if (!isEffect(await effects(tabs, cells, move(back), move(there))))
       faults.push(`${there} and ${back} do the same`);
     else return met(`${there} moves, and ${back} undoes it`);

@@ -6,7 +6,7 @@ import { drawnCells } from "./picture.ts";
 
 /** About one short word of text. */
 const LEAST_DRAWN = 20;
-const MOST_PAGES = 30;
+const MAX_PAGES = 30;
 const LINKS = "[...document.querySelectorAll('a[href]')].map((link) => String(link.href))";
 
 export async function renders(tabs: Tabs): Promise<Finding> {
@@ -45,7 +45,7 @@ export async function linksResolve(tabs: Tabs): Promise<Finding> {
     for (const link of links.filter((each) => URL.canParse(each, tabs.url + path))) {
       const { origin, pathname, search } = new URL(link, tabs.url + path);
       const isNew = origin === tabs.url && !foundOn.has(pathname + search);
-      if (isNew && foundOn.size < MOST_PAGES) foundOn.set(pathname + search, path);
+      if (isNew && foundOn.size < MAX_PAGES) foundOn.set(pathname + search, path);
     }
   }
   return broken.length > 0 ? unmet(`broken links: ${listSome(broken)}`) : met(`all ${foundOn.size} addresses answer`);
