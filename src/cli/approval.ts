@@ -1,12 +1,12 @@
 // The owner reads the eval-writer's checks.
 import { createInterface } from "node:readline/promises";
 import type { Approval, Writing } from "../runs/writer/write-evals.ts";
-import type { Session } from "./session.ts";
+import type { Cli } from "./cli.ts";
 
 const QUESTION =
   "Freeze these checks? Type yes; or what to change, to send them back; or nothing, to decide later.\n> ";
 
-async function askOwner({ display, signal }: Session): Promise<Approval> {
+async function askOwner({ display, signal }: Cli): Promise<Approval> {
   display.close();
   // Not as a terminal, so that Ctrl-C stays a signal.
   const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
@@ -20,10 +20,10 @@ async function askOwner({ display, signal }: Session): Promise<Approval> {
   }
 }
 
-export function approverFor(session: Session, yes = false): Writing["approve"] {
+export function approverFor(cli: Cli, yes = false): Writing["approve"] {
   return async (shown) => {
-    session.display.say(`\n${shown}`);
+    cli.display.say(`\n${shown}`);
     if (yes) return "unasked";
-    return process.stdin.isTTY && process.stderr.isTTY ? askOwner(session) : "later";
+    return process.stdin.isTTY && process.stderr.isTTY ? askOwner(cli) : "later";
   };
 }

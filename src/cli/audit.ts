@@ -12,15 +12,15 @@ import { frozenOf } from "../runs/setting.ts";
 import { findWorkspace } from "../runs/workspace.ts";
 import type { SandboxName } from "../sandbox/choose.ts";
 import type { Reply } from "../tools/toolset.ts";
+import type { Cli } from "./cli.ts";
 import { type ContractOptions, flagsIn } from "./options.ts";
 import { sandboxFor } from "./sandbox.ts";
-import type { Session } from "./session.ts";
 
 export type AuditFlags = ContractOptions & { goal?: string; sandbox?: SandboxName; faults: number };
 
 /** A run's contract, unless flags give another or there is no run. That one is calibrated, and not frozen. */
 async function subjectOf(
-  session: Session,
+  cli: Cli,
   id: string | undefined,
   options: AuditFlags,
   cleanup: Cleanup,
@@ -28,12 +28,12 @@ async function subjectOf(
   const { budget, ...flags } = flagsIn(options, options.goal);
   const hasFlags = Object.values(flags).some((value) => value !== undefined);
   if (id !== undefined && hasFlags) throw new InputError("Give a run, or the flags of a contract, and not both.");
-  const referee = await session.referee();
+  const referee = await cli.referee();
   const { length } = await referee.store.ledgers.list({ kind: RUN_KIND, topic: findWorkspace(process.cwd()) });
-  const run = id !== undefined || (!hasFlags && length > 0) ? await session.run(id) : undefined;
+  const run = id !== undefined || (!hasFlags && length > 0) ? await cli.run(id) : undefined;
   if (run?.state.frozen) return { ...(await frozenOf(run)), run: run.state.id };
 
-  const sandbox = run?.state.origin.sandbox ?? (await sandboxFor(session, options.sandbox, referee.home));
+  const sandbox = run?.state.origin.sandbox ?? (await sandboxFor(cli, options.sandbox, referee.home));
   const { contract, setting } = cleanup.use(
     await (run
       ? prepare(referee, planFor(run.state.origin.intent, referee.home, run.state.proposal), {
@@ -45,10 +45,10 @@ async function subjectOf(
   return { contract, host: setting, lab: labFor(referee, sandbox), signal: referee.signal, run: run?.state.id };
 }
 
-export async function audit(session: Session, id: string | undefined, options: AuditFlags): Promise<Reply> {
+export async function audit(cli: Cli, id: string | undefined, options: AuditFlags): Promise<Reply> {
   await using cleanup = new Cleanup();
-  const frozen = await subjectOf(session, id, options, cleanup);
-  const onProgress = (text: string): void => session.display.tell({ type: "doing", text });
+  const frozen = await subjectOf(cli, id, options, cleanup);
+  const onProgress = (text: string): void => cli.display.tell({ type: "doing", text });
   const { findings, notes } = await auditContract(frozen, { faults: options.faults, onProgress });
   const holes = findings.filter(({ outcome }) => outcome === "passes");
   const lines = findings.map(({ shortcut, outcome, reason, mend }) =>

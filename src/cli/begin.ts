@@ -20,9 +20,9 @@ import { describeFooting, describeFreeze, describeGap, exitCodeOf, viewOf } from
 import { assertCanLimit, type SandboxName } from "../sandbox/choose.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { approverFor } from "./approval.ts";
+import type { Cli } from "./cli.ts";
 import { type ContractOptions, flagsIn } from "./options.ts";
 import { sandboxFor } from "./sandbox.ts";
-import type { Session } from "./session.ts";
 import { keepAwake, notifyEnd } from "./unattended.ts";
 
 export type StartOptions = ContractOptions & {
@@ -37,9 +37,9 @@ export type RunOptions = StartOptions &
 
 const WHEN_RESUMING = ["resume", "answer", "compare", ...AGENT_FLAGS, "onEnd", "letSleep", "yes"];
 
-async function resumed(session: Session, goal: string | undefined, options: StartOptions): Promise<Run> {
+async function resumed(cli: Cli, goal: string | undefined, options: StartOptions): Promise<Run> {
   const { resume: id } = options;
-  const run = await session.run(id === true ? undefined : id);
+  const run = await cli.run(id === true ? undefined : id);
   const repeats = (key: string): boolean => key === "sandbox" && options.sandbox === run.state.origin.sandbox.name;
   const stray =
     goal === undefined ? Object.keys(options).find((key) => !WHEN_RESUMING.includes(key) && !repeats(key)) : "";
@@ -69,24 +69,24 @@ function describeEnd(state: RunState, blindSpots: string[]): string {
   return ["", accountOf(state), ...(standing ?? []), `Used: ${describeBudget(state)}`].join("\n");
 }
 
-export async function start(session: Session, goal: string | undefined, options: StartOptions): Promise<Reply> {
+export async function start(cli: Cli, goal: string | undefined, options: StartOptions): Promise<Reply> {
   if (options.resume) {
-    const run = await resumed(session, goal, options);
+    const run = await resumed(cli, goal, options);
     if (run.state.agent) frozenIn(run.state);
     const state = await resume(run, options.answer);
     if (!isLive(state) && !isVerified(state)) throw new RunEnded(state);
     return statusReply(run);
   }
   const planned = planFrom(goal, options);
-  const referee = await session.referee();
-  const sandbox = await sandboxFor(session, options.sandbox, referee.home);
-  return frozenReply(session, await begin(referee, planned, { sandbox, compare: options.compare }));
+  const referee = await cli.referee();
+  const sandbox = await sandboxFor(cli, options.sandbox, referee.home);
+  return frozenReply(cli, await begin(referee, planned, { sandbox, compare: options.compare }));
 }
 
-export function frozenReply(session: Session, { state }: Run): Reply {
+export function frozenReply(cli: Cli, { state }: Run): Reply {
   if (state.agent) return { text: `${describeFreeze(state)}\n${accountOf(state)}`, data: viewOf(state), exitCode: 0 };
   if (state.budget.maxCostUsd ?? state.budget.maxTokens) {
-    session.display.say(
+    cli.display.say(
       "An agent that you run yourself reports no cost or tokens to holdto, so maxCostUsd and maxTokens hold only under `holdto run`.",
       "yellow",
     );
@@ -100,26 +100,26 @@ export function frozenReply(session: Session, { state }: Run): Reply {
 }
 
 async function prepare(
-  session: Session,
+  cli: Cli,
   goal: string | undefined,
   options: RunOptions,
 ): Promise<{ run: Run; spec: AgentSpec }> {
   if (options.resume) {
-    const run = await resumed(session, goal, options);
+    const run = await resumed(cli, goal, options);
     const { agent, budget, workspace, frozen, origin } = run.state;
     const sandbox = frozen?.sandbox ?? origin.sandbox.name;
     const spec = agentSpecIn(options, agent);
     assertDrivable(agentFor(spec), budget, workspace, sandbox !== "none");
     assertCanLimit(sandbox, spec);
-    if (sandbox === "none") session.display.say("Not sandboxed: this run was begun with no sandbox.", "yellow");
+    if (sandbox === "none") cli.display.say("Not sandboxed: this run was begun with no sandbox.", "yellow");
     return { run, spec };
   }
   const planned = planFrom(goal, options);
   const spec = agentSpecIn(options);
   const agent = agentFor(spec);
   assertDrivable(agent, planned.draft.budget, planned.workspace, false);
-  const referee = await session.referee();
-  const sandbox = await sandboxFor(session, options.sandbox, referee.home);
+  const referee = await cli.referee();
+  const sandbox = await sandboxFor(cli, options.sandbox, referee.home);
   assertDrivable(agent, planned.draft.budget, planned.workspace, sandbox.name !== "none");
   assertCanLimit(sandbox.name, spec);
   if (options.cleanRoom) assertRoomCanBeClean(sandbox);
@@ -130,9 +130,9 @@ async function prepare(
     cleanRoom: options.cleanRoom,
     agent: spec,
   });
-  session.display.say(run.state.frozen ? describeFreeze(run.state) : describeGap(run.state));
+  cli.display.say(run.state.frozen ? describeFreeze(run.state) : describeGap(run.state));
   if (sandbox.name === "none" && "client" in spec && !spec.skipPermissions) {
-    session.display.say(
+    cli.display.say(
       "With no sandbox, the client's permission checks stay on, so it may edit files but run few commands. --skip-permissions switches them off.",
       "yellow",
     );
@@ -140,12 +140,12 @@ async function prepare(
   return { run, spec };
 }
 
-export async function run(session: Session, goal: string | undefined, options: RunOptions): Promise<Reply> {
-  const { run, spec } = await prepare(session, goal, options);
+export async function run(cli: Cli, goal: string | undefined, options: RunOptions): Promise<Reply> {
+  const { run, spec } = await prepare(cli, goal, options);
   const gap = run.state.origin.cleanRoom && gapInCleanRoom(spec);
-  if (gap) session.display.say(gap, "yellow");
+  if (gap) cli.display.say(gap, "yellow");
   using _awake = options.letSleep ? undefined : keepAwake();
-  const approve = approverFor(session, options.yes);
+  const approve = approverFor(cli, options.yes);
   const state = await drive(run, {
     agent: agentFor(spec),
     spec,
@@ -153,9 +153,9 @@ export async function run(session: Session, goal: string | undefined, options: R
     approve,
     isUncovered: !options.resume,
   });
-  session.display.close();
+  cli.display.close();
   const warning = options.onEnd === undefined ? undefined : await notifyEnd(options.onEnd, state);
-  if (warning) session.display.say(warning, "yellow");
+  if (warning) cli.display.say(warning, "yellow");
   const changedSinceVerified = await hasChanged(run);
   const { blindSpots = [] } = state.frozen ? await contractOf(run) : {};
   const text = plain(describeEnd(state, blindSpots)) + (changedSinceVerified ? CHANGED_SINCE : "");

@@ -11,29 +11,29 @@ import { plan } from "../runs/freeze/plan.ts";
 import { describeFooting, describeFreeze, exitCodeOf, viewOf } from "../runs/view.ts";
 import type { SandboxName } from "../sandbox/choose.ts";
 import type { Reply } from "../tools/toolset.ts";
+import type { Cli } from "./cli.ts";
 import { sandboxFor } from "./sandbox.ts";
-import type { Session } from "./session.ts";
 
 /** A real run, in a temporary folder and with a store of its own. Only the agent is scripted. */
-export async function demo(session: Session, options: { sandbox?: SandboxName }): Promise<Reply> {
+export async function demo(cli: Cli, options: { sandbox?: SandboxName }): Promise<Reply> {
   using temporary = tempFolder(realPath(tmpdir()));
   const [folder, home] = [join(temporary.path, "demo"), join(temporary.path, "state")];
   const project = join(folder, "shop");
   await copyAll(packageFile("examples/demo"), folder);
   await git(["init", "--quiet"], { cwd: project, own: true });
   const planned = plan({}, project, home);
-  session.display.say(
+  cli.display.say(
     `A real run on a small shop whose totals are wrong. The agent is a script, not a model.\n\nGoal: ${planned.draft.goal}`,
   );
 
   const spec = { command: `${shellQuote(process.execPath)} ${shellQuote(join(folder, "agent/scripted-agent.mjs"))}` };
   try {
-    const referee = await session.referee(home);
+    const referee = await cli.referee(home);
     const run = await begin(referee, planned, {
-      sandbox: await sandboxFor(session, options.sandbox, home),
+      sandbox: await sandboxFor(cli, options.sandbox, home),
       compare: false,
     });
-    session.display.say(describeFreeze(run.state));
+    cli.display.say(describeFreeze(run.state));
     const state = await drive(run, { agent: { ...agentFor(spec), name: "scripted" }, spec });
     const last = state.scored.at(-1);
     const { summary } = viewOf(state);
@@ -49,6 +49,6 @@ export async function demo(session: Session, options: { sandbox?: SandboxName })
         : [summary];
     return { text: `\n${lines.join("\n")}`, data: viewOf(state), exitCode: exitCodeOf(state) };
   } finally {
-    await session.close();
+    await cli.close();
   }
 }

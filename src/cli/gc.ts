@@ -3,21 +3,17 @@ import { forgetSessions } from "../sessions/forget.ts";
 import { hasStore } from "../store/home.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { collectGarbage } from "../upkeep/gc.ts";
-import type { Session } from "./session.ts";
+import type { Cli } from "./cli.ts";
 
 export type GcOptions = { olderThanDays?: number; dryRun?: boolean };
 
 const DAY_MS = 86_400_000;
 
-export async function gc(
-  session: Session,
-  ids: string[],
-  { olderThanDays, dryRun = false }: GcOptions,
-): Promise<Reply> {
+export async function gc(cli: Cli, ids: string[], { olderThanDays, dryRun = false }: GcOptions): Promise<Reply> {
   const before = olderThanDays === undefined ? undefined : new Date(Math.max(0, Date.now() - olderThanDays * DAY_MS));
   const collected =
     hasStore() || ids.length > 0
-      ? await collectGarbage(await session.referee(), { ids, before }, dryRun)
+      ? await collectGarbage(await cli.referee(), { ids, before }, dryRun)
       : { removed: [], objects: 0, bytes: 0 };
   const { removed, objects, bytes } = collected;
   if (!dryRun) await forgetSessions(removed, before);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { InputError } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
-import { example } from "./session.ts";
+import { example } from "./cli.ts";
 
 /** The commands that `words` begin with, from `parent` down to the innermost. */
 function commandsIn(parent: Command, [word, ...rest]: string[]): Command[] {

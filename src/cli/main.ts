@@ -5,6 +5,7 @@ import { plain } from "../base/text.ts";
 import { RunEnded } from "../runs/ended.ts";
 import { exitCodeOf } from "../runs/view.ts";
 import type { Reply } from "../tools/toolset.ts";
+import { Cli } from "./cli.ts";
 import { addAgentVerbs } from "./commands/agent-verbs.ts";
 import { addBeginCommands } from "./commands/begin.ts";
 import { addEvalCommands } from "./commands/evals.ts";
@@ -12,7 +13,6 @@ import { addOwnerVerbs } from "./commands/owner-verbs.ts";
 import { addRulesCommands } from "./commands/rules.ts";
 import { addSetupCommands, type Faces } from "./commands/setup.ts";
 import { addHelpCommand, seeHelp } from "./help.ts";
-import { Session } from "./session.ts";
 
 /** The one place where an error becomes an exit code. */
 function replyToError(error: unknown, interrupted: boolean, help: string): Reply {
@@ -51,7 +51,7 @@ export async function main(argv: string[], faces: Faces): Promise<number> {
     process.on("exit", failForOutput);
   });
   const json = argv.includes("--json");
-  const session = new Session();
+  const cli = new Cli();
   const program = new Command("holdto")
     .description(
       "Holds a coding agent to its goal. The checks are frozen out of its reach, and only the judge says done.",
@@ -75,19 +75,19 @@ export async function main(argv: string[], faces: Faces): Promise<number> {
     addRulesCommands,
     addHelpCommand,
   ])
-    add(program, session, faces);
+    add(program, cli, faces);
 
   let reply: Reply | undefined;
   try {
     try {
       await program.parseAsync(argv, { from: "user" });
     } finally {
-      await session.close();
+      await cli.close();
     }
-    reply = session.reply;
+    reply = cli.reply;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
-    reply = replyToError(firstFailure(error), session.signal.aborted, seeHelp(program, argv));
+    reply = replyToError(firstFailure(error), cli.signal.aborted, seeHelp(program, argv));
   }
   if (reply && !reply.isPrinted) print(reply, json);
   return reply?.exitCode ?? 0;

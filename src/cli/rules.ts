@@ -64,9 +64,7 @@ function moveOf({ flag, value, detail }: Step): Move {
 
 function explain(title: string, { events, happenings, refusals, notices }: Rehearsed): string {
   const some = (lines: string[]): string[] =>
-    lines.length > MAX_LINES
-      ? [...lines.slice(0, MAX_LINES), `… ${lines.length - MAX_LINES} more, in --json`]
-      : lines;
+    lines.length > MAX_LINES ? [...lines.slice(0, MAX_LINES), `… ${lines.length - MAX_LINES} more, in --json`] : lines;
   const misses = happenings.filter(({ outcome }) => outcome === NO_MATCH);
   const missedBy = (name: string): string[] => misses.flatMap(({ rule, event }) => (rule === name ? event : []));
   const woken = happenings.filter(({ outcome }) => outcome !== NO_MATCH);

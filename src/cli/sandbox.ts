@@ -7,10 +7,10 @@ import {
 } from "../sandbox/choose.ts";
 import { GAPS } from "../sandbox/sandbox.ts";
 import { scratchIn } from "../store/layout.ts";
-import type { Session } from "./session.ts";
+import type { Cli } from "./cli.ts";
 
 export async function sandboxFor(
-  session: Pick<Session, "display">,
+  cli: Pick<Cli, "display">,
   name: SandboxName | undefined,
   home: string,
   wantsImage = false,
@@ -18,7 +18,7 @@ export async function sandboxFor(
   const choice = await chooseSandbox(name, scratchIn(home), wantsImage ? CONTAINERS_FIRST : undefined);
   if (choice.name === "none") {
     const why = choice.fellBackBecause ?? "you chose --sandbox none";
-    session.display.say(
+    cli.display.say(
       `Not sandboxed: ${why}. The checks and the agent run with all your rights, and could read or alter the store and the hidden files.`,
       "yellow",
     );
@@ -26,7 +26,7 @@ export async function sandboxFor(
   if (choice.name === "portable" && process.platform === "darwin") {
     const gaps = openSandbox(choice, scratchIn(home)).notIsolated ?? [];
     const list = gaps.map((gap) => GAPS[gap]).join("; ");
-    session.display.say(`The sandbox is untested on macOS, and has gaps there: ${list}.`, "yellow");
+    cli.display.say(`The sandbox is untested on macOS, and has gaps there: ${list}.`, "yellow");
   }
   return choice;
 }

@@ -9,30 +9,30 @@ import { frozenIn } from "../runs/state.ts";
 import { describeFreeze, describePlan, viewOf } from "../runs/view.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { frozenReply, planFrom, type StartOptions } from "./begin.ts";
+import type { Cli } from "./cli.ts";
 import { flagsIn } from "./options.ts";
 import { sandboxFor } from "./sandbox.ts";
-import type { Session } from "./session.ts";
 
 export type AmendOptions = StartOptions & { goal?: string; take?: string[] };
 
-export async function create(session: Session, goal: string | undefined, options: StartOptions): Promise<Reply> {
+export async function create(cli: Cli, goal: string | undefined, options: StartOptions): Promise<Reply> {
   const planned = planFrom(goal, options);
-  const referee = await session.referee();
-  const sandbox = await sandboxFor(session, options.sandbox, referee.home);
+  const referee = await cli.referee();
+  const sandbox = await sandboxFor(cli, options.sandbox, referee.home);
   const { state } = await createRun(referee, planned, { sandbox, compare: options.compare });
   return { text: describePlan(state), data: viewOf(state), exitCode: 0 };
 }
 
-export async function freezeEvals(session: Session, id: string | undefined, options: StartOptions): Promise<Reply> {
-  const run = await session.run(id);
-  const sandbox = options.sandbox && (await sandboxFor(session, options.sandbox, run.referee.home));
+export async function freezeEvals(cli: Cli, id: string | undefined, options: StartOptions): Promise<Reply> {
+  const run = await cli.run(id);
+  const sandbox = options.sandbox && (await sandboxFor(cli, options.sandbox, run.referee.home));
   await freezeRun(run, { flags: flagsIn(options), by: "owner", sandbox, compare: options.compare });
-  return { ...frozenReply(session, run), data: frozenIn(run.state).freeze };
+  return { ...frozenReply(cli, run), data: frozenIn(run.state).freeze };
 }
 
-export async function amendRun(session: Session, id: string | undefined, options: AmendOptions): Promise<Reply> {
+export async function amendRun(cli: Cli, id: string | undefined, options: AmendOptions): Promise<Reply> {
   const take = (options.take ?? []).map((path) => resolve(realPath(process.cwd()), path));
-  const state = await amend(await session.run(id), {
+  const state = await amend(await cli.run(id), {
     flags: flagsIn(options, options.goal),
     take,
     compare: options.compare,

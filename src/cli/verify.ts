@@ -5,22 +5,22 @@ import { verifyCheckout } from "../runs/verify.ts";
 import type { SandboxName } from "../sandbox/choose.ts";
 import { scratchIn } from "../store/layout.ts";
 import type { Reply } from "../tools/toolset.ts";
+import type { Cli } from "./cli.ts";
 import { sandboxFor } from "./sandbox.ts";
-import type { Session } from "./session.ts";
 
 const EXIT_CODES = { met: 0, unmet: 1, error: 5 };
 
 /** Uses a store of its own, which goes when it ends: nothing hidden stays on the machine, and nothing there has a say. */
 export async function verify(
-  session: Session,
+  cli: Cli,
   file: string,
   options: { digest: string; sandbox?: SandboxName },
 ): Promise<Reply> {
   using temporary = tempFolder(scratchIn(stateFolder()));
   const home = join(temporary.path, "state");
   try {
-    const referee = await session.referee(home);
-    const sandbox = await sandboxFor(session, options.sandbox, home);
+    const referee = await cli.referee(home);
+    const sandbox = await sandboxFor(cli, options.sandbox, home);
     const { verdict, text } = await verifyCheckout(referee, {
       file,
       digest: options.digest,
@@ -29,6 +29,6 @@ export async function verify(
     });
     return { text, data: verdict, exitCode: EXIT_CODES[verdict.outcome] };
   } finally {
-    await session.close();
+    await cli.close();
   }
 }

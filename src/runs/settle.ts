@@ -1,14 +1,12 @@
 // Some things happen while no holdto is looking: a driver is killed, or time runs out. They are recorded when found.
 import { setTimeout as sleep } from "node:timers/promises";
-import { InputError, isUnwritable, messageOf } from "../base/errors.ts";
+import { InputError } from "../base/errors.ts";
 import { listSome } from "../base/text.ts";
 import { leaseHolder, type Role, takeLease } from "../store/lease.ts";
 import { spentLimit, wallMsLeft } from "./budget.ts";
-import { type NewEvent, parseRunId, RUN_KIND, Run } from "./ledger.ts";
-import type { Referee } from "./referee.ts";
+import type { NewEvent, Run } from "./ledger.ts";
 import { seeWork } from "./setting.ts";
 import { type RunState, workFolder } from "./state.ts";
-import { findWorkspace } from "./workspace.ts";
 
 export function exhaustion(state: RunState): NewEvent[] {
   const limit = state.status === "running" ? spentLimit(state) : undefined;
@@ -57,28 +55,4 @@ export async function takeTurn(run: Run, role: Role): Promise<AsyncDisposable> {
     await sleep(holder?.alive ? 100 : 0, undefined, { signal: run.referee.signal });
     await settle(run);
   }
-}
-
-export async function openRun(referee: Referee, id: string): Promise<Run> {
-  const run = await Run.load(referee, parseRunId(id));
-  await settle(run).catch((error: unknown) => {
-    if (!isUnwritable(error)) throw error;
-    referee.tell({ type: "note", text: `${id} is shown as it was last recorded. ${messageOf(error)}` });
-  });
-  return run;
-}
-
-/** The named run, or else the latest in the workspace that holds `cwd`. */
-export async function findRun(referee: Referee, id: string | undefined, cwd: string): Promise<Run> {
-  if (id !== undefined) return openRun(referee, id);
-  const { ledgers } = referee.store;
-  const workspace = findWorkspace(cwd);
-  let heads = await ledgers.list({ kind: RUN_KIND, topic: workspace });
-  // A workspace that is no repository has no mark at its root.
-  if (heads.length === 0)
-    heads = (await ledgers.list({ kind: RUN_KIND })).filter(({ topic }) => workspace.startsWith(`${topic}/`));
-  const head = heads.find(({ claim }) => claim !== null) ?? heads[0];
-  if (!head)
-    throw new InputError(`There is no run in ${workspace}. Begin one with \`holdto run\` or \`holdto start\`.`);
-  return openRun(referee, head.id);
 }

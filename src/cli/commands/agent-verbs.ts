@@ -7,7 +7,7 @@ import { takeTurn } from "../../runs/settle.ts";
 import { ask, giveUp } from "../../runs/verbs.ts";
 import { callTool } from "../../tools/socket.ts";
 import type { Reply } from "../../tools/toolset.ts";
-import { example, type Session } from "../session.ts";
+import { type Cli, example } from "../cli.ts";
 
 /** The run may come before the question or after it, and a question need not be quoted. */
 function splitQuestion(words: string[]): { id?: string; text: string } {
@@ -18,7 +18,7 @@ function splitQuestion(words: string[]): { id?: string; text: string } {
   return { id, text: words.filter((word) => word !== id).join(" ") };
 }
 
-export function addAgentVerbs(program: Command, session: Session): void {
+export function addAgentVerbs(program: Command, cli: Cli): void {
   /** Under `holdto run` the driver answers, as the agent's sandbox has no store. */
   async function perform(
     verb: string,
@@ -26,8 +26,8 @@ export function addAgentVerbs(program: Command, session: Session): void {
     input: object,
     here: (run: Run) => Promise<Reply>,
   ): Promise<Reply> {
-    if (!session.socket) return here(await session.run(id));
-    return callTool(session.socket, verb, { ...input, run: id === undefined ? id : parseRunId(id) });
+    if (!cli.socket) return here(await cli.run(id));
+    return callTool(cli.socket, verb, { ...input, run: id === undefined ? id : parseRunId(id) });
   }
 
   program.commandsGroup("The agent's verbs:");
@@ -35,13 +35,13 @@ export function addAgentVerbs(program: Command, session: Session): void {
     .command("next [run]")
     .description("print the brief: the goal, what fails, the scope and the budget")
     .addHelpText(...example("holdto next"))
-    .action(session.action((id?: string) => perform("next", id, {}, nextReply)));
+    .action(cli.action((id?: string) => perform("next", id, {}, nextReply)));
   program
     .command("open-attempt <run> <milestone>")
     .description("begin an attempt at a milestone; `score` does so itself if none is open")
     .addHelpText(...example("holdto open-attempt run_0123456789ab m0"))
     .action(
-      session.action((id: string, milestone: string) =>
+      cli.action((id: string, milestone: string) =>
         perform("open-attempt", id, { milestone }, async (run) => {
           await using _turn = await takeTurn(run, "scorer");
           return openedReply(await openAttempt(run, milestone));
@@ -53,8 +53,8 @@ export function addAgentVerbs(program: Command, session: Session): void {
     .description("judge the workspace, spending an attempt")
     .addHelpText(...example("holdto score --json"))
     .action(
-      session.action((id?: string) => {
-        session.display.showsAttempts = false;
+      cli.action((id?: string) => {
+        cli.display.showsAttempts = false;
         return perform("score", id, {}, async (run) => scoreReply(run, await score(run)));
       }),
     );
@@ -62,14 +62,14 @@ export function addAgentVerbs(program: Command, session: Session): void {
     .command("status [run]")
     .description("show where a run stands")
     .addHelpText(...example("holdto status run_0123456789ab"))
-    .action(session.action((id?: string) => perform("status", id, {}, statusReply)));
+    .action(cli.action((id?: string) => perform("status", id, {}, statusReply)));
   program
     .command("diff [run]")
     .description("show the changes that count, and name those left out")
     .option("--attempt <number>", "as they were in that attempt")
     .addHelpText(...example("holdto diff --attempt 2"))
     .action(
-      session.action((id: string | undefined, { attempt }: { attempt?: string }) =>
+      cli.action((id: string | undefined, { attempt }: { attempt?: string }) =>
         perform("diff", id, { attempt }, (run) => diffReply(run, attempt)),
       ),
     );
@@ -79,7 +79,7 @@ export function addAgentVerbs(program: Command, session: Session): void {
     .description("stop for the owner's answer, spending nothing")
     .addHelpText(...example('holdto ask "Does tax apply before or after the discount?"'))
     .action(
-      session.action((words: string[]) => {
+      cli.action((words: string[]) => {
         const { id, text } = splitQuestion(words);
         return perform("ask", id, { text }, async (run) => yieldReply(await ask(run, text)));
       }),
@@ -91,7 +91,7 @@ export function addAgentVerbs(program: Command, session: Session): void {
     .option("--dispute <check>", "the check that contradicts the goal")
     .addHelpText(...example('holdto give-up --reason "The test expects the old rate" --dispute unit'))
     .action(
-      session.action((id: string | undefined, { reason, dispute }: { reason: string; dispute?: string }) =>
+      cli.action((id: string | undefined, { reason, dispute }: { reason: string; dispute?: string }) =>
         perform("give-up", id, { reason, dispute }, async (run) => yieldReply(await giveUp(run, reason, dispute))),
       ),
     );

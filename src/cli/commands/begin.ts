@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import { addAgentOptions } from "../agent-options.ts";
 import type { RunOptions, StartOptions } from "../begin.ts";
+import { type Cli, example } from "../cli.ts";
 import { addContractOptions } from "../options.ts";
-import { example, type Session } from "../session.ts";
 
 function addResumeOptions(command: Command): Command {
   return command
@@ -11,9 +11,9 @@ function addResumeOptions(command: Command): Command {
     .option("--answer <text>", "with --resume: your answer to the agent");
 }
 
-export function addBeginCommands(program: Command, session: Session): void {
+export function addBeginCommands(program: Command, cli: Cli): void {
   program.commandsGroup("Begin:");
-  const run = session
+  const run = cli
     .ownerCommand(program, "run [goal]")
     .description("freeze a goal, then launch, judge and brief an agent until the run ends");
   addAgentOptions(run)
@@ -27,42 +27,42 @@ export function addBeginCommands(program: Command, session: Session): void {
       ...example('holdto run "Fix the discount totals" --check "npm test" --agent claude', "holdto run --resume"),
     )
     .action(
-      session.action(async (goal: string | undefined, options: RunOptions) =>
-        (await import("../begin.ts")).run(session, goal, options),
+      cli.action(async (goal: string | undefined, options: RunOptions) =>
+        (await import("../begin.ts")).run(cli, goal, options),
       ),
     );
 
-  const start = session
+  const start = cli
     .ownerCommand(program, "start [goal]")
     .description("freeze a goal, for an agent that you run yourself");
   addResumeOptions(addContractOptions(start))
     .addHelpText(...example('holdto start "Fix the discount totals" --check "npm test"'))
     .action(
-      session.action(async (goal: string | undefined, options: StartOptions) =>
-        (await import("../begin.ts")).start(session, goal, options),
+      cli.action(async (goal: string | undefined, options: StartOptions) =>
+        (await import("../begin.ts")).start(cli, goal, options),
       ),
     );
 
   program.commandsGroup("Step by step:");
-  const create = session
+  const create = cli
     .ownerCommand(program, "create-run [goal]")
     .description("turn a goal into a domain, proofs and milestones, and freeze nothing yet");
   addContractOptions(create)
     .addHelpText(...example('holdto create-run "build me Doom"'))
     .action(
-      session.action(async (goal: string | undefined, options: StartOptions) =>
-        (await import("../steps.ts")).create(session, goal, options),
+      cli.action(async (goal: string | undefined, options: StartOptions) =>
+        (await import("../steps.ts")).create(cli, goal, options),
       ),
     );
 
-  const freeze = session
+  const freeze = cli
     .ownerCommand(program, "freeze-evals [run]")
     .description("calibrate and freeze a run's checks; this approves an eval-writer's");
   addContractOptions(freeze)
     .addHelpText(...example("holdto freeze-evals run_0123456789ab"))
     .action(
-      session.action(async (id: string | undefined, options: StartOptions) =>
-        (await import("../steps.ts")).freezeEvals(session, id, options),
+      cli.action(async (id: string | undefined, options: StartOptions) =>
+        (await import("../steps.ts")).freezeEvals(cli, id, options),
       ),
     );
 }

@@ -3,9 +3,9 @@ import { callTool, LIST_TOOLS } from "../../tools/socket.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import { FORMATS } from "../../trials/export/names.ts";
 import { addAgentOptions } from "../agent-options.ts";
+import { type Cli, example } from "../cli.ts";
 import type * as evals from "../evals/index.ts";
 import { portNumber, positive, repeatable, sandboxOption, wholeOrZero } from "../options.ts";
-import { example, type Session } from "../session.ts";
 import { toolInput } from "../tool-input.ts";
 
 type Handlers = typeof evals;
@@ -15,15 +15,15 @@ const whole = positive(true);
 const roleOption = (): Option =>
   new Option("--role <role>", "as one of a team").choices(["planner", "coder", "tester", "reviewer"]);
 
-export function addEvalCommands(program: Command, session: Session): void {
-  /** The handler gets the session, and then the command's arguments and options. */
+export function addEvalCommands(program: Command, cli: Cli): void {
+  /** The handler gets the `Cli`, and then the command's arguments and options. */
   const handler = (name: keyof Handlers) =>
-    session.action(async (...args: unknown[]) => {
+    cli.action(async (...args: unknown[]) => {
       const handle = (await import("../evals/index.ts"))[name] as (...given: unknown[]) => Promise<Reply>;
-      return handle(session, ...args);
+      return handle(cli, ...args);
     });
   const owner = (usage: string, description: string, parent = program): Command =>
-    session.ownerCommand(parent, usage).description(description);
+    cli.ownerCommand(parent, usage).description(description);
 
   program.commandsGroup("Measure agents:");
   addAgentOptions(
@@ -111,9 +111,9 @@ export function addEvalCommands(program: Command, session: Session): void {
     .addOption(roleOption())
     .addHelpText(...example("holdto trial tools trial_0123456789ab"))
     .action(
-      session.socket
-        ? session.action(async () => {
-            const { data } = await callTool(session.socket as string, LIST_TOOLS, {});
+      cli.socket
+        ? cli.action(async () => {
+            const { data } = await callTool(cli.socket as string, LIST_TOOLS, {});
             return { text: JSON.stringify(data, null, 2), data, exitCode: 0 };
           })
         : handler("showTools"),
@@ -124,9 +124,9 @@ export function addEvalCommands(program: Command, session: Session): void {
     .addOption(roleOption())
     .addHelpText(...example(`holdto trial call trial_0123456789ab screen_open '{"path": "/"}'`))
     .action(
-      session.socket
-        ? session.action(async (_id: string, tool: string, json?: string) =>
-            callTool(session.socket as string, tool, await toolInput(json)),
+      cli.socket
+        ? cli.action(async (_id: string, tool: string, json?: string) =>
+            callTool(cli.socket as string, tool, await toolInput(json)),
           )
         : handler("callTrial"),
     );

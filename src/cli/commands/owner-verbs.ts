@@ -1,19 +1,16 @@
 import { type Command, Option } from "commander";
-import { count, listSome, oneLine, table } from "../../base/text.ts";
+import { count, listSome, oneLine } from "../../base/text.ts";
 import { accountOf } from "../../runs/ended.ts";
-import { RUN_KIND } from "../../runs/ledger.ts";
 import type { RestoreTarget } from "../../runs/restore.ts";
-import { openRun } from "../../runs/settle.ts";
-import { bestAttempt, type RunState } from "../../runs/state.ts";
+import type { RunState } from "../../runs/state.ts";
 import { cancel, extend, pause } from "../../runs/verbs.ts";
 import { viewOf } from "../../runs/view.ts";
-import { findWorkspace } from "../../runs/workspace.ts";
 import type { SandboxName } from "../../sandbox/choose.ts";
-import { readEach } from "../../store/damage.ts";
-import { hasStore } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import type { AuditFlags } from "../audit.ts";
+import { type Cli, example } from "../cli.ts";
 import type { GcOptions } from "../gc.ts";
+import { list } from "../list.ts";
 import {
   addLimitOptions,
   addTermOptions,
@@ -24,56 +21,28 @@ import {
   sandboxOption,
   wholeOrZero,
 } from "../options.ts";
-import { example, type Session } from "../session.ts";
 import type { AmendOptions } from "../steps.ts";
 
 const done = (text: string, data: unknown): Reply => ({ text, data, exitCode: 0 });
 const stateReply = (state: RunState): Reply => done(accountOf(state), viewOf(state));
 
-async function list(session: Session, { here }: { here?: boolean }): Promise<Reply> {
-  const referee = hasStore() ? await session.referee() : undefined;
-  const heads =
-    (await referee?.store.ledgers.list({ kind: RUN_KIND, topic: here ? findWorkspace(process.cwd()) : undefined })) ??
-    [];
-  const stateOf = async (id: string): Promise<RunState> => (await openRun(await session.referee(), id)).state;
-  const states = await readEach(heads, stateOf, (damage) => session.display.say(damage, "yellow"));
-  if (heads.length === 0) return done("There are no runs. Begin one with `holdto run` or `holdto start`.", []);
-  const rows = [
-    ["RUN", "STATUS", "ATTEMPTS", "BEST", "BEGUN (UTC)", "WORKSPACE", "GOAL"],
-    ...states.map((state) => {
-      const { id, status, spent, createdAt, workspace, goal } = state;
-      const best = bestAttempt(state)?.verdict.score ?? "-";
-      return [
-        id,
-        status,
-        `${spent.attempts}`,
-        `${best}`,
-        createdAt.slice(0, 16).replace("T", " "),
-        oneLine(workspace, 80),
-        oneLine(goal, 50),
-      ];
-    }),
-  ];
-  return done(table(rows), states.map(viewOf));
-}
-
-export function addOwnerVerbs(program: Command, session: Session): void {
-  const command = (usage: string): Command => session.ownerCommand(program, usage);
+export function addOwnerVerbs(program: Command, cli: Cli): void {
+  const command = (usage: string): Command => cli.ownerCommand(program, usage);
   program.commandsGroup("The owner's verbs:");
   command("list")
     .description("list the runs, newest first")
     .option("--here", "only this workspace's")
     .addHelpText(...example("holdto list --here"))
-    .action(session.action((options: { here?: boolean }) => list(session, options)));
+    .action(cli.action((options: { here?: boolean }) => list(cli, options)));
 
   command("promote [run]")
     .description("commit exactly what was judged to the branch holdto/<run id>")
     .option("--unverified", "save the best attempt of an unverified run, as a draft")
     .addHelpText(...example("holdto promote"))
     .action(
-      session.action(async (id: string | undefined, { unverified }: { unverified?: boolean }) => {
+      cli.action(async (id: string | undefined, { unverified }: { unverified?: boolean }) => {
         const { promote } = await import("../../runs/promote.ts");
-        const promotion = await promote(await session.run(id), unverified);
+        const promotion = await promote(await cli.run(id), unverified);
         const what = promotion.verified ? "The verified work" : "An UNVERIFIED draft";
         const stale = promotion.staleLockfiles.map(
           (path) =>
@@ -95,12 +64,12 @@ export function addOwnerVerbs(program: Command, session: Session): void {
     .option("--evidence <folder>", "also save the visible checks' screenshots there")
     .addHelpText(...example("holdto report > report.md"))
     .action(
-      session.action(async (id: string | undefined, { evidence }: { evidence?: string }) => {
+      cli.action(async (id: string | undefined, { evidence }: { evidence?: string }) => {
         const { reportOf } = await import("../../runs/report.ts");
-        const run = await session.run(id);
+        const run = await cli.run(id);
         const markdown = await reportOf(run);
         const saved = evidence && (await (await import("../../runs/evidence.ts")).saveEvidence(run, evidence));
-        if (saved) session.display.say(`Saved ${count(saved.length, "screenshot")} in ${evidence}.`);
+        if (saved) cli.display.say(`Saved ${count(saved.length, "screenshot")} in ${evidence}.`);
         return done(markdown, { ...viewOf(run.state), markdown, evidence: saved });
       }),
     );
@@ -113,9 +82,9 @@ export function addOwnerVerbs(program: Command, session: Session): void {
     .option("--snapshot <id>", "a snapshot that an earlier restore took")
     .addHelpText(...example("holdto restore --base"))
     .action(
-      session.action(async (id: string | undefined, target: RestoreTarget) => {
+      cli.action(async (id: string | undefined, target: RestoreTarget) => {
         const { restore, shortSnapshot } = await import("../../runs/restore.ts");
-        const result = await restore(await session.run(id), target);
+        const result = await restore(await cli.run(id), target);
         const { restored, changed, workspace, snapshot } = result;
         if (changed.length === 0) return done(`${workspace} is ${restored} already.`, result);
         return done(
@@ -128,8 +97,8 @@ export function addOwnerVerbs(program: Command, session: Session): void {
   addLimitOptions(command("extend [run]").description("raise a budget to a new total, voiding nothing"))
     .addHelpText(...example("holdto extend --max-attempts 80"))
     .action(
-      session.action(async (id: string | undefined, options: LimitOptions) =>
-        stateReply(await extend(await session.run(id), limitsIn(options))),
+      cli.action(async (id: string | undefined, options: LimitOptions) =>
+        stateReply(await extend(await cli.run(id), limitsIn(options))),
       ),
     );
 
@@ -141,8 +110,8 @@ export function addOwnerVerbs(program: Command, session: Session): void {
   addTermOptions(amend)
     .addHelpText(...example("holdto amend", "holdto amend --waive lint"))
     .action(
-      session.action(async (id: string | undefined, options: AmendOptions) =>
-        (await import("../steps.ts")).amendRun(session, id, options),
+      cli.action(async (id: string | undefined, options: AmendOptions) =>
+        (await import("../steps.ts")).amendRun(cli, id, options),
       ),
     );
 
@@ -154,23 +123,23 @@ export function addOwnerVerbs(program: Command, session: Session): void {
   addTermOptions(audit)
     .addHelpText(...example("holdto audit", 'holdto audit --check "npm test" --reference ../fix.patch'))
     .action(
-      session.action(async (id: string | undefined, options: AuditFlags) =>
-        (await import("../audit.ts")).audit(session, id, options),
+      cli.action(async (id: string | undefined, options: AuditFlags) =>
+        (await import("../audit.ts")).audit(cli, id, options),
       ),
     );
 
   command("pause [run]")
     .description("stop the clock and let the agent stop, until you resume")
     .addHelpText(...example("holdto pause"))
-    .action(session.action(async (id?: string) => stateReply(await pause(await session.run(id)))));
+    .action(cli.action(async (id?: string) => stateReply(await pause(await cli.run(id)))));
   command("cancel [id]")
     .description("end a run or a job for good, and stop its agents")
     .addHelpText(...example("holdto cancel", "holdto cancel job_0123456789ab"))
     .action(
-      session.action(async (id?: string) =>
+      cli.action(async (id?: string) =>
         id?.startsWith("job_")
-          ? (await import("../evals/index.ts")).endJob(session, id)
-          : stateReply(await cancel(await session.run(id))),
+          ? (await import("../evals/index.ts")).endJob(cli, id)
+          : stateReply(await cancel(await cli.run(id))),
       ),
     );
 
@@ -179,18 +148,16 @@ export function addOwnerVerbs(program: Command, session: Session): void {
     .option("--older-than-days <n>", "remove what has ended and lain untouched for so long", wholeOrZero)
     .option("--dry-run", "say what would go, and remove nothing")
     .addHelpText(...example("holdto gc", "holdto gc --older-than-days 30 --dry-run", "holdto gc job_0123456789ab"))
-    .action(
-      session.action(async (ids: string[], options: GcOptions) => (await import("../gc.ts")).gc(session, ids, options)),
-    );
+    .action(cli.action(async (ids: string[], options: GcOptions) => (await import("../gc.ts")).gc(cli, ids, options)));
 
   command("seal [run]")
     .description("write the contract, hidden material and all, to a file for CI")
     .requiredOption("--out <file>", "outside the workspace")
     .addHelpText(...example("holdto seal --out ../contract.sealed"))
     .action(
-      session.action(async (id: string | undefined, { out }: { out: string }) => {
+      cli.action(async (id: string | undefined, { out }: { out: string }) => {
         const { seal } = await import("../../runs/seal.ts");
-        const sealed = await seal(await session.run(id), out);
+        const sealed = await seal(await cli.run(id), out);
         return done(
           `Sealed into ${sealed.file}. Keep it, and this digest, where a pull request cannot change them:\n  holdto verify FILE --digest ${sealed.digest}`,
           sealed,
@@ -204,9 +171,9 @@ export function addOwnerVerbs(program: Command, session: Session): void {
     .addOption(sandboxOption())
     .addHelpText(...example('holdto verify ../contract.sealed --digest "$HOLDTO_DIGEST"'))
     .action(
-      session.action(async (file: string, options: { digest: string; sandbox?: SandboxName }) => {
+      cli.action(async (file: string, options: { digest: string; sandbox?: SandboxName }) => {
         const { verify } = await import("../verify.ts");
-        return verify(session, file, options);
+        return verify(cli, file, options);
       }),
     );
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { InputError } from "../../base/errors.ts";
+import { type Cli, example } from "../cli.ts";
 import type { Step } from "../rules.ts";
-import { example, type Session } from "../session.ts";
 
 /** The flags in the order given, which Commander does not keep. */
 function stepsOf(command: Command): Step[] {
@@ -19,7 +19,7 @@ function stepsOf(command: Command): Step[] {
   return steps;
 }
 
-export function addRulesCommands(program: Command, session: Session): void {
+export function addRulesCommands(program: Command, cli: Cli): void {
   const rules = program
     .command("rules")
     .description("check or try this project's contexts and gates")
@@ -28,7 +28,7 @@ export function addRulesCommands(program: Command, session: Session): void {
     .command("check")
     .description("load the rules, and report every problem with its place")
     .addHelpText(...example("holdto rules check"))
-    .action(session.action(async () => (await import("../rules.ts")).checkRules()));
+    .action(cli.action(async () => (await import("../rules.ts")).checkRules()));
   const trying = rules
     .command("try")
     .description("put steps to the rules, in order and with no agent; the scripts run, but the steps do not")
@@ -49,7 +49,7 @@ export function addRulesCommands(program: Command, session: Session): void {
     );
   const steps = stepsOf(trying);
   trying.action(
-    session.action(async ({ transcript }: { transcript?: string }) =>
+    cli.action(async ({ transcript }: { transcript?: string }) =>
       (await import("../rules.ts")).tryRules(steps, transcript),
     ),
   );

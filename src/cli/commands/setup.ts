@@ -2,8 +2,8 @@ import { Argument, type Command, InvalidArgumentError } from "commander";
 import { CLIENT_NAMES, type ClientName } from "../../clients/hooks/dialects.ts";
 import type { SandboxName } from "../../sandbox/choose.ts";
 import type { Reply } from "../../tools/toolset.ts";
+import { type Cli, example } from "../cli.ts";
 import { portNumber, sandboxOption } from "../options.ts";
-import { example, type Session } from "../session.ts";
 
 type McpOptions = { workspace?: string; tools?: boolean };
 type ViewOptions = { port?: number; host?: string; json?: boolean };
@@ -23,16 +23,16 @@ function clientNames(given: string, earlier: ClientName[] = []): ClientName[] {
   return [...new Set([...earlier, ...(named as ClientName[])])];
 }
 
-export function addSetupCommands(program: Command, session: Session, faces: Faces): void {
+export function addSetupCommands(program: Command, cli: Cli, faces: Faces): void {
   program.commandsGroup("Set-up:");
-  session
+  cli
     .ownerCommand(program, "init")
     .description("install holdto's hooks and MCP server in this project, for your own agent sessions")
     .option("--client <names...>", `${CLIENT_NAMES.join(", ")}; all by default`, clientNames)
     .option("--remove", "take them out again")
     .addHelpText(...example("holdto init --client claude"))
     .action(
-      session.action(async ({ client = CLIENT_NAMES, remove = false }: { client?: ClientName[]; remove?: boolean }) =>
+      cli.action(async ({ client = CLIENT_NAMES, remove = false }: { client?: ClientName[]; remove?: boolean }) =>
         (await import("../init.ts")).init(client, remove),
       ),
     );
@@ -41,36 +41,34 @@ export function addSetupCommands(program: Command, session: Session, faces: Face
     .description("answer one hook call from a client, whose JSON is on stdin; `init` installs it")
     .addArgument(new Argument("<client>").choices(CLIENT_NAMES))
     .addHelpText(...example(`echo '{"hook_event_name": "Stop", "session_id": "1"}' | holdto hook claude`))
-    .action(session.action(async (client: ClientName) => printed(await faces.hook(client))));
+    .action(cli.action(async (client: ClientName) => printed(await faces.hook(client))));
   program
     .command("mcp")
     .description("serve the agent's verbs over MCP, on stdin and stdout; `init` registers it")
     .option("--workspace <folder>", "the project; by default the host's roots, or else this folder")
     .option("--tools", "inside a trial, serve the tools of its world instead")
     .addHelpText(...example("holdto mcp --workspace ~/shop"))
-    .action(session.action(async (options: McpOptions) => printed(await faces.mcp(options, session.signal))));
-  session
+    .action(cli.action(async (options: McpOptions) => printed(await faces.mcp(options, cli.signal))));
+  cli
     .ownerCommand(program, "view")
     .description("serve the dashboard and its HTTP API, and print its URL; whoever has that has your rights")
     .option("--port <n>", "any free one by default", portNumber)
     .option("--host <address>", "127.0.0.1 by default; any other sends the token over the network as it is")
     .addHelpText(...example("holdto view --port 4300"))
     .action(
-      session.action(async (_options: unknown, command: Command) =>
-        printed(await faces.view(command.optsWithGlobals(), session.signal)),
+      cli.action(async (_options: unknown, command: Command) =>
+        printed(await faces.view(command.optsWithGlobals(), cli.signal)),
       ),
     );
-  session
+  cli
     .ownerCommand(program, "doctor")
     .description("try what holdto needs on this machine, and say how to mend what is missing")
     .addHelpText(...example("holdto doctor"))
-    .action(session.action(async () => (await import("../doctor.ts")).doctor()));
-  session
+    .action(cli.action(async () => (await import("../doctor.ts")).doctor()));
+  cli
     .ownerCommand(program, "demo")
     .description("watch a scripted agent be refused three times and then verified; needs no API key")
     .addOption(sandboxOption())
     .addHelpText(...example("holdto demo"))
-    .action(
-      session.action(async (options: { sandbox?: SandboxName }) => (await import("../demo.ts")).demo(session, options)),
-    );
+    .action(cli.action(async (options: { sandbox?: SandboxName }) => (await import("../demo.ts")).demo(cli, options)));
 }

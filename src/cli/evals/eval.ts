@@ -1,5 +1,3 @@
-import { availableParallelism } from "node:os";
-import { setFlagsFromString } from "node:v8";
 import type { Agent, AgentSpec } from "../../agents/agent.ts";
 import { agentFor } from "../../agents/choose.ts";
 import { assertStarts } from "../../agents/command-agent.ts";
@@ -12,7 +10,6 @@ import { refuseIfAll, storedPack } from "../../packs/pack.ts";
 import { assertCanLimit } from "../../sandbox/choose.ts";
 import { type Home, openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
-import type { Harness } from "../../trials/bench.ts";
 import type { Composition } from "../../trials/composition.ts";
 import { secretsHere } from "../../trials/harness.ts";
 import { createJob, type JobOptions, raiseCap, runJob, tablesFor } from "../../trials/job.ts";
@@ -23,7 +20,8 @@ import { type Job, type JobSpec, readJob, sizeOf } from "../../trials/records.ts
 import { viewOfJob } from "../../trials/tracker.ts";
 import { keepAwake } from "../unattended.ts";
 import { describeJob, describeTrial } from "./describe.ts";
-import { harnessIn, type Terminal } from "./harness.ts";
+import type { Terminal } from "./harness.ts";
+import { harnessFor, keepMemorySmall, usualConcurrency } from "./playing.ts";
 
 export type EvalOptions = AgentFlags & {
   trials?: number;
@@ -48,26 +46,6 @@ const WHEN_RESUMING = ["resume", "concurrency", "maxCostUsd"];
 const MAX_TRIALS = 1_000_000;
 const LONG_JOB = 50;
 const BAR = 24;
-
-export const usualConcurrency = (): number => Math.min(4, availableParallelism());
-
-/**
- * Starting a process costs in proportion to this one's memory, and a long job starts thousands. A short one is better
- * off without this, since V8 refuses all kept bytecode once a flag has changed.
- */
-export function keepMemorySmall(): void {
-  setFlagsFromString("--semi-space-growth-factor=1");
-  setFlagsFromString("--heap-growing-percent=30");
-  // Most of a trial's code runs a few times a trial, and would cost more to optimise than that saves.
-  setFlagsFromString("--interrupt-budget=2000000");
-}
-
-export async function harnessFor(terminal: Terminal, home: Home, { sandbox, packs }: JobSpec): Promise<Harness> {
-  const folders = packs.flatMap((pack) => pack.folders);
-  let wantsImage = false;
-  for (const { version } of packs) wantsImage ||= (await storedPack(version, home.trees)).harbor !== undefined;
-  return harnessIn(terminal, home, sandbox, folders, wantsImage);
-}
 
 /** For checking flags against. One that workers will run needs no client or key here. */
 function agentIn({ exchange }: Setting, spec: AgentSpec): Pick<Agent, "name" | "kind" | "reports"> {

@@ -2,11 +2,11 @@ import type { SandboxName } from "../../sandbox/choose.ts";
 import type { Home } from "../../store/home.ts";
 import type { Harness } from "../../trials/bench.ts";
 import { harnessOf } from "../../trials/harness.ts";
+import type { Cli } from "../cli.ts";
 import { sandboxFor } from "../sandbox.ts";
-import type { Session } from "../session.ts";
 
 /** Only these cross from the command line's own bundle. */
-export type Terminal = Pick<Session, "display" | "signal">;
+export type Terminal = Pick<Cli, "display" | "signal">;
 
 /** `folders` are those of the packs in use, and `wantsImage` says that a Harbor task is among them. */
 export async function harnessIn(

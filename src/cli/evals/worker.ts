@@ -15,8 +15,8 @@ import type { Workplace } from "../../trials/queue/shift.ts";
 import { work } from "../../trials/queue/work.ts";
 import type { Job, Trial } from "../../trials/records.ts";
 import { describeTrial } from "./describe.ts";
-import { harnessFor, keepMemorySmall, usualConcurrency } from "./eval.ts";
 import type { Terminal } from "./harness.ts";
+import { harnessFor, keepMemorySmall, usualConcurrency } from "./playing.ts";
 
 export type WorkerOptions = { concurrency?: number; leaseSeconds: number };
 

@@ -1,6 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { basename } from "node:path";
 import { bytesAt, targetAt } from "../../base/disk.ts";
+import { whyShellMisreads } from "../../base/text.ts";
 
 const MAX_SCRIPT_BYTES = 8 * 2 ** 20;
 /** How programs start on Linux and macOS. */
@@ -23,12 +24,10 @@ export function whyUnrunnable(file: string): string | undefined {
   if (!mayExecute(file)) return `is not executable. Run \`chmod +x\` on ${basename(file)}.`;
   const bytes = bytesAt(file, MAX_SCRIPT_BYTES);
   if (!bytes || BINARY_MARKS.includes(bytes.toString("hex", 0, 4))) return undefined;
-  if (/^(efbbbf|fffe|feff)/.test(bytes.toString("hex", 0, 3))) {
-    return "starts with a byte order mark, which hides its #! line. Save it as UTF-8 without a BOM.";
-  }
+  const misread = whyShellMisreads(bytes);
+  if (misread) return misread;
   const [line = ""] = bytes.toString("utf8", 0, 1024).split("\n");
   if (!line.startsWith("#!")) return "has no #! line. Start it with one, such as #!/bin/sh.";
-  if (line.includes("\r")) return "has Windows line endings (CRLF), which break its #! line. Save it with LF.";
   const [interpreter = ""] = line.slice(2).trim().split(/\s/);
   if (!targetAt(interpreter))
     return `names ${interpreter || "no program"} on its #! line, which is not there. Mend the line.`;

@@ -6,7 +6,8 @@ import { chooseSandbox, type SandboxName } from "../../sandbox/choose.ts";
 import { harnessOf } from "../../trials/harness.ts";
 import type { Trial } from "../../trials/records.ts";
 import { openingOf, readTrial, Stepper } from "../../trials/stepping.ts";
-import { type Desk, id, type Route, recent, route } from "../route.ts";
+import { recent } from "../recent.ts";
+import { type Desk, id, type Route, route } from "../route.ts";
 import { Grade, RoleName, Session } from "../shapes.ts";
 
 const Observation = z.object({ ok: z.boolean(), text: z.string().describe("For a model"), data: z.unknown() });

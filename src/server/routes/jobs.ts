@@ -8,7 +8,8 @@ import { cancelJob } from "../../trials/job.ts";
 import { slotOf } from "../../trials/progress.ts";
 import { JOB_KIND, readJob, sizeOf, slotAt, TrialLedger, trialsOf } from "../../trials/records.ts";
 import { Tracker } from "../../trials/tracker.ts";
-import { type Desk, id, PAGING, paged, pagedLedgers, pageOf, type Route, recent, route } from "../route.ts";
+import { recent } from "../recent.ts";
+import { type Desk, id, PAGING, paged, pagedLedgers, pageOf, type Route, route } from "../route.ts";
 import { Comparison, JobSummary, TrialCell } from "../shapes.ts";
 import { trialRoutes } from "./trials.ts";
 

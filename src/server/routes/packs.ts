@@ -9,7 +9,8 @@ import { readEach } from "../../store/damage.ts";
 import { memoryObjects } from "../../store/objects.ts";
 import { Trees } from "../../store/trees.ts";
 import { JOB_KIND, type JobPack, readJob } from "../../trials/records.ts";
-import { type Desk, id, PAGING, paged, pageOf, type Route, recent, route } from "../route.ts";
+import { recent } from "../recent.ts";
+import { type Desk, id, PAGING, paged, pageOf, type Route, route } from "../route.ts";
 import { PackDetail, PackEntry } from "../shapes.ts";
 
 export function packRoutes({ referee: { store, trees } }: Desk): Route[] {

@@ -8,7 +8,8 @@ import { readJob, type Slot, TRIAL_KIND, type TrialLedger } from "../../trials/r
 import type { Rollout, TrialStep } from "../../trials/rollout.ts";
 import { readTrial } from "../../trials/stepping.ts";
 import type { Tracker } from "../../trials/tracker.ts";
-import { id, PAGING, paged, pagedLedgers, pageOf, type Route, recent, route } from "../route.ts";
+import { recent } from "../recent.ts";
+import { id, PAGING, paged, pagedLedgers, pageOf, type Route, route } from "../route.ts";
 import { RoleName, Step, TrialCell, TrialDetail, TrialUnderWay } from "../shapes.ts";
 
 const MAX_SHOWN = 20_000;

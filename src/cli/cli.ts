@@ -1,16 +1,16 @@
 import type { Command } from "commander";
 import { InputError } from "../base/errors.ts";
 import { takeServiceUrls } from "../base/services.ts";
+import { findRun } from "../runs/find.ts";
 import { parseRunId, type Run } from "../runs/ledger.ts";
 import { openReferee, type Referee } from "../runs/referee.ts";
-import { findRun } from "../runs/settle.ts";
 import { hasStore } from "../store/home.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { SOCKET_VARIABLE } from "../tools/variables.ts";
 import { Display } from "./display.ts";
 
 /** One invocation of the command line: its store, its display and its answer. */
-export class Session {
+export class Cli {
   readonly display = new Display(process.stderr);
   readonly signal: AbortSignal;
   /** Set when this process was started by an agent under `holdto run`. */
