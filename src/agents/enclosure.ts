@@ -49,12 +49,23 @@ const CONTROL = "/run/holdto";
 const OWN_HOME = "/run/holdto-home";
 const SESSIONS = "/run/holdto-sessions";
 
+/** Where a file is named, and where it really is. */
+const placesOf = (file: string): string[] =>
+  existsSync(file) ? [join(realPath(dirname(file)), file.slice(dirname(file).length)), realPath(file)] : [];
+
+const placesByPath = new Map<string | undefined, string[]>();
+
+/** Those of holdto, Node and the folders on PATH, which a job would otherwise look up for each trial. */
+function ownPlaces(path: string | undefined): string[] {
+  if (!placesByPath.has(path))
+    placesByPath.set(path, [packageFile(""), process.execPath, ...pathFolders(path)].flatMap(placesOf));
+  return placesByPath.get(path) as string[];
+}
+
 /** The folder of each file that would otherwise be missing: a script has its helpers beside it, and a program its libraries. */
 function keptVisible(files: string[], { sandbox, workspace, shownAt = workspace, secrets }: Place): Mount[] {
   const emptied = sandbox.keepsPaths ? EMPTIED : temporaryRoots();
-  const places = [...new Set(files)]
-    .filter((file) => existsSync(file))
-    .flatMap((file) => [join(realPath(dirname(file)), file.slice(dirname(file).length)), realPath(file)]);
+  const places = [...new Set(files.flatMap(placesOf)), ...ownPlaces(process.env.PATH)];
   const isNear = (path: string): boolean => emptied.some((root) => isWithin(root, path));
   const wanted = places
     .filter(isNear)
@@ -101,7 +112,6 @@ export async function openEnclosure(place: Place, all: Needs): Promise<Enclosure
   if (control) opening.use(await serveTools(toolset, control));
   const own = opening.use(spareFolder(place.scratch)).path;
 
-  const tools = [...uses, packageFile(""), process.execPath, ...pathFolders(process.env.PATH)];
   const shownAt = (sandbox.keepsPaths && place.shownAt) || workspace;
   const moved = (mount: Mount): Mount =>
     isWithin(workspace, mount.target) ? { ...mount, target: shownAt + mount.target.slice(workspace.length) } : mount;
@@ -112,7 +122,7 @@ export async function openEnclosure(place: Place, all: Needs): Promise<Enclosure
         ? [{ mode: "private", layers: [], target: OWN_HOME }]
         : bareHome();
   const enclosure = sandbox.isolates
-    ? [...keptVisible(tools, place), ...home(), ...workspaceMounts(place, own, opening).map(moved)]
+    ? [...keptVisible(uses, place), ...home(), ...workspaceMounts(place, own, opening).map(moved)]
     : [];
   const isMoved = sandbox.isolates && !sandbox.keepsPaths;
   // The workspace cannot be laid over the folder that it stands for, so that is hidden.

@@ -62,7 +62,8 @@ export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
   const ground = { ...groundOf(frozen), compilerMounts: warm?.mounts };
   await using staging = new Cleanup();
   const folder = staging.use(spareFolder(lab.scratch)).path;
-  let layers = await layersOf(lab, contract.base, subject, join(folder, "changes"), host.noRepository);
+  const changes = staging.use(spareFolder(lab.scratch)).path;
+  let layers = await layersOf(lab, contract.base, subject, changes, host.noRepository);
   // On top, so that nothing in the tree can stand in for a dependency.
   const dependencies = host.dependencies.paths.length > 0 ? [host.dependencies.layer] : [];
   layers.push(...dependencies);

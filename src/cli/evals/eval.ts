@@ -9,6 +9,8 @@ import { loadPacks } from "../../packs/load.ts";
 import { refuseIfAll, storedPack } from "../../packs/pack.ts";
 import { assertCanLimit } from "../../sandbox/choose.ts";
 import { type Home, openHome } from "../../store/home.ts";
+import { Trees } from "../../store/trees.ts";
+import { writingBehind } from "../../store/write-behind.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import type { Composition } from "../../trials/composition.ts";
 import { secretsHere } from "../../trials/harness.ts";
@@ -160,7 +162,9 @@ export async function evaluate(terminal: Terminal, references: string[], options
   if (queue && options.concurrency !== undefined)
     throw new InputError("With HOLDTO_REDIS_URL the workers play the trials. Give --concurrency to `holdto worker`.");
   const onOutage = (news: string): void => terminal.display.say(news, "yellow");
-  await using home = await openHome(undefined, { onOutage, signal: terminal.signal });
+  await using opened = await openHome(undefined, { onOutage, signal: terminal.signal });
+  const store = writingBehind(opened.store);
+  const home = { ...opened, store, trees: new Trees(store.objects) };
   using exchange = queue && (await openExchange(queue, onOutage));
   const { job, run } = await (options.resume === undefined ? begin : resume)(
     { terminal, home, exchange },

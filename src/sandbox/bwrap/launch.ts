@@ -1,5 +1,8 @@
 // From placements and a command to bubblewrap's arguments.
-import { Fault } from "../../base/errors.ts";
+import { readdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { entryAt } from "../../base/disk.ts";
+import { Fault, ifPresent } from "../../base/errors.ts";
 import { findProgram, isWithin } from "../../base/paths.ts";
 import { processTable, sendSignal } from "../../base/processes.ts";
 import type { Placement } from "../layout/view.ts";
@@ -21,8 +24,18 @@ const FLAGS = { read: "--ro-bind", write: "--bind", device: "--dev-bind", link: 
 /** Variables that would make the loader run a library in bubblewrap itself, outside the sandbox. */
 const steersLoader = (name: string): boolean => /^(LD_|GCONV_PATH$)/.test(name);
 
+/** Such as /mnt and /srv, which most machines have empty. To make one costs a fraction of what a bind does. */
+function isBareAtRoot({ source, target }: { source: string; target: string }): boolean {
+  if (source !== target || dirname(target) !== "/") return false;
+  const stats = entryAt(source);
+  // One that is a mount of its own may fill itself on demand.
+  if (!stats?.isDirectory() || stats.nlink > 2 || stats.dev !== entryAt("/")?.dev) return false;
+  return ifPresent(() => readdirSync(source))?.length === 0;
+}
+
 function optionsOf(placement: Placement): string[] {
   const { target } = placement;
+  if (placement.kind === "read" && isBareAtRoot(placement)) return ["--dir", target];
   if ("source" in placement) return [FLAGS[placement.kind], placement.source, target];
   if (placement.kind === "copied") return [];
   if (placement.kind === "masked file") return ["--ro-bind", "/dev/null", target];
@@ -60,10 +73,12 @@ export function launcherFor(
   const isRoot = ({ target }: Placement): boolean => target === "/";
   // Bubblewrap reads the whole table of mounts for each bind, and /sys brings a dozen of its own.
   const isLate = ({ target }: Placement): boolean => isWithin("/sys", target);
-  const mounted = (some: Placement[]): string[] => [
-    ...some.flatMap(optionsOf),
-    ...some.flatMap(({ kind, target }) => (kind === "masked folder" ? ["--remount-ro", target] : [])),
-  ];
+  // So does a remount. A mask is empty and the sandbox's own, so its mode will do where bubblewrap is new enough to set one.
+  const masksIn = (some: Placement[]): Placement[] => some.filter(({ kind }) => kind === "masked folder");
+  const mounted = (some: Placement[]): string[] =>
+    features.overlays
+      ? some.flatMap((each) => [...(each.kind === "masked folder" ? ["--perms", "0555"] : []), ...optionsOf(each)])
+      : [...some.flatMap(optionsOf), ...masksIn(some).flatMap(({ target }) => ["--remount-ro", target])];
   const prefix = [
     ...(typeof network === "string" ? [] : joinNetwork(network)),
     features.program,

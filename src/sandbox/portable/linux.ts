@@ -1,9 +1,9 @@
 // On Linux the library drives bubblewrap, and mounts each path at its own place only.
 import { Fault } from "../../base/errors.ts";
 import { shellQuote } from "../../base/text.ts";
-import { ordinaryIdFor, ordinaryPasswd } from "../bwrap/bwrap.ts";
 import type { BwrapFeatures } from "../bwrap/features.ts";
 import { endSandbox, identityOptions, joinNetwork } from "../bwrap/launch.ts";
+import { ordinaryIdFor, ordinaryPasswd } from "../bwrap/ordinary-user.ts";
 import type { Command, PlainSpec } from "../sandbox.ts";
 import type { Launcher } from "../supervise.ts";
 import type { Policy } from "./policy.ts";
@@ -22,7 +22,7 @@ export async function linuxLauncher(
     needsNetworkRestriction: network === "none",
     // Its filter would also cut off the referee's socket. The host's are masked by the policy.
     allowAllUnixSockets: true,
-    maskedFileBinds: id ? [{ realPath: "/etc/passwd", fakePath: ordinaryPasswd(folder) }] : [],
+    maskedFileBinds: id ? [{ realPath: "/etc/passwd", fakePath: ordinaryPasswd(`${folder}/passwd`) }] : [],
     // There is nothing to search for in an empty folder.
     ripgrepConfig: { command: "true" },
   };
