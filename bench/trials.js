@@ -6,6 +6,7 @@ import { childCpuMs, holdto, machine, median, scratchProject } from "./lib.js";
 import { AGENTS, writePacks } from "./packs.js";
 
 const [FEW, MANY] = [200, 2000];
+const ROUNDS = 3;
 const NODE_STARTS = 100;
 const TARGET = { isolated: 1, world: 0.1, growth: 1.25 };
 
@@ -41,12 +42,19 @@ function job(pack, agent, trials) {
   return { ms, megabytes: Number(readFileSync(join(root, "project/peak"), "utf8")) / 1024 };
 }
 
-function measure(pack, agent) {
+function round(pack, agent) {
   const before = nodeMs();
   const few = job(pack, agent, FEW);
   const between = nodeMs();
   const many = job(pack, agent, MANY);
-  const [ms, node] = [(many.ms - few.ms) / (MANY - FEW), median([before, between, nodeMs()])];
+  return { few, many, ms: (many.ms - few.ms) / (MANY - FEW), node: median([before, between, nodeMs()]) };
+}
+
+/** Reports the round with the median ratio. */
+function measure(pack, agent) {
+  const rounds = Array.from({ length: ROUNDS }, () => round(pack, agent));
+  const ratios = rounds.map(({ ms, node }) => ms / node);
+  const { few, many, ms, node } = rounds[ratios.indexOf(median(ratios))];
   const [ratio, growth] = [ms / node, many.megabytes / few.megabytes];
   console.log(
     `${pack}: ${ms.toFixed(1)} ms a trial, ${ratio.toFixed(2)} × node -e 0 (${node.toFixed(1)} ms; target ${TARGET[pack]})`,
@@ -54,6 +62,7 @@ function measure(pack, agent) {
   console.log(
     `  peak memory ${few.megabytes.toFixed(0)} MB for ${FEW} trials, and ${many.megabytes.toFixed(0)} MB for ${MANY}`,
   );
+  console.log(`  by round: ${ratios.map((each) => each.toFixed(2)).join(", ")}`);
   return ratio <= TARGET[pack] && growth <= TARGET.growth;
 }
 

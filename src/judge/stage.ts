@@ -9,6 +9,7 @@ import { type Check, decidesBeside, ownTrees } from "../contract/contract.ts";
 import { standingIn } from "../contract/scope.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
 import { writeTree } from "../store/checkout.ts";
+import { EMPTY_TREE } from "../store/trees.ts";
 import { baseCheckout, layersOf, plainCheckout } from "./checkouts.ts";
 import type { Host, Lab, Terms } from "./lab.ts";
 import { assertUnchanged } from "./outside-data.ts";
@@ -99,7 +100,7 @@ export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
 
   async function siteWith(under: Layer[], trees: Digest[], grants: Grants): Promise<Site> {
     const all = [...under];
-    for (const tree of trees) all.push(await checkoutOf(tree));
+    for (const tree of trees) if (tree !== EMPTY_TREE) all.push(await checkoutOf(tree));
     return siteOn({ ...ground, sources: [contract.base, ...trees] }, all, grants);
   }
 
