@@ -81,7 +81,8 @@ async function runnerFor(
   const { packs, player } = spec;
   const warn = (news: string): void => terminal.display.say(news, "yellow");
   if (!exchange) {
-    const harness = await harnessFor(terminal, home, spec);
+    const store = writingBehind(home.store);
+    const harness = await harnessFor(terminal, { ...home, store, trees: new Trees(store.objects) }, spec);
     assertCanLimit(harness.sandbox.name, player);
     const tables = await tablesFor(harness, packs, player);
     const refusals = [...tables.values()].map(({ bench }) => bench.refusal);
@@ -162,9 +163,7 @@ export async function evaluate(terminal: Terminal, references: string[], options
   if (queue && options.concurrency !== undefined)
     throw new InputError("With HOLDTO_REDIS_URL the workers play the trials. Give --concurrency to `holdto worker`.");
   const onOutage = (news: string): void => terminal.display.say(news, "yellow");
-  await using opened = await openHome(undefined, { onOutage, signal: terminal.signal });
-  const store = writingBehind(opened.store);
-  const home = { ...opened, store, trees: new Trees(store.objects) };
+  await using home = await openHome(undefined, { onOutage, signal: terminal.signal });
   using exchange = queue && (await openExchange(queue, onOutage));
   const { job, run } = await (options.resume === undefined ? begin : resume)(
     { terminal, home, exchange },
