@@ -15,28 +15,21 @@ import {
   statSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { attempt } from "./errors.ts";
 
 const MAX_PATH_LENGTH = 4096;
 const MAX_LINKS = 4;
 
-function quietly<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
-
-export const entryAt = (path: string): Stats | undefined => quietly(() => lstatSync(path, { throwIfNoEntry: false }));
-export const targetAt = (path: string): Stats | undefined => quietly(() => statSync(path, { throwIfNoEntry: false }));
-export const linkAt = (path: string): string | undefined => quietly(() => readlinkSync(path));
-export const isWritable = (path: string): boolean => quietly(() => accessSync(path, constants.W_OK) ?? true) ?? false;
-export const entriesIn = (path: string): Dirent[] => quietly(() => readdirSync(path, { withFileTypes: true })) ?? [];
+export const entryAt = (path: string): Stats | undefined => attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+export const targetAt = (path: string): Stats | undefined => attempt(() => statSync(path, { throwIfNoEntry: false }));
+export const linkAt = (path: string): string | undefined => attempt(() => readlinkSync(path));
+export const isWritable = (path: string): boolean => attempt(() => accessSync(path, constants.W_OK) ?? true) ?? false;
+export const entriesIn = (path: string): Dirent[] => attempt(() => readdirSync(path, { withFileTypes: true })) ?? [];
 
 /** Undefined for anything but a plain file, or a link to one, of at most `maxBytes`. */
 export function bytesAt(path: string, maxBytes: number): Buffer | undefined {
   if (!targetAt(path)?.isFile()) return undefined;
-  return quietly(() => {
+  return attempt(() => {
     const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
       const stats = fstatSync(descriptor);
@@ -50,7 +43,7 @@ export function bytesAt(path: string, maxBytes: number): Buffer | undefined {
 /** Where a write to the absolute `path` would land, also through a link to a file that is not there yet. */
 export function followLinks(path: string, links = 0): string {
   if (path.length > MAX_PATH_LENGTH || path === dirname(path)) return path;
-  const real = entryAt(path) && quietly(() => realpathSync.native(path));
+  const real = entryAt(path) && attempt(() => realpathSync.native(path));
   if (real) return real;
   const place = join(followLinks(dirname(path), links), basename(path));
   const link = links < MAX_LINKS && entryAt(place)?.isSymbolicLink() ? linkAt(place) : undefined;

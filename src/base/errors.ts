@@ -57,7 +57,7 @@ export function ifPresent<T>(read: () => T): T | undefined {
   }
 }
 
-/** The value, or undefined on any failure: for work that only saves time. */
+/** The value, or undefined on any failure: for work whose failure does not matter. */
 export function attempt<T>(work: () => T): T | undefined {
   try {
     return work();

@@ -2,11 +2,12 @@
 import { join } from "node:path";
 import { sha256 } from "../base/hash.ts";
 import { findUp, realPath, stateFolder } from "../base/paths.ts";
+import { cacheIn } from "../store/layout.ts";
 import { lookAhead } from "../store/stat-looks.ts";
 
 /** By workspace and not by run, so that it can be found before the store is open. */
 export function statIndexPath(home: string, workspace: string): string {
-  return join(home, "cache", `stat-${sha256(workspace)}`);
+  return join(cacheIn(home), `stat-${sha256(workspace)}`);
 }
 
 /** Begins looking for changed files, for a command that is about to read the workspace around `cwd`. */

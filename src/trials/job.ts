@@ -15,6 +15,7 @@ import { benchFor, type Harness } from "./bench.ts";
 import { playerFor } from "./player.ts";
 import {
   addToJob,
+  isSpent,
   type Job,
   type JobPack,
   type JobSpec,
@@ -100,9 +101,6 @@ export async function standingOf(store: Store, job: Job): Promise<Standing> {
   }
   return standing;
 }
-
-export const isSpent = ({ maxCostUsd }: Job, costUsd: number): boolean =>
-  maxCostUsd !== undefined && costUsd >= maxCostUsd;
 
 export function count(tally: Tally, { outcome }: Grade): void {
   tally.done++;

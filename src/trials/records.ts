@@ -105,6 +105,9 @@ export async function addToJob(store: Store, id: JobId, event: JobEvent): Promis
   while (!(await append(store, { id, kind: JOB_KIND, topic: "" }, (await store.ledgers.read(id)).length, event)));
 }
 
+export const isSpent = ({ maxCostUsd }: Job, costUsd: number): boolean =>
+  maxCostUsd !== undefined && costUsd >= maxCostUsd;
+
 export const sizeOf = ({ packs, seeds, trials }: JobSpec): number => packs.length * seeds * trials;
 
 /** Round by round, so that a job that is cut short has as many of each pack. */

@@ -5,7 +5,7 @@ import { type Pack, storedPack } from "../packs/pack.ts";
 import type { Home } from "../store/home.ts";
 import { leaseHolder } from "../store/lease.ts";
 import { nameOf } from "./player.ts";
-import { type Job, sizeOf, type Trial } from "./records.ts";
+import { isSpent, type Job, sizeOf, type Trial } from "./records.ts";
 import { type Interval, intervalOfMean, mean, passAtK, passHatK, sum, wilson } from "./statistics.ts";
 
 const IN_A_ROW = [
@@ -152,7 +152,7 @@ export async function addUp({ store, trees }: Home, job: Job, trials: TrialRow[]
     job.trials,
   );
   const planned = sizeOf(job);
-  const stopped = maxCostUsd !== undefined && costUsd >= maxCostUsd ? "exhausted" : "interrupted";
+  const stopped = isSpent(job, costUsd) ? "exhausted" : "interrupted";
   const ended = trials.length === planned ? "done" : job.cancelled ? "cancelled" : undefined;
   const status = ended ?? ((await leaseHolder(store, id))?.alive ? "running" : stopped);
   return {

@@ -12,12 +12,11 @@ import type { LoadedPack } from "../load.ts";
 import type { PackContent } from "../pack.ts";
 import { PackFileSchema } from "../schema.ts";
 import { settle, stepFolders } from "./settle.ts";
-import type { HarborTask } from "./task.ts";
+import { type HarborTask, SET_UP_SECONDS } from "./task.ts";
 import { readTaskFile } from "./task-file.ts";
 
 /** For a step whose agent has no time-out of its own. */
 const USUAL_AGENT_SECONDS = 3600;
-const SET_UP_SECONDS = 1800;
 /** What looks like a cache may be the matter of the task there. */
 const GIVEN_TO_AGENT = /^(environment|steps\/[^/]+\/workdir)\//;
 const CANARIES = /^(?:[ \t]*(?:#|<!--).*canary.*(?:\n|$)\s*)+/i;

@@ -2,6 +2,9 @@
 import type { Digest } from "../../base/hash.ts";
 import type { Healthcheck } from "./schema.ts";
 
+/** For a step's `setup.sh`, which has no time-out of its own. */
+export const SET_UP_SECONDS = 1800;
+
 export type Variables = Record<string, string>;
 
 /** The hosts that can be reached. */

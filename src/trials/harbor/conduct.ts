@@ -3,7 +3,7 @@ import type { Agent } from "../../agents/agent.ts";
 import { Cleanup, timerMs } from "../../base/concurrency.ts";
 import { Fault, PackFault } from "../../base/errors.ts";
 import { labFor } from "../../judge/lab.ts";
-import type { HarborTask, Reach, TaskStep } from "../../packs/harbor/task.ts";
+import { type HarborTask, type Reach, SET_UP_SECONDS, type TaskStep } from "../../packs/harbor/task.ts";
 import { entryOf, isLoopback } from "../../sandbox/gateway/hosts.ts";
 import type { Harness, Seat } from "../bench.ts";
 import { Outage, type Play, takeSession } from "../session.ts";
@@ -23,8 +23,6 @@ export type Setup = {
 
 /** `steps` are those that were graded. `cutShort` says why the others were not. */
 export type Conducted = { steps: Verified[]; cutShort?: string; throughProxy: boolean };
-
-const SET_UP_SECONDS = 1800;
 
 export const isOracle = ({ kind, name }: Agent): boolean => kind === "script" && name === "oracle";
 

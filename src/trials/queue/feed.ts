@@ -6,8 +6,8 @@ import { randomHex } from "../../base/hash.ts";
 import { packageVersion } from "../../base/paths.ts";
 import { oneLine } from "../../base/text.ts";
 import type { Store } from "../../store/store.ts";
-import { count, holdJob, isSpent, type JobOptions, type Standing, standingOf } from "../job.ts";
-import { type Job, readJob, sizeOf, slotAt, TrialLedger } from "../records.ts";
+import { count, holdJob, type JobOptions, type Standing, standingOf } from "../job.ts";
+import { isSpent, type Job, readJob, sizeOf, slotAt, TrialLedger } from "../records.ts";
 import { BEAT_MS, type Exchange, type Offer, type Presence, type Sender, waitOut } from "./exchange.ts";
 
 export type FeedOptions = Pick<JobOptions, "onProgress"> & {

@@ -6,8 +6,7 @@ import { redact } from "../../base/secrets.ts";
 import type { Store } from "../../store/store.ts";
 import type { Harness } from "../bench.ts";
 import { secretsHere } from "../harness.ts";
-import { isSpent } from "../job.ts";
-import { type Job, readJob, slotAt, type Trial, TrialLedger } from "../records.ts";
+import { isSpent, type Job, readJob, slotAt, type Trial, TrialLedger } from "../records.ts";
 import { abandonTrial, type Table, takeTrial } from "../take.ts";
 import { type Claim, type Exchange, type Offer, type Presence, type Receiver, waitOut } from "./exchange.ts";
 
