@@ -2,8 +2,11 @@
 export type Layer = string | { remove: string[] };
 
 export type Mount =
-  /** A host file or folder as it is. */
-  | { mode: "read" | "write"; source: string; target: string }
+  /**
+   * A host file or folder as it is. In a sandbox that `hasOverlays`, a writable folder may have another `under` it, whose
+   * files show through and are copied into `source` when they are first changed.
+   */
+  | { mode: "read" | "write"; source: string; target: string; under?: string }
   /**
    * A writable folder whose writes never reach its layers; with no layers, an empty one.
    * A `large` one is never copied: where it would have to be, only its top level is writable.
@@ -98,6 +101,8 @@ export interface Sandbox<S extends Spec = Spec> {
   isolates: boolean;
   /** Whether `Instance.path` returns its argument. */
   keepsPaths: boolean;
+  /** A mount may have a folder `under` it. */
+  hasOverlays?: boolean;
   /** It cannot grant `notRoot`. */
   keepsRoot?: boolean;
   /** Its system view is an image's, so the host's toolchains are of no use in it. */

@@ -34,6 +34,7 @@ export function bwrapSandbox(features: BwrapFeatures, scratch: string): Sandbox<
     name: "bwrap",
     isolates: true,
     keepsPaths: true,
+    hasOverlays: features.overlays,
     open: (spec) => openInstance(spec, features, scratch),
     privateNetwork: () => openNetwork(features),
   };

@@ -1,4 +1,5 @@
 // What the back ends with mount namespaces share: from a spec to placements, and an instance around them.
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Cleanup, takingTurns } from "../../base/concurrency.ts";
 import { spareFolder } from "../../base/folders.ts";
@@ -29,6 +30,10 @@ export async function openLaidOut(spec: Spec, scratch: string, { overlay, runner
       const realised = await realise(mount, join(folder, `${index}`), keepWrites, overlay);
       privates.set(mount.target, realised);
       placements.push(...realised.placements);
+    } else if (mount.under) {
+      const upper = { path: mount.source, work: join(folder, `${index}`) };
+      mkdirSync(upper.work, { recursive: true, mode: 0o700 });
+      placements.push({ kind: "overlay", layers: [mount.under], upper, target: mount.target, mirrors: false });
     } else placements.push(placementOf(mount));
   }
   const run = runner(withMasks(spec, placements), folder);
