@@ -36,6 +36,7 @@ const APART = [
   "sucrase",
   "pg",
   "dockerfile-ast",
+  "@secretlint/secretlint-rule-preset-recommend",
 ];
 // So do these modules. Each has its own copy of what it imports, so only plain data may pass between them.
 const BUNDLES = {
@@ -65,6 +66,16 @@ const keepApart = (libraries) => ({
   },
 });
 
+// Four fifths of secretlint's rules are a reader of PKCS #12 files, loaded on demand by a rule that holdto does not use.
+const withoutPkcs12 = {
+  name: "without-pkcs12",
+  setup({ onResolve }) {
+    onResolve({ filter: /^\.\/index-/ }, ({ path, importer, kind }) =>
+      kind === "dynamic-import" && importer.includes("@secretlint") ? { path, external: true } : undefined,
+    );
+  },
+};
+
 const options = {
   ...COMMON_JS,
   metafile: true,
@@ -92,6 +103,7 @@ const [own, hook, libraries, kit] = await Promise.all([
     entryPoints: Object.fromEntries(APART.map((name) => [name, name])),
     outdir: join(DIST, "libraries"),
     mainFields: ["module", "main"],
+    plugins: [withoutPkcs12],
   }),
   buildKit(join(DIST, "kit")),
   buildApi(join(DIST, "api")),

@@ -12,6 +12,7 @@ const LAYERS = [
   ["judge", "agents", "worlds"],
   ["contract", "tools", "clients", "shell"],
   ["sandbox", "store"],
+  ["secrets"],
   ["base"],
 ];
 

@@ -1,0 +1,87 @@
+// Secrets in files. Source code is held to known values and the forms of real keys, so a made-up password is none.
+import { basename } from "node:path";
+import { bytesAt } from "../base/disk.ts";
+import { once } from "../base/once.ts";
+import { isDistinctive, isSecretName, snakeCase } from "../base/secrets.ts";
+import { isEnvFile } from "./env-files.ts";
+import { type Found, findKeys, findUrlPasswords, matchesOf } from "./patterns.ts";
+import { isPlaceholder, looksMadeUp } from "./placeholders.ts";
+import { Redactor } from "./redactor.ts";
+
+/** `value` is for comparing, and never for showing. */
+export type Finding = { line: number; kind: string; value: string };
+
+const MAX_SCANNED_BYTES = 50 * 2 ** 20;
+
+const KEY_STORE = /\.(p12|pfx|jks|keystore|kdbx)$/i;
+const CREDENTIALS =
+  /^(\.?credentials(\.\w+)?|\.git-credentials|[._]netrc|\.pgpass|\.npmrc|\.pypirc|secrets?\.(json|ya?ml|toml))$/i;
+const SETTINGS = /\.(jsonc?|ya?ml|toml|ini|cfg|conf|properties|tfvars|tfstate)$|^\.\w+rc$|^config$/i;
+const TEST_DATA = /(^|\/)(_*(tests?|specs?|fixtures?|mocks?|snapshots?)_*|testdata|examples?|docs?|locales?|i18n)\//i;
+
+const SETTING = /(?<![\w.-])([\w.-]{1,100})["']?[ \t]*[=:][ \t]*["']?(?:Bearer |Basic )?([^\s"',]+)/dg;
+const JSON_PRIVATE_KEY = /"private_?key"\s*:\s*"([^"]+)"/dgi;
+const NETRC_PASSWORD = /\bpassword[ \t]+(\S+)/dg;
+const PGPASS_PASSWORD = /^(?:[^:\n#]*:){4}(.+)$/dgm;
+const MADE_UP_HOST = /^@(localhost|127\.|[\w-]+(?![\w.-])|([\w.-]+\.)?(example(\.\w+)?|test|invalid|local)(?![\w.-]))/;
+
+function findSettings(path: string, text: string): Found[] {
+  const name = basename(path);
+  const holdsCredentials = isEnvFile(path) || CREDENTIALS.test(name);
+  if (!holdsCredentials && (!SETTINGS.test(name) || TEST_DATA.test(path))) return [];
+  const named = matchesOf(text, SETTING, ([, key = ""]) => key).filter(({ name }) => isSecretName(name));
+  // Elsewhere, "key" and "token" mostly name other things, and a package's version is no secret.
+  const isKey = ({ name, value }: Found): boolean =>
+    /(.KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_PAT|AUTHORIZATION)$/i.test(snakeCase(name)) &&
+    /^(?![\^~<>=v]*\d+\.\d)(?=.*\d)(?!\w+:).{12,}$/.test(value);
+  return [
+    ...named.filter((found) => isDistinctive(found.value) && (holdsCredentials || isKey(found))),
+    ...(/netrc$/.test(name) ? matchesOf(text, NETRC_PASSWORD, () => "password") : []),
+    ...(name === ".pgpass" ? matchesOf(text, PGPASS_PASSWORD, () => "password") : []),
+  ];
+}
+
+/** In the order of their lines. `path` is from the root of the project. */
+export function secretsInFile(path: string, bytes: Buffer, redactor: Redactor): Finding[] {
+  if (KEY_STORE.test(path)) return [{ line: 1, kind: "a key store", value: bytes.toString("base64", 0, 300) }];
+  const text = bytes.toString();
+  const isSource = !isEnvFile(path) && !CREDENTIALS.test(basename(path));
+  const isForRealHost = ({ start, value }: Found): boolean =>
+    !MADE_UP_HOST.test(text.slice(start + value.length, start + value.length + 300));
+  const suspects = [
+    ...findUrlPasswords(text).filter((found) => !isSource || isForRealHost(found)),
+    ...(path.endsWith(".json") ? matchesOf(text, JSON_PRIVATE_KEY, () => "private_key") : []),
+    ...findSettings(path, text),
+  ];
+  const as = (kind: (name: string) => string) => (found: Found) => ({ ...found, kind: kind(found.name) });
+  const all = [
+    ...redactor
+      .findKnown(text)
+      .filter(({ value }) => !isPlaceholder(value))
+      .map(as((name) => `the value of ${name}`)),
+    ...findKeys(text).map(as((name) => name.toLowerCase().replace("_", " "))),
+    ...suspects
+      .filter(({ value }) => !looksMadeUp(value) && !/^\$\w+$/.test(value))
+      .map(as((name) => (name === "URL_PASSWORD" ? "a password in a URL" : `a value for ${name}`))),
+  ].sort((a, b) => a.start - b.start);
+  let [line, lineEnd] = [1, text.indexOf("\n")];
+  return all.map(({ start, kind, value }) => {
+    for (; lineEnd >= 0 && lineEnd < start; lineEnd = text.indexOf("\n", lineEnd + 1)) line++;
+    return { line, kind, value };
+  });
+}
+
+/** A `.env` file is the user's own settings for this machine, so any value in it counts. */
+export const isFilledEnvFile = (path: string, bytes: Buffer): boolean =>
+  isEnvFile(path) && /^[ \t]*(export )?\w+[ \t]*=[ \t]*["']?[^\s"'#]/m.test(bytes.toString());
+
+const environmentOnly = once(() => new Redactor());
+
+/** False for a folder, and for a file that cannot be read or is over 50 MB. A link is followed. */
+export async function holdsSecret(file: string): Promise<boolean> {
+  const bytes = bytesAt(file, MAX_SCANNED_BYTES);
+  const name = basename(file);
+  return (
+    bytes !== undefined && (isFilledEnvFile(name, bytes) || secretsInFile(name, bytes, environmentOnly()).length > 0)
+  );
+}
