@@ -1,59 +1,129 @@
 // The agent gets the user's settings and login, in a copy. Earlier sessions are left out: they may quote hidden tests.
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, isAbsolute, join, relative } from "node:path";
 import picomatch from "picomatch";
 import type { Cleanup } from "../base/concurrency.ts";
-import { attempt, ifPresent } from "../base/errors.ts";
-import { isFolder, realPath } from "../base/paths.ts";
+import { entriesIn } from "../base/disk.ts";
+import { InputError } from "../base/errors.ts";
+import { tempFolder } from "../base/folders.ts";
+import { isWithin, realPath } from "../base/paths.ts";
 import { type Secrets, secretsIn } from "../base/secrets.ts";
-import { isRecord, parseJson } from "../base/text.ts";
-import type { Client, UserState } from "../clients/client.ts";
+import { isRecord, listSome, oneLine } from "../base/text.ts";
+import type { Client } from "../clients/client.ts";
 import { clients } from "../clients/index.ts";
+import { hostsOf } from "../clients/model-hosts.ts";
+import type { SettingsFilter } from "../clients/settings/filter.ts";
 import type { Mount } from "../sandbox/sandbox.ts";
-import { readPlainFile } from "../store/read-file.ts";
+import { shareLogins } from "./logins/share.ts";
+import { readLogin } from "./logins/tokens.ts";
+import { entryIn, layOut } from "./settings-copy.ts";
 
-const LOGIN_POLL_MS = 1000;
-const MAX_LOGIN_BYTES = 2 ** 20;
+/** Locks are other sessions', and backups and history hold what is filtered out of the files themselves. */
+const NEVER_COPIED = ["*.lock", "*.lock.*", "*.partial", "*.{bak,backup,orig,old,tmp}*", "*~", ".git"];
 
-const entriesOf = (folder: string): string[] => ifPresent(() => readdirSync(folder)) ?? [];
+export type ClientState = {
+  /** All of the client's that is under an otherwise empty home. */
+  mounts: Mount[];
+  env: Record<string, string>;
+  /** Those of the named MCP servers, as HOST:PORT. The login's are among the client's `modelHosts`. */
+  hosts: string[];
+  /** Host files and folders that the settings name, and that must be readable. */
+  uses: string[];
+};
 
-/** Renewing a login revokes the old one, so a renewed login must reach the user's own file. It is data, and never run. */
-function loginKeeper(copy: string, original: string): () => void {
-  let known = ifPresent(() => readFileSync(original, "utf8"));
-  return () => {
-    const now = readPlainFile(copy, MAX_LOGIN_BYTES)?.toString();
-    if (now === undefined || known === undefined || now === known) return;
-    const [before, after] = [parseJson(known), parseJson(now)];
-    const isRenewal = isRecord(before) && isRecord(after) && Object.keys(before).every((key) => key in after);
-    // If the user's own client renewed it meanwhile, that one stands.
-    if (!isRenewal || ifPresent(() => readFileSync(original, "utf8")) !== known) return;
-    const target = realPath(original);
-    writeFileSync(`${target}.holdto`, now, { mode: 0o600 });
-    renameSync(`${target}.holdto`, target);
-    known = now;
-  };
+export type StateOptions = {
+  /** A new host folder for the copy of the client's own. Another is made beside it. */
+  folder: string;
+  /** The user's MCP servers that stay on. */
+  mcp?: readonly string[];
+  /** The folder whose per-project settings apply: the current one by default. */
+  project?: string;
+};
+
+async function filtered(client: Client, mcp: readonly string[], project = process.cwd()): Promise<SettingsFilter> {
+  const { SettingsFilter } = await import("../clients/settings/filter.ts");
+  const filter = new SettingsFilter(
+    client.userState(homedir(), process.env).folder,
+    process.env,
+    realPath(project),
+    mcp,
+  );
+  await client.filterSettings(filter);
+  return filter;
 }
 
-export function copyOfState({ folder, history, logins }: UserState, copy: string, cleanup: Cleanup): Mount[] {
-  const target = realPath(folder);
-  const isHistory = picomatch(history, { dot: true });
+/** Refuses a name that none of these clients has among the user's servers. */
+export async function assertMcpNames(
+  among: readonly Client[],
+  names: readonly string[],
+  project?: string,
+): Promise<void> {
+  if (names.length === 0) return;
+  const filters = await Promise.all(among.map((client) => filtered(client, names, project)));
+  const known = [...new Set(filters.flatMap((filter) => [...filter.names]))].sort();
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const fix = known.length > 0 ? `Name one of these: ${listSome(known, 30)}.` : "Remove the flag.";
+  const whose =
+    among.length > 0 ? `your settings for ${among.map(({ name }) => name).join(" or ")} have` : "this agent has";
+  throw new InputError(
+    `--agent-mcp ${oneLine(unknown, 100)}: ${whose} no such MCP server. ${fix} The project's own servers need no flag.`,
+  );
+}
+
+/** Where the agent finds a path: the home folder's own links are resolved, and those in it are not there. */
+function asSeen(path: string): string {
+  return isWithin(homedir(), path) ? join(realPath(homedir()), relative(homedir(), path)) : path;
+}
+
+/** The client's folder as the agent sees it, and the variables that say so if the user has moved it. */
+function placeOf(client: Client, folder: string): { target: string; env: Record<string, string> } {
+  const [, root] = Object.entries(client.stateIn(folder)).find(([variable]) => process.env[variable]) ?? [];
+  if (root === undefined) return { target: asSeen(folder), env: {} };
+  const target = join(realPath(root), relative(root, folder));
+  return { target, env: client.stateIn(target) };
+}
+
+/** Makes the agent's copy of a client's settings, and keeps its login in step with the user's until `cleanup`. */
+export async function clientState(
+  client: Client,
+  { folder: copy, mcp = [], project }: StateOptions,
+  cleanup: Cleanup,
+): Promise<ClientState> {
+  const filter = await filtered(client, mcp, project);
+  const { folder, edits, added, tokenFiles } = filter;
+  const { target, env } = placeOf(client, folder);
   mkdirSync(copy, { recursive: true, mode: 0o700 });
-  const mounts: Mount[] = [{ mode: "write", source: copy, target }];
-  for (const name of entriesOf(target).filter((name) => !isHistory(name))) {
-    const path = join(target, name);
-    if (isFolder(path)) mounts.push({ mode: "private", layers: [realPath(path)], target: path, large: true });
-    else ifPresent(() => statSync(path).isFile() && copyFileSync(path, join(copy, name)));
-  }
-  for (const keep of logins.map((name) => loginKeeper(join(copy, name), join(target, name)))) {
-    // The user's file may be mounted read-only, as in a container. The agent's work stands all the same.
-    const timer = setInterval(() => attempt(keep), LOGIN_POLL_MS);
-    cleanup.defer(() => {
-      clearInterval(timer);
-      attempt(keep);
+  // No mount's source may lie where the agent could swap it for a link.
+  const beside = cleanup.use(tempFolder(dirname(copy))).path;
+
+  const isLeftOut = picomatch([...client.userState(homedir(), process.env).history, ...NEVER_COPIED], { dot: true });
+  const inside = entriesIn(folder)
+    .filter(({ name }) => !isLeftOut(name) && !added.has(name) && !tokenFiles.has(name))
+    .flatMap(({ name }) => layOut(entryIn({ path: folder, copy, target, depth: 0 }, name), edits));
+  for (const [name, content] of added) writeFileSync(join(copy, name), content, { mode: 0o600 });
+  const outside = [...new Set(filter.outside)]
+    .filter((path) => isAbsolute(path) && !isWithin(folder, path) && !isWithin(target, path))
+    .flatMap((path, index): Mount[] => {
+      const entry = {
+        path,
+        copy: join(beside, `${index}`),
+        target: asSeen(path),
+        depth: path.endsWith("/skills") ? 1 : 2,
+      };
+      const inner = layOut(entry, edits);
+      return existsSync(entry.copy) ? [{ mode: "write", source: entry.copy, target: entry.target }, ...inner] : inner;
     });
-  }
-  return mounts;
+  await shareLogins({ client, folder, copy: realPath(copy), scratch: realPath(beside) }, tokenFiles, cleanup);
+
+  const ofServers = filter.serverVariables.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
+  return {
+    mounts: [{ mode: "write", source: copy, target }, ...inside, ...outside],
+    env: { ...Object.fromEntries(ofServers), ...filter.env, ...env },
+    hosts: hostsOf(...filter.urls, ...filter.on.flatMap(({ url, httpUrl }) => [url, httpUrl])),
+    uses: (await import("./settings-files.ts")).filesUsed(filter),
+  };
 }
 
 /** The tokens in the clients' login files, which an agent can read. */
@@ -64,27 +134,11 @@ export function loginSecrets(): Secrets {
       : [[name, value]];
   const all = clients.flatMap((client) => {
     const { folder, logins } = client.userState(homedir(), process.env);
-    const read = (name: string): unknown =>
-      parseJson(readPlainFile(realPath(join(folder, name)), MAX_LOGIN_BYTES)?.toString() ?? "");
-    return logins.flatMap((name) => leaves(read(name), client.name));
+    return logins.flatMap((name) => leaves(readLogin(realPath(join(folder, name))), client.name));
   });
   return secretsIn(all.map(([name, value]) => [name.replaceAll(".", "_"), value]));
 }
 
 export function clientFolders(): string[] {
   return clients.map((client) => client.userState(homedir(), process.env).folder);
-}
-
-/** The home folder, whose writes are discarded. */
-export function bareHome(): Mount[] {
-  const home = realPath(homedir());
-  return home === "/" || !isFolder(home) ? [] : [{ mode: "private", layers: [home], target: home, large: true }];
-}
-
-/** The home folder and the clients' folders in it. With `--agent-cmd`, any client may be the one that runs. */
-export function homeMounts(client: Client | undefined, folder: string, cleanup: Cleanup): Mount[] {
-  const states = clients
-    .map((each) => ({ each, state: each.userState(homedir(), process.env) }))
-    .filter(({ each, state }) => each === client || isFolder(state.folder));
-  return [...bareHome(), ...states.flatMap(({ each, state }) => copyOfState(state, join(folder, each.name), cleanup))];
 }

@@ -4,7 +4,9 @@ import { AGENT_COMMANDS } from "./commands.ts";
 import { type Advice, causeOfStatus, type Failure, type Signs, secondsUntil } from "./failures.ts";
 import { amount, contentText, type Fields, fields, list, text } from "./json.ts";
 import { claudeHosts } from "./model-hosts.ts";
+import { claudeVariables } from "./model-variables.ts";
 import { createReader, type Dialect, LOGIN_PATIENCE, type Report } from "./reader.ts";
+import { claudeRenewal } from "./renewals.ts";
 
 const INSTALL = "npm install -g @anthropic-ai/claude-code";
 
@@ -17,6 +19,9 @@ export const claude: Client = {
   install: INSTALL,
   reportsCost: true,
   modelHosts: claudeHosts,
+  modelVariables: claudeVariables,
+  filterSettings: async (filter) => (await import("./settings/claude.ts")).filterClaude(filter),
+  renewal: claudeRenewal,
   projectSettings: [".claude/", ".mcp.json"],
 
   launch({ skipPermissions, mayBeRoot, model, costLeftUsd, tools, noWeb }) {
@@ -50,10 +55,14 @@ export const claude: Client = {
     folder: resolve(env.CLAUDE_CONFIG_DIR || join(home, ".claude")),
     history: [
       "backups",
+      "chrome",
+      "daemon",
       "debug",
       "file-history",
       "history.jsonl",
+      "ide",
       "image-cache",
+      "jobs",
       "paste-cache",
       "plans",
       "projects",
@@ -62,6 +71,7 @@ export const claude: Client = {
       "shell-snapshots",
       "tasks",
       "teams",
+      "telemetry",
       "todos",
     ],
     logins: [".credentials.json"],

@@ -1,3 +1,6 @@
+import type { Fields } from "./json.ts";
+import type { SettingsFilter } from "./settings/filter.ts";
+
 /** One thing an agent did, in the same shape for every client. */
 export type Step =
   | { type: "message"; text: string }
@@ -60,6 +63,12 @@ export interface Client {
   reader(followsWork?: boolean): OutputReader;
   /** Its model's hosts and its login's, each as HOST:PORT. `folder` is that of its `userState`. */
   modelHosts(folder: string, env: NodeJS.ProcessEnv): string[] | Promise<string[]>;
+  /** The names of those of `env` that it needs for its model and its settings. */
+  modelVariables(folder: string, env: NodeJS.ProcessEnv): string[] | Promise<string[]>;
+  /** Tells `filter` what an agent gets of the user's settings. */
+  filterSettings(filter: SettingsFilter): Promise<void>;
+  /** Absent if a renewal leaves the old login working, so that there is nothing to share. */
+  renewal?: Renewal;
   /** Workspace paths from which the client loads settings that can run commands. A folder ends in "/". */
   projectSettings: string[];
   /** Where the user's own settings and login are, as absolute paths. */
@@ -76,4 +85,19 @@ export type UserState = {
   records?: string;
   /** JSON files in `folder` that the client rewrites when it renews its login. */
   logins: string[];
+};
+
+/** How to have the client renew a login whose refresh token works once. */
+export type Renewal = {
+  /** The login's file in the client's folder, and the key in it that holds the tokens. */
+  file: string;
+  key: string;
+  /** Arguments with which the client renews an expired login and exits, calling no model. Absent where that is unsafe. */
+  args?: string[];
+  /** The folder that the client makes in its own while it renews, and that makes its other sessions wait. */
+  lock?: string;
+  /** A login file with these tokens alone, which the client takes for expired. */
+  expired(file: Fields, tokens: Fields): Fields;
+  /** Whose login the client's `folder` holds, if it says. */
+  account(folder: string, env: NodeJS.ProcessEnv): string | undefined;
 };

@@ -11,7 +11,9 @@ import {
 } from "./failures.ts";
 import { amount, contentText, type Fields, fields, text } from "./json.ts";
 import { codexHosts } from "./model-hosts.ts";
+import { codexVariables } from "./model-variables.ts";
 import { createReader, type Dialect, LOGIN_PATIENCE, type Report } from "./reader.ts";
+import { codexRenewal } from "./renewals.ts";
 
 const INSTALL = "npm install -g @openai/codex";
 
@@ -29,6 +31,9 @@ export const codex: Client = {
   install: INSTALL,
   reportsCost: false,
   modelHosts: codexHosts,
+  modelVariables: codexVariables,
+  filterSettings: async (filter) => (await import("./settings/codex.ts")).filterCodex(filter),
+  renewal: codexRenewal,
   projectSettings: [".codex/"],
 
   launch({ skipPermissions, model, tools, noWeb }) {

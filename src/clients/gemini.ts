@@ -12,6 +12,7 @@ import {
 } from "./failures.ts";
 import { amount, type Fields, fields, text } from "./json.ts";
 import { geminiHosts } from "./model-hosts.ts";
+import { geminiVariables } from "./model-variables.ts";
 import { createReader, type Dialect, type Report } from "./reader.ts";
 
 const INSTALL = "npm install -g @google/gemini-cli";
@@ -22,6 +23,8 @@ export const gemini: Client = {
   install: INSTALL,
   reportsCost: false,
   modelHosts: geminiHosts,
+  modelVariables: geminiVariables,
+  filterSettings: async (filter) => (await import("./settings/gemini.ts")).filterGemini(filter),
   projectSettings: [".gemini/"],
   launch,
   reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),

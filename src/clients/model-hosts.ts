@@ -1,18 +1,10 @@
 // Where each client finds its model, and renews its login. Only the user's own settings count: an agent can write a project's.
 
-import { join } from "node:path";
-import { parseEnv } from "node:util";
-import { bytesAt } from "../base/disk.ts";
-import { decodeText } from "../base/text.ts";
 import { destinationOf, nameOf } from "../sandbox/gateway/hosts.ts";
-import { type Fields, fields, parseFields, text } from "./json.ts";
+import { type Fields, fields, text } from "./json.ts";
+import { claudeEnv, claudeUses, codexSettings, geminiEnv, geminiUsesVertex } from "./model-settings.ts";
 
-const MAX_SETTINGS_BYTES = 2 ** 20;
-
-const read = (folder: string, name: string): string =>
-  decodeText(bytesAt(join(folder, name), MAX_SETTINGS_BYTES) ?? Buffer.alloc(0));
-
-function hostsOf(...urls: unknown[]): string[] {
+export function hostsOf(...urls: unknown[]): string[] {
   return [...new Set(urls.flatMap((url) => destinationOf(text(url)) ?? []).map(nameOf))];
 }
 
@@ -23,8 +15,8 @@ function vertex(region: unknown): string[] {
 }
 
 export function claudeHosts(folder: string, outer: NodeJS.ProcessEnv): string[] {
-  const env: Fields = { ...outer, ...fields(parseFields(read(folder, "settings.json")).env) };
-  const uses = (cloud: string): boolean => /^(1|true|yes|on)$/i.test(`${env[`CLAUDE_CODE_USE_${cloud}`]}`);
+  const env = claudeEnv(folder, outer);
+  const uses = (cloud: string): boolean => claudeUses(env, cloud);
   if (uses("BEDROCK")) {
     const region = env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1";
     const services = ["bedrock-runtime", "bedrock", "sts"].map((name) => `https://${name}.${region}.amazonaws.com`);
@@ -40,11 +32,7 @@ export function claudeHosts(folder: string, outer: NodeJS.ProcessEnv): string[] 
 const LOCAL_PROVIDERS: Fields = { ollama: "http://localhost:11434", lmstudio: "http://localhost:1234" };
 
 export async function codexHosts(folder: string, env: NodeJS.ProcessEnv): Promise<string[]> {
-  // Codex itself says what is wrong with settings that cannot be read.
-  const all = await import("smol-toml")
-    .then(({ parse }) => parse(read(folder, "config.toml")))
-    .catch((): Fields => ({}));
-  const settings = { ...all, ...fields(fields(all.profiles)[text(all.profile)]) };
+  const settings = await codexSettings(folder);
   const name = text(settings.model_provider);
   const provider = fields(fields(settings.model_providers)[name]);
   const login = "https://auth.openai.com";
@@ -55,9 +43,8 @@ export async function codexHosts(folder: string, env: NodeJS.ProcessEnv): Promis
 }
 
 export function geminiHosts(folder: string, outer: NodeJS.ProcessEnv): string[] {
-  const env: Fields = { ...parseEnv(read(folder, ".env") || read(folder, "../.env")), ...outer };
-  const usesVertex = env.GOOGLE_GENAI_USE_VERTEXAI === "true" || read(folder, "settings.json").includes('"vertex-ai"');
+  const env = geminiEnv(folder, outer);
   const signedIn = [env.CODE_ASSIST_ENDPOINT || "https://cloudcode-pa.googleapis.com", "https://oauth2.googleapis.com"];
-  if (usesVertex) return hostsOf(env.GOOGLE_VERTEX_BASE_URL, ...vertex(env.GOOGLE_CLOUD_LOCATION));
+  if (geminiUsesVertex(folder, env)) return hostsOf(env.GOOGLE_VERTEX_BASE_URL, ...vertex(env.GOOGLE_CLOUD_LOCATION));
   return hostsOf(env.GOOGLE_GEMINI_BASE_URL || "https://generativelanguage.googleapis.com", ...signedIn);
 }

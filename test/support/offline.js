@@ -6,6 +6,7 @@ import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { deserialize, serialize } from "node:v8";
 import { prepareHome } from "./client-homes.js";
+import { startLoginServer } from "./login-server.js";
 import { startModelServer } from "./model-server.js";
 
 const THIS_FILE = fileURLToPath(import.meta.url);
@@ -28,6 +29,7 @@ const WHOLE_PROC = process.getuid?.() === 0 ? ["unshare", "--mount-proc"] : [];
  * @param {Record<string, string | undefined>} [options.env] Wins over the client's; undefined removes a variable.
  * @param {string} [options.input] For stdin.
  * @param {string} [options.home] A HOME to use and keep. The client's settings file in it is overwritten.
+ * @param {string} [options.logins] A folder for `startLoginServer`. The client then has no key, and keeps its settings file.
  * @param {boolean} [options.retries] Leaves the client's own retries on.
  * @param {number} [options.timeoutMs]
  * @param {(line: string) => unknown} [options.until] Sees each line of stdout, and ends the command by returning true.
@@ -85,7 +87,7 @@ async function watch(child, { input, timeoutMs, until }) {
 }
 
 /** The half that runs inside the namespace. */
-async function serveAndRun({ client, script, argv, env = {}, home, temporary, retries, requestLog }) {
+async function serveAndRun({ client, script, argv, env = {}, home, temporary, retries, logins, requestLog }) {
   const onRequest = (request) => appendFileSync(requestLog, `${JSON.stringify(request)}\n`);
   const server = await startModelServer(script ?? [], { onRequest });
   if (script === null) await server.close();
@@ -95,7 +97,9 @@ async function serveAndRun({ client, script, argv, env = {}, home, temporary, re
     env: {
       HOME: home,
       TMPDIR: temporary,
-      ...prepareHome(client, home, server.port, { retries }).env,
+      ...(logins
+        ? await startLoginServer(logins, server.port)
+        : prepareHome(client, home, server.port, { retries }).env),
       ...env,
       PATH: [CLIENT_PROGRAMS, env.PATH ?? SYSTEM_PATH].join(delimiter),
     },
