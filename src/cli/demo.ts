@@ -9,10 +9,23 @@ import { drive } from "../runs/driver.ts";
 import { begin } from "../runs/freeze/freeze.ts";
 import { plan } from "../runs/freeze/plan.ts";
 import { describeFooting, describeFreeze, exitCodeOf, viewOf } from "../runs/view.ts";
-import type { SandboxName } from "../sandbox/choose.ts";
+import { findSandbox, problemAndFix, type SandboxChoice, type SandboxName } from "../sandbox/choose.ts";
+import { scratchIn } from "../store/layout.ts";
 import type { Reply } from "../tools/toolset.ts";
 import type { Cli } from "./cli.ts";
 import { sandboxFor } from "./sandbox.ts";
+
+/** The agent and the checks are holdto's own, so they may run where no sandbox works. */
+async function sandboxForDemo(cli: Cli, name: SandboxName | undefined, home: string): Promise<SandboxChoice> {
+  if (name) return sandboxFor(cli, name, home);
+  const found = await findSandbox(scratchIn(home));
+  if (!("problem" in found)) return found;
+  cli.display.say(
+    `Not sandboxed: ${problemAndFix(found)}\nThe demo goes on, since its agent is holdto's own script. \`run\` and \`eval\` would refuse.`,
+    "yellow",
+  );
+  return { name: "none", fellBackBecause: found.problem };
+}
 
 /** A real run, in a temporary folder and with a store of its own. Only the agent is scripted. */
 export async function demo(cli: Cli, options: { sandbox?: SandboxName }): Promise<Reply> {
@@ -30,7 +43,7 @@ export async function demo(cli: Cli, options: { sandbox?: SandboxName }): Promis
   try {
     const referee = await cli.referee(home);
     const run = await begin(referee, planned, {
-      sandbox: await sandboxFor(cli, options.sandbox, home),
+      sandbox: await sandboxForDemo(cli, options.sandbox, home),
       compare: false,
     });
     cli.display.say(describeFreeze(run.state));

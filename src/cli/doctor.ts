@@ -12,7 +12,7 @@ import { clients } from "../clients/index.ts";
 import { findChromium } from "../judge/chromium.ts";
 import { openReferee } from "../runs/referee.ts";
 import { findWorkspace } from "../runs/workspace.ts";
-import { chooseSandbox, openSandbox } from "../sandbox/choose.ts";
+import { findSandbox, openSandbox, problemAndFix } from "../sandbox/choose.ts";
 import { probeContainers } from "../sandbox/container/probe.ts";
 import { probePortable } from "../sandbox/portable/portable.ts";
 import { GAPS, type Sandbox } from "../sandbox/sandbox.ts";
@@ -71,9 +71,9 @@ async function tryPortable(): Promise<Finding | undefined> {
 
 async function trySandbox(): Promise<Finding> {
   using folder = tempFolder(tmpdir());
-  const choice = await chooseSandbox(undefined, folder.path);
-  if (choice.name === "none")
-    return { status: "warning", detail: `none, so runs are not sandboxed: ${choice.fellBackBecause}` };
+  const choice = await findSandbox(folder.path);
+  if ("problem" in choice)
+    return { status: "warning", detail: `none works, so agents and checks are refused: ${problemAndFix(choice)}` };
   await using instance = await openSandbox(choice, folder.path).open({ view: "system", network: "none", mounts: [] });
   const unmounted = join(folder.path, "unmounted");
   writeFileSync(unmounted, "");
@@ -144,6 +144,8 @@ export async function doctor(): Promise<Reply> {
     });
   }
   const ok = checks.every(({ status }) => status !== "fault");
-  const lines = checks.map(({ name, status, detail }) => `${status.padEnd(8)} ${name.padEnd(12)} ${detail}`);
+  const lines = checks.map(({ name, status, detail }) =>
+    `${status.padEnd(8)} ${name.padEnd(12)} ${detail}`.replaceAll("\n", "\n".padEnd(23)),
+  );
   return { text: lines.join("\n"), data: { ok, checks }, exitCode: ok ? 0 : 1 };
 }

@@ -17,9 +17,8 @@ export async function sandboxFor(
 ): Promise<SandboxChoice> {
   const choice = await chooseSandbox(name, scratchIn(home), wantsImage ? CONTAINERS_FIRST : undefined);
   if (choice.name === "none") {
-    const why = choice.fellBackBecause ?? "you chose --sandbox none";
     cli.display.say(
-      `Not sandboxed: ${why}. The checks and the agent run with all your rights, and could read or alter the store and the hidden files.`,
+      "Not sandboxed: you chose --sandbox none. The checks and the agent run with all your rights, and could read or alter the store and the hidden files.",
       "yellow",
     );
   }

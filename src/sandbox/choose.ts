@@ -6,7 +6,7 @@ import { probeContainers } from "./container/probe.ts";
 import { gated } from "./gateway/gated.ts";
 import { noSandbox } from "./none.ts";
 import { type PortableChoice, portableSandbox, probePortable } from "./portable/portable.ts";
-import type { Sandbox } from "./sandbox.ts";
+import type { Sandbox, Unusable } from "./sandbox.ts";
 
 export const SANDBOX_NAMES = ["bwrap", "portable", "container", "none"] as const;
 export type SandboxName = (typeof SANDBOX_NAMES)[number];
@@ -16,6 +16,7 @@ export type SandboxChoice =
   | { name: "bwrap"; features: BwrapFeatures }
   | ({ name: "container" } & ContainerChoice)
   | ({ name: "portable" } & PortableChoice)
+  /** Only the demo, and a run that 0.1.0 stored, can have fallen back. */
   | { name: "none"; fellBackBecause?: string };
 
 /** Refuses a list of hosts that nothing would enforce. */
@@ -27,10 +28,7 @@ export function assertCanLimit(sandbox: string, agent: object): void {
 }
 
 /** Each gives its choice, or says why it does not work here. */
-const PROBES: Record<
-  Exclude<SandboxName, "none">,
-  (scratch: string) => Promise<SandboxChoice | { problem: string }>
-> = {
+const PROBES: Record<Exclude<SandboxName, "none">, (scratch: string) => Promise<SandboxChoice | Unusable>> = {
   async bwrap(scratch) {
     const features = await probeBwrap(scratch);
     return "problem" in features ? features : { name: "bwrap", features };
@@ -51,21 +49,36 @@ const USUAL = process.platform === "darwin" ? (["portable"] as const) : (["bwrap
 /** For a task that brings its own image. */
 export const CONTAINERS_FIRST = ["container", "bwrap"] as const;
 
-/** The named back end, or else the first of `preferred` that works. */
+type Preferred = readonly (keyof typeof PROBES)[];
+
+/** The first of `preferred` that works, or else why none does. */
+export async function findSandbox(scratch: string, preferred: Preferred = USUAL): Promise<SandboxChoice | Unusable> {
+  const failed: Unusable[] = [];
+  for (const each of preferred) {
+    const found = await PROBES[each](scratch);
+    if (!("problem" in found)) return found;
+    failed.push(found);
+  }
+  return { problem: failed.map(({ problem }) => problem).join("; "), fix: failed.find(({ fix }) => fix)?.fix };
+}
+
+export const problemAndFix = ({ problem, fix }: Unusable): string => [`${problem}.`, fix].filter(Boolean).join("\n");
+
+/**
+ * The named back end, or else the first of `preferred` that works. It is `none` only by name, for checks as for agents,
+ * since a check runs what an agent wrote.
+ */
 export async function chooseSandbox(
   name: SandboxName | undefined,
   scratch: string,
-  preferred: readonly (keyof typeof PROBES)[] = USUAL,
+  preferred?: Preferred,
 ): Promise<SandboxChoice> {
   if (name === "none") return { name };
-  const problems: string[] = [];
-  for (const each of name ? [name] : preferred) {
-    const found = await PROBES[each](scratch);
-    if (!("problem" in found)) return found;
-    problems.push(found.problem);
-  }
-  if (name) throw new InputError(`--sandbox ${name}: ${problems[0]}. Mend that, or use --sandbox none.`);
-  return { name: "none", fellBackBecause: problems.join("; ") };
+  const found = await findSandbox(scratch, name ? [name] : preferred);
+  if (!("problem" in found)) return found;
+  throw new InputError(
+    `${name ? `--sandbox ${name}` : "No sandbox works here"}: ${problemAndFix(found)}\nTo go without one, and give the agent and its code all your rights, add --sandbox none.`,
+  );
 }
 
 export function openSandbox(choice: SandboxChoice, scratch: string): Sandbox {

@@ -84,6 +84,9 @@ export interface PrivateNetwork extends AsyncDisposable {
   id: string;
 }
 
+/** Why a back end does not work here, and what to do about it, where that is known. */
+export type Unusable = { problem: string; fix?: string };
+
 /** What a back end may be unable to keep apart, and what follows. */
 export const GAPS = {
   files: "commands can read and write all that you can",

@@ -23,10 +23,6 @@ export type WorkerOptions = { concurrency?: number; leaseSeconds: number };
 async function prepare(terminal: Terminal, home: Home, job: Job): ReturnType<Workplace["prepare"]> {
   if ("command" in job.player) assertStarts(job.player.command);
   const harness = await harnessFor(terminal, home, job);
-  if (harness.sandbox.name === "none" && job.sandbox !== "none")
-    throw new InputError(
-      `it has no sandbox (${harness.sandbox.fellBackBecause}). Mend that, or begin the job with --sandbox none.`,
-    );
   sweep(home);
   const tables = await tablesFor(harness, job.packs, job.player);
   const refusals = [...tables.values()].map(({ bench }) => bench.refusal);

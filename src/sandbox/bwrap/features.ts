@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf } from "../../base/errors.ts";
 import { tempFolder } from "../../base/folders.ts";
-import { findProgram } from "../../base/paths.ts";
+import { findProgram, realPath } from "../../base/paths.ts";
+import type { Unusable } from "../sandbox.ts";
+import { howToAllow, howToInstall } from "./advice.ts";
 import { whiteoutFolder } from "./whiteouts.ts";
 
 /** What bubblewrap can do on this host. Found by trying, as versions, kernels and file systems all have a say. */
@@ -43,16 +45,15 @@ async function hasOverlays(program: string, scratch: string): Promise<boolean> {
   }
 }
 
-export async function probeBwrap(scratch: string): Promise<BwrapFeatures | { problem: string }> {
+export async function probeBwrap(scratch: string): Promise<BwrapFeatures | Unusable> {
   if (process.platform !== "linux") return { problem: "bubblewrap runs only on Linux" };
   const program = findProgram("bwrap");
-  if (!program)
-    return { problem: "bubblewrap is not installed (on Debian or Ubuntu: sudo apt-get install bubblewrap)" };
+  if (!program) return { problem: "bubblewrap is not installed", fix: howToInstall() };
   const [problem, noDisable, overlays] = await Promise.all([
     trouble(program, []),
     trouble(program, ["--disable-userns"]),
     hasOverlays(program, scratch),
   ]);
-  if (problem) return { problem: `bubblewrap does not work here; it needs user namespaces (${problem})` };
+  if (problem) return { problem: `bubblewrap does not start (${problem})`, fix: howToAllow(realPath(program)) };
   return { program, overlays, disableUserns: !noDisable };
 }

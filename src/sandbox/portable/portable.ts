@@ -4,7 +4,7 @@ import { openNetwork } from "../bwrap/bwrap.ts";
 import { type BwrapFeatures, probeBwrap } from "../bwrap/features.ts";
 import { hostLoopback } from "../none.ts";
 import { openPlaced } from "../places.ts";
-import type { Instance, PlainSpec, Sandbox } from "../sandbox.ts";
+import type { Instance, PlainSpec, Sandbox, Unusable } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";
 import { linuxLauncher } from "./linux.ts";
 import { macosLauncher } from "./macos.ts";
@@ -40,7 +40,7 @@ export function portableSandbox(choice: PortableChoice, scratch: string): Sandbo
 }
 
 /** Finds out by running Node in it, as every check does. */
-export async function probePortable(scratch: string): Promise<PortableChoice | { problem: string }> {
+export async function probePortable(scratch: string): Promise<PortableChoice | Unusable> {
   const features = process.platform === "darwin" ? undefined : await probeBwrap(scratch);
   if (features && "problem" in features) return features;
   const node = { mode: "read", source: process.execPath, target: process.execPath } as const;
