@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { timerMs } from "../base/concurrency.ts";
+import { awakeTimeout } from "../base/clock.ts";
 import { Fault } from "../base/errors.ts";
 import { BoundedOutput } from "./output.ts";
 import type { Command, Exit } from "./sandbox.ts";
@@ -59,30 +59,31 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
     ending = launcher.endAll(pid, false);
   };
   const abort = (): void => end("aborted");
-  const limitMs = timerMs(command.timeoutSeconds * 1000);
-  let timer = setTimeout(end, onGreeting ? GREETING_MS : limitMs, "timed out");
+  const timeOut = (): void => end("timed out");
+  const limitMs = command.timeoutSeconds * 1000;
+  let timer = awakeTimeout(onGreeting ? GREETING_MS : limitMs, timeOut);
   function greet(line: string): void {
     [isGreeted, startedMs] = [true, performance.now()];
     onGreeting?.(line);
-    clearTimeout(timer);
-    if (code === undefined) timer = setTimeout(end, limitMs, "timed out");
+    timer[Symbol.dispose]();
+    if (code === undefined) timer = awakeTimeout(limitMs, timeOut);
   }
   command.signal?.addEventListener("abort", abort);
   if (command.signal?.aborted) abort();
   code = await exited;
   const seconds = (performance.now() - startedMs) / 1000;
-  clearTimeout(timer);
+  timer[Symbol.dispose]();
   command.signal?.removeEventListener("abort", abort);
   await ending;
   await launcher.endAll(pid, true);
 
   // Without isolation a process can get away, and keep the pipes open.
-  const drainTimer = setTimeout(() => {
+  const drainTimer = awakeTimeout(DRAIN_MS, () => {
     for (const { reader } of [out, err]) reader.destroy();
     release();
-  }, DRAIN_MS);
+  });
   const [didStart] = await Promise.all([began, out.closed, err.closed]);
-  clearTimeout(drainTimer);
+  drainTimer[Symbol.dispose]();
   release();
 
   const isStillborn = onGreeting ? !isGreeted && !command.signal?.aborted : !didStart && ended === "exited";

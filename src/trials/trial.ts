@@ -3,7 +3,7 @@
 import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, Usage } from "../agents/agent.ts";
-import { timerMs } from "../base/concurrency.ts";
+import { awakeMs, awakeTimeout } from "../base/clock.ts";
 import { codeOf, Fault, isDiskFull, messageOf, PackFault } from "../base/errors.ts";
 import { assertFreeSpace } from "../base/free-space.ts";
 import { redactAll } from "../base/secrets.ts";
@@ -136,7 +136,7 @@ async function playOnce(
     if (maxCostUsd !== undefined && own.costUsd >= maxCostUsd) reach("maxCostUsd");
   };
   const interrupt = (): void => stop.abort();
-  const timer = setTimeout(reach, timerMs(maxMinutes * 60_000), "maxMinutes");
+  const timer = awakeTimeout(maxMinutes * 60_000, () => reach("maxMinutes"));
   const ticker = setInterval(() => ticket.onSteps?.(recorder.rollout.steps), PROGRESS_MS);
   harness.signal.addEventListener("abort", interrupt);
   try {
@@ -152,7 +152,7 @@ async function playOnce(
     recorder.rollout.work = arena.work();
     return undefined;
   } finally {
-    clearTimeout(timer);
+    timer[Symbol.dispose]();
     clearInterval(ticker);
     harness.signal.removeEventListener("abort", interrupt);
   }
@@ -164,7 +164,7 @@ async function playOnce(
  */
 export async function runTrial(harness: Harness, bench: Bench, agent: Agent, ticket: Ticket): Promise<Played & Grade> {
   const { signal } = harness;
-  let startedMs = performance.now();
+  let startedMs = awakeMs();
   const played: Played = {
     rollout: { steps: [], tools: [] },
     usage: { tokens: 0, costUsd: 0 },
@@ -175,14 +175,14 @@ export async function runTrial(harness: Harness, bench: Bench, agent: Agent, tic
     // A bench outlives this trial, and so may have graded on after the trial was stopped.
     signal.throwIfAborted();
     if (grade.outcome !== "met") assertFreeSpace(harness.scratch, tmpdir());
-    return { ...played, ...grade, seconds: Math.round(performance.now() - startedMs) / 1000 };
+    return { ...played, ...grade, seconds: Math.round(awakeMs() - startedMs) / 1000 };
   };
   for (; ; played.retries++) {
     signal.throwIfAborted();
     assertFreeSpace(harness.scratch, tmpdir());
     try {
       await bench.ready?.();
-      if (played.retries === 0) startedMs = performance.now();
+      if (played.retries === 0) startedMs = awakeMs();
       const grade = await playOnce(harness, bench, agent, ticket, played);
       if (grade) return ended(grade);
       break;

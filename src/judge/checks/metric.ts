@@ -1,13 +1,16 @@
 // A number against a target. One measurement proves little, so a gain counts only as far as fresh ones agree.
+import { noticeSuspension, onSuspension } from "../../base/clock.ts";
 import { plain } from "../../base/text.ts";
 import type { Baseline, MetricCheck } from "../../contract/contract.ts";
-import { DEFAULT_TIMEOUT_SECONDS, endingOf } from "../site.ts";
+import type { Exit } from "../../sandbox/sandbox.ts";
+import { DEFAULT_TIMEOUT_SECONDS, endingOf, type Room } from "../site.ts";
 import type { CheckSite } from "../stage.ts";
 import type { CheckResult, Measure } from "../verdict.ts";
 import { COMMAND_ITEM } from "./command.ts";
 import { type CheckKind, type Observation, partialScore } from "./kind.ts";
 
 const SAMPLES = 5;
+const TRIES_WHILE_SUSPENDED = 3;
 /** Two timings of one program on one machine are seldom closer than this. */
 const LEAST_TIMING_NOISE = 0.05;
 const NUMBER = /[-+]?(?:\d{1,3}(?:[,_]\d{3})+(?!\d)(?:\.\d+)?|\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?/;
@@ -33,10 +36,23 @@ export function lastNumber(output: string): number | undefined {
   return Number.isFinite(value) ? value : undefined;
 }
 
+/** A run during which holdto was suspended is done again. When it ended is not known, and its number may be a time too. */
+async function runAwake(room: Room, metric: string, timeoutSeconds: number): Promise<Exit> {
+  for (let tries = 1; ; tries++) {
+    let wasSuspended = false;
+    using _listening = onSuspension(() => {
+      wasSuspended = true;
+    });
+    const exit = await room.run(metric, { timeoutSeconds, mergeOutput: false });
+    noticeSuspension();
+    if (!wasSuspended || exit.code !== 0 || tries === TRIES_WHILE_SUSPENDED) return exit;
+  }
+}
+
 async function sample(check: MetricCheck, site: Pick<CheckSite, "open">): Promise<Sample> {
   const { metric, timed, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = check;
   await using room = await site.open();
-  const exit = await room.run(metric, { timeoutSeconds, mergeOutput: false });
+  const exit = await runAwake(room, metric, timeoutSeconds);
   const value = exit.code !== 0 ? undefined : timed ? exit.seconds : lastNumber(exit.stdout);
   const why = exit.code === 0 ? "did not end its output with a finite number" : endingOf(exit, timeoutSeconds);
   // Its status is the same in every run, so that a noisy number near its target is not taken for a flaky check.

@@ -1,5 +1,5 @@
 // A command whose sandbox stays for as long as anything runs in it.
-import { timerMs } from "../../base/concurrency.ts";
+import { awakeTimeout } from "../../base/clock.ts";
 import { randomHex } from "../../base/hash.ts";
 import { BoundedOutput } from "../output.ts";
 import type { Command, Exit } from "../sandbox.ts";
@@ -30,7 +30,7 @@ export function runLingering(
 
   const stop = new AbortController();
   const abort = (): void => stop.abort("aborted");
-  const timer = setTimeout(() => stop.abort("timed out"), timerMs(command.timeoutSeconds * 1000));
+  const timer = awakeTimeout(command.timeoutSeconds * 1000, () => stop.abort("timed out"));
   if (command.signal?.aborted) abort();
   command.signal?.addEventListener("abort", abort);
 
@@ -53,7 +53,7 @@ export function runLingering(
     gone = run({ ...command, timeoutSeconds: Number.POSITIVE_INFINITY, signal, onOutput }, afterwards);
     gone.then(({ code, ended }) => resolve(exitWith(code, stop.signal.reason ?? ended)), reject);
   }).finally(() => {
-    clearTimeout(timer);
+    timer[Symbol.dispose]();
     command.signal?.removeEventListener("abort", abort);
   });
   return { exit, gone: gone.catch(() => {}) };

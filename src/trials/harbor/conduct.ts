@@ -1,6 +1,7 @@
 // One trial of a Harbor task: its steps in order on one machine, each graded as it ends.
 import type { Agent } from "../../agents/agent.ts";
-import { Cleanup, timerMs } from "../../base/concurrency.ts";
+import { awakeTimeout } from "../../base/clock.ts";
+import { Cleanup } from "../../base/concurrency.ts";
 import { Fault, PackFault } from "../../base/errors.ts";
 import { labFor } from "../../judge/lab.ts";
 import { type HarborTask, type Reach, SET_UP_SECONDS, type TaskStep } from "../../packs/harbor/task.ts";
@@ -104,14 +105,14 @@ export async function conduct(setup: Setup, play: Omit<Play, "arena">): Promise<
     };
     const arena = { seat: async () => seat, work: () => ({ calls: [] }) };
     const timeOut = new AbortController();
-    const timer = setTimeout(() => timeOut.abort(), timerMs((seconds ?? Number.POSITIVE_INFINITY) * 1000));
+    const timer = awakeTimeout((seconds ?? Number.POSITIVE_INFINITY) * 1000, () => timeOut.abort());
     const signal = AbortSignal.any([play.signal, timeOut.signal]);
     try {
       // A trial that has reached a limit is still graded on its later steps, or its mean would be of the early ones.
       if (index === 0 || !signal.aborted)
         await takeSession({ ...play, arena, signal }, "agent", index, setup.instructions[index] as string);
     } finally {
-      clearTimeout(timer);
+      timer[Symbol.dispose]();
     }
     play.dropped?.throwIfAborted();
     if (timeOut.signal.aborted) play.onTimeOut?.();
