@@ -2,6 +2,8 @@ import { Cleanup } from "../../base/concurrency.ts";
 import type { AllowList, Instance, PlainSpec, Sandbox, Spec } from "../sandbox.ts";
 
 async function openGated(sandbox: Sandbox<PlainSpec>, spec: Spec, { allow, ...options }: AllowList): Promise<Instance> {
+  // With nowhere to go, commands are spared the forwarder's start.
+  if (allow.length === 0) return sandbox.open({ ...spec, network: "none" });
   await using opening = new Cleanup();
   const gateway = opening.use(await (await import("./gateway.ts")).openGateway(allow, options));
   const instance = opening.use(

@@ -9,9 +9,11 @@ import type { Duplex } from "node:stream";
 import { Cleanup } from "../../base/concurrency.ts";
 import { socketFolder } from "../../base/folders.ts";
 import type { AllowList, Mount } from "../sandbox.ts";
+import type { Route } from "./dial.ts";
 import { type Destination, entryOf, isLoopback, isNearer, nameOf, nearestAllowed, type Zone, zoneOf } from "./hosts.ts";
 import { behindForwarder, gatewayMounts, type Launch, type Where } from "./inside.ts";
-import { createProxy, type Route, type Router } from "./proxy.ts";
+import { createProxy, type Router } from "./proxy.ts";
+import type { GatewaySettings } from "./settings.ts";
 import { upstreamsIn } from "./upstream.ts";
 
 export interface Gateway extends AsyncDisposable {
@@ -30,25 +32,24 @@ export interface Gateway extends AsyncDisposable {
   wrap(command: Launch, where?: Where): Launch;
 }
 
-export type GatewayOptions = Omit<AllowList, "allow"> & {
-  /** Says what would allow a host, where that is not --allow-host. */
-  mend?(host: string): string;
-  /** Names the user's own proxy, if any. */
-  env?: NodeJS.ProcessEnv;
-  resolve?(host: string): Promise<LookupAddress[]>;
-};
+export type GatewayOptions = Omit<AllowList, "allow"> &
+  GatewaySettings & {
+    /** Names the user's own proxy, if any. */
+    env?: NodeJS.ProcessEnv;
+    resolve?(host: string): Promise<LookupAddress[]>;
+  };
 
 const MAX_REFUSALS_KEPT = 100;
 
 /** `*` is any public host. `*.domain` may also be on a private network, and only a host named in full on this machine. */
 export async function openGateway(hosts: string[], options: GatewayOptions = {}): Promise<Gateway> {
   const {
-    mend = (host) => `--allow-host ${host} would allow it.`,
+    advice = (host) => `--allow-host ${host} would allow it.`,
     resolve = (host) => lookup(host, { all: true }),
     env = process.env,
   } = options;
   let entries = hosts.map(entryOf);
-  const upstreamFor = upstreamsIn(env);
+  const upstreamFor = upstreamsIn(env, options.proxies);
   const refused: string[] = [];
   /** Each connection, and once it is routed, what its being allowed rests on. */
   const clients = new Map<Duplex, { to: Destination; zone: Zone } | undefined>();
@@ -62,7 +63,7 @@ export async function openGateway(hosts: string[], options: GatewayOptions = {})
 
   function refuse(to: Destination): { refusal: string } {
     const host = nameOf([80, 443].includes(to.port) && !isLoopback(to.host) ? { host: to.host } : to);
-    const refusal = `holdto refused a connection to ${host}. ${mend(host)}`;
+    const refusal = `holdto refused a connection to ${host}. ${advice(host)}`;
     if (!refused.includes(host) && refused.length < MAX_REFUSALS_KEPT) {
       refused.push(host);
       options.onRefused?.(host, refusal);
@@ -95,7 +96,7 @@ export async function openGateway(hosts: string[], options: GatewayOptions = {})
 
   await using opening = new Cleanup();
   const socket = join(opening.use(socketFolder()).path, "socket");
-  const server = createProxy(router).on("connection", (client) => {
+  const server = createProxy(router, options).on("connection", (client) => {
     clients.set(
       client.on("close", () => clients.delete(client)),
       undefined,

@@ -16,7 +16,9 @@ const [SOCKET, FORWARDER, NODE, LIBRARIES] = [`${ROOT}/socket`, `${ROOT}/forward
 const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"]
   .flatMap((name) => [name, name.toLowerCase()])
   // These win over a proxy in the tool's own settings, which is out of reach.
-  .concat("npm_config_proxy", "npm_config_https_proxy", "CARGO_HTTP_PROXY", "PIP_PROXY");
+  .concat("npm_config_proxy", "npm_config_https_proxy", "CARGO_HTTP_PROXY", "PIP_PROXY")
+  // Yarn 2 and later read no others.
+  .concat("YARN_HTTP_PROXY", "YARN_HTTPS_PROXY");
 const DIRECT = "localhost,127.0.0.1,::1";
 /** As for `env` and `timeout`: the wrapper failed, and not the command. */
 const NOT_STARTED = 125;

@@ -1,0 +1,150 @@
+// What the readers of each tool's settings share: how they read, and the record that they fill in.
+import { readFileSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { ifPresent } from "../../base/errors.ts";
+import { secretsIn, unguessable } from "../../base/secrets.ts";
+import { destinationOf, nameOf } from "../../sandbox/gateway/hosts.ts";
+import type { Credential } from "../../sandbox/gateway/settings.ts";
+import { isExempt, loginIn, readProxy } from "../../sandbox/gateway/upstream.ts";
+
+export type Sources = {
+  /** The project's .npmrc as it was frozen. Never a file that the agent can write. */
+  projectNpmrc?: string;
+  env?: NodeJS.ProcessEnv;
+  /** Where /etc is looked for. */
+  systemRoot?: string;
+};
+
+/** How a tool reaches a registry. A login in the registry's URL comes before `authorization`. */
+export type Access = Partial<Pick<Credential, "authorization" | "paths" | "insecure">> & {
+  /** The end of the URL that names the index alone, with the packages beside it. */
+  index?: RegExp;
+  /** Paths that can only be a package's archive, which may be anywhere on the origin. */
+  archives?: RegExp;
+  proxy?: string;
+  noProxy?: string;
+};
+
+export type Table = Record<string, unknown>;
+export type Reader = (found: Findings) => void | Promise<void>;
+
+/** For a tool that does not start without a token. The gateway replaces it. */
+export const PLACEHOLDER = "added-by-holdto";
+
+const MAX_FILE_BYTES = 4 * 1024 * 1024;
+const HOLDS_LOGIN = /^[^#;\n]*(auth|token|password|:\/\/[^/\s]*@)/im;
+
+export const tableOf = (value: unknown): Table => (typeof value === "object" && value ? (value as Table) : {});
+export const textOf = (value: unknown): string | undefined => (typeof value === "string" && value ? value : undefined);
+export const wordsOf = (value: unknown): string[] =>
+  [value].flat().flatMap((each) => textOf(each)?.match(/\S+/g) ?? []);
+export const basic = (login: string): string => `Basic ${Buffer.from(login).toString("base64")}`;
+export const withSlash = (url: string): string => url.replace(/\/*$/, "/");
+
+export class Findings {
+  readonly env: NodeJS.ProcessEnv;
+  readonly home: string;
+  readonly projectNpmrc: string;
+  readonly systemRoot: string;
+
+  readonly hosts = new Set<string>();
+  readonly credentials: Credential[] = [];
+  readonly proxies: Record<string, string> = {};
+  /** CAs that only a tool's settings name, in PEM. */
+  readonly certificates: string[] = [];
+  /** Variables of a tool that would otherwise trust only the CAs that the project names. */
+  readonly certificateVariables: string[] = [];
+  /** For the sandbox. */
+  readonly variables: Record<string, string> = {};
+  /** For the sandbox. A file is at `target`, or else wherever its `variables` say. */
+  readonly files: ({ text: string } & ({ target: string } | { name: string; variables: string[] }))[] = [];
+  readonly hide = new Set<string>();
+  readonly problems = new Set<string>();
+
+  constructor({ env = process.env, projectNpmrc = "", systemRoot = "/" }: Sources) {
+    this.env = env;
+    this.home = env.HOME || homedir();
+    this.projectNpmrc = projectNpmrc;
+    this.systemRoot = systemRoot;
+  }
+
+  get configHome(): string {
+    return this.env.XDG_CONFIG_HOME || join(this.home, ".config");
+  }
+
+  /** Empty if there is no such file. */
+  read(file: string | undefined): string {
+    if (!file) return "";
+    const path = resolve(file.replace(/^~(?=\/)/, () => this.home));
+    const stats = ifPresent(() => statSync(path, { throwIfNoEntry: false }));
+    if (!stats?.isFile()) return "";
+    if (stats.size > MAX_FILE_BYTES) {
+      this.problems.add(`${path} is over 4 MB, so the agent gets none of its settings. Make it smaller.`);
+      this.hide.add(path);
+      return "";
+    }
+    const text = ifPresent(() => readFileSync(path, "utf8")) ?? "";
+    if (HOLDS_LOGIN.test(text) && !text.includes("-----BEGIN CERTIFICATE")) this.hide.add(path);
+    return text;
+  }
+
+  /** The parser is loaded only if the file is there. Its errors are not shown, as they quote the file. */
+  async parse(file: string, format: "TOML" | "YAML"): Promise<Table> {
+    const text = this.read(file);
+    if (!text) return {};
+    try {
+      if (format === "TOML") return (await import("smol-toml")).parse(text);
+      return tableOf((await import("yaml")).parse(text, { logLevel: "error" }));
+    } catch {
+      this.problems.add(`${file} is not valid ${format}, so the agent gets none of its registries. Correct it.`);
+      return {};
+    }
+  }
+
+  set(name: string, value: string | undefined): void {
+    if (value) this.variables[name] = value;
+  }
+
+  trust(file: string | undefined): void {
+    const text = this.read(file);
+    if (text) this.certificates.push(text);
+  }
+
+  /** Sends a registry's traffic through the tool's own proxy. */
+  route(url: string, { proxy, noProxy = "" }: Access): void {
+    const to = destinationOf(url);
+    if (!proxy || !to || isExempt(noProxy, to)) return;
+    if (readProxy(proxy)) this.proxies[nameOf(to)] ??= proxy;
+    else
+      this.problems.add(
+        `The proxy in your settings for ${to.host} is not an HTTP one, so it is not used. Name one that is.`,
+      );
+  }
+
+  /** Records a registry, and gives its URL as the sandbox may see it. Undefined if it is no HTTP URL. */
+  registry(text: string | undefined, access: Access = {}): string | undefined {
+    const to = text && destinationOf(text);
+    if (!to) return undefined;
+    const url = new URL(text);
+    const shown = url.origin + url.pathname;
+    const secret = Object.entries(unguessable(secretsIn(Object.entries(this.env)))).find(([, value]) =>
+      url.pathname.split("/").includes(value),
+    );
+    if (secret) {
+      this.problems.add(
+        `The URL of the registry at ${url.host} has ${secret[0]} in its path, so the agent does not get it. Give the token as a login instead.`,
+      );
+      return undefined;
+    }
+    this.hosts.add(nameOf(to));
+    this.route(shown, access);
+    const { index, paths, archives, insecure } = access;
+    const authorization = loginIn(url) ?? access.authorization;
+    if (!authorization) return shown;
+    const root = url.origin + withSlash(url.pathname).replace(index ?? /$/, "");
+    this.credentials.push({ url: root, authorization, paths, insecure });
+    if (archives) this.credentials.push({ url: `${url.origin}/`, authorization, paths: archives, insecure });
+    return shown;
+  }
+}
