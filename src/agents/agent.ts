@@ -1,13 +1,33 @@
 import type { Client, Ending, Step, Usage } from "../clients/client.ts";
 import type { Mount, Sandbox } from "../sandbox/sandbox.ts";
 import type { ToolDefinition, Toolset } from "../tools/toolset.ts";
+import type { Denial, DenialWatch } from "./denials.ts";
 import type { Enclosure, Needs } from "./enclosure.ts";
 import type { ModelSpec } from "./model/endpoint.ts";
 
 export type { Ending, Step, Usage };
 
+/** What the user allows an agent, where that is not the default. */
+export type Access = {
+  /** Its network has only its model and these hosts. */
+  allowHosts?: string[];
+  /** Absolute paths that it can read too. */
+  read?: string[];
+  /** The user's own MCP servers and connectors that stay on. */
+  mcp?: string[];
+};
+
+/** The tools on the user's PATH, as the judge has them. */
+export type AgentToolchains = {
+  folders: string[];
+  env: Record<string, string>;
+  packages?: string[];
+  /** Files in those folders that hold secrets. */
+  secretFiles?: string[];
+};
+
 /** One turn for an agent. */
-export type Task = {
+export type Task = Access & {
   brief: string;
   workspace: string;
   /** The path at which the agent finds the workspace, where the sandbox allows. */
@@ -15,15 +35,14 @@ export type Task = {
   /** Where in the workspace it starts: "" for the root. */
   folder: string;
   readOnly?: boolean;
-  /** Nothing outside the sandbox will ever load what is in the workspace, so none of it needs a cover. */
-  disposable?: boolean;
   toolset: Toolset;
   /** The work is done through the toolset alone, which a client gets over MCP. */
   toolsOnly?: boolean;
-  /** Commands have no network, where the agent does not need one to reach its model. */
+  /** It reaches its model alone, unless there are `allowHosts`. */
   offline?: boolean;
-  /** The network has only these hosts and the agent's `modelHosts`. It wins over `offline`. */
-  allowHosts?: string[];
+  toolchains?: AgentToolchains;
+  /** The project's .npmrc, from where the agent cannot change it. */
+  projectNpmrc?: string;
   env?: Record<string, string>;
   /** In a trial: who the agent is, which of the pack's sessions this is, and something that is that trial's alone. */
   role?: string;
@@ -35,8 +54,8 @@ export type Task = {
   scratch: string;
   /** Host paths that the agent must not see. */
   secrets: string[];
-  /** Paths that it may write to, without its writes reaching the user: git's folders and hooks. */
-  shielded: string[];
+  /** The checkout's ignored files that the workspace lacks, by their absolute paths. */
+  ignored?: string[];
   /** Laid over all else. */
   mounts?: Mount[];
   gpu?: boolean;
@@ -46,6 +65,9 @@ export type Task = {
   /** Ends the agent and all that it started. */
   signal: AbortSignal;
   onStep(step: Step): void;
+  /** Gets each file, variable and host that the agent wanted and did not have. */
+  onDenied?(denial: Denial): void;
+  denials?: DenialWatch;
   /** Gets what was spent since the last call. */
   onUsage(usage: Usage): void;
   /** Gets the whole turn again, from a client whose own record is fuller than what it printed. */
@@ -65,7 +87,7 @@ export interface Agent {
   /** The user's limit on its network. */
   allowHosts?: string[];
   /** What of this host it must bring to a task's own machine. `files` are absolute. */
-  brings?: { client?: Client; program?: string; files: string[] };
+  brings?: { client?: Client; program?: string; files: string[] } & Pick<Access, "read" | "mcp">;
   /** Resolves once the agent and all that it started are gone. */
   work(task: Task): Promise<Ending>;
 }
@@ -75,7 +97,8 @@ export type AgentSpec = (
   | { command: string }
   | { client: string; model?: string; args?: string[]; skipPermissions?: boolean }
   | ModelSpec
-) & {
-  /** Its network has only its model and these hosts. */
-  allowHosts?: string[];
-};
+) &
+  Access & {
+    /** Variables that it gets too, each as NAME=VALUE, or as a NAME to copy. */
+    env?: string[];
+  };

@@ -1,16 +1,25 @@
+import { existsSync } from "node:fs";
 import { InputError } from "../base/errors.ts";
 import { clients } from "../clients/index.ts";
 import { suggest } from "../contract/explain.ts";
 import type { Agent, AgentSpec } from "./agent.ts";
 import { clientAgent } from "./client-agent.ts";
-import { commandAgent } from "./command-agent.ts";
+import { clientsOf, commandAgent } from "./command-agent.ts";
+import { DenialWatch } from "./denials.ts";
 import { modelAgent } from "./model/model-agent.ts";
+import { assertMcpNames } from "./user-state.ts";
+import { givenVariables } from "./variables.ts";
 
-function unlimited(spec: AgentSpec, others: string[]): Agent {
-  if ("command" in spec) return commandAgent(spec.command);
+function assertReadable(paths: string[] = []): void {
+  const missing = paths.find((path) => !existsSync(path));
+  if (missing) throw new InputError(`--agent-read ${missing} does not exist. Check the path.`);
+}
+
+function unlimited(spec: AgentSpec, env: Record<string, string>, others: string[]): Agent {
+  if ("command" in spec) return commandAgent(spec.command, { ...spec, env });
   if ("provider" in spec) return modelAgent(spec);
   const client = clients.find(({ name }) => name === spec.client);
-  if (client) return clientAgent(client, spec);
+  if (client) return clientAgent(client, spec, env);
   const names = [...clients.map(({ name }) => name), ...others];
   throw new InputError(
     `--agent ${spec.client}: there is no such agent. ${suggest(spec.client, names)} A model runs as model:PROVIDER/ID, and any other with --agent-cmd.`,
@@ -19,7 +28,37 @@ function unlimited(spec: AgentSpec, others: string[]): Agent {
 
 /** `others` are further names that the caller takes. */
 export function agentFor(spec: AgentSpec, others: string[] = []): Agent {
-  const agent = unlimited(spec, others);
-  const { allowHosts } = spec;
-  return allowHosts ? { ...agent, allowHosts, work: (task) => agent.work({ ...task, allowHosts }) } : agent;
+  const { allowHosts, read, mcp } = spec;
+  assertReadable(read);
+  const env = givenVariables(spec.env);
+  const agent = unlimited(spec, env, others);
+  return {
+    ...agent,
+    allowHosts,
+    brings: { files: [], ...agent.brings, read, mcp },
+    work(task) {
+      const denials = task.onDenied && new DenialWatch(task.onDenied);
+      return agent.work({
+        ...task,
+        allowHosts: allowHosts ?? task.allowHosts,
+        read: [...(task.read ?? []), ...(read ?? [])],
+        mcp,
+        env: { ...env, ...task.env },
+        denials,
+        onStep(step) {
+          task.onStep(step);
+          denials?.readStep(step);
+        },
+      });
+    },
+  };
+}
+
+/** Refuses an --agent-mcp that the agent's clients do not have. */
+export async function assertMcpKnown(spec: AgentSpec, project?: string): Promise<void> {
+  const among =
+    "command" in spec
+      ? clientsOf(spec.command, spec.read)
+      : clients.filter(({ name }) => "client" in spec && name === spec.client);
+  await assertMcpNames(among, spec.mcp ?? [], project);
 }

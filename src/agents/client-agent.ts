@@ -8,18 +8,34 @@ import type { Client, ClientEvent } from "../clients/client.ts";
 import type { Agent, AgentSpec } from "./agent.ts";
 import { runEnclosed } from "./enclosure.ts";
 import { interruptible } from "./interrupt.ts";
+import { reachesPublicHosts } from "./network.ts";
 
 const MAX_LINE_LENGTH = 32 * 2 ** 20;
+
+/** The hosts and the variables with which `clients` reach their models. `given` are variables from --agent-env. */
+export async function modelNeeds(
+  clients: Client[],
+  given: Record<string, string>,
+): Promise<{ hosts: string[]; variables: string[] }> {
+  const env = { ...process.env, ...given };
+  const needs = { hosts: [] as string[], variables: [] as string[] };
+  for (const client of clients) {
+    const { folder } = client.userState(homedir(), process.env);
+    needs.hosts.push(...(await client.modelHosts(folder, env)));
+    needs.variables.push(...(await client.modelVariables(folder, env)));
+  }
+  return needs;
+}
 
 export function clientAgent(
   client: Client,
   { model, args = [], skipPermissions }: Extract<AgentSpec, { client: string }>,
+  given: Record<string, string> = {},
 ): Agent {
   const program = findProgram(client.program, process.env.PATH);
   if (!program)
     throw new InputError(`--agent ${client.name}: ${client.program} is not on PATH. Install it: ${client.install}`);
-  const modelHosts = async (): Promise<string[]> =>
-    client.modelHosts(client.userState(homedir(), process.env).folder, process.env);
+  const modelHosts = async (): Promise<string[]> => (await modelNeeds([client], given)).hosts;
   const files = [...client.launch({ skipPermissions: true, noWeb: true }).args, ...args].filter(isAbsolute);
   return {
     name: client.name,
@@ -28,13 +44,13 @@ export function clientAgent(
     modelHosts,
     brings: { client, program, files },
     async work(task) {
-      const { costLeftUsd, sandbox, allowHosts } = task;
+      const { costLeftUsd, sandbox } = task;
       const launch = client.launch({
         skipPermissions: sandbox.isolates || skipPermissions === true,
         mayBeRoot: task.enclose !== undefined || sandbox.keepsRoot,
         model,
         costLeftUsd,
-        noWeb: allowHosts && !allowHosts.includes("*"),
+        noWeb: !reachesPublicHosts(task),
         tools: task.toolsOnly
           ? { command: process.execPath, args: [packageFile("dist/holdto.js"), "mcp", "--tools"] }
           : undefined,
@@ -57,10 +73,11 @@ export function clientAgent(
       const argv = [program, ...launch.args, ...args];
       using running = client.reportsCost ? interruptible(argv, task.signal) : undefined;
       const exit = await runEnclosed(task, {
-        client,
+        clients: [client],
+        ...(await modelNeeds([client], given)),
         argv: running?.argv ?? argv,
         env: launch.env,
-        hosts: allowHosts && (await modelHosts()),
+
         uses: [program, ...files],
         signal: AbortSignal.any([running?.signal ?? task.signal, abandon.signal]),
         onOutput: (stream, chunk) => stream === "stdout" && lines.add(chunk),

@@ -1,22 +1,24 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+// An agent's sandbox: its workspace, an empty home, and only the files, variables and hosts that are allowed.
+
+import { mkdirSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, dirname, join } from "node:path";
+import { delimiter, join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
-import { socketFolder, spareFolder, temporaryRoots } from "../base/folders.ts";
-import { isFolder, isWithin, packageFile, pathFolders, realPath } from "../base/paths.ts";
-import { secretsIn } from "../base/secrets.ts";
+import { spareFolder } from "../base/folders.ts";
+import { HOLDTO_AUTHOR } from "../base/git.ts";
+import { isWithin, pathFolders, realPath } from "../base/paths.ts";
 import { agentVariables } from "../base/services.ts";
-import { shellQuote } from "../base/text.ts";
 import type { Client } from "../clients/client.ts";
-import type { Command, Exit, Instance, Mount, Spec } from "../sandbox/sandbox.ts";
-import { serveToolset } from "../tools/socket.ts";
-import type { Toolset } from "../tools/toolset.ts";
-import { SESSIONS_VARIABLE, SOCKET_VARIABLE } from "../tools/variables.ts";
+import { isSystemPath } from "../sandbox/installations.ts";
+import type { Command, Exit, Instance, Mount } from "../sandbox/sandbox.ts";
 import type { Task } from "./agent.ts";
-import { movedMounts, movedVariables } from "./moved-home.ts";
+import { denialsInCommand } from "./denials.ts";
+import { flagsFor, networkFor } from "./network.ts";
+import { serveCommands } from "./own-commands.ts";
 import { recordedSteps } from "./own-record.ts";
-import { workspaceMounts } from "./shields.ts";
-import { bareHome, clientFolders, homeMounts } from "./user-state.ts";
+import { clientState } from "./user-state.ts";
+import { namedVariables, usualVariables } from "./variables.ts";
+import { visibleFiles } from "./visible-files.ts";
 
 /** Where an agent works. */
 export type Place = Omit<Task, "brief" | "signal" | "costLeftUsd" | "onStep" | "onUsage"> &
@@ -24,9 +26,14 @@ export type Place = Omit<Task, "brief" | "signal" | "costLeftUsd" | "onStep" | "
 
 export type Needs = {
   env?: Record<string, string>;
-  client?: Client;
-  /** Files that it needs, which may be in a folder that the sandbox empties. */
+  /** The names of the user's variables that it needs for its model. */
+  variables?: string[];
+  /** Those whose settings and login it gets. */
+  clients?: Client[];
+  /** Files that it needs. */
   uses: string[];
+  /** Those that it runs, which it gets even if they are among the checkout's ignored files. */
+  scripts?: string[];
   /** What it reaches besides the hosts that are allowed. */
   hosts?: string[];
   /** It calls no model, and so gets no key or login. */
@@ -34,139 +41,134 @@ export type Needs = {
   mounts?: Mount[];
 };
 
-export type Program = Pick<Command, "argv" | "onOutput" | "signal"> & Needs;
+/** `commandLine` is the user's, for an agent that is a shell command. */
+export type Program = Pick<Command, "argv" | "onOutput" | "signal"> & Needs & { commandLine?: string };
 
 /** An agent's sandbox, in which commands start in its folder. */
 export interface Enclosure extends AsyncDisposable, Pick<Instance, "path"> {
-  /** Holds the agent's copy of each client's folder, by the client's name. */
-  own: string;
+  /** Where the agent's copy of a client's folder is on the host. */
+  copyOf(client: Client): string;
   exec(command: Omit<Command, "cwd" | "env"> & Partial<Pick<Command, "env">>): Promise<Exit>;
 }
 
-/** The sandbox empties these, as they hold the host's sockets. */
-const EMPTIED = ["/tmp", "/var/tmp", "/run"];
-const CONTROL = "/run/holdto";
-const OWN_HOME = "/run/holdto-home";
-const SESSIONS = "/run/holdto-sessions";
+const TEMPORARY = "/run/holdto-tmp";
 
-/** Where a file is named, and where it really is. */
-const placesOf = (file: string): string[] =>
-  existsSync(file) ? [join(realPath(dirname(file)), file.slice(dirname(file).length)), realPath(file)] : [];
+/** Its commits stay in its own repository, so they need not be in the user's name. */
+const GIT_IDENTITY = Object.fromEntries(
+  ["AUTHOR", "COMMITTER"].flatMap((role) => [
+    [`GIT_${role}_NAME`, HOLDTO_AUTHOR.name],
+    [`GIT_${role}_EMAIL`, HOLDTO_AUTHOR.email],
+  ]),
+);
 
-const placesByPath = new Map<string | undefined, string[]>();
-
-/** Those of holdto, Node and the folders on PATH, which a job would otherwise look up for each trial. */
-function ownPlaces(path: string | undefined): string[] {
-  if (!placesByPath.has(path))
-    placesByPath.set(path, [packageFile(""), process.execPath, ...pathFolders(path)].flatMap(placesOf));
-  return placesByPath.get(path) as string[];
+/** The user's own path, which toolchains and settings have written in them. */
+function homePath(): string {
+  const home = realPath(homedir());
+  return home === "/" || isSystemPath(home) ? "/run/holdto-home" : home;
 }
 
-/** The folder of each file that would otherwise be missing: a script has its helpers beside it, and a program its libraries. */
-function keptVisible(files: string[], { sandbox, workspace, shownAt = workspace, secrets }: Place): Mount[] {
-  const emptied = sandbox.keepsPaths ? EMPTIED : temporaryRoots();
-  const places = [...new Set(files.flatMap(placesOf)), ...ownPlaces(process.env.PATH)];
-  const isNear = (path: string): boolean => emptied.some((root) => isWithin(root, path));
-  const wanted = places
-    .filter(isNear)
-    .map(
-      (file) =>
-        /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ??
-        (isFolder(file) || emptied.includes(dirname(file)) ? file : dirname(file)),
-    )
-    .flatMap((path) => [path, ...(basename(path) === "bin" ? [join(dirname(path), "lib")].filter(isFolder) : [])])
-    .filter((path) => emptied.some((root) => path !== root && isWithin(root, path)))
-    .filter((path) => ![workspace, shownAt, ...secrets].some((folder) => isWithin(folder, path)));
-  return [...new Set(wanted)].map((path) => ({ mode: "read", source: realPath(path), target: path }));
+/** A sandbox that keeps no paths puts links to the mounts in a real folder. */
+function emptyFolders({ sandbox }: Place, own: string): Mount[] {
+  if (sandbox.keepsPaths) return [{ mode: "private", layers: [], target: homePath() }];
+  mkdirSync(join(own, "home"), { recursive: true, mode: 0o700 });
+  return [
+    { mode: "write", source: join(own, "home"), target: homePath() },
+    { mode: "private", layers: [], target: TEMPORARY },
+  ];
 }
 
-/** What `holdto` needs of its own package, if that is in `folder`. */
-function ownFilesIn(folder: string): Mount[] {
-  const paths = ["dist", "package.json", "holdto.schema.json"].map(packageFile);
-  return paths.filter((path) => isWithin(folder, path)).map((path) => ({ mode: "read", source: path, target: path }));
+/** The variables that say where things are in `instance`. */
+function locations({ sandbox }: Place, { path }: Instance, clients: Client[], env: Record<string, string>): typeof env {
+  if (sandbox.keepsPaths) return { HOME: homePath(), TMPDIR: "/tmp" };
+  const moved = clients.flatMap((client) => {
+    const { folder } = client.userState(homedir(), process.env);
+    return Object.entries(client.stateIn(path(realPath(folder)))).filter(([name]) => name in env);
+  });
+  // Claude Code goes by a variable of its own, and not by TMPDIR.
+  return {
+    HOME: path(homePath()),
+    TMPDIR: path(TEMPORARY),
+    CLAUDE_CODE_TMPDIR: path(TEMPORARY),
+    ...Object.fromEntries(moved),
+  };
 }
 
-/** The toolset behind `holdto`, in `folder`. */
-async function serveTools(toolset: Toolset, folder: string): Promise<AsyncDisposable> {
-  mkdirSync(join(folder, "bin"));
-  const launcher = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(packageFile("dist/holdto.js"))} "$@"\n`;
-  writeFileSync(join(folder, "bin/holdto"), launcher, { mode: 0o755 });
-  return serveToolset(toolset, join(folder, "socket"));
+const searchPaths = new Map<string | undefined, string[]>();
+
+/** The folders on PATH as the sandbox has them, which a job would otherwise look up for each trial. */
+function realSearchPath(): string[] {
+  const { PATH } = process.env;
+  if (!searchPaths.has(PATH)) searchPaths.set(PATH, [...new Set(pathFolders(PATH).map(realPath))]);
+  return searchPaths.get(PATH) as string[];
 }
 
-function networkOf(
-  { allowHosts, offline, onStep }: Place,
-  { hosts = [], keyless }: Pick<Needs, "hosts" | "keyless">,
-): Spec["network"] {
-  if (keyless && !allowHosts?.length && (offline || allowHosts)) return "none";
-  if (!allowHosts) return "host";
-  return { allow: [...hosts, ...allowHosts], onRefused: (_host, text) => onStep?.({ type: "notice", text }) };
-}
-
-export async function openEnclosure(place: Place, all: Needs): Promise<Enclosure> {
-  if (place.enclose) return place.enclose({ ...all, env: { ...place.env, ...all.env } });
-  const { client, uses, keyless, mounts = [], ...needs } = all;
-  const { sandbox, workspace, toolset } = place;
+export async function openEnclosure(place: Place, needs: Needs): Promise<Enclosure> {
+  if (place.enclose) return place.enclose({ ...needs, env: { ...place.env, ...needs.env } });
+  const { sandbox, workspace, shownAt: checkout = workspace, mcp = [], toolchains } = place;
+  const shownAt = sandbox.keepsPaths ? checkout : workspace;
+  const clients = sandbox.isolates ? (needs.clients ?? []) : [];
   await using opening = new Cleanup();
-  const control = toolset.length > 0 && opening.use(socketFolder()).path;
-  if (control) opening.use(await serveTools(toolset, control));
   const own = opening.use(spareFolder(place.scratch)).path;
+  const copyOf = ({ name }: Client): string => join(own, name, `.${name}`);
+  const commands = await serveCommands(place, clients.length > 0, opening);
+  const states = [];
+  for (const client of clients)
+    states.push(await clientState(client, { folder: copyOf(client), mcp, project: checkout }, opening));
+  const network = await networkFor(place, [...(needs.hosts ?? []), ...states.flatMap(({ hosts }) => hosts)], opening);
 
-  const shownAt = (sandbox.keepsPaths && place.shownAt) || workspace;
-  const moved = (mount: Mount): Mount =>
-    isWithin(workspace, mount.target) ? { ...mount, target: shownAt + mount.target.slice(workspace.length) } : mount;
-  const home = (): Mount[] =>
-    !keyless
-      ? homeMounts(client, own, opening)
-      : place.disposable
-        ? [{ mode: "private", layers: [], target: OWN_HOME }]
-        : bareHome();
-  const enclosure = sandbox.isolates
-    ? [...keptVisible(uses, place), ...home(), ...workspaceMounts(place, own, opening).map(moved)]
-    : [];
-  const isMoved = sandbox.isolates && !sandbox.keepsPaths;
-  // The workspace cannot be laid over the folder that it stands for, so that is hidden.
-  const uncovered = isMoved && place.shownAt && place.shownAt !== workspace ? [place.shownAt] : [];
-  if (isMoved) enclosure.unshift(...movedMounts(), ...uncovered.flatMap(ownFilesIn));
-  const controls: Mount[] = control
-    ? [
-        { mode: "read", source: control, target: CONTROL },
-        { mode: "private", layers: [], target: SESSIONS },
-      ]
-    : [];
+  const uses = [...needs.uses, ...states.flatMap((state) => state.uses)];
+  const visible: Mount[] = !sandbox.isolates
+    ? []
+    : [
+        ...emptyFolders(place, own),
+        ...visibleFiles(place, { ...needs, uses }),
+        ...states.flatMap(({ mounts }) => mounts),
+        { mode: place.readOnly ? "read" : "write", source: workspace, target: shownAt },
+      ];
+  const mounts = [...visible, ...network.mounts, ...commands.mounts, ...(place.mounts ?? []), ...(needs.mounts ?? [])];
   const instance = opening.use(
     await sandbox.open({
-      view: "host",
-      network: networkOf(place, { ...needs, keyless }),
+      view: "system",
+      hostPrograms: true,
+      network: network.spec,
       notRoot: true,
       gpu: place.gpu,
-      hide: [...place.secrets, ...uncovered, ...(keyless ? clientFolders() : [])],
-      mounts: [...enclosure, ...controls, ...(place.mounts ?? []), ...mounts],
+      hide: [...place.secrets, ...network.hide, ...(toolchains?.secretFiles ?? [])],
+      mounts,
     }),
   );
-  const bin = instance.path(join(CONTROL, "bin"));
-  const withheld = keyless ? secretsIn(Object.entries(process.env)) : {};
-  // Such as a virtualenv's programs, which are in the copy too.
-  const inCopy = (folder: string): string =>
-    uncovered.some((path) => isWithin(path, folder)) ? workspace + folder.slice(uncovered[0]?.length) : folder;
-  const PATH = process.env.PATH?.split(delimiter).map(inCopy).join(delimiter);
-  const env = {
-    ...Object.fromEntries(agentVariables().filter(([name]) => !(name in withheld))),
+
+  // Such as a virtualenv's programs, which are in the workspace too.
+  const inWorkspace = (path: string): string =>
+    isWithin(checkout, path) ? shownAt + path.slice(checkout.length) : path;
+  const inherited = sandbox.isolates
+    ? { ...toolchains?.env, ...usualVariables(), ...namedVariables(needs.variables ?? []), ...GIT_IDENTITY }
+    : Object.fromEntries(agentVariables());
+  const ofClients: Record<string, string> = Object.assign({}, ...states.map((state) => state.env));
+  const env: Record<string, string> = {
+    ...inherited,
+    PATH: realSearchPath().map(inWorkspace).join(delimiter),
+    ...network.env(instance),
+    ...ofClients,
+    ...(sandbox.isolates && locations(place, instance, clients, ofClients)),
     ...place.env,
     ...needs.env,
-    ...(sandbox.isolates && { TMPDIR: "/tmp", ...(keyless && place.disposable && { HOME: OWN_HOME }) }),
-    ...(isMoved && movedVariables(instance, keyless && place.disposable ? OWN_HOME : homedir())),
-    ...(control && {
-      PATH: [bin, PATH].join(delimiter),
-      // A login shell resets PATH.
-      HOLDTO_BIN: join(bin, "holdto"),
-      [SOCKET_VARIABLE]: instance.path(join(CONTROL, "socket")),
-      [SESSIONS_VARIABLE]: instance.path(SESSIONS),
-    }),
   };
+  Object.assign(env, commands.env(instance, env.PATH));
+  if (place.denials && sandbox.isolates) {
+    place.denials.allowed = {
+      cwd: join(checkout, place.folder),
+      paths: [checkout, ...mounts.filter(({ target }) => target !== homePath()).map(({ target }) => target)],
+      ignored: place.ignored ?? [],
+      secrets: place.secrets,
+      env,
+      hosts: network.hosts,
+      flagsFor: flagsFor(place),
+    };
+  }
   const cleanup = opening.move();
   return {
-    own,
+    copyOf,
     path: instance.path,
     exec: (command) => instance.exec({ ...command, cwd: join(shownAt, place.folder), env: { ...env, ...command.env } }),
     [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
@@ -174,8 +176,13 @@ export async function openEnclosure(place: Place, all: Needs): Promise<Enclosure
 }
 
 /** Runs a program as the agent: in its sandbox, with the brief on stdin and the referee's verbs behind `holdto`. */
-export async function runEnclosed(task: Task, { argv, onOutput, signal, ...needs }: Program): Promise<Exit> {
+export async function runEnclosed(
+  task: Task,
+  { argv, onOutput, signal, commandLine, ...needs }: Program,
+): Promise<Exit> {
   await using enclosure = await openEnclosure(task, needs);
+  const { denials } = task;
+  if (commandLine && denials?.allowed) denials.tell(denialsInCommand(commandLine, denials.allowed));
   const exit = await enclosure.exec({
     argv,
     onOutput,
@@ -183,11 +190,12 @@ export async function runEnclosed(task: Task, { argv, onOutput, signal, ...needs
     stdin: task.brief,
     timeoutSeconds: Number.POSITIVE_INFINITY,
   });
-  const records = needs.client?.userState(homedir(), process.env).records;
-  if (records && task.onRecord && task.sandbox.isolates)
+  const [client] = commandLine ? [] : (needs.clients ?? []);
+  const records = client?.userState(homedir(), process.env).records;
+  if (client && records && task.onRecord && task.sandbox.isolates)
     task.onRecord(
       await recordedSteps(
-        join(enclosure.own, needs.client?.name ?? "", records),
+        join(enclosure.copyOf(client), records),
         (task.sandbox.keepsPaths && task.shownAt) || task.workspace,
       ),
     );

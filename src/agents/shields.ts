@@ -10,21 +10,26 @@ import {
   readlinkSync,
   renameSync,
   rmdirSync,
+  symlinkSync,
 } from "node:fs";
 import { join, relative } from "node:path";
 import type { Cleanup } from "../base/concurrency.ts";
-import { ifPresent } from "../base/errors.ts";
+import { entryAt, inRealFolder, linkAt } from "../base/disk.ts";
+import { attempt, ifPresent } from "../base/errors.ts";
 import { randomHex } from "../base/hash.ts";
-import { isFolder, isWithin, packageFile, parentsOf, realPath } from "../base/paths.ts";
+import { isFolder, isRealFolder, isWithin, outermostOf, packageFile, parentsOf, realPath } from "../base/paths.ts";
 import { clients } from "../clients/index.ts";
 import type { Mount } from "../sandbox/sandbox.ts";
 import { DISABLED_SUFFIX } from "../store/snapshot.ts";
-import type { Place } from "./enclosure.ts";
 
 export const CLIENT_SETTINGS = clients.flatMap(({ projectSettings }) => projectSettings);
 
 const SETTINGS = [...CLIENT_SETTINGS, ".holdto/", ".sloprail/"];
 const LOADED_NAMES = new Set([".git", ...SETTINGS.map((path) => path.replace(/\/$/, ""))]);
+
+/** Whether a path is, or lies in, the rules or a client's settings. */
+export const isProjectSetting = (path: string): boolean =>
+  path.split("/").some((name) => name !== ".git" && LOADED_NAMES.has(name));
 
 /** Each repository and setting in the workspace, with its target if it is a link. */
 export type Loadables = Record<string, string>;
@@ -70,13 +75,14 @@ export function disablePlanted(workspace: string, before: Loadables): string[] {
   });
 }
 
-/** The workspace, with a cover over each thing in it that must not change. `folder` holds the covers of files. */
-export function workspaceMounts(
-  { workspace, folder: start, readOnly, disposable, shielded }: Place,
-  folder: string,
-  cleanup: Cleanup,
-): Mount[] {
-  if (readOnly || disposable) return [{ mode: readOnly ? "read" : "write", source: workspace, target: workspace }];
+/** A larger file is shown read-only, and not copied. */
+const MAX_COPIED_BYTES = 64 * 2 ** 20;
+
+/** `start` is the folder that the agent starts in, and `kept` are further paths to cover. */
+type Covering = { workspace: string; start: string; kept: string[] };
+
+/** The user's checkout, with a cover over each thing in it that must not change. `folder` holds the covers of files. */
+export function coversFor({ workspace, start, kept }: Covering, folder: string, cleanup: Cleanup): Mount[] {
   // A client that is open on this folder reloads its settings at once, so the usual places are covered even if empty.
   const usual = ["", start].flatMap((at) =>
     CLIENT_SETTINGS.filter((path) => path.endsWith("/")).map((path) => join(workspace, at, path)),
@@ -96,13 +102,17 @@ export function workspaceMounts(
   const inside = [...loadables, ...linkedFrom, packageFile("dist")]
     .map(realPath)
     .filter((path) => isWithin(workspace, path));
-  const all = [...new Set([...inside, ...shielded])].filter((path) => path !== workspace && existsSync(path));
-  const outermost = all.filter((path) => !all.some((outer) => outer !== path && isWithin(outer, path)));
-
+  // A link cannot be covered, so it is made again.
+  for (const path of kept) {
+    const link = linkAt(path);
+    if (link) cleanup.defer(() => inRealFolder(path) === path && attempt(() => symlinkSync(link, path)));
+  }
+  const isCoverable = (path: string): boolean => path !== workspace && (entryAt(path)?.isFile() || isRealFolder(path));
+  const outermost = outermostOf([...inside, ...kept].filter(isCoverable));
   const covers = outermost.map((target, index): Mount => {
     if (isFolder(target)) return { mode: "private", layers: [target], target, large: true };
+    if (lstatSync(target).size > MAX_COPIED_BYTES) return { mode: "read", source: target, target };
     const source = join(folder, `cover-${index}`);
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
     copyFileSync(target, source);
     return { mode: "write", source, target };
   });

@@ -1,5 +1,7 @@
 // From the flags that name an agent to what is kept with a run or a job.
+import { resolve } from "node:path";
 import { InputError } from "../base/errors.ts";
+import { expandHome } from "../base/paths.ts";
 import { oneLine } from "../base/text.ts";
 import { isLoopback, nameOf, readEntry } from "../sandbox/gateway/hosts.ts";
 import type { Agent, AgentSpec } from "./agent.ts";
@@ -12,6 +14,9 @@ export type AgentFlags = Pick<ModelSpec, "baseUrl" | "maxTurns" | "price"> & {
   agentArg?: string[];
   skipPermissions?: boolean;
   allowHost?: string[];
+  agentRead?: string[];
+  agentEnv?: string[];
+  agentMcp?: string[];
 };
 
 const FOR_CLIENTS = ["model", "agentArg", "skipPermissions"] as const;
@@ -20,7 +25,8 @@ const FOR_MODELS = ["baseUrl", "maxTurns", "price"] as const;
 /** For --allow-host: no host but the model's. */
 const MODEL_ALONE = "model";
 
-export const AGENT_FLAGS = ["agent", "agentCmd", "allowHost", ...FOR_CLIENTS, ...FOR_MODELS];
+export const ACCESS_FLAGS = ["allowHost", "agentRead", "agentEnv", "agentMcp"] as const;
+export const AGENT_FLAGS = ["agent", "agentCmd", ...ACCESS_FLAGS, ...FOR_CLIENTS, ...FOR_MODELS];
 
 export const flagOf = (key: string): string => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
@@ -61,7 +67,19 @@ export function agentSpecIn(flags: AgentFlags, earlier?: AgentSpec): AgentSpec {
   const { model, agentArg: args, skipPermissions, baseUrl, maxTurns, price } = flags;
   // A change of agent does not lift the limit.
   const allowHosts = flags.allowHost?.filter((host) => host !== MODEL_ALONE).map(hostIn) ?? earlier?.allowHosts;
-  const given = Object.entries({ model, args, skipPermissions, baseUrl, maxTurns, price, allowHosts });
+  // What the agent was denied is allowed on resuming, and what it had is kept.
+  const added = (before: string[] | undefined, more: string[] | undefined): string[] | undefined =>
+    more ? [...new Set([...(before ?? []), ...more])] : before;
+  const access = {
+    allowHosts,
+    read: added(
+      earlier?.read,
+      flags.agentRead?.map((path) => resolve(expandHome(path))),
+    ),
+    env: added(earlier?.env, flags.agentEnv),
+    mcp: added(named(flags) ? undefined : earlier?.mcp, flags.agentMcp),
+  };
+  const given = Object.entries({ model, args, skipPermissions, baseUrl, maxTurns, price, ...access });
   return { ...spec, ...Object.fromEntries(given.filter(([, value]) => value !== undefined)) };
 }
 

@@ -86,7 +86,16 @@ export function removeAll(path: string): void {
 export async function copyAll(source: string, target: string): Promise<void> {
   const flags = process.platform === "linux" ? ["-RP", "--preserve=mode,timestamps", "--reflink=auto"] : ["-RPp"];
   try {
-    await promisify(execFile)("/bin/cp", [...flags, "--", source, target]);
+    // A closing terminal hangs up on its whole group, and a run may be meant to go on.
+    await promisify(execFile)("/bin/sh", [
+      "-c",
+      'trap "" HUP; exec /bin/cp "$@"',
+      "sh",
+      ...flags,
+      "--",
+      source,
+      target,
+    ]);
   } catch (error) {
     throw new Fault(`Could not copy ${source}: ${messageOf(error).trim().split("\n").at(-1)}`);
   }

@@ -9,6 +9,7 @@ export type GitOptions = {
   env?: Record<string, string>;
   /** In a repository of holdto's own, the user's configuration has no say. */
   own?: boolean;
+  timeoutMs?: number;
 };
 
 export type GitResult = { code: number | null; stdout: Buffer; stderr: string };
@@ -19,7 +20,7 @@ const RUN_NOTHING = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.aut
 
 export const HOLDTO_AUTHOR = { name: "holdto", email: "holdto@localhost" };
 
-export async function tryGit(args: string[], { cwd, input, env, own }: GitOptions): Promise<GitResult> {
+export async function tryGit(args: string[], { cwd, input, env, own, timeoutMs }: GitOptions): Promise<GitResult> {
   const program = findProgram("git");
   if (!program) throw new Fault("git is not on PATH. Install git.");
   const inherited = Object.entries(process.env).filter(
@@ -27,6 +28,9 @@ export async function tryGit(args: string[], { cwd, input, env, own }: GitOption
   );
   const child = spawn(program, [...RUN_NOTHING.flatMap((setting) => ["-c", setting]), ...args], {
     cwd,
+    timeout: timeoutMs,
+    // A closing terminal hangs up on its whole group, and a run may be meant to go on.
+    detached: true,
     env: {
       ...Object.fromEntries(inherited),
       ...(own && { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" }),

@@ -11,6 +11,12 @@ export function isWithin(folder: string, path: string): boolean {
   return path === folder || (path.startsWith(folder) && (folder.endsWith("/") || path[folder.length] === "/"));
 }
 
+/** Without the paths that lie under another of them, and each once. */
+export function outermostOf(paths: string[]): string[] {
+  const all = new Set(paths);
+  return [...all].filter((path) => !parentsOf(path).some((parent) => all.has(parent)));
+}
+
 /** "a/b/c" gives "a" and "a/b". */
 export function parentsOf(path: string): string[] {
   const names = path.split("/");

@@ -20,9 +20,12 @@ export function addAgentOptions(command: Command, others = ""): Command {
     .option("--skip-permissions", "switch the client's permission checks off even with no sandbox")
     .option(
       "--allow-host <host>",
-      "limit its network to its model and this host; repeatable; `model` adds none",
+      "its network is its model and these hosts; repeatable; `*` is every public host, and `model` adds none",
       repeatable,
     )
+    .option("--agent-read <path>", "let it read this file or folder too; repeatable", repeatable)
+    .option("--agent-env <name[=value]>", "give it a variable, or a copy of yours; repeatable", repeatable)
+    .option("--agent-mcp <name>", "keep one of your own MCP servers or connectors on; repeatable", repeatable)
     .option("--base-url <url>", "for model:, where its API is")
     .option("--max-turns <n>", "for model:, answers in one session (200)", positive(true))
     .option("--price <in,out>", "for model:, dollars for a million tokens, by which its cost is counted", price);

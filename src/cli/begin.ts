@@ -1,19 +1,19 @@
 // `run` and `start`.
+import { existsSync } from "node:fs";
 import type { AgentSpec } from "../agents/agent.ts";
-import { agentFor } from "../agents/choose.ts";
+import { agentFor, assertMcpKnown } from "../agents/choose.ts";
 import { AGENT_FLAGS, type AgentFlags, agentSpecIn, flagOf } from "../agents/spec.ts";
 import { InputError } from "../base/errors.ts";
 import { realPath, stateFolder } from "../base/paths.ts";
 import { plain } from "../base/text.ts";
 import { describeBudget } from "../runs/budget.ts";
-import { assertRoomCanBeClean, gapInCleanRoom } from "../runs/clean-room.ts";
 import { assertDrivable, drive } from "../runs/driver.ts";
 import { accountOf, RunEnded } from "../runs/ended.ts";
 import { begin } from "../runs/freeze/freeze.ts";
 import { type Plan, plan } from "../runs/freeze/plan.ts";
 import type { Run } from "../runs/ledger.ts";
 import { CHANGED_SINCE, hasChanged, statusReply } from "../runs/replies.ts";
-import { contractOf } from "../runs/setting.ts";
+import { contractOf, frozenOf } from "../runs/setting.ts";
 import { bestAttempt, frozenIn, isLive, isVerified, type RunState } from "../runs/state.ts";
 import { resume } from "../runs/verbs.ts";
 import { describeFooting, describeFreeze, describeGap, exitCodeOf, viewOf } from "../runs/view.ts";
@@ -21,6 +21,7 @@ import { assertCanLimit, type SandboxName } from "../sandbox/choose.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { approverFor } from "./approval.ts";
 import type { Cli } from "./cli.ts";
+import { announceLaunch, detach } from "./detach.ts";
 import { type ContractOptions, flagsIn } from "./options.ts";
 import { sandboxFor } from "./sandbox.ts";
 import { keepAwake, notifyEnd } from "./unattended.ts";
@@ -33,9 +34,16 @@ export type StartOptions = ContractOptions & {
 };
 
 export type RunOptions = StartOptions &
-  AgentFlags & { worktree?: boolean; cleanRoom?: boolean; onEnd?: string; letSleep?: boolean; yes?: boolean };
+  AgentFlags & {
+    worktree?: boolean;
+    cleanRoom?: boolean;
+    onEnd?: string;
+    letSleep?: boolean;
+    yes?: boolean;
+    detach?: boolean;
+  };
 
-const WHEN_RESUMING = ["resume", "answer", "compare", ...AGENT_FLAGS, "onEnd", "letSleep", "yes"];
+const WHEN_RESUMING = ["resume", "answer", "compare", ...AGENT_FLAGS, "onEnd", "letSleep", "yes", "worktree", "detach"];
 
 async function resumed(cli: Cli, goal: string | undefined, options: StartOptions): Promise<Run> {
   const { resume: id } = options;
@@ -68,6 +76,9 @@ function describeEnd(state: RunState, blindSpots: string[]): string {
       : [`Best: attempt ${best.number}, with a score of ${best.verdict.score}. Still unmet there:`, ...(unmet ?? [])]);
   return ["", accountOf(state), ...(standing ?? []), `Used: ${describeBudget(state)}`].join("\n");
 }
+
+const describeLoss = ({ id, workspace }: RunState): string =>
+  `The checkout ${workspace} has been deleted. The run's work is kept: \`holdto restore ${id}\` writes it there again.`;
 
 export async function start(cli: Cli, goal: string | undefined, options: StartOptions): Promise<Reply> {
   if (options.resume !== undefined) {
@@ -111,6 +122,14 @@ async function prepare(
     const spec = agentSpecIn(options, agent);
     assertDrivable(agentFor(spec), budget, workspace, sandbox !== "none");
     assertCanLimit(sandbox, spec);
+    await assertMcpKnown(spec, workspace);
+    if (options.worktree === false && run.state.worktree)
+      throw new InputError(`${run.state.id} has its work in a copy. Remove --no-worktree.`);
+    const { sandbox: chosen } = run.state.frozen ? (await frozenOf(run)).host : origin;
+    if (chosen.name === "none" && chosen.fellBackBecause && options.sandbox !== "none")
+      throw new InputError(
+        `${run.state.id} was begun where no sandbox worked. Begin a new run, or add --sandbox none to give the agent all your rights.`,
+      );
     if (sandbox === "none") cli.display.say("Not sandboxed: this run was begun with no sandbox.", "yellow");
     return { run, spec };
   }
@@ -118,15 +137,21 @@ async function prepare(
   const spec = agentSpecIn(options);
   const agent = agentFor(spec);
   assertDrivable(agent, planned.draft.budget, planned.workspace, false);
+  await assertMcpKnown(spec, planned.workspace);
+  if (options.cleanRoom && options.worktree === false)
+    throw new InputError("--clean-room works in a copy. Remove --no-worktree.");
   const referee = await cli.referee();
   const sandbox = await sandboxFor(cli, options.sandbox, referee.home);
   assertDrivable(agent, planned.draft.budget, planned.workspace, sandbox.name !== "none");
   assertCanLimit(sandbox.name, spec);
-  if (options.cleanRoom) assertRoomCanBeClean(sandbox);
+  if (options.cleanRoom && sandbox.name === "none")
+    throw new InputError(
+      "--clean-room needs a sandbox, or the agent could read your checkout. `holdto doctor` says how to get one.",
+    );
   const run = await begin(referee, planned, {
     sandbox,
     compare: options.compare,
-    worktree: options.worktree || options.cleanRoom,
+    worktree: options.worktree !== false,
     cleanRoom: options.cleanRoom,
     agent: spec,
   });
@@ -142,8 +167,8 @@ async function prepare(
 
 export async function run(cli: Cli, goal: string | undefined, options: RunOptions): Promise<Reply> {
   const { run, spec } = await prepare(cli, goal, options);
-  const gap = run.state.origin.cleanRoom && gapInCleanRoom(spec);
-  if (gap) cli.display.say(gap, "yellow");
+  if (options.detach) return detach(run, options);
+  cli.onLaunch = announceLaunch;
   using _awake = options.letSleep ? undefined : keepAwake();
   const approve = approverFor(cli, options.yes);
   const announce = async (): Promise<void> => {
@@ -158,6 +183,8 @@ export async function run(cli: Cli, goal: string | undefined, options: RunOption
     answer: options.answer,
     approve,
     isUncovered: !options.resume,
+    // A run that `start` or `create-run` began has not had the choice yet.
+    inCopy: options.worktree ?? !run.state.agent,
   }).catch(async (error: unknown) => {
     // A freeze that is refused stops the run too.
     if (run.state.status === "error" && run.state.stop !== stop) await announce();
@@ -166,6 +193,9 @@ export async function run(cli: Cli, goal: string | undefined, options: RunOption
   await announce();
   const changedSinceVerified = await hasChanged(run);
   const { blindSpots = [] } = state.frozen ? await contractOf(run) : {};
-  const text = plain(describeEnd(state, blindSpots)) + (changedSinceVerified ? CHANGED_SINCE : "");
+  const text =
+    plain(describeEnd(state, blindSpots)) +
+    (changedSinceVerified ? CHANGED_SINCE : "") +
+    (existsSync(state.workspace) ? "" : `\n${describeLoss(state)}`);
   return { text, data: { ...viewOf(state), changedSinceVerified }, exitCode: exitCodeOf(state) };
 }

@@ -16,6 +16,7 @@ export class Cli {
   /** Set when this process was started by an agent under `holdto run`. */
   readonly socket = process.env[SOCKET_VARIABLE];
   reply: Reply | undefined;
+  onLaunch: (() => void) | undefined;
   #referee: Referee | undefined;
 
   constructor() {
@@ -23,11 +24,18 @@ export class Cli {
     const interrupt = new AbortController();
     this.signal = interrupt.signal;
     // Only the first is caught: a second ends the process at once, which a run survives too.
-    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => interrupt.abort());
+    for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
+    // Node forgets that `nohup` had it ignore a hang-up. What is left to see is that nothing is printed to a terminal.
+    if (process.stdout.isTTY || process.stderr.isTTY) process.once("SIGHUP", () => interrupt.abort());
+    else process.on("SIGHUP", () => {});
   }
 
   async referee(home?: string): Promise<Referee> {
-    this.#referee ??= await openReferee({ home, signal: this.signal, tell: (progress) => this.display.tell(progress) });
+    const tell: Referee["tell"] = (progress) => {
+      this.display.tell(progress);
+      if (progress.type === "launched") this.onLaunch?.();
+    };
+    this.#referee ??= await openReferee({ home, signal: this.signal, tell });
     return this.#referee;
   }
 

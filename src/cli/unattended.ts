@@ -19,7 +19,10 @@ export function keepAwake(): Disposable | undefined {
   for (const [name, args] of Object.entries(INHIBITORS)) {
     const program = findProgram(name);
     if (!program) continue;
-    const child = spawn(program, [...args, "/bin/cat"], { stdio: ["pipe", "ignore", "ignore"] }).on("error", () => {});
+    const child = spawn(program, [...args, "/bin/cat"], { stdio: ["pipe", "ignore", "ignore"], detached: true }).on(
+      "error",
+      () => {},
+    );
     child.unref();
     return { [Symbol.dispose]: () => child.stdin.destroy() };
   }

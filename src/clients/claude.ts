@@ -22,6 +22,7 @@ export const claude: Client = {
   modelVariables: claudeVariables,
   filterSettings: async (filter) => (await import("./settings/claude.ts")).filterClaude(filter),
   renewal: claudeRenewal,
+  instructionFiles: ["CLAUDE.md", "CLAUDE.local.md"],
   projectSettings: [".claude/", ".mcp.json"],
 
   launch({ skipPermissions, mayBeRoot, model, costLeftUsd, tools, noWeb }) {

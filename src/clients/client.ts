@@ -69,6 +69,8 @@ export interface Client {
   filterSettings(filter: SettingsFilter): Promise<void>;
   /** Absent if a renewal leaves the old login working, so that there is nothing to share. */
   renewal?: Renewal;
+  /** The names of the files in which a project gives it instructions. */
+  instructionFiles: string[];
   /** Workspace paths from which the client loads settings that can run commands. A folder ends in "/". */
   projectSettings: string[];
   /** Where the user's own settings and login are, as absolute paths. */

@@ -34,6 +34,7 @@ export const codex: Client = {
   modelVariables: codexVariables,
   filterSettings: async (filter) => (await import("./settings/codex.ts")).filterCodex(filter),
   renewal: codexRenewal,
+  instructionFiles: ["AGENTS.md", "AGENTS.override.md"],
   projectSettings: [".codex/"],
 
   launch({ skipPermissions, model, tools, noWeb }) {

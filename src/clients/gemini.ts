@@ -25,6 +25,7 @@ export const gemini: Client = {
   modelHosts: geminiHosts,
   modelVariables: geminiVariables,
   filterSettings: async (filter) => (await import("./settings/gemini.ts")).filterGemini(filter),
+  instructionFiles: ["GEMINI.md"],
   projectSettings: [".gemini/"],
   launch,
   reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),

@@ -1,14 +1,14 @@
-import { existsSync, readdirSync, readlinkSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
-import { basename, delimiter, dirname, join, relative, resolve } from "node:path";
-import { ifPresent } from "../base/errors.ts";
-import { isFolder, isWithin, pathFolders, realPath } from "../base/paths.ts";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, dirname, join, relative } from "node:path";
+import { entriesIn } from "../base/disk.ts";
+import { isFolder, isWithin, outermostOf, pathFolders, realPath } from "../base/paths.ts";
+import { installationsOf, isSystemPath } from "../sandbox/installations.ts";
+import { holdsSecret } from "../secrets/files.ts";
 import { findCompilers } from "./compilers/find.ts";
 import { NODE_VARIABLE } from "./kit/events.ts";
 import type { Compiler, Host, Toolchains } from "./lab.ts";
 import type { Room } from "./site.ts";
-
-const SYSTEM = /^\/(usr|bin|sbin|lib|lib32|lib64|etc|nix\/store)(\/|$)/;
 
 /** Version managers: the variable that names each one's folder, and where that is by default. */
 const MANAGERS = {
@@ -24,27 +24,6 @@ const MANAGERS = {
 /** These say which tools run, and carry no secret. */
 const PASSED_ON = "LANG LC_ALL TZ USER LOGNAME PYENV_VERSION RUSTUP_TOOLCHAIN JAVA_HOME GOROOT CUDA_HOME".split(" ");
 
-/** What to mount so that the programs in `bin` run: their whole installation, unless that holds much else. */
-function installationOf(bin: string, workspace: string): string[] {
-  const modules = /^(.*?\/node_modules)(\/|$)/.exec(bin)?.[1];
-  const prefix = modules ?? (/^s?bin$/.test(basename(bin)) ? dirname(bin) : bin);
-  const home = realPath(homedir());
-  const holdsMore = (folder: string): boolean =>
-    [home, workspace, realPath(tmpdir()), join(home, ".local/share")].some((path) => isWithin(folder, path)) ||
-    basename(folder) === ".cargo";
-  if (!holdsMore(prefix)) return [prefix];
-  return [bin, join(prefix, "lib")].filter((folder) => !holdsMore(folder));
-}
-
-/** Each folder that the links in `bin` lead through. */
-function linkedFolders(bin: string): string[] {
-  return (ifPresent(() => readdirSync(bin, { withFileTypes: true })) ?? []).flatMap((entry) => {
-    const link = join(bin, entry.name);
-    if (!entry.isSymbolicLink() || !existsSync(link)) return [];
-    return [dirname(resolve(bin, readlinkSync(link))), dirname(realPath(link))];
-  });
-}
-
 /**
  * The tools on the user's PATH. Folders that the agent can write are dropped from it, unless they are among the
  * frozen `dependencies`, and so are those that hold `secrets`.
@@ -56,7 +35,7 @@ export function findToolchains(workspace: string, dependencies: string[], secret
   const onPath = [...pathFolders(process.env.PATH), dirname(process.execPath)].filter(isFolder).map(realPath);
   const path = [...new Set(onPath)].filter((folder) => frozen(folder) || !outOfBounds(folder));
   const virtualenvs = dependencies.map((folder) => join(workspace, folder, "bin"));
-  const bins = [...path, ...virtualenvs].filter((folder) => !SYSTEM.test(folder) || folder.startsWith("/usr/local/"));
+  const bins = [...path, ...virtualenvs].filter((folder) => !isSystemPath(folder) || folder.startsWith("/usr/local/"));
 
   const managers = Object.entries(MANAGERS)
     .map(([name, usual]) => [name, process.env[name] || join(homedir(), usual)] as const)
@@ -64,20 +43,16 @@ export function findToolchains(workspace: string, dependencies: string[], secret
   const userPackages = join(homedir(), ".local/lib");
   const compilers = findCompilers(workspace, path.filter((folder) => !outOfBounds(folder)).join(delimiter));
   const wanted = [
-    ...[...new Set([...bins, ...bins.flatMap(linkedFolders)])].flatMap((bin) => installationOf(bin, workspace)),
+    ...installationsOf(bins, workspace),
     ...managers.map(([, folder]) => folder),
     ...[userPackages, process.env.JAVA_HOME ?? "", process.env.GOROOT ?? ""],
   ]
     .filter(isFolder)
-    .concat(compilers.reads)
-    .filter((folder) => !SYSTEM.test(folder) && !outOfBounds(folder));
-  const folders = [...new Set(wanted)].filter(
-    (folder, _, all) => !all.some((outer) => outer !== folder && isWithin(outer, folder)),
-  );
-
+    .concat(compilers.reads, [join(homedir(), ".tool-versions")].filter(existsSync))
+    .filter((folder) => !isSystemPath(folder) && !outOfBounds(folder));
   const passed = PASSED_ON.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
   return {
-    folders,
+    folders: outermostOf(wanted),
     projects: compilers.projects,
     packages: compilers.packages.filter((folder) => !outOfBounds(folder)),
     env: {
@@ -87,6 +62,23 @@ export function findToolchains(workspace: string, dependencies: string[], secret
       PATH: path.join(delimiter),
     },
   };
+}
+
+/** The same tools for an agent, less the files at the top of their folders that hold secrets. */
+export async function toolchainsFor(
+  workspace: string,
+  dependencies: string[],
+  secrets: string[],
+): Promise<Toolchains & { secretFiles: string[] }> {
+  const toolchains = findToolchains(workspace, dependencies, secrets);
+  const dotFilesIn = (folder: string): string[] =>
+    entriesIn(folder).flatMap((entry) =>
+      entry.isFile() && entry.name.startsWith(".") ? join(folder, entry.name) : [],
+    );
+  const secretFiles = [];
+  for (const file of toolchains.folders.flatMap((path) => (isFolder(path) ? dotFilesIn(path) : path)))
+    if (await holdsSecret(file)) secretFiles.push(file);
+  return { ...toolchains, secretFiles };
 }
 
 /** The variables that put the kit between a command and each of the project's compilers. */
@@ -111,6 +103,6 @@ export function findRegistrySettings(): Host["registry"] {
   } as Record<string, string>;
   return {
     env,
-    files: Object.values(env).filter((path) => path.startsWith("/") && !SYSTEM.test(path) && existsSync(path)),
+    files: Object.values(env).filter((path) => path.startsWith("/") && !isSystemPath(path) && existsSync(path)),
   };
 }

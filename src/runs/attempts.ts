@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { timerMs } from "../base/concurrency.ts";
+import { awakeTimeout } from "../base/clock.ts";
 import { InputError } from "../base/errors.ts";
 import { type Digest, newId } from "../base/hash.ts";
 import { isWithin } from "../base/paths.ts";
@@ -21,6 +21,7 @@ import { activeMilestone } from "./milestones.ts";
 import { type FrozenRun, frozenOf, snapshotOf } from "./setting.ts";
 import { exhaustion, takeTurn } from "./settle.ts";
 import { fold, frozenIn, isVerified, type OpenAttempt, type RunState, type ScoredAttempt } from "./state.ts";
+import { discountSuspensions } from "./suspension.ts";
 import { watchOwner } from "./watch-owner.ts";
 
 /** The workspace now, sorted into what is judged and what is not. */
@@ -138,9 +139,8 @@ export async function scoreWork(
   if (status !== "running" && (await run.record(exhaustion)).status === "exhausted") throw new RunEnded(run.state);
   const openedAt = new Date().toISOString();
   const late = new AbortController();
-  const timer = setTimeout(
-    () => late.abort(),
-    timerMs(Math.max(0, wallMsLeft(run.state)) + frozen.host.calibrationMs + GRACE_MS),
+  const timer = awakeTimeout(Math.max(0, wallMsLeft(run.state)) + frozen.host.calibrationMs + GRACE_MS, () =>
+    late.abort(),
   );
   const signal = AbortSignal.any([late.signal, ...(frozen.signal ? [frozen.signal] : [])]);
   let scoring: Scoring;
@@ -149,7 +149,7 @@ export async function scoreWork(
   } catch (error) {
     throw late.signal.aborted ? new RunEnded(await run.record(exhaustion)) : error;
   } finally {
-    clearTimeout(timer);
+    timer[Symbol.dispose]();
   }
 
   await run.record((state) => {
@@ -208,6 +208,7 @@ export async function score(run: Run, atStop?: boolean): Promise<ScoredAttempt> 
   const state = await run.record((now) => (isVerified(now) ? [] : wake(now)));
   if (isVerified(state)) return standingVerdict(state, await readWork(run, frozen));
   await run.record(exhaustion);
+  await using _awake = discountSuspensions(run);
   using owner = watchOwner(run);
   try {
     return await scoreWork(run, { ...frozen, signal: owner.signal }, await readWork(run, frozen), "none", atStop);

@@ -5,23 +5,27 @@ import { tmpdir } from "node:os";
 import type { Agent, AgentSpec, Ending } from "../agents/agent.ts";
 import { findLoadables } from "../agents/shields.ts";
 import { assertReports } from "../agents/spec.ts";
-import { takingTurns } from "../base/concurrency.ts";
+import { Cleanup, takingTurns } from "../base/concurrency.ts";
 import { Fault, InputError, isDiskFull, messageOf } from "../base/errors.ts";
 import { assertFreeSpace } from "../base/free-space.ts";
 import type { Budget } from "../contract/schema.ts";
+import { buildGrants } from "../judge/stage.ts";
 import { sweep } from "../store/leftovers.ts";
 import { assertPresent } from "../store/snapshot.ts";
 import { agentTools } from "./agent-tools.ts";
 import { promoteIfAsked, readWork, scoreWork, standingVerdict } from "./attempts.ts";
 import { briefFor } from "./brief.ts";
 import { spentLimit } from "./budget.ts";
-import { confinement } from "./clean-room.ts";
+import { checkoutMounts, copyMounts } from "./copy/mounts.ts";
+import { saveSettings } from "./copy/settings.ts";
+import { layoutOf, moveToCopy, readyCopy, surroundingsOf } from "./copy/workplace.ts";
 import { RunEnded } from "./ended.ts";
 import { launch, waitOut } from "./launch.ts";
 import type { Run } from "./ledger.ts";
-import { type FrozenRun, frozenOf, seeWork } from "./setting.ts";
+import { type FrozenRun, frozenOf, seeWork, snapshotOf } from "./setting.ts";
 import { endLaunch, exhaustion, takeTurn } from "./settle.ts";
-import { isVerified, type RunState, type ScoredAttempt, workFolder } from "./state.ts";
+import { isLive, isVerified, type RunState, type ScoredAttempt, workFolder } from "./state.ts";
+import { discountSuspensions } from "./suspension.ts";
 import { resume } from "./verbs.ts";
 import { watchOwner } from "./watch-owner.ts";
 import type { Writing } from "./writer/write-evals.ts";
@@ -30,6 +34,8 @@ export type Driving = Partial<Pick<Writing, "approve" | "isUncovered">> & {
   agent: Agent;
   spec: AgentSpec;
   answer?: string;
+  /** A run that is in the checkout moves to a copy. */
+  inCopy?: boolean;
 };
 
 /** Refuses a launch that could not be held to its budget, or could not write its workspace. */
@@ -52,13 +58,20 @@ async function takeATurn(
   { agent, spec }: Driving,
 ): Promise<Ending> {
   const { contract, host, lab } = frozen;
+  const { worktree } = run.state;
+  if (worktree) await readyCopy(run, frozen);
   assertPresent(workFolder(run.state));
   // An agent that cannot write is not to be charged an attempt for it.
   const written = [workFolder(run.state), lab.scratch, tmpdir()];
   assertFreeSpace(...written);
-  const state = await run.record(() => [
-    { type: "agent_launched", agent: spec, loadables: findLoadables(workFolder(run.state)) },
-  ]);
+  const layout = layoutOf(run, frozen);
+  const loadables = findLoadables(workFolder(run.state));
+  if (worktree) await saveSettings(layout.folder, loadables);
+  await using mounted = new Cleanup();
+  const mounts = worktree
+    ? copyMounts(layout, mounted)
+    : await checkoutMounts(layout, (await snapshotOf(run, frozen)).ignored, contract.folder, mounted);
+  const state = await run.record(() => [{ type: "agent_launched", agent: spec, loadables }]);
   run.referee.tell({ type: "launched", state, agent: agent.name });
   const inTurn = takingTurns();
   const score = (): Promise<ScoredAttempt> =>
@@ -70,18 +83,20 @@ async function takeATurn(
     const ending = await launch(run, agent, {
       brief: await briefFor(run),
       workspace: workFolder(state),
-      shownAt: host.workspace,
       folder: contract.folder,
       toolset: agentTools(run, score),
-      sandbox: lab.sandbox,
-      ...confinement(state, agent, host.secrets, host.repository?.machinery),
-      shielded: state.worktree ? [] : (host.repository?.machinery ?? []),
+      ...(await surroundingsOf(layout, { secrets: host.secrets, base: contract.base, trees: lab.trees })),
+      mounts,
+      // What the visible checks have, so that the agent can run them.
+      read: [...host.toolchains.folders, ...buildGrants(frozen).mounts],
+      ...(!worktree && { ignored: [] }),
       gpu: contract.checks.some(({ gpu }) => gpu),
       signal: frozen.signal,
     });
     assertFreeSpace(...written);
     return ending;
   } finally {
+    await mounted[Symbol.asyncDispose]();
     await endLaunch(run);
   }
 }
@@ -113,6 +128,8 @@ export async function drive(run: Run, driving: Driving): Promise<RunState> {
   sweep(run.referee);
   const { agent, spec, answer, isUncovered, approve = async () => "later" as const } = driving;
   await resume(run, answer, spec);
+  if (driving.inCopy && !run.state.worktree && isLive(run.state)) await moveToCopy(run);
+  await using _awake = discountSuspensions(run);
   using owner = watchOwner(run);
   try {
     const { signal } = owner;

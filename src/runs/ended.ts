@@ -16,6 +16,8 @@ export function accountOf(state: RunState): string {
   const { id, status, stop, promotion } = state;
   const resume = state.agent ? `holdto run --resume ${id}` : `holdto start --resume ${id}`;
   if (promotion) return `${id} is verified, and promoted to the branch ${promotion.branch}.`;
+  if (status === "verified" && state.worktree)
+    return `${id} is verified. The owner puts the work in the checkout with \`holdto restore ${id}\`, or commits it to a branch with \`holdto promote ${id}\`.`;
   if (status === "verified")
     return `${id} is verified. The owner commits the judged work to a branch with \`holdto promote ${id}\`.`;
   switch (stop?.cause) {

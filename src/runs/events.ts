@@ -1,5 +1,6 @@
 // What a run's ledger holds. These are stored as they are, so a field may be added but never changed or removed.
 import type { AgentSpec, Usage } from "../agents/agent.ts";
+import type { Denial } from "../agents/denials.ts";
 import type { Loadables } from "../agents/shields.ts";
 import type { Digest } from "../base/hash.ts";
 import type { Placing } from "../contract/compile/classify.ts";
@@ -110,6 +111,11 @@ export type RunEvent =
   /** The workspace as the agent left it, so that later changes are known to be the owner's. */
   | { type: "work_seen"; work: Digest }
   | { type: "agent_launched"; agent: AgentSpec; loadables: Loadables }
+  /** A run that was begun in the checkout goes on in a copy. */
+  | { type: "copied"; worktree: string }
+  | ({ type: "denied" } & Denial)
+  /** The machine slept, or holdto was stopped, for so long. */
+  | { type: "suspended"; ms: number }
   | { type: "agent_ended"; disabled: string[] }
   | ({ type: "usage" } & Usage)
   | { type: "attempt_opened"; id: AttemptId; milestoneId: string }
@@ -124,4 +130,5 @@ export type RunEvent =
   | { type: "extended"; budget: Partial<Budget> }
   | { type: "cancelled" }
   | { type: "promoted"; branch: string; commit: string; verified: boolean }
-  | { type: "restored"; before: Digest; to: Digest; isUndo?: boolean };
+  /** `work` is the run's tree that was merged into the checkout to make `to`. */
+  | { type: "restored"; before: Digest; to: Digest; isUndo?: boolean; work?: Digest; inCopy?: boolean };

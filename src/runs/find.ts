@@ -1,5 +1,6 @@
 // From an id, or a folder, to its run as it now stands.
 import { InputError, isUnwritable, messageOf } from "../base/errors.ts";
+import { listSome } from "../base/text.ts";
 import { parseRunId, RUN_KIND, Run } from "./ledger.ts";
 import type { Referee } from "./referee.ts";
 import { settle } from "./settle.ts";
@@ -23,7 +24,16 @@ export async function findRun(referee: Referee, id: string | undefined, cwd: str
   // A workspace that is no repository has no mark at its root.
   if (heads.length === 0)
     heads = (await ledgers.list({ kind: RUN_KIND })).filter(({ topic }) => workspace.startsWith(`${topic}/`));
-  const head = heads.find(({ claim }) => claim !== null) ?? heads[0];
+  const live = heads.filter(({ claim }) => claim !== null);
+  const inCheckout = live.find(({ claim, topic }) => claim === topic);
+  if (!inCheckout && live.length > 1)
+    throw new InputError(
+      `${workspace} has ${live.length} live runs: ${listSome(
+        live.map(({ id }) => id),
+        10,
+      )}. Name one; \`holdto list --here\` shows their goals.`,
+    );
+  const head = inCheckout ?? live[0] ?? heads[0];
   if (!head)
     throw new InputError(`There is no run in ${workspace}. Begin one with \`holdto run\` or \`holdto start\`.`);
   return openRun(referee, head.id);

@@ -1,6 +1,7 @@
 // One turn of an agent, in any role, held to the run's budget.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, Ending, Task } from "../agents/agent.ts";
+import { noticeSuspension } from "../base/clock.ts";
 import { takingTurns } from "../base/concurrency.ts";
 import { spentLimit, wallMsLeft } from "./budget.ts";
 import type { Run } from "./ledger.ts";
@@ -8,6 +9,7 @@ import { WATCH_MS } from "./watch-owner.ts";
 
 /** After its run has stopped, an agent gets this long to end its turn, which is when clients report what it cost. */
 const FAREWELL_MS = 15_000;
+const MAX_DENIALS = 100;
 const FIRST_WAIT_SECONDS = 5;
 const LONGEST_WAIT_SECONDS = 300;
 
@@ -19,6 +21,8 @@ export async function launch(run: Run, agent: Agent, assignment: Assignment): Pr
   const stop = new AbortController();
   let stoppedSince: number | undefined;
   const enforce = (): void => {
+    noticeSuspension();
+    if (run.suspendedMs > 0) return;
     const running = run.state.status === "running";
     stoppedSince = running ? undefined : (stoppedSince ?? Date.now());
     if (running ? spentLimit(run.state) : Date.now() - (stoppedSince as number) > FAREWELL_MS) stop.abort();
@@ -26,6 +30,11 @@ export async function launch(run: Run, agent: Agent, assignment: Assignment): Pr
   const timer = setInterval(enforce, WATCH_MS);
   const recordInTurn = takingTurns();
   const recordings: Promise<unknown>[] = [];
+  const record = (write: () => Promise<void>): void => {
+    const recording = recordInTurn(write);
+    recording.catch(() => stop.abort());
+    recordings.push(recording);
+  };
   try {
     return await agent.work({
       ...assignment,
@@ -33,14 +42,18 @@ export async function launch(run: Run, agent: Agent, assignment: Assignment): Pr
       costLeftUsd: state.budget.maxCostUsd && state.budget.maxCostUsd - state.spent.costUsd,
       signal: AbortSignal.any([stop.signal, assignment.signal]),
       onStep: (step) => referee.tell({ type: "step", step }),
-      onUsage(usage) {
-        const recording = recordInTurn(async () => {
+      onDenied: (denial) =>
+        record(async () => {
+          const { denied } = run.state;
+          if (denied.length >= MAX_DENIALS || denied.some(({ what }) => what === denial.what)) return;
+          await run.record(() => [{ type: "denied", ...denial }]);
+          referee.tell({ type: "note", text: denial.text });
+        }),
+      onUsage: (usage) =>
+        record(async () => {
           referee.tell({ type: "spent", state: await run.record(() => [{ type: "usage", ...usage }]) });
           enforce();
-        });
-        recording.catch(() => stop.abort());
-        recordings.push(recording);
-      },
+        }),
     });
   } finally {
     clearInterval(timer);
@@ -58,6 +71,6 @@ export async function waitOut(
   const seconds = Math.max(1, retryAfterSeconds ?? backoff);
   run.referee.tell({ type: "note", text: `${reason}\nWaiting ${Math.ceil(seconds)} s. This spends no attempt.` });
   const until = Date.now() + seconds * 1000;
-  while (Date.now() < until && run.state.status === "running" && wallMsLeft(run.state) > 0)
+  while (Date.now() < until && run.state.status === "running" && wallMsLeft(await run.record(() => [])) > 0)
     await sleep(WATCH_MS, undefined, { signal });
 }

@@ -1,3 +1,4 @@
+import { noticeSuspension } from "../base/clock.ts";
 import { InputError, messageOf, NotFound } from "../base/errors.ts";
 import { distrustProgramsIn } from "../base/paths.ts";
 import { oneLine } from "../base/text.ts";
@@ -29,6 +30,8 @@ export function liveRunError(id: string): InputError {
 export class Run {
   readonly referee: Referee;
   state: RunState;
+  /** Time spent suspended that the ledger does not have yet. */
+  suspendedMs = 0;
   #length = 0;
 
   constructor(referee: Referee, id: RunId) {
@@ -63,9 +66,12 @@ export class Run {
     const { ledgers } = this.referee.store;
     for (;;) {
       await this.refresh();
-      const [state, length] = [this.state, this.#length];
+      noticeSuspension();
+      const [state, length, ms] = [this.state, this.#length, this.suspendedMs];
       const now = new Date().toISOString();
-      const events = decide(state).map((event): Recorded<RunEvent> => ({ ...event, at: event.at ?? now }));
+      // It goes in alone and first, so that nothing is decided by a clock that has jumped.
+      const decided: NewEvent[] = ms > 0 ? [{ type: "suspended", ms }] : decide(state);
+      const events = decided.map((event): Recorded<RunEvent> => ({ ...event, at: event.at ?? now }));
       if (events.length === 0) return state;
       const next = fold(state, events);
       const head = {
@@ -75,7 +81,8 @@ export class Run {
         claim: isLive(next) ? workFolder(next) : null,
       };
       const result = await ledgers.append(head, length, events);
-      if (result === "ok") return this.refresh();
+      if (result === "ok" && ms === 0) return this.refresh();
+      if (result === "ok") this.suspendedMs -= ms;
       const [rival] = result === "claimed" ? await ledgers.list({ kind: RUN_KIND, claim: workFolder(next) }) : [];
       if (rival) throw liveRunError(rival.id);
     }

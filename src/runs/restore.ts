@@ -3,13 +3,24 @@ import { mkdirSync } from "node:fs";
 import { InputError } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
 import { isWithin } from "../base/paths.ts";
+import { listSome, oneLine } from "../base/text.ts";
 import { writeChanges } from "../store/checkout.ts";
+import { mergeTrees } from "../store/merge.ts";
+import { EMPTY_TREE } from "../store/trees.ts";
 import type { Run } from "./ledger.ts";
-import { frozenOf, snapshotOf } from "./setting.ts";
+import { frozenOf } from "./setting.ts";
 import { takeTurn } from "./settle.ts";
 import { bestAttempt, findAttempt, type RunState, workFolder } from "./state.ts";
+import { readWorkspace } from "./workspace.ts";
 
-export type RestoreTarget = { attempt?: string; base?: boolean; undo?: boolean; snapshot?: string };
+export type RestoreTarget = {
+  attempt?: string;
+  base?: boolean;
+  undo?: boolean;
+  snapshot?: string;
+  worktree?: boolean;
+  overwrite?: boolean;
+};
 export type Restoration = {
   id: string;
   workspace: string;
@@ -42,18 +53,50 @@ function treeFor(state: RunState, base: Digest, target: RestoreTarget): { tree: 
   return { tree: attempt.delivered, name: `attempt ${attempt.number}` };
 }
 
-/** Makes the workspace the best attempt's judged tree, or another. Ignored files stay as they are. */
+/** The checkout with the work of `tree` in it. What the owner has changed there meanwhile stays. */
+async function withWork(
+  { referee, state }: Run,
+  now: Digest,
+  base: Digest,
+  tree: Digest,
+  overwrite = false,
+): Promise<Digest> {
+  // The work that an earlier restore put there goes first.
+  const earlier = state.restoredWork ?? (tree === base ? bestAttempt(state)?.delivered : undefined) ?? base;
+  const without = await mergeTrees(referee, now, earlier, base);
+  const merged = await mergeTrees(referee, without.tree, base, tree);
+  const conflicts = tree === base ? without.conflicts : merged.conflicts;
+  if (conflicts.length === 0 || overwrite) return referee.trees.apply(merged.tree, conflicts);
+  const paths = oneLine(
+    listSome(
+      conflicts.map(({ path }) => path),
+      20,
+    ),
+    1000,
+  );
+  throw new InputError(
+    `Your own changes and the run's conflict in ${paths}, so nothing was changed. Use \`holdto promote ${state.id}\` and \`git merge\`, or add --overwrite to take the run's version of those files.`,
+  );
+}
+
+/** Puts the best attempt's work, or another's, in the checkout. Ignored files stay as they are. */
 export async function restore(run: Run, target: RestoreTarget): Promise<Restoration> {
   await using _turn = await takeTurn(run, "scorer");
   const { trees } = run.referee;
-  const { id } = run.state;
-  const workspace = workFolder(run.state);
-  const frozen = await frozenOf(run);
-  const { tree, name } = treeFor(run.state, frozen.contract.base, target);
+  const { id, worktree } = run.state;
+  if (target.worktree && !worktree)
+    throw new InputError(`${id} works in the checkout, and has no copy. Remove --worktree.`);
+  const workspace = target.worktree ? workFolder(run.state) : run.state.workspace;
+  const { contract, host } = await frozenOf(run);
+  const { tree: wanted, name } = treeFor(run.state, contract.base, target);
   mkdirSync(workspace, { recursive: true });
-  const now = await snapshotOf(run, frozen, tree);
-  const changes = await trees.diff(now.tree, tree);
 
+  const now = await readWorkspace({ ...host, workspace }, trees, [contract.base, wanted]);
+  const work = worktree && !target.worktree && !target.undo && target.snapshot === undefined ? wanted : undefined;
+  // A checkout that has been deleted gets the whole tree.
+  const tree =
+    work && now.tree !== EMPTY_TREE ? await withWork(run, now.tree, contract.base, work, target.overwrite) : wanted;
+  const changes = await trees.diff(now.tree, tree);
   const unsaved = [...now.ignored, ...now.skipped.map(({ path }) => path), ...now.repositories];
   for (const { path } of changes.filter(({ after }) => after)) {
     const blocker = unsaved.find((other) => isWithin(path, other) || isWithin(other, path));
@@ -64,7 +107,9 @@ export async function restore(run: Run, target: RestoreTarget): Promise<Restorat
   }
   // Recorded first: if this process dies while writing, --undo still finds the snapshot.
   if (changes.length > 0 || target.undo)
-    await run.record(() => [{ type: "restored", before: now.tree, to: tree, isUndo: target.undo }]);
+    await run.record(() => [
+      { type: "restored", before: now.tree, to: tree, isUndo: target.undo, work, inCopy: target.worktree },
+    ]);
   await writeChanges(workspace, changes, trees);
   return { id, workspace, restored: name, tree, snapshot: now.tree, changed: changes.map(({ path }) => path) };
 }

@@ -1,10 +1,11 @@
 // Some things happen while no holdto is looking: a driver is killed, or time runs out. They are recorded when found.
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../base/errors.ts";
-import { listSome } from "../base/text.ts";
+import { count, listSome } from "../base/text.ts";
 import { leaseHolder, type Role, takeLease } from "../store/lease.ts";
 import { spentLimit, wallMsLeft } from "./budget.ts";
 import type { NewEvent, Run } from "./ledger.ts";
+import { runFolder } from "./referee.ts";
 import { seeWork } from "./setting.ts";
 import { type RunState, workFolder } from "./state.ts";
 
@@ -17,11 +18,20 @@ export function exhaustion(state: RunState): NewEvent[] {
 
 /** Ends a launch: what the agent planted in the workspace is disabled before anything outside can load it. */
 export async function endLaunch(run: Run): Promise<void> {
-  const { loadables, frozen } = await run.refresh();
+  const { id, loadables, frozen, worktree, workspace } = await run.refresh();
   if (!loadables) return;
   const { disablePlanted } = await import("../agents/shields.ts");
+  const folder = runFolder(run.referee, id);
   // An agent with no sandbox has the user's rights already, and its client keeps settings of its own there.
-  const disabled = frozen?.sandbox === "none" ? [] : disablePlanted(workFolder(run.state), loadables);
+  const isSandboxed = frozen?.sandbox !== "none";
+  if (worktree && isSandboxed) await (await import("./copy/settings.ts")).putSettingsBack(folder, loadables);
+  const disabled = isSandboxed ? disablePlanted(workFolder(run.state), loadables) : [];
+  const stashes = worktree ? 0 : await (await import("./copy/stashes.ts")).keepStashes(folder, workspace);
+  if (stashes > 0)
+    run.referee.tell({
+      type: "note",
+      text: `The agent left ${count(stashes, "stash", "stashes")}. \`git stash list\` has that too.`,
+    });
   await run.record(() => [{ type: "agent_ended", disabled }]);
   if (disabled.length === 0) return;
   const text = `New in the workspace, and able to run code outside the sandbox: ${listSome(disabled)}. Renamed to *-disabled-by-holdto; read them before you rename them back.`;

@@ -83,6 +83,7 @@ export const RunShape = z.object({
   spent,
   summary: z.string(),
   advice: names,
+  denied: names,
 });
 
 /** The eval-writer's brief has only the first two. */

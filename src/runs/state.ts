@@ -1,5 +1,6 @@
 // A run's state is a fold over its ledger, and nothing else.
 import type { AgentSpec } from "../agents/agent.ts";
+import type { Denial } from "../agents/denials.ts";
 import type { Loadables } from "../agents/shields.ts";
 import { InputError } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
@@ -59,6 +60,10 @@ export type RunState = {
   /** The workspace as it was before each restore, and those of them that `--undo` has yet to go back to. */
   snapshots: Digest[];
   undoable: Digest[];
+  /** The run's tree that was last merged into the checkout. */
+  restoredWork?: Digest;
+  /** What its agents wanted and did not have. */
+  denied: Denial[];
 };
 
 /** Where the work is. */
@@ -165,6 +170,12 @@ function step(state: RunState, event: Recorded<RunEvent>): RunState {
       return { ...state, lastWork: event.work };
     case "agent_launched":
       return { ...state, agent: event.agent, loadables: event.loadables };
+    case "copied":
+      return { ...state, worktree: event.worktree };
+    case "denied":
+      return { ...state, denied: [...state.denied, { what: event.what, text: event.text }] };
+    case "suspended":
+      return { ...state, runningSince: state.runningSince && Math.min(state.runningSince + event.ms, Date.parse(at)) };
     case "agent_ended":
       return { ...state, loadables: undefined };
     case "usage": {
@@ -207,8 +218,10 @@ function step(state: RunState, event: Recorded<RunEvent>): RunState {
         ? { ...state, status: "promoted", promotion: { branch: event.branch, commit: event.commit } }
         : { ...state, drafts: [...state.drafts, event.commit] };
     case "restored": {
+      const snapshots = [...state.snapshots, event.before];
+      if (event.inCopy) return { ...state, snapshots };
       const undoable = event.isUndo ? state.undoable.slice(0, -1) : [...state.undoable, event.before];
-      return { ...state, snapshots: [...state.snapshots, event.before], undoable };
+      return { ...state, snapshots, undoable, restoredWork: event.work ?? state.restoredWork };
     }
     default:
       throw new Error(`there is no event of type ${(event satisfies never as RunEvent).type}`);
@@ -233,6 +246,7 @@ export function beginning(id: RunId): RunState {
     drafts: [],
     snapshots: [],
     undoable: [],
+    denied: [],
   };
   return known as RunState;
 }

@@ -57,6 +57,8 @@ export type RunView = {
   stop?: Stop;
   /** What is worth a look. It is no part of any verdict. */
   advice: string[];
+  /** What the agent wanted and did not have, each with the flag that allows it. */
+  denied: string[];
   promotion?: RunState["promotion"];
   /** Where the run stands and why, in a sentence or two. */
   summary: string;
@@ -122,6 +124,7 @@ export function viewOf(state: RunState): RunView {
     spent: { ...spent, wallMinutes: wallMs(state) / 60_000, attemptsWithoutProgress: state.stagnant },
     stop,
     advice: adviceOn(state),
+    denied: state.denied.map(({ text }) => text),
     promotion,
     summary: accountOf(state),
   };
@@ -182,7 +185,7 @@ export function describeFreeze(state: RunState): string {
         ...describeRecords(frozen.records),
         ...frozen.scope,
         ...frozen.freeze.notes,
-        ...(state.worktree ? [`The agent works in a copy: ${state.worktree}`] : []),
+        ...(state.worktree ? ["The agent works in a copy, and your checkout stays as it is."] : []),
       ].join("\n"),
     ),
   ].join("\n");
@@ -231,6 +234,7 @@ export function describeStatus(state: RunState): string {
       ...(state.frozen ? describeProgress(state) : describeOutline(state)),
       ...(last ? [describeAttempt(last), describeFooting(last.verdict)] : []),
       ...adviceOn(state).map((line) => `Worth a look: ${line}`),
+      ...state.denied.map(({ text }) => text),
       `Used: ${describeBudget(state)}`,
       accountOf(state),
     ].join("\n"),

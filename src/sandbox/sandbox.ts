@@ -26,6 +26,8 @@ export type AllowList = {
 export type Spec = {
   /** What is there, read-only, besides the mounts: the system's folders, or all the host's files but no socket. */
   view: "system" | "host";
+  /** The system view is this machine's own, also where the judge's is an image. */
+  hostPrograms?: boolean;
   /** Takes the place of the view, in a back end that has images. The others refuse it. */
   image?: string;
   mounts: Mount[];

@@ -5,3 +5,5 @@ export const scratchIn = (home: string): string => join(home, "tmp");
 export const cacheIn = (home: string): string => join(home, "cache");
 export const runsIn = (home: string): string => join(home, "runs");
 export const runFolderIn = (home: string, id: string): string => join(runsIn(home), id);
+/** What a detached run prints. */
+export const logIn = (home: string, id: string): string => join(home, "logs", `${id}.log`);

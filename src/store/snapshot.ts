@@ -134,6 +134,8 @@ export async function snapshot(folder: string, trees: Trees, options: SnapshotOp
       result.repositories.push(path);
       return undefined;
     }
+    // What an overlay leaves where a folder that held dependencies has been removed.
+    if (stats?.isCharacterDevice() && stats.rdev === 0) return undefined;
     const isDirectory = stats?.isDirectory() ?? false;
     const wasRead = isDirectory && (looks.known(`${path}/`)?.tree ?? EMPTY_TREE) !== EMPTY_TREE;
     const unwanted = !wasRead && (options.passOver?.(path, name, isDirectory) || rules?.ignores(path, isDirectory));

@@ -1,5 +1,6 @@
 // What the two kinds of pack have in common.
-import type { Agent, Task } from "../agents/agent.ts";
+import type { Agent, AgentToolchains, Task } from "../agents/agent.ts";
+import type { Denial } from "../agents/denials.ts";
 import type { Secrets } from "../base/secrets.ts";
 import type { Pack } from "../packs/pack.ts";
 import type { SandboxChoice } from "../sandbox/choose.ts";
@@ -15,6 +16,9 @@ export type Harness = Home & {
   sandbox: SandboxChoice;
   /** Paths that no agent may see. */
   hidden: string[];
+  toolchains(): Promise<AgentToolchains>;
+  /** Told once of each thing that an agent was denied. */
+  onDenied?(denial: Denial): void;
   secrets: Secrets;
 };
 

@@ -1,7 +1,9 @@
 import { loginSecrets } from "../agents/user-state.ts";
+import { once } from "../base/once.ts";
 import { stateFolder } from "../base/paths.ts";
 import { type Secrets, secretsIn } from "../base/secrets.ts";
 import { serviceSecrets } from "../base/services.ts";
+import { toolchainsFor } from "../judge/toolchains.ts";
 import { pathsToHide } from "../packs/find.ts";
 import type { SandboxChoice } from "../sandbox/choose.ts";
 import type { Home } from "../store/home.ts";
@@ -25,6 +27,7 @@ export async function harnessOf(
     signal,
     sandbox,
     hidden,
+    toolchains: once(() => toolchainsFor("/workspace", [], hidden)),
     secrets: secretsHere(),
   };
 }

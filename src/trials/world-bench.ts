@@ -50,11 +50,12 @@ function arenaOf(harness: Harness, world: World, simulation: Simulation): Arena 
           workspace: folder?.path ?? "",
           shownAt: "/workspace",
           folder: "",
-          disposable: true,
+          offline: true,
           toolset,
           toolsOnly: true,
         },
-        ...{ sandbox, scratch: harness.scratch, secrets: harness.hidden, shielded: [] },
+        ...{ sandbox, scratch: harness.scratch, secrets: harness.hidden, onDenied: harness.onDenied },
+        toolchains: needsFolder ? await harness.toolchains() : undefined,
         async keep() {
           if (fault) throw fault;
         },

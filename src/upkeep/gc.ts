@@ -6,7 +6,7 @@ import { InputError } from "../base/errors.ts";
 import { removeWhole } from "../base/folders.ts";
 import { count } from "../base/text.ts";
 import { type Referee, runFolder } from "../runs/referee.ts";
-import { cacheIn } from "../store/layout.ts";
+import { cacheIn, logIn } from "../store/layout.ts";
 import { sweep } from "../store/leftovers.ts";
 import { beAlone } from "../store/presence.ts";
 import type { LedgerHead, Store } from "../store/store.ts";
@@ -46,7 +46,7 @@ export async function collectGarbage(referee: Referee, wish: Wish, isDry: boolea
   const isRemoved = (head: LedgerHead): boolean => removed.has(wholeOf(head));
   const kept = heads.filter((head) => !isRemoved(head));
   const garbage = await unreachable(store.objects, await store.upkeep.sizes(), eventsIn(store, kept));
-  const folders = [cacheIn(home), ...[...removed].map((id) => runFolder(referee, id))];
+  const folders = [cacheIn(home), ...[...removed].flatMap((id) => [runFolder(referee, id), logIn(home, id)])];
   const bytes = [...garbage.values(), ...folders.map(bytesUnder)].reduce((total, size) => total + size);
   if (!isDry) {
     // The folders go first: that makes room on a full disk, and the cache names objects.

@@ -18,8 +18,10 @@ export function addBeginCommands(program: Command, cli: Cli): void {
     .description("freeze a goal, then launch, judge and brief an agent until the run ends");
   addAgentOptions(run)
     .option("--yes", "freeze the eval-writer's checks without asking you; the verdict says so")
-    .option("--worktree", "work in a copy, and leave your checkout free")
-    .option("--clean-room", "work in a copy with no history or old builds, and no network but the model")
+    .option("--worktree", "work in a copy, and leave your checkout as it is; the default")
+    .option("--no-worktree", "work in your checkout")
+    .option("--detach", "freeze, print the run's id, and go on without this terminal")
+    .option("--clean-room", "work in a copy with no history, and no network but the model")
     .option("--on-end <command>", "runs when the run stops, with the run as JSON on stdin")
     .addOption(new Option("--let-sleep", "do not keep the machine awake").env("HOLDTO_LET_SLEEP"));
   addResumeOptions(addContractOptions(run))

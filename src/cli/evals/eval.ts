@@ -1,7 +1,14 @@
 import type { Agent, AgentSpec } from "../../agents/agent.ts";
-import { agentFor } from "../../agents/choose.ts";
+import { agentFor, assertMcpKnown } from "../../agents/choose.ts";
 import { assertStarts } from "../../agents/command-agent.ts";
-import { type AgentFlags, agentSpecIn, assertReports, flagOf, refuseIdleFlags } from "../../agents/spec.ts";
+import {
+  ACCESS_FLAGS,
+  type AgentFlags,
+  agentSpecIn,
+  assertReports,
+  flagOf,
+  refuseIdleFlags,
+} from "../../agents/spec.ts";
 import { InputError } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
 import { clients } from "../../clients/index.ts";
@@ -62,7 +69,8 @@ function agentIn({ exchange }: Setting, spec: AgentSpec): Pick<Agent, "name" | "
 function playerIn(setting: Setting, options: EvalOptions): PlayerSpec {
   if (options.agent !== undefined && isScript(options.agent)) {
     refuseIdleFlags(options, []);
-    if (options.allowHost) throw new InputError(`--allow-host means nothing to --agent ${options.agent}. Remove it.`);
+    const idle = ACCESS_FLAGS.find((key) => options[key]);
+    if (idle) throw new InputError(`${flagOf(idle)} means nothing to --agent ${options.agent}. Remove it.`);
     return { script: options.agent };
   }
   const spec = agentSpecIn(options);
@@ -109,6 +117,7 @@ async function begin(setting: Setting, references: string[], options: EvalOption
   if (references.length === 0)
     throw new InputError("Name a pack, as in `holdto eval orders-ops --agent claude`. `holdto pack list` shows them.");
   const player = playerIn(setting, options);
+  if (!("script" in player) && !setting.exchange) await assertMcpKnown(player);
   const loaded = await loadPacks(references, home.trees, options.rewardKey);
   const packs = loaded.map(({ pack: { key, version }, folders }) => ({ key, version, folders }));
   const { trials = 1, seeds = 1, maxCostUsd } = options;

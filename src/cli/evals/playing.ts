@@ -1,6 +1,7 @@
 // What `eval` and `worker` share, as the two processes that play trials.
 import { availableParallelism } from "node:os";
 import { setFlagsFromString } from "node:v8";
+import { DenialWatch } from "../../agents/denials.ts";
 import { storedPack } from "../../packs/pack.ts";
 import type { Home } from "../../store/home.ts";
 import type { Harness } from "../../trials/bench.ts";
@@ -24,5 +25,9 @@ export async function harnessFor(terminal: Terminal, home: Home, { sandbox, pack
   const folders = packs.flatMap((pack) => pack.folders);
   let wantsImage = false;
   for (const { version } of packs) wantsImage ||= (await storedPack(version, home.trees)).harbor !== undefined;
-  return harnessIn(terminal, home, sandbox, folders, wantsImage);
+  const denials = new DenialWatch(({ text }) => terminal.display.say(text, "yellow"));
+  return {
+    ...(await harnessIn(terminal, home, sandbox, folders, wantsImage)),
+    onDenied: (denial) => denials.tell([denial]),
+  };
 }

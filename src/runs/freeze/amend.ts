@@ -37,7 +37,7 @@ async function sortChanges(
   if (idle !== undefined) throw new InputError(`--take ${idle}: it is as it was at the freeze. Check the path.`);
 
   const standingOf = standingIn(contract.scope);
-  const lastSeen = (!state.worktree && state.lastWork) || contract.base;
+  const lastSeen = (state.worktree ? state.restoredWork : state.lastWork) ?? contract.base;
   const since = new Set((await trees.diff(lastSeen, tree)).map(({ path }) => path));
   const isFrozen = ({ path }: Change): boolean => !["open", "free", "outside"].includes(standingOf(path));
   const isOwners = (change: Change): boolean =>

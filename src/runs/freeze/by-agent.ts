@@ -26,7 +26,8 @@ async function refuseEscape(referee: Referee, workspace: string): Promise<void> 
   const near = all.filter(({ topic }) => isWithin(topic, workspace) || isWithin(workspace, topic));
   for (const { id } of near.filter(({ claim }, at) => at === 0 || claim !== null)) {
     const { state } = await openRun(referee, id);
-    if (isVerified(state) || state.status === "cancelled") continue;
+    // An agent in the checkout is not the one that works in a copy.
+    if (isVerified(state) || state.status === "cancelled" || state.worktree) continue;
     const next = isLive(state) ? "Carry on with it" : "Tell the owner";
     throw new InputError(
       `${accountOf(state)}\nA new run cannot take its place. ${next}: only they can end it, with \`holdto cancel ${id}\`.`,

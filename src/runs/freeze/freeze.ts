@@ -16,6 +16,7 @@ import { openSandbox } from "../../sandbox/choose.ts";
 import { putJson } from "../../store/objects.ts";
 import { makeMark } from "../../store/presence.ts";
 import { writeStatIndex } from "../../store/stat-index.ts";
+import { ensureCopy, repointCopy } from "../copy/make.ts";
 import { RunEnded } from "../ended.ts";
 import type { FreezeRecord, RunId } from "../events.ts";
 import { openRun } from "../find.ts";
@@ -28,14 +29,13 @@ import { isLive, type RunState, workFolder } from "../state.ts";
 import { Uncovered, uncoveredError } from "./cover.ts";
 import { type Plan, planFor, refuseIdleWaivers, sketchOf, withFlags } from "./plan.ts";
 import { type Prepared, prepare } from "./prepare.ts";
-import { makeWorktree, repointWorktree } from "./worktree.ts";
 
 export type BeginOptions = {
   sandbox: SandboxChoice;
   compare: boolean;
   /** Have the agent work in a copy of the workspace. */
   worktree?: boolean;
-  /** That copy holds nothing but the judged files and the dependencies. */
+  /** That copy has no history. */
   cleanRoom?: boolean;
   /** The agent that holdto will launch, if it will. */
   agent?: AgentSpec;
@@ -131,11 +131,13 @@ export async function commit(run: Run, prepared: Prepared, writtenBy: WrittenBy,
   const { folder, setting, snapshot } = prepared;
   const frozen = await recordOf(referee, prepared, writtenBy);
   const { worktree: inCopy, origin } = created?.type === "run_created" ? created : run.state;
-  const furnishing = origin.cleanRoom
-    ? { dependencies: setting.dependencies.paths }
-    : { head: setting.repository?.head };
-  if (inCopy && snapshot)
-    await makeWorktree(setting.workspace, join(folder, WORKTREE), snapshot, furnishing, referee.trees);
+  const layout = {
+    folder,
+    setting,
+    sandbox: openSandbox(setting.sandbox, referee.scratch),
+    cleanRoom: origin.cleanRoom,
+  };
+  if (inCopy) await ensureCopy(layout, prepared.contract.base, referee.trees);
   const kept = runFolder(referee, run.state.id);
   if (!created) assertUnfrozen(await run.refresh());
   mkdirSync(dirname(kept), { recursive: true });
@@ -143,10 +145,7 @@ export async function commit(run: Run, prepared: Prepared, writtenBy: WrittenBy,
   using _unrecorded = makeMark(referee.home, run.state.id);
   renameSync(folder, kept);
   try {
-    if (inCopy && snapshot) {
-      const sandbox = openSandbox(setting.sandbox, referee.scratch);
-      repointWorktree(setting.workspace, join(kept, WORKTREE), setting.dependencies.paths, sandbox);
-    }
+    if (inCopy) repointCopy({ ...layout, folder: kept });
     await run.record((state) => {
       assertUnfrozen(state);
       return [...(created ? [created] : []), { type: "evals_frozen", ...frozen }];

@@ -63,7 +63,7 @@ export function secretsOf(referee: Referee, { draft, workspace }: Plan, git: Git
   return [referee.home, ...pathsToHide(draft, workspace, git?.machinery ?? [])];
 }
 
-async function readStart(
+export async function readStart(
   referee: Referee,
   planned: Plan,
   git: GitFacts | undefined,

@@ -1,8 +1,9 @@
 // When no check speaks for the goal, an agent writes some, in a copy that the agent which does the work never sees.
+import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Agent } from "../../agents/agent.ts";
-import { takingTurns } from "../../base/concurrency.ts";
+import { Cleanup, takingTurns } from "../../base/concurrency.ts";
 import { Fault, InputError } from "../../base/errors.ts";
 import { removeAll, tempFolder } from "../../base/folders.ts";
 import type { Digest } from "../../base/hash.ts";
@@ -11,19 +12,19 @@ import { openSandbox } from "../../sandbox/choose.ts";
 import { writeTree } from "../../store/checkout.ts";
 import { type Reply, type Toolset, tool } from "../../tools/toolset.ts";
 import { agentTools } from "../agent-tools.ts";
-import { confinement } from "../clean-room.ts";
+import { ensureCopy, GIT, repointCopy } from "../copy/make.ts";
+import { copyMounts } from "../copy/mounts.ts";
+import { surroundingsOf } from "../copy/workplace.ts";
 import { Uncovered } from "../freeze/cover.ts";
-import { dependencyPaths } from "../freeze/dependencies.ts";
 import { commit } from "../freeze/freeze.ts";
 import { type Plan, planFor } from "../freeze/plan.ts";
-import { type Prepared, prepare, secretsOf } from "../freeze/prepare.ts";
+import { type Prepared, prepare, readStart, secretsOf } from "../freeze/prepare.ts";
 import { collectProposal, describeProposal, PROPOSAL_FOLDER } from "../freeze/proposal.ts";
-import { readBase } from "../freeze/survey.ts";
-import { makeWorktree, repointWorktree } from "../freeze/worktree.ts";
 import { launch, waitOut } from "../launch.ts";
 import type { Run } from "../ledger.ts";
 import { outlookOf } from "../outlook.ts";
 import { gitFacts } from "../repository.ts";
+import { DEPENDENCIES, WORKTREE } from "../setting.ts";
 import { exhaustion } from "../settle.ts";
 import { describeRecords } from "../view.ts";
 import { writerBrief } from "./brief.ts";
@@ -46,11 +47,31 @@ function planOf({ state, referee }: Run, proposal?: Digest): Plan {
   return planFor({ ...intent, flags: { ...intent.flags, budget: state.budget } }, referee.home, proposal);
 }
 
+/** The contract and the checkout as they were when the writer began, whatever the owner does there meanwhile. */
+type Pinned = { planned: Plan; start: Awaited<ReturnType<typeof readStart>>; secrets: string[]; folder: string };
+
+async function pin(run: Run, folder: string): Promise<Pinned> {
+  const planned = planOf(run);
+  const git = await gitFacts(planned.workspace);
+  const start = await readStart(run.referee, planned, git, join(folder, DEPENDENCIES));
+  return { planned, start, folder, secrets: secretsOf(run.referee, planned, git) };
+}
+
 /** Calibrates a proposal, or says what is wrong with it. */
-async function tryProposal(run: Run, proposal: Digest, signal: AbortSignal): Promise<Prepared | string> {
-  const { sandbox } = run.state.origin;
+async function tryProposal(
+  run: Run,
+  { planned, start }: Pinned,
+  proposal: Digest,
+  signal: AbortSignal,
+): Promise<Prepared | string> {
+  const { origin, budget } = run.state;
   try {
-    const prepared = await prepare({ ...run.referee, signal }, planOf(run, proposal), { sandbox, compare: false });
+    const proposed = { ...planned, draft: { ...planned.draft, budget }, proposal };
+    const prepared = await prepare({ ...run.referee, signal }, proposed, {
+      sandbox: origin.sandbox,
+      compare: false,
+      start,
+    });
     const { checks, baselines } = prepared.contract;
     const failing = checks.filter(({ written }, index) => written && !baselines[index]?.met);
     if (failing.length > 0) return prepared;
@@ -85,24 +106,27 @@ function writerTools(run: Run, brief: string, tryNow: () => Promise<Prepared | s
 }
 
 /** Launches the writer until its checks can be used. Undefined when the run stops first. */
-async function write(run: Run, { agent, signal }: Writing): Promise<Prepared | undefined> {
+async function write(run: Run, pinned: Pinned, { agent, signal }: Writing): Promise<Prepared | undefined> {
   const { referee } = run;
-  const planned = planOf(run);
-  const { workspace, draft } = planned;
-  const git = await gitFacts(workspace);
-  using temporary = tempFolder(referee.scratch);
-  const copy = join(temporary.path, "copy");
-  const base = await readBase(referee, { ...draft, workspace, git });
-  const dependencies = dependencyPaths(workspace, base.ignored, draft.dependencies);
-  const furnishing = run.state.origin.cleanRoom ? { dependencies } : { head: git?.head };
-  await makeWorktree(workspace, copy, base, furnishing, referee.trees);
-  const sandbox = openSandbox(run.state.origin.sandbox, referee.scratch);
-  repointWorktree(workspace, copy, dependencies, sandbox);
+  const { planned, start, secrets } = pinned;
+  const { draft } = planned;
+  const { sandbox, cleanRoom } = run.state.origin;
+  const layout = {
+    folder: pinned.folder,
+    setting: start.setting,
+    sandbox: openSandbox(sandbox, referee.scratch),
+    cleanRoom,
+  };
+  const copy = join(layout.folder, WORKTREE);
+  for (const name of [WORKTREE, GIT]) removeAll(join(layout.folder, name));
+  await ensureCopy(layout, start.base, referee.trees);
+  repointCopy(layout);
+  const surroundings = await surroundingsOf(layout, { secrets, base: start.base, trees: referee.trees });
   const folder = join(copy, draft.folder);
   removeAll(join(folder, PROPOSAL_FOLDER));
   if (run.state.proposal) await writeTree(join(folder, PROPOSAL_FOLDER), run.state.proposal, referee.trees);
   const tryNow = async (): Promise<Prepared | string> =>
-    tryProposal(run, await collectProposal(folder, referee.trees), signal);
+    tryProposal(run, pinned, await collectProposal(folder, referee.trees), signal);
 
   let refusal: string | undefined;
   for (let [tries, outages] = [0, 0]; tries < MAX_TRIES; ) {
@@ -110,15 +134,15 @@ async function write(run: Run, { agent, signal }: Writing): Promise<Prepared | u
     if (state.status !== "running") return undefined;
     referee.tell({ type: "launched", state, agent: `${agent.name}, as eval-writer` });
     const brief = writerBrief(state, planned, refusal);
+    await using mounted = new Cleanup();
     const ending = await launch(run, agent, {
+      ...surroundings,
       brief,
       workspace: copy,
-      shownAt: workspace,
       folder: draft.folder,
       toolset: writerTools(run, brief, tryNow),
-      sandbox,
-      ...confinement(state, agent, secretsOf(referee, planned, git), git?.machinery),
-      shielded: [],
+      mounts: copyMounts(layout, mounted),
+      read: start.setting.toolchains.folders,
       signal,
     });
     signal.throwIfAborted();
@@ -152,11 +176,10 @@ async function freezeAsPlanned(run: Run): Promise<boolean> {
   return true;
 }
 
-async function untilFrozen(run: Run, writing: Writing, isSentBack: boolean): Promise<void> {
+async function untilFrozen(run: Run, pinned: Pinned, writing: Writing, isSentBack: boolean): Promise<void> {
   const { proposal: earlier } = run.state;
-  if (!earlier && !writing.isUncovered && (await freezeAsPlanned(run))) return;
-  const standing = earlier && !isSentBack ? await tryProposal(run, earlier, writing.signal) : undefined;
-  await using prepared = typeof standing === "object" ? standing : await write(run, writing);
+  const standing = earlier && !isSentBack ? await tryProposal(run, pinned, earlier, writing.signal) : undefined;
+  await using prepared = typeof standing === "object" ? standing : await write(run, pinned, writing);
   if (!prepared) return;
   const proposal = prepared.planned.proposal as Digest;
   // The clock stops while the owner reads.
@@ -168,8 +191,10 @@ async function untilFrozen(run: Run, writing: Writing, isSentBack: boolean): Pro
   if (approval === "later") return;
   if (typeof approval === "object") {
     await run.record(({ status }) => (status === "waiting" ? [{ type: "resumed", answer: approval.answer }] : []));
-    return await untilFrozen(run, writing, true);
+    return await untilFrozen(run, pinned, writing, true);
   }
+  mkdirSync(prepared.folder, { recursive: true });
+  renameSync(join(pinned.folder, DEPENDENCIES), join(prepared.folder, DEPENDENCIES));
   await commit(run, prepared, approval === "approved" ? "agent, approved by owner" : "agent");
   run.referee.tell({ type: "frozen", state: run.state });
 }
@@ -177,7 +202,9 @@ async function untilFrozen(run: Run, writing: Writing, isSentBack: boolean): Pro
 /** Resolves once the run is frozen, or has stopped. `isSentBack`: the owner has answered the last proposal. */
 export async function writeEvals(run: Run, writing: Writing, isSentBack: boolean): Promise<void> {
   try {
-    await untilFrozen(run, writing, isSentBack);
+    if (!run.state.proposal && !writing.isUncovered && (await freezeAsPlanned(run))) return;
+    using temporary = tempFolder(run.referee.scratch);
+    await untilFrozen(run, await pin(run, temporary.path), writing, isSentBack);
   } catch (error) {
     // Nothing is at work once the command has ended, so the run's clock must stop.
     if (error instanceof InputError) {

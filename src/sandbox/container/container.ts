@@ -103,7 +103,11 @@ export function containerSandbox({ engine, image: judges }: ContainerChoice, scr
   const blank = once(() => blankImage(engine, scratch));
 
   async function open(given: PlainSpec): Promise<Instance> {
-    const image = given.image ? await fetchImage(engine, given.image) : given.view === "system" ? judges : undefined;
+    const image = given.image
+      ? await fetchImage(engine, given.image)
+      : given.view === "system" && !given.hostPrograms
+        ? judges
+        : undefined;
     if (!image && process.platform !== "linux")
       throw new InputError(
         "A container cannot run this machine's own programs. Use --sandbox portable, or for checks alone, name an image in HOLDTO_CONTAINER_IMAGE.",

@@ -23,7 +23,7 @@ function assertLiteral(policy: Policy): void {
 }
 
 export async function macosLauncher(
-  { network, view, mounts }: PlainSpec,
+  { network, hostPrograms, mounts }: PlainSpec,
   policy: Policy,
   folder: string,
   scratch: string,
@@ -42,8 +42,8 @@ export async function macosLauncher(
     // Tests start servers, and a profile cannot tell their ports from the user's.
     allowLocalBinding: true,
     allowUnixSockets: [...policy.allowWrite, ...ours.map(realPath)],
-    // The service that checks certificates. A command with the host's view and no network may be behind the gateway.
-    enableWeakerNetworkIsolation: network === "host" || view === "host",
+    // The service that checks certificates. An agent has no network, but may be behind the gateway.
+    enableWeakerNetworkIsolation: network === "host" || hostPrograms === true,
   };
   // The standard streams were made in `scratch`, and a program must be able to ask what they are.
   const streams = `(allow file-read-metadata (subpath ${JSON.stringify(realPath(scratch))}))`;

@@ -80,7 +80,7 @@ export async function conduct(setup: Setup, play: Omit<Play, "arena">): Promise<
   const notice = (text: string): void => recorder.add("agent", { type: "notice", text });
   const blueprint = await blueprints.of(task.environment);
   await using cleanup = new Cleanup();
-  const lodging = lodge(agent, harness, cleanup);
+  const lodging = await lodge(agent, harness, cleanup);
   const agentReaches = await Promise.all(task.steps.map((step) => agentReach(agent, step.agent)));
   const shared = task.steps.flatMap(({ verifier }) => ("tests" in verifier.place ? [verifier.reach] : []));
   const all = [task.environment.reach, ...agentReaches, ...shared];
@@ -96,7 +96,7 @@ export async function conduct(setup: Setup, play: Omit<Play, "arena">): Promise<
     const reach = agentReaches[index] as Reach;
     if (step.solution && isOracle(agent)) await berth.put(step.solution, "/solution");
     const seat: Seat = {
-      ...{ workspace: lodging.folder, shownAt: berth.workdir, folder: "", toolset: [], secrets: [], shielded: [] },
+      ...{ workspace: lodging.folder, shownAt: berth.workdir, folder: "", toolset: [], secrets: [] },
       ...{ sandbox: labFor(harness, harness.sandbox).sandbox, scratch: harness.scratch },
       allowHosts: step.agent.reach === "public" ? undefined : step.agent.reach,
       enclose: (needs) => lodging.enclose(berth, { user, reach }, needs),

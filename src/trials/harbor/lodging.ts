@@ -5,11 +5,11 @@ import { homedir } from "node:os";
 import { basename, join, relative } from "node:path";
 import type { Agent } from "../../agents/agent.ts";
 import type { Enclosure, Needs } from "../../agents/enclosure.ts";
-import { copyOfState } from "../../agents/user-state.ts";
+import { clientState } from "../../agents/user-state.ts";
+import { namedVariables } from "../../agents/variables.ts";
 import type { Cleanup } from "../../base/concurrency.ts";
 import { tempFolder } from "../../base/folders.ts";
 import { isFolder, isWithin, realPath } from "../../base/paths.ts";
-import { agentVariables } from "../../base/services.ts";
 import type { Reach } from "../../packs/harbor/task.ts";
 import type { HostMount } from "../../sandbox/layout/instance.ts";
 import { readPlainFile } from "../../store/read-file.ts";
@@ -25,16 +25,6 @@ export type Lodging = {
 
 const LENT = "/run/holdto-agent";
 const SYSTEM = /^\/(usr|bin|sbin|lib\w*|etc)(\/|$)/;
-/** These describe this machine, as does any variable that holds a path. */
-const OF_THE_HOST =
-  /^(USER|LOGNAME|HOSTNAME|SHLVL|LANG|LANGUAGE|DISPLAY|_|(LC|XDG|LD|SSH|NODE|PIP|UV|npm|HOLDTO|DOCKER|CONDA|PYENV)_.*|PYTHON.*|.*_PROXY)$/i;
-
-function ownVariables(): Record<string, string> {
-  const isPortable = ([name, value]: [string, string]): boolean =>
-    !OF_THE_HOST.test(name) && !/(^|:)\/[^/]/.test(value);
-  return Object.fromEntries(agentVariables().filter(isPortable));
-}
-
 /** At a path of ours, so that it covers nothing of the image's. A package brings the packages beside it. */
 function lendProgram(program: string): { mounts: HostMount[]; argv: string[] } {
   const real = realPath(program);
@@ -55,23 +45,28 @@ const lentAt = (file: string): string => (SYSTEM.test(file) ? `${LENT}/files${fi
 /** Each is lent at its own path, unless that is in the system's folders. Its folder is not, as that may be the task's. */
 function lendFiles(files: string[], { hidden }: Harness): HostMount[] {
   return files
-    .filter((file) => existsSync(file) && !isFolder(file) && !/^\/(dev|proc|sys)\//.test(file))
-    .filter((file) => !hidden.some((secret) => isWithin(secret, realPath(file))))
+    .filter((file) => existsSync(file) && !/^\/(dev|proc|sys)\//.test(file))
+    .filter((file) => !hidden.some((secret) => isWithin(secret, realPath(file)) || isWithin(realPath(file), secret)))
     .map((file) => ({ mode: "read", source: realPath(file), target: lentAt(file) }));
 }
 
-export function lodge({ brings }: Agent, harness: Harness, cleanup: Cleanup): Lodging {
-  const { client, program, files = [] } = brings ?? {};
+export async function lodge({ brings }: Agent, harness: Harness, cleanup: Cleanup): Promise<Lodging> {
+  const { client, program, files = [], read = [], mcp } = brings ?? {};
   const folder = cleanup.use(tempFolder(harness.scratch)).path;
   const lent = program === undefined ? undefined : lendProgram(program);
-  const mounts = [...(lent?.mounts ?? []), ...lendFiles(files, harness)];
+  const mounts = [
+    ...(lent?.mounts ?? []),
+    ...lendFiles([...files.filter((file) => !isFolder(file)), ...read], harness),
+  ];
   const state = client?.userState(homedir(), process.env);
   const stateAt = `${LENT}/home/.${client?.name}`;
+  let stateEnv = {};
   if (client && state) {
     const source = join(folder, client.name);
     // The user's skills and plugins, which are in folders, stay behind.
-    copyOfState(state, source, cleanup);
-    for (const name of readdirSync(source)) chmodSync(join(source, name), 0o666);
+    stateEnv = (await clientState(client, { folder: source, mcp }, cleanup)).env;
+    for (const name of readdirSync(source, { recursive: true }))
+      chmodSync(join(source, `${name}`), isFolder(join(source, `${name}`)) ? 0o777 : 0o666);
     chmodSync(source, 0o777);
     mounts.push({ mode: "write", source, target: stateAt });
   }
@@ -81,9 +76,11 @@ export function lodge({ brings }: Agent, harness: Harness, cleanup: Cleanup): Lo
     async enclose(berth, as, needs) {
       // Only this launch's conversation is to be found afterwards.
       if (state?.records) await berth.chore("The client's folder", 'rm -rf "$1"', join(stateAt, state.records));
-      const own = needs.keyless ? {} : { ...ownVariables(), ...berth.env, ...client?.stateIn(stateAt) };
+      const own = needs.keyless
+        ? {}
+        : { ...namedVariables(needs.variables ?? []), ...berth.env, ...stateEnv, ...client?.stateIn(stateAt) };
       return {
-        own: folder,
+        copyOf: ({ name }) => join(folder, name),
         path: (target) => target,
         exec({ argv: given, env, ...command }) {
           const inBerth = (word: string): string => (files.includes(word) ? lentAt(word) : word);

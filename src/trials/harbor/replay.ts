@@ -83,7 +83,7 @@ async function replay(
 ): Promise<void> {
   using folder = tempFolder(host.scratch);
   copyContext(context, folder.path);
-  await using gateway = await openGateway(["*"], { mend: () => "A Dockerfile's steps reach only public hosts." });
+  await using gateway = await openGateway(["*"], { advice: () => "A Dockerfile's steps reach only public hosts." });
   const mounts = [...(gateway.mounts as HostMount[]), { mode: "write", source: folder.path, target: CONTEXT } as const];
   await using machine = await startBlank(host, disk, { mounts, online: false });
   const deadline = Date.now() + seconds * 1000;

@@ -62,8 +62,14 @@ function arenaOf(harness: Harness, pack: Pack, frozen: () => Promise<Frozen<Cont
       const sinceMs = Date.now();
       const cleanup = opening.move();
       return {
-        ...{ workspace, shownAt: pack.workdir, folder: pack.folder, disposable: true, offline: true, toolset: [] },
-        ...{ sandbox: lab.sandbox, scratch: harness.scratch, secrets: harness.hidden, shielded: [] },
+        ...{ workspace, shownAt: pack.workdir, folder: pack.folder, offline: true, toolset: [] },
+        ...{
+          sandbox: lab.sandbox,
+          scratch: harness.scratch,
+          secrets: harness.hidden,
+          toolchains: await harness.toolchains(),
+          onDenied: harness.onDenied,
+        },
         mounts,
         readOnly: role === "planner" || role === "reviewer",
         async keep() {

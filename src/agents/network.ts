@@ -1,0 +1,70 @@
+// The hosts that an agent can reach.
+
+import type { Cleanup } from "../base/concurrency.ts";
+import { shellQuote } from "../base/text.ts";
+import type { Instance, Mount, Spec } from "../sandbox/sandbox.ts";
+import { deniedHost } from "./denials.ts";
+import type { Place } from "./enclosure.ts";
+import type { Registries } from "./registries/registries.ts";
+
+export type Network = {
+  spec: Spec["network"];
+  hosts: string[];
+  /** With `env`, the settings of the user's registries and certificates. */
+  mounts: Mount[];
+  /** The user's settings that hold their registries' logins. */
+  hide: string[];
+  env(instance: Instance): Record<string, string>;
+};
+
+type Reach = Pick<Place, "allowHosts" | "offline">;
+
+/** Every public host, and the user's package registries wherever they are. */
+const PUBLIC = "*";
+
+/** Besides its model. */
+const hostsAllowed = ({ allowHosts, offline }: Reach): string[] => allowHosts ?? (offline ? [] : [PUBLIC]);
+
+export const reachesPublicHosts = (reach: Reach): boolean => hostsAllowed(reach).includes(PUBLIC);
+
+/** The first --allow-host takes the place of the default, which must then be named too. */
+export function flagsFor(reach: Reach): (host: string) => string {
+  const kept = reach.allowHosts ? [] : hostsAllowed(reach);
+  return (host) => [...kept, host].map((each) => `--allow-host ${shellQuote(each)}`).join(" ");
+}
+
+const registriesByNpmrc = new Map<string | undefined, Promise<Registries>>();
+
+/** Read once, and not for each of a job's trials. */
+function registriesFor(projectNpmrc: string | undefined): Promise<Registries> {
+  if (!registriesByNpmrc.has(projectNpmrc))
+    registriesByNpmrc.set(
+      projectNpmrc,
+      import("./registries/registries.ts").then(({ findRegistries }) => findRegistries({ projectNpmrc })),
+    );
+  return registriesByNpmrc.get(projectNpmrc) as Promise<Registries>;
+}
+
+export async function networkFor(place: Place, modelHosts: string[], cleanup: Cleanup): Promise<Network> {
+  const { sandbox, denials } = place;
+  if (!sandbox.isolates) return { spec: "host", hosts: [], mounts: [], hide: [], env: () => ({}) };
+  const allowed = hostsAllowed(place);
+  const registries = await registriesFor(place.projectNpmrc);
+  const access = cleanup.use(await registries.open(place.scratch));
+  if (allowed.length > 0) denials?.tell(registries.problems.map((text) => ({ what: text, text })));
+  const hosts = [...modelHosts, ...allowed, ...(reachesPublicHosts(place) ? access.hosts : [])];
+  const flags = flagsFor(place);
+  const spec = {
+    ...access.gateway,
+    allow: hosts,
+    advice: (host: string) => `${flags(host)} would allow it.`,
+    onRefused: (host: string) => denials?.tell([deniedHost(host, { flagsFor: flags })]),
+  };
+  return {
+    spec,
+    hosts,
+    hide: access.hide,
+    mounts: hosts.length > 0 ? access.mounts : [],
+    env: ({ path }) => (hosts.length > 0 ? access.env(path) : {}),
+  };
+}

@@ -1,0 +1,93 @@
+// The run's own copy of the workspace: the judged files, the history and the dependencies.
+
+import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { isProjectSetting } from "../../agents/shields.ts";
+import { entryAt, filesUnder } from "../../base/disk.ts";
+import { copyAll, tempFolder } from "../../base/folders.ts";
+import type { Digest } from "../../base/hash.ts";
+import { isRealFolder, parentsOf } from "../../base/paths.ts";
+import { clients } from "../../clients/index.ts";
+import { repoint } from "../../judge/repoint.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { holdsSecret } from "../../secrets/files.ts";
+import { writeTree } from "../../store/checkout.ts";
+import type { Trees } from "../../store/trees.ts";
+import { DEPENDENCIES, type Setting, WORKTREE } from "../setting.ts";
+import { makeRepository } from "./history.ts";
+
+/** In a run's folder. The git folder is not in the copy, where the owner's own git would run what the agent set in it. */
+export const GIT = "git";
+
+/** A folder laid out as a run's is, and what the freeze found of the checkout. */
+export type Layout = {
+  folder: string;
+  setting: Pick<Setting, "workspace" | "dependencies" | "ignored" | "excludes" | "repository">;
+  sandbox: Sandbox;
+  cleanRoom?: boolean;
+};
+
+const INSTRUCTION_FILES = new Set(clients.flatMap(({ instructionFiles }) => instructionFiles));
+const MAX_SETTINGS_FILES = 5000;
+
+/** The instruction files, rules and client settings that git ignores. They apply to the agent all the same. */
+async function ignoredSettings({ workspace, ignored }: Layout["setting"]): Promise<string[]> {
+  const filesAt = (path: string): string[] => {
+    const root = join(workspace, path);
+    // Claude Code keeps whole checkouts in its folder.
+    const isCheckout = (inner: string): boolean => existsSync(join(root, inner, ".git"));
+    if (!isRealFolder(root)) return [path];
+    return isCheckout("")
+      ? []
+      : filesUnder(root, MAX_SETTINGS_FILES, isCheckout).paths.map((inner) => `${path}/${inner}`);
+  };
+  const wanted = ignored.filter((path) => INSTRUCTION_FILES.has(basename(path)) || isProjectSetting(path));
+  const kept = [];
+  for (const path of wanted.flatMap(filesAt)) if (!(await holdsSecret(join(workspace, path)))) kept.push(path);
+  return kept;
+}
+
+/** Copies what the copy lacks. It follows no link on the way there. */
+async function copyInto(copy: string, from: string, paths: string[]): Promise<void> {
+  for (const path of paths) {
+    const isBlocked = parentsOf(path).some((parent) => entryAt(join(copy, parent))?.isDirectory() === false);
+    if (isBlocked || entryAt(join(copy, path)) || !entryAt(join(from, path))) continue;
+    mkdirSync(dirname(join(copy, path)), { recursive: true });
+    await copyAll(join(from, path), join(copy, path));
+  }
+}
+
+/** Makes the agent's repository, unless it is there. */
+export async function ensureRepository({ folder, setting, cleanRoom }: Layout, workTree: string): Promise<void> {
+  if (entryAt(join(folder, GIT, "HEAD"))) return;
+  const { workspace, repository, dependencies } = setting;
+  const excludes = [setting.excludes, ...dependencies.paths.map((path) => `/${path}`), ""].join("\n");
+  await makeRepository(join(folder, GIT), workTree, {
+    workspace,
+    excludes,
+    head: cleanRoom ? undefined : repository?.head,
+  });
+}
+
+/** Makes the copy from `tree`, unless it is there. With overlays, its dependencies are a view of the frozen ones. */
+export async function ensureCopy(layout: Layout, tree: Digest, trees: Trees): Promise<void> {
+  const { folder, setting, sandbox } = layout;
+  const copy = join(folder, WORKTREE);
+  if (!existsSync(copy)) {
+    using temporary = tempFolder(folder);
+    const files = join(temporary.path, WORKTREE);
+    const { paths } = setting.dependencies;
+    await writeTree(files, tree, trees);
+    await ensureRepository(layout, files);
+    await copyInto(files, setting.workspace, await ignoredSettings(setting));
+    if (!sandbox.hasOverlays) await copyInto(files, join(folder, DEPENDENCIES), paths);
+    renameSync(files, copy);
+  }
+  await ensureRepository(layout, copy);
+}
+
+/** Where the sandbox cannot show the copy at the workspace's path, the agent's own test runs must still load its work. */
+export function repointCopy({ folder, setting, sandbox }: Layout): void {
+  if (!sandbox.keepsPaths)
+    repoint({ from: [setting.workspace], to: join(folder, WORKTREE) }, setting.dependencies.paths);
+}

@@ -1,0 +1,49 @@
+// Which of the host's folders a program needs in order to run in a sandbox.
+
+import { existsSync, readlinkSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { entriesIn } from "../base/disk.ts";
+import { isFolder, isWithin, realPath } from "../base/paths.ts";
+
+/** Every sandbox has these. */
+export const isSystemPath = (path: string): boolean =>
+  /^\/(usr|bin|sbin|lib|lib32|lib64|etc|nix\/store)(\/|$)/.test(path);
+
+const LIBRARIES = ["lib", "libexec"];
+
+/** The installed packages that `path` is among. */
+export const modulesHolding = (path: string): string | undefined => /^.*?\/node_modules(?=\/|$)/.exec(path)?.[0];
+
+/**
+ * What to mount so that the programs in `bin` run: their whole installation, unless that holds much else. A folder in
+ * the home folder that has no libraries, such as ~/.docker, is a tool's settings, and a repository is someone's project.
+ */
+function installationOf(bin: string, workspace: string): string[] {
+  const prefix = modulesHolding(bin) ?? (/^s?bin$/.test(basename(bin)) ? dirname(bin) : bin);
+  const home = realPath(homedir());
+  const holdsMore = (folder: string): boolean =>
+    [home, workspace, realPath(tmpdir()), join(home, ".local/share")].some((path) => isWithin(folder, path));
+  const libraries = LIBRARIES.map((name) => join(prefix, name));
+  const isPrivate =
+    prefix === dirname(bin) &&
+    basename(prefix) !== "node_modules" &&
+    isWithin(home, prefix) &&
+    (!libraries.some(isFolder) || existsSync(join(prefix, ".git")));
+  if (!holdsMore(prefix) && !isPrivate && basename(prefix) !== ".cargo") return [prefix];
+  return [bin, ...libraries].filter((folder) => !holdsMore(folder));
+}
+
+/** Each folder that the links in `bin` lead through. */
+function linkedFolders(bin: string): string[] {
+  return entriesIn(bin).flatMap((entry) => {
+    const link = join(bin, entry.name);
+    if (!entry.isSymbolicLink() || !existsSync(link)) return [];
+    return [dirname(resolve(bin, readlinkSync(link))), dirname(realPath(link))];
+  });
+}
+
+/** The installations behind the programs in `bins`, and behind those that they link to. Some may not exist. */
+export function installationsOf(bins: string[], workspace: string): string[] {
+  return [...new Set([...bins, ...bins.flatMap(linkedFolders)])].flatMap((bin) => installationOf(bin, workspace));
+}
