@@ -83,6 +83,11 @@ export function addTermOptions(command: Command): Command {
     .option("--build <command>", "runs before the checks")
     .option("--install <command>", "lets the agent change dependencies")
     .option("--dependency <path>", "an ignored path to freeze a copy of; repeatable", repeatable)
+    .option(
+      "--include <glob>",
+      "take in an uncommitted file that holds a secret or is very large; repeatable",
+      repeatable,
+    )
     .optionsGroup("Built-in proofs:")
     .addOption(new Option("--domain <name>", "the kind of goal; found from its words by default").choices(DOMAIN_NAMES))
     .option("--waive <proof>", "go without a proof or a check; repeatable", repeatable)

@@ -18,6 +18,7 @@ import {
   type Milestone,
 } from "./schema.ts";
 import { rootedGlob } from "./scope.ts";
+import { firstUnset, valuesOf, variablesIn } from "./variables.ts";
 
 /** A path that the user gave, and where they gave it. */
 export type Given = { path: string; where: string };
@@ -29,7 +30,6 @@ export type DraftCheck = {
   undecided: boolean;
   /** Where it comes from, unless the owner gave it: the goal's domain, the project's own commands, or the eval-writer. */
   origin?: "domain" | "suite" | "writer";
-  env: Record<string, string>;
   mounts: Given[];
   cases?: { path: string; list: Case[] };
 };
@@ -41,6 +41,7 @@ export type Draft = {
   edit: string[];
   protect: string[];
   dependencies: string[];
+  include: string[];
   build?: string;
   install?: string;
   hiddenDir?: Given;
@@ -64,12 +65,13 @@ function existing(path: string, from: string, where: string): Given {
   return { path: absolute, where };
 }
 
-export function variablesOf({ env = {} }: Pick<CheckSpec, "env">, where: string): Record<string, string> {
-  if (!Array.isArray(env)) return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, `${value}`]));
-  const unset = env.find((name) => process.env[name] === undefined);
+/** With the values that the copied ones have now. */
+export function variablesOf(spec: Pick<CheckSpec, "env">, where: string): Record<string, string> {
+  const variables = variablesIn(spec);
+  const unset = firstUnset(variables);
   if (unset)
     throw new InputError(`${where}: env copies ${unset} from your shell, where it is not set. Export it first.`);
-  return Object.fromEntries(env.map((name) => [name, process.env[name] as string]));
+  return valuesOf(variables, where);
 }
 
 /** What is wrong with a check whose keys are each right by themselves. */
@@ -92,7 +94,8 @@ export function draftCheck(spec: CheckSpec, from: string, where: string, undecid
   const why = misfit(spec);
   if (why) throw new InputError(`${where}: ${why}`);
   const mounts = (spec.mounts ?? []).map((path) => existing(path, from, where));
-  const check = { spec, where, undecided, env: variablesOf(spec, where), mounts };
+  variablesOf(spec, where);
+  const check = { spec, where, undecided, mounts };
   if (!("cases" in spec)) return check;
   const { path } = existing(spec.cases, from, where);
   return { ...check, cases: { path, list: readCases(path, spec.cases, spec.call !== undefined) } };
@@ -142,7 +145,7 @@ export function draftContract(flags: ContractFlags, root: string, cwd: string, s
     );
   }
 
-  const globs = (key: "edit" | "protect" | "dependencies", flag: string, given: string[] = []): string[] =>
+  const globs = (key: "edit" | "protect" | "dependencies" | "include", flag: string, given: string[] = []): string[] =>
     [
       ...(key === "edit" && given.length > 0 ? [] : (written?.[key] ?? [])).map((glob) => ({
         glob,
@@ -196,6 +199,7 @@ export function draftContract(flags: ContractFlags, root: string, cwd: string, s
     edit: globs("edit", "--edit", flags.edit),
     protect: globs("protect", "--protect", flags.protect),
     dependencies: globs("dependencies", "--dependency", flags.dependency),
+    include: globs("include", "--include", flags.include),
     build: flags.build ?? written?.build,
     install: flags.install ?? written?.install,
     hiddenDir,

@@ -3,6 +3,7 @@ import { InputError } from "../base/errors.ts";
 import { expandHome } from "../base/paths.ts";
 import type { Domain } from "./compile/domains.ts";
 import type { Budget, CheckSpec, CheckSpecs } from "./schema.ts";
+import { VARIABLE_ENTRY, variablesIn } from "./variables.ts";
 
 export type TestGroup = "failing" | "flaky" | "skipped";
 
@@ -19,6 +20,7 @@ export type ContractFlags = {
   edit?: string[];
   protect?: string[];
   dependency?: string[];
+  include?: string[];
   build?: string;
   install?: string;
   budget?: Partial<Budget>;
@@ -59,18 +61,19 @@ export function checksFromFlags(flags: ContractFlags, taken: readonly string[]):
   ];
 }
 
-function variablesWith(env: CheckSpec["env"], given: string[]): CheckSpec["env"] {
-  if (given.length === 0) return env;
-  const listed = [...(Array.isArray(env) ? env : []), ...given];
-  const pairs = listed.map((entry) => {
-    const [, name, value = process.env[name ?? ""]] = /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(entry) ?? [];
-    if (name === undefined)
-      throw new InputError(`--env ${entry}: write NAME=value, or NAME to copy it from your shell.`);
-    if (value === undefined) throw new InputError(`--env ${entry}: it is not set in your shell. Write ${entry}=value.`);
-    return [name, value];
-  });
-  const onlyNames = (env === undefined || Array.isArray(env)) && listed.every((entry) => !entry.includes("="));
-  return onlyNames ? listed : { ...(Array.isArray(env) ? {} : env), ...Object.fromEntries(pairs) };
+function variablesWith(env: CheckSpec["env"] = {}, given: string[] = []): CheckSpec["env"] {
+  if (given.length === 0) return undefined;
+  for (const entry of given) {
+    if (!VARIABLE_ENTRY.test(entry))
+      throw new InputError(
+        `--env ${entry.replace(/=.+/s, "=…")}: write NAME=value, or NAME to copy it from your shell.`,
+      );
+    if (!entry.includes("=") && process.env[entry] === undefined)
+      throw new InputError(`--env ${entry}: it is not set in your shell. Write ${entry}=value.`);
+  }
+  const listed = [...(Array.isArray(env) ? env : Object.entries(env).map((pair) => pair.join("="))), ...given];
+  const variables = variablesIn({ env: listed });
+  return variables.copied ? listed : variables.env;
 }
 
 export function withCheckFlags(spec: CheckSpec, flags: ContractFlags, cwd: string): CheckSpec {
@@ -80,7 +83,7 @@ export function withCheckFlags(spec: CheckSpec, flags: ContractFlags, cwd: strin
     flags.excuse?.includes(group) ? "excuse" : flags.require?.includes(group) ? "require" : undefined;
   const extended = (own: string[] = [], more: string[] = []) => (more.length > 0 ? [...own, ...more] : undefined);
   const changes = {
-    env: variablesWith(spec.env, flags.env ?? []),
+    env: variablesWith(spec.env, flags.env),
     mounts: extended(
       spec.mounts,
       flags.mount?.map((path) => resolve(cwd, expandHome(path))),

@@ -1,6 +1,7 @@
 // The shape of holdto.yaml. Types, error messages and holdto.schema.json all come from here.
 import * as z from "zod";
 import { BUILTIN_PROOFS, type BuiltinProof } from "./proofs.ts";
+import { VARIABLE_ENTRY } from "./variables.ts";
 
 export const MAX_CHECKS = 200;
 export const MAX_TEXT_CHARACTERS = 50_000;
@@ -25,10 +26,15 @@ const common = {
   env: z
     .union([
       z.record(variable, z.union([z.string().max(MAX_TEXT_CHARACTERS), z.number(), z.boolean()])),
-      z.array(variable),
+      z.array(
+        z
+          .string()
+          .max(MAX_TEXT_CHARACTERS)
+          .regex(VARIABLE_ENTRY, "must be the name of an environment variable, or NAME=value"),
+      ),
     ])
     .optional()
-    .describe("Variables to set, or a list of names to copy from your shell at freeze"),
+    .describe("Variables to set, or a list of NAME=value and of names to copy from your shell when judging"),
   mounts: list.optional().describe("Outside files or folders, read-only, fingerprinted at freeze"),
   network: z.boolean().optional().describe("Reach the network and this machine's ports; off by default"),
   gpu: z.boolean().optional().describe("Pass the GPU devices through"),
@@ -142,6 +148,9 @@ export const ContractFileSchema = z
     build: text.optional().describe("Runs on each rebuilt tree before the checks"),
     install: text.optional().describe("Lets the agent change dependencies; the judge runs this, with scripts off"),
     dependencies: list.optional().describe("Ignored paths to copy at freeze, besides installed dependency folders"),
+    include: list
+      .optional()
+      .describe("Uncommitted files to take into the run though they hold a secret or are very large"),
     hiddenDir: text.optional().describe("Sealed at freeze; laid over the tree for hidden checks only"),
     reference: text.optional().describe("A patch known to meet the goal; sealed too"),
     checks: z

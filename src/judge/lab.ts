@@ -1,4 +1,5 @@
 import type { Contract } from "../contract/contract.ts";
+import type { Variables } from "../contract/variables.ts";
 import { openSandbox, type SandboxChoice } from "../sandbox/choose.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Home } from "../store/home.ts";
@@ -36,14 +37,14 @@ export type Host = {
   /** A folder that holds the frozen dependencies, laid out as in the workspace, and their paths in it. */
   dependencies: { layer: string; paths: string[] };
   /** What `install` needs to reach the user's package registries. */
-  registry: { env: Record<string, string>; files: string[] };
+  registry: Variables & { files: string[] };
   chromium?: string;
   /** The checks see plain files, and no git repository, which takes two processes to make. */
   noRepository?: boolean;
   /** The store and the hidden sources. */
   secrets: string[];
   /** By check, in the contract's order. */
-  checks: { env: Record<string, string>; mounts: OutsideData[] }[];
+  checks: (Variables & { mounts: OutsideData[] })[];
 };
 
 /** A contract before its calibration. */

@@ -7,8 +7,10 @@ import type { Digest } from "../base/hash.ts";
 import { isWithin } from "../base/paths.ts";
 import { type Check, decidesBeside, ownTrees } from "../contract/contract.ts";
 import { standingIn } from "../contract/scope.ts";
+import { valuesOf } from "../contract/variables.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
 import { writeTree } from "../store/checkout.ts";
+import { assertResolved } from "../store/redaction.ts";
 import { EMPTY_TREE } from "../store/trees.ts";
 import { baseCheckout, layersOf, plainCheckout } from "./checkouts.ts";
 import type { Host, Lab, Terms } from "./lab.ts";
@@ -41,7 +43,15 @@ export function groundOf({ lab, contract, host, signal }: Frozen): Ground {
 
 export function grantsFor({ contract, host }: Frozen, check: Check): Grants {
   const index = contract.checks.findIndex(({ name }) => name === check.name);
-  return grantsOf(check, host.checks[index] ?? { env: {}, mounts: [] });
+  const { mounts, ...variables } = host.checks[index] ?? { env: {}, mounts: [] };
+  return grantsOf(check, { env: valuesOf(variables, `The check "${check.name}"`), mounts });
+}
+
+/** Throws a Fault unless this process has every variable and secret that the checks need. */
+export function assertVariablesSet(frozen: Frozen): void {
+  const { goal, conventions, ...deciding } = frozen.contract;
+  assertResolved([deciding, frozen.host.checks, frozen.host.toolchains]);
+  for (const check of deciding.checks) grantsFor(frozen, check);
 }
 
 /** The build serves every check, so it gets what the visible ones get. What a hidden one gets is hidden. */
@@ -57,6 +67,7 @@ export function buildGrants(frozen: Frozen): Grants {
 export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
   const { lab, contract, host } = frozen;
   assertFreeSpace(lab.scratch);
+  assertVariablesSet(frozen);
   const isCompiled = Object.keys(host.toolchains.projects ?? {}).length > 0;
   // Before the changes are written, because Cargo takes a file that is older than its cache for one that it has seen.
   const warm = isCompiled ? await (await import("./compilers/build-cache.ts")).warmCache(frozen) : undefined;

@@ -7,13 +7,15 @@ import { askGit, git, HOLDTO_AUTHOR, tryGit } from "../base/git.ts";
 import { FILTERS_OFF_ENV, filtersOff } from "../base/git-filters.ts";
 import type { Digest } from "../base/hash.ts";
 import { oneLine, shellQuote } from "../base/text.ts";
+import { pathMatcher } from "../contract/scope.ts";
 import { STALE_LOCKFILE } from "../judge/rebuild.ts";
 import { writeChanges } from "../store/checkout.ts";
 import { type Change, EMPTY_TREE } from "../store/trees.ts";
+import { addedSecrets, describeAdded } from "./added-secrets.ts";
 import { accountOf } from "./ended.ts";
 import type { Run } from "./ledger.ts";
 import { type FrozenRun, frozenOf } from "./setting.ts";
-import { bestAttempt, isVerified, type RunState, type ScoredAttempt } from "./state.ts";
+import { bestAttempt, isVerified, type ScoredAttempt } from "./state.ts";
 import { describeFooting } from "./view.ts";
 
 export type Promotion = {
@@ -30,15 +32,17 @@ export type Promotion = {
 /** `modes` are the changes whose executable bit is to be committed whatever core.fileMode says. */
 type Commit = { message: string; changes: Change[]; modes?: Change[] };
 
-function titleOf({ goal }: RunState, verified: boolean): string {
+function titleOf({ referee, state }: Run, verified: boolean): string {
+  const goal = referee.redactor.redact(state.goal);
   return `${verified ? "" : "UNVERIFIED draft: "}${oneLine(goal.trim().split("\n")[0] ?? "", 72)}`;
 }
 
 async function commitsFor(
-  { referee: { trees }, state }: Run,
+  run: Run,
   { contract, host }: FrozenRun,
   { verdict, delivered, number }: ScoredAttempt,
 ): Promise<Commit[]> {
+  const [{ trees }, state] = [run.referee, run.state];
   const inBase = await trees.files(contract.base);
   const earlier = host.repository?.uncommitted ?? [...inBase.keys()];
   const verified = verdict.outcome === "met";
@@ -59,7 +63,7 @@ async function commitsFor(
       changes: earlier.map((path) => ({ path, after: inBase.get(path) })),
     },
     {
-      message: `${titleOf(state, verified)}\n\n${standing}\n${describeFooting(verdict)}.\n\n${trailers}`,
+      message: `${titleOf(run, verified)}\n\n${standing}\n${describeFooting(verdict)}.\n\n${trailers}`,
       ...(await between(contract.base, verdict.subject)),
     },
     {
@@ -129,7 +133,8 @@ async function writeCommits({ referee, state }: Run, parent: string | undefined,
   return head as string;
 }
 
-async function pullRequestLine(state: RunState, branch: string, verified: boolean): Promise<string> {
+async function pullRequestLine(run: Run, branch: string, verified: boolean): Promise<string> {
+  const { state } = run;
   const remotes = ((await askGit(["remote"], { cwd: state.workspace })) ?? "").split("\n");
   const remote = remotes.includes("origin") ? "origin" : remotes[0] || "origin";
   const create = [
@@ -139,7 +144,7 @@ async function pullRequestLine(state: RunState, branch: string, verified: boolea
     "--head",
     branch,
     "--title",
-    titleOf(state, verified),
+    titleOf(run, verified),
     "--body-file",
     "-",
     ...(verified ? [] : ["--draft"]),
@@ -147,8 +152,31 @@ async function pullRequestLine(state: RunState, branch: string, verified: boolea
   return `git push -u ${shellQuote(remote)} ${branch} && holdto report ${state.id} | ${create.map(shellQuote).join(" ")}`;
 }
 
-/** With `unverified`, a run that is not verified has its best attempt saved as a draft, on a branch that says so. */
-export async function promote(run: Run, unverified = false): Promise<Promotion> {
+/** Every commit counts, as a secret that a later one removes is pushed all the same. */
+async function refuseSecrets(
+  { referee, state }: Run,
+  { host }: FrozenRun,
+  [uncommitted, ...work]: Commit[],
+  allowed: string[],
+): Promise<void> {
+  const [isIncluded, isAllowed] = [pathMatcher(host.include ?? []), pathMatcher(allowed)];
+  const changes = [
+    ...(uncommitted?.changes ?? []).filter(({ path }) => !isIncluded(path)),
+    ...work.flatMap((commit) => commit.changes),
+  ].filter(({ path }) => !isAllowed(path));
+  const added = await addedSecrets(referee, { workspace: state.workspace, head: host.repository?.head }, changes);
+  if (!added[0]) return;
+  const example = shellQuote(oneLine(referee.redactor.redact(added[0].path), 200));
+  throw new InputError(
+    `The work adds a secret, so no branch was made: ${describeAdded(added, referee.redactor)}. If it is harmless, such as a test's fixture, run \`holdto promote ${state.id}${isVerified(state) ? "" : " --unverified"} --allow-secret ${example}\`. If it is real, take it out of the work and have that judged in a new run.`,
+  );
+}
+
+/**
+ * With `unverified`, a run that is not verified has its best attempt saved as a draft, on a branch that says so.
+ * `allowSecret` has the paths or globs, from the root of the workspace, that may add a secret.
+ */
+export async function promote(run: Run, unverified = false, allowSecret: string[] = []): Promise<Promotion> {
   const { state } = run;
   const { id, workspace: cwd } = state;
   const verified = isVerified(state);
@@ -171,7 +199,9 @@ export async function promote(run: Run, unverified = false): Promise<Promotion> 
   const existing = await askGit(["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`], { cwd });
   let commit = existing && state.promotion?.commit;
   if (!commit) {
-    commit = await writeCommits(run, frozen.host.repository?.head, await commitsFor(run, frozen, attempt));
+    const commits = await commitsFor(run, frozen, attempt);
+    await refuseSecrets(run, frozen, commits, allowSecret);
+    commit = await writeCommits(run, frozen.host.repository?.head, commits);
     const differs = existing && (await tryGit(["diff-tree", "--quiet", existing, commit], { cwd })).code !== 0;
     if (differs && !state.drafts.includes(existing))
       throw new InputError(`The branch ${branch} exists, and holds other work. Rename or delete it first.`);
@@ -181,7 +211,7 @@ export async function promote(run: Run, unverified = false): Promise<Promotion> 
     await run.record(() => [{ type: "promoted", branch, commit: made, verified }]);
   }
   const staleLockfiles = attempt.leftOut.filter(({ why }) => why === STALE_LOCKFILE).map(({ path }) => path);
-  const pullRequest = await pullRequestLine(state, branch, verified);
+  const pullRequest = await pullRequestLine(run, branch, verified);
   const uncommitted = frozen.host.repository?.uncommitted ?? [];
   return { id, branch, commit, verified, pullRequest, staleLockfiles, uncommitted };
 }

@@ -1,3 +1,5 @@
+import { loginSecrets } from "../agents/user-state.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import { type Home, openHome } from "../store/home.ts";
 import { runFolderIn } from "../store/layout.ts";
 import type { Progress } from "./progress.ts";
@@ -15,6 +17,18 @@ export function runFolder({ home }: Referee, id: string): string {
   return runFolderIn(home, id);
 }
 
+/** A state comes from the store, and is redacted already. */
+function redacted(progress: Progress, redactor: Redactor): Progress {
+  if (progress.type === "launched") return { ...progress, agent: redactor.redact(progress.agent) };
+  return "state" in progress ? progress : redactor.redactAll(progress);
+}
+
 export async function openReferee({ home, signal, tell }: RefereeOptions = {}): Promise<Referee> {
-  return { ...(await openHome(home)), signal: signal ?? new AbortController().signal, tell: tell ?? (() => {}) };
+  const opened = await openHome(home);
+  opened.redactor.addSource("logins", () => Object.entries(loginSecrets()));
+  return {
+    ...opened,
+    signal: signal ?? new AbortController().signal,
+    tell: (progress) => tell?.(redacted(progress, opened.redactor)),
+  };
 }

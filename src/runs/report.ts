@@ -9,7 +9,7 @@ import { adviceOn } from "./advice.ts";
 import { describeBudget } from "./budget.ts";
 import { accountOf } from "./ended.ts";
 import type { Run } from "./ledger.ts";
-import { contractOf } from "./setting.ts";
+import { frozenOf } from "./setting.ts";
 import { bestAttempt, frozenIn, isVerified, type RunState, type ScoredAttempt } from "./state.ts";
 import { describeFooting, headlineOf } from "./view.ts";
 
@@ -122,7 +122,7 @@ async function attemptSections(
 
 export async function reportOf(run: Run): Promise<string> {
   const { state } = run;
-  const contract = await contractOf(run);
+  const { contract, host } = await frozenOf(run);
   const best = bestAttempt(state);
   const parts = [
     `## holdto: ${isVerified(state) ? "verified" : `NOT verified (${state.status})`}`,
@@ -133,6 +133,7 @@ export async function reportOf(run: Run): Promise<string> {
       ...state.answers.map(({ question, answer }) => block(`${question}\n> ${answer}`.trim())),
     ),
     ...(best ? await attemptSections(run, contract, best) : []),
+    ...section("Untracked files that were kept out of the run", bullets((host.withheld ?? []).slice(0, 100).map(code))),
     ...section("Worth a look, and no part of the verdict", ...adviceOn(state).map((text) => block(text))),
     ...section("What no check speaks for", ...(contract.blindSpots ?? []).map((text) => block(text))),
     ...section("Every evaluation", evaluations(state), `${code(state.id)} used ${describeBudget(state)}.`),
@@ -141,5 +142,5 @@ export async function reportOf(run: Run): Promise<string> {
       bullets(state.voided.map((attempt) => `${headlineOf(attempt)}, at contract ${code(attempt.verdict.contract)}`)),
     ),
   ];
-  return `${parts.join("\n\n")}\n`;
+  return run.referee.redactor.redact(`${parts.join("\n\n")}\n`);
 }

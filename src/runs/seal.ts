@@ -12,7 +12,9 @@ import { type Digest, sha256 } from "../base/hash.ts";
 import { partialOf } from "../base/lock.ts";
 import { isWithin, realPath } from "../base/paths.ts";
 import type { Contract } from "../contract/contract.ts";
+import { variablesIn } from "../contract/variables.ts";
 import { getJson, getObject, ObjectWriter } from "../store/objects.ts";
+import { referencesIn } from "../store/redaction.ts";
 import type { Trees } from "../store/trees.ts";
 import type { Run } from "./ledger.ts";
 import { frozenIn } from "./state.ts";
@@ -64,7 +66,13 @@ async function objectsOf(digest: Digest, trees: Trees): Promise<Set<Digest>> {
   return all;
 }
 
-export async function seal({ referee: { trees }, state }: Run, out: string): Promise<{ file: string; digest: Digest }> {
+/** The secrets that a contract has by name only, and that its checks cannot do without. */
+export const secretsNeededBy = ({ goal, conventions, ...deciding }: Contract): string[] => referencesIn(deciding);
+
+/** `variables` must be set where it is verified. */
+export type Sealed = { file: string; digest: Digest; variables: string[] };
+
+export async function seal({ referee: { trees }, state }: Run, out: string): Promise<Sealed> {
   const file = realPath(out);
   if (isWithin(state.workspace, file)) {
     throw new InputError(
@@ -95,11 +103,13 @@ export async function seal({ referee: { trees }, state }: Run, out: string): Pro
       ? error
       : new InputError(`--out ${out} cannot be written (${messageOf(error)}). Give a file in a folder that exists.`);
   }
-  return { file, digest };
+  const contract = await getJson<Contract>(trees.objects, digest);
+  const copied = contract.checks.flatMap((check) => variablesIn(check).copied ?? []);
+  return { file, digest, variables: [...new Set([...copied, ...secretsNeededBy(contract)])] };
 }
 
-/** Reads a sealed file into the store, and gives the contract with that digest, whole. */
-export async function unseal(file: string, digest: Digest, trees: Trees): Promise<Contract> {
+/** Reads a sealed file into the store, which then has the contract with that digest, whole. */
+export async function unseal(file: string, digest: Digest, trees: Trees): Promise<void> {
   if (!/^[0-9a-f]{64}$/.test(digest))
     throw new InputError("--digest must be the 64 hexadecimal digits that `holdto seal` printed.");
   if (!ifPresent(() => statSync(file).isFile()))
@@ -132,5 +142,4 @@ export async function unseal(file: string, digest: Digest, trees: Trees): Promis
   await writer.flush();
   const needed = await objectsOf(digest, trees).catch(() => undefined);
   if (!needed || [...needed].some((object) => !held.has(object))) throw damaged("part of the contract is missing");
-  return getJson(trees.objects, digest);
 }

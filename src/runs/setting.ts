@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import type { Digest } from "../base/hash.ts";
 import type { Contract } from "../contract/contract.ts";
+import { valuesOf } from "../contract/variables.ts";
 import { type Host, labFor } from "../judge/lab.ts";
 import type { Frozen } from "../judge/stage.ts";
 import type { SandboxChoice } from "../sandbox/choose.ts";
 import { getJson } from "../store/objects.ts";
+import { noteLiterals } from "../store/redaction.ts";
 import type { Snapshot } from "../store/snapshot.ts";
 import { statIndexPath } from "./head-start.ts";
 import type { Run } from "./ledger.ts";
@@ -29,6 +31,10 @@ export type Setting = Host &
     repository?: Repository;
     /** Paths that no tree can hold, such as sockets, and that were there already. */
     skipped: string[];
+    /** Untracked files that hold a secret or are very large. They are among `ignored` too. */
+    withheld?: string[];
+    /** Globs of the uncommitted files that the owner asked for, whatever they hold. */
+    include?: string[];
     /** How long the freeze's own judgings took. */
     calibrationMs: number;
   };
@@ -50,6 +56,16 @@ export async function frozenOf(run: Run): Promise<FrozenRun> {
   // The state folder may have moved since the freeze.
   host.dependencies.layer = join(runFolder(referee, state.id), DEPENDENCIES);
   if (!host.secrets.includes(referee.home)) host.secrets.push(referee.home);
+  referee.redactor.addWorkspace(host.workspace, host.ignored);
+  noteLiterals(host.checks, referee.redactor);
+  const { registry } = host;
+  host.registry = {
+    files: registry.files,
+    // Read only by a judging that installs, so that no other needs them set.
+    get env() {
+      return valuesOf(registry, "The install");
+    },
+  };
   return {
     contract,
     digest: frozenIn(state).contract,

@@ -18,6 +18,7 @@ import { type LeftOut, rebuild } from "../judge/rebuild.ts";
 import { discloseAll, outcomeOf, verdictOf } from "../judge/score.ts";
 import type { Verdict } from "../judge/verdict.ts";
 import type { SandboxChoice } from "../sandbox/choose.ts";
+import { getJson } from "../store/objects.ts";
 import { DISABLED_SUFFIX, type Snapshot } from "../store/snapshot.ts";
 import type { FileEntry, Trees } from "../store/trees.ts";
 import { describeChecks } from "./brief.ts";
@@ -25,7 +26,7 @@ import { carry } from "./carry.ts";
 import { survey } from "./freeze/survey.ts";
 import type { Referee } from "./referee.ts";
 import { type GitFacts, gitFacts, trackedUnder } from "./repository.ts";
-import { unseal } from "./seal.ts";
+import { secretsNeededBy, unseal } from "./seal.ts";
 import { describeFooting } from "./view.ts";
 import { findWorkspace } from "./workspace.ts";
 
@@ -96,7 +97,11 @@ export async function verifyCheckout(
   const workspace = findWorkspace(cwd);
   if (isWithin(workspace, realPath(file)))
     throw new InputError(`${file} is inside the checkout, where the code being judged could read it. Keep it outside.`);
-  const contract = await unseal(file, digest, trees);
+  await unseal(file, digest, trees);
+  const contract = await getJson<Contract>(referee.store.objects, digest);
+  const [unset] = secretsNeededBy(contract);
+  if (unset)
+    throw new InputError(`${file} has the secret ${unset} by name only, and it is not set here. Export it first.`);
   const secrets = [stateFolder(), referee.home, realPath(file)];
   const checks = await grantsHere(contract, workspace);
   const git = await gitFacts(workspace);
@@ -106,6 +111,9 @@ export async function verifyCheckout(
     secrets,
     checks,
     git,
+    // Without git, there is no telling what would be merged, so every file is judged.
+    include: git ? [...(await trees.files(contract.base)).keys()].filter((path) => !git.tracked.has(path)) : ["**"],
+    isVerifying: true,
     layer: join(referee.home, "dependencies"),
   });
   host.chromium = chromiumFor(contract.checks);

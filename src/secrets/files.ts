@@ -16,7 +16,7 @@ const MAX_SCANNED_BYTES = 50 * 2 ** 20;
 const KEY_STORE = /\.(p12|pfx|jks|keystore|kdbx)$/i;
 const CREDENTIALS =
   /^(\.?credentials(\.\w+)?|\.git-credentials|[._]netrc|\.pgpass|\.npmrc|\.pypirc|secrets?\.(json|ya?ml|toml))$/i;
-const SETTINGS = /\.(jsonc?|ya?ml|toml|ini|cfg|conf|properties|tfvars|tfstate)$|^\.\w+rc$|^config$/i;
+const SETTINGS = /\.(jsonc?|ya?ml|toml|ini|cfg|conf|properties|tfvars|tfstate|log)$|^\.\w+rc$|^config$/i;
 const TEST_DATA = /(^|\/)(_*(tests?|specs?|fixtures?|mocks?|snapshots?)_*|testdata|examples?|docs?|locales?|i18n)\//i;
 
 const SETTING = /(?<![\w.-])([\w.-]{1,100})["']?[ \t]*[=:][ \t]*["']?(?:Bearer |Basic )?([^\s"',]+)/dg;

@@ -29,6 +29,12 @@ const IN_COMMAND =
 
 const NAMES_A_PASSWORD = /(PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD?|SECRET|TOKEN|API_?KEY)$/i;
 
+/** As in `DB_PASS=value`, `--db-pass value` and `db_pass: "value"`. */
+function besideName(name: string, value: string): RegExp {
+  const literal = value.replace(/\W/g, "\\$&");
+  return new RegExp(`(?:${name}["']? ?[=:] ?|--${name.replaceAll("_", "[_-]")}[= ])["']?(${literal})(?!\\w)`, "dgi");
+}
+
 function positionsOf(text: string, part: string): number[] {
   const positions = [];
   for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length)) positions.push(at);
@@ -52,7 +58,9 @@ export class Redactor {
   /** Names, by value. */
   readonly #names = new Map<string, string>();
   /** Short passwords and plain words, by `NAME=value`. They are secret only beside their names. */
-  readonly #words = new Map<string, Omit<Found, "start">>();
+  readonly #words = new Map<string, RegExp>();
+  /** Those among `#names` that are not a part or an encoding of another. */
+  readonly #whole = new Set<string>();
   readonly #public = new Set<string>();
   readonly #sources = new Map<string, Source>([
     ["environment", () => Object.entries({ ...process.env, ...serviceSecrets() })],
@@ -75,8 +83,9 @@ export class Redactor {
 
   /** Takes `value` for a secret, whatever its name. */
   add(name: string, value: string): void {
-    if (!isDistinctive(value)) this.#words.set(`${name}=${value}`, { name, value });
+    if (!isDistinctive(value)) this.#words.set(`${name}=${value}`, besideName(name, value));
     else {
+      this.#whole.add(value);
       const forms = [
         ...partsOf(value),
         JSON.stringify(value).slice(1, -1),
@@ -101,6 +110,12 @@ export class Redactor {
       if (!/^\$(\{.*\}|\w+)$/.test(value)) this.add(name.replace(/\W/g, "_"), value);
   }
 
+  /** The owner kept this value out of the contract, so one that could be a key is taken for one under any name. */
+  addCopied(name: string): void {
+    const value = process.env[name] ?? "";
+    if (/^(?=.*\d)(?=.*[A-Za-z])[\w+=-]{16,}$/.test(value)) this.add(name, value);
+  }
+
   /** Takes note of the secrets that are written out in a command line. */
   addCommand(line: string): void {
     for (const [, variable, flag, ...values] of line.matchAll(IN_COMMAND)) {
@@ -117,8 +132,15 @@ export class Redactor {
     for (const value of values) this.#public.add(value);
   }
 
-  isPublic(value: string): boolean {
-    return this.#public.has(value);
+  /** The values that are secret wherever they stand. */
+  known(): Secrets {
+    this.#read();
+    const secrets: Secrets = {};
+    for (const [at, value] of [...this.#whole].entries()) {
+      const name = this.#names.get(value) ?? "";
+      secrets[name in secrets ? `${name}_${at}` : name] = value;
+    }
+    return secrets;
   }
 
   /** Whether `value` is secret as the value of the variable `name`, though it is too common to look for in a text. */
@@ -127,14 +149,12 @@ export class Redactor {
   }
 
   findKnown(text: string): Found[] {
-    if (performance.now() - this.#readAtMs > FRESH_MS) this.#read();
+    this.#read();
     const found: Found[] = [];
     for (const [value, name] of this.#names)
       for (const start of positionsOf(text, value)) found.push({ start, value, name });
-    for (const [assignment, { name, value }] of this.#words) {
-      for (const at of positionsOf(text, assignment))
-        if (!/\w/.test(text[at + assignment.length] ?? "")) found.push({ start: at + name.length + 1, value, name });
-    }
+    for (const [assignment, pattern] of this.#words)
+      found.push(...matchesOf(text, pattern, () => assignment.replace(/=.*/s, "")));
     return found.filter(({ value }) => !this.#public.has(value));
   }
 
@@ -172,6 +192,7 @@ export class Redactor {
   }
 
   #read(): void {
+    if (performance.now() - this.#readAtMs < FRESH_MS) return;
     this.#readAtMs = performance.now();
     // A value keeps the name that it has, so that the same record is always stored the same.
     const named = [...this.#names];

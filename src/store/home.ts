@@ -6,10 +6,12 @@ import { Cleanup } from "../base/concurrency.ts";
 import { isWritable } from "../base/disk.ts";
 import { stateFolder } from "../base/paths.ts";
 import { serviceOf } from "../base/services.ts";
+import { Redactor } from "../secrets/redactor.ts";
 import { scratchIn } from "./layout.ts";
 import { clearUp } from "./leftovers.ts";
 import type { Patience } from "./patient-store.ts";
 import { arrive } from "./presence.ts";
+import { redacting } from "./redaction.ts";
 import { openSqliteStore } from "./sqlite.ts";
 import type { Store } from "./store.ts";
 import { Trees } from "./trees.ts";
@@ -19,6 +21,8 @@ export interface Home extends AsyncDisposable {
   scratch: string;
   store: Store;
   trees: Trees;
+  /** Knows what the store keeps out of its records. */
+  redactor: Redactor;
 }
 
 const STORE_FILE = "store.sqlite";
@@ -45,5 +49,13 @@ export async function openHome(throwAway?: string, patience?: Patience): Promise
   const scratch = isWritable(home) ? scratchIn(home) : tmpdir();
   const cleanup = opening.move();
   const trees = new Trees(store.objects);
-  return { home, scratch, store, trees, [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose]() };
+  const redactor = new Redactor();
+  return {
+    home,
+    scratch,
+    store: redacting(store, home, redactor),
+    trees,
+    redactor,
+    [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
+  };
 }

@@ -6,7 +6,10 @@ export async function getObject(objects: Objects, digest: Digest): Promise<Buffe
 }
 
 export async function getJson<T>(objects: Objects, digest: Digest): Promise<T> {
-  return JSON.parse((await getObject(objects, digest)).toString());
+  const json = (await getObject(objects, digest)).toString();
+  return objects.redaction && /#[\da-f]{64}\}/.test(json)
+    ? objects.redaction.decode(JSON.parse(json))
+    : JSON.parse(json);
 }
 
 export function jsonObject(value: unknown): [Digest, Buffer] {
@@ -14,10 +17,19 @@ export function jsonObject(value: unknown): [Digest, Buffer] {
   return [sha256(bytes), bytes];
 }
 
-export async function putJson(objects: Objects, value: unknown): Promise<Digest> {
+/** A record that is ready to be stored: its digest, and every object that it takes. */
+export type JsonRecord = { digest: Digest; objects: Map<Digest, Buffer> };
+
+export function jsonRecord({ redaction }: Objects, given: unknown): JsonRecord {
+  const { value, encrypted = [] } = redaction?.encode(given) ?? { value: given };
   const [digest, bytes] = jsonObject(value);
-  await objects.put(new Map([[digest, bytes]]));
-  return digest;
+  return { digest, objects: new Map([...encrypted, [digest, bytes]]) };
+}
+
+export async function putJson(objects: Objects, value: unknown): Promise<Digest> {
+  const record = jsonRecord(objects, value);
+  await objects.put(record.objects);
+  return record.digest;
 }
 
 const BATCH_BYTES = 16 * 2 ** 20;

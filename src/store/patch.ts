@@ -10,10 +10,13 @@ import type { Home } from "./home.ts";
 import { snapshot } from "./snapshot.ts";
 import type { Change } from "./trees.ts";
 
-/** The changes as a unified diff. `options` are those of `git diff`. */
+/**
+ * The changes as a unified diff. `options` are those of `git diff`. Known secrets are taken out, except from a `--binary`
+ * one, which is for applying.
+ */
 export async function patchOf(
   changes: readonly Change[],
-  { trees, scratch }: Home,
+  { trees, scratch, redactor }: Home,
   ...options: string[]
 ): Promise<string> {
   if (changes.length === 0) return "";
@@ -41,7 +44,8 @@ export async function patchOf(
   const { code, stdout, stderr } = await tryGit(["-c", "core.quotePath=false", "diff", ...flags, "a", "b"], place);
   if (code !== 0 && code !== 1) throw new Fault(`git diff failed: ${stderr.trim()}`);
   // For a file on one side only, git names that side twice.
-  return stdout.toString().replace(/^diff --git ("?)[ab](\/.*) \1[ab]\2$/gm, "diff --git $1a$2 $1b$2");
+  const patch = stdout.toString().replace(/^diff --git ("?)[ab](\/.*) \1[ab]\2$/gm, "diff --git $1a$2 $1b$2");
+  return options.includes("--binary") ? patch : redactor.redactKnown(patch);
 }
 
 const MAX_PATCH_MEGABYTES = 64;

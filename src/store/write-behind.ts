@@ -15,6 +15,7 @@ export function writingBehind(store: Store): Store {
   return {
     ...store,
     objects: {
+      ...store.objects,
       async put(objects) {
         if (bytesIn(waiting) + bytesIn(objects) > MAX_HELD_BYTES) return store.objects.put(objects);
         for (const [digest, bytes] of objects) waiting.set(digest, Buffer.from(bytes));

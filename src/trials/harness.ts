@@ -7,7 +7,7 @@ import type { SandboxChoice } from "../sandbox/choose.ts";
 import type { Home } from "../store/home.ts";
 import type { Harness } from "./bench.ts";
 
-/** What no stored row may hold. */
+/** This machine's, by the names under which a job's agent may refer to them. */
 export function secretsHere(): Secrets {
   return { ...serviceSecrets(), ...loginSecrets(), ...secretsIn(Object.entries(process.env)) };
 }
@@ -20,6 +20,7 @@ export async function harnessOf(
   folders: string[],
 ): Promise<Harness> {
   const hidden = [home.home, stateFolder(), ...(await pathsToHide(folders))];
+  home.redactor.addSource("logins", () => Object.entries(loginSecrets()));
   return {
     ...home,
     signal,

@@ -4,13 +4,14 @@ import { setImmediate } from "node:timers/promises";
 import { InputError } from "../base/errors.ts";
 import { newId } from "../base/hash.ts";
 import { repeating } from "../base/repeating.ts";
-import { redactAll, restoreAll } from "../base/secrets.ts";
+import { redactAll, restoreAll, unguessable } from "../base/secrets.ts";
 import { serviceSecrets } from "../base/services.ts";
 import { storedPack } from "../packs/pack.ts";
 import { readEach } from "../store/damage.ts";
 import type { Home } from "../store/home.ts";
 import { leaseHolder, takeLease } from "../store/lease.ts";
 import { sweep } from "../store/leftovers.ts";
+import { assertResolved } from "../store/redaction.ts";
 import type { Store } from "../store/store.ts";
 import { benchFor, type Harness } from "./bench.ts";
 import { playerFor } from "./player.ts";
@@ -46,7 +47,8 @@ export async function createJob({ store, secrets }: Pick<Harness, "store" | "sec
   await addToJob(store, id, {
     type: "job_created",
     ...spec,
-    player: redactAll(spec.player, secrets),
+    // By name, so that each worker uses its own key.
+    player: redactAll(spec.player, unguessable(secrets)),
   });
   return readJob(store, id);
 }
@@ -84,6 +86,7 @@ export async function tablesFor(
   packs: JobPack[],
   player: JobSpec["player"],
 ): Promise<Map<string, Table>> {
+  assertResolved(player);
   const tables = new Map<string, Table>();
   // An agent's command may name a key, and never gets the way into the store by naming that.
   const withheld = serviceSecrets();

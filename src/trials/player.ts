@@ -4,6 +4,7 @@ import { agentFor } from "../agents/choose.ts";
 import { InputError } from "../base/errors.ts";
 import { suggest } from "../contract/explain.ts";
 import { type Pack, scriptNames, scriptOf } from "../packs/pack.ts";
+import { Redactor } from "../secrets/redactor.ts";
 import type { Trees } from "../store/trees.ts";
 import type { Bench } from "./bench.ts";
 
@@ -14,7 +15,11 @@ export const isScript = (name: string): boolean => /^(oracle|nop|failure:.*)$/.t
 
 export function nameOf(spec: PlayerSpec): string {
   if ("script" in spec) return spec.script;
-  if ("command" in spec) return spec.command;
+  if ("command" in spec) {
+    const redactor = new Redactor();
+    redactor.addCommand(spec.command);
+    return redactor.redact(spec.command);
+  }
   return "client" in spec
     ? [spec.client, spec.model].filter(Boolean).join("/")
     : `model:${spec.provider}/${spec.model}`;

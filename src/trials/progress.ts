@@ -1,5 +1,5 @@
 // The steps of a trial that has no result yet. A stepped trial's become its rollout; a job's are only for watching.
-import { getJson, jsonObject } from "../store/objects.ts";
+import { getJson } from "../store/objects.ts";
 import type { Store } from "../store/store.ts";
 import type { Slot, TrialLedger } from "./records.ts";
 import type { TrialStep } from "./rollout.ts";
@@ -19,8 +19,8 @@ export function progressWriter(ledger: TrialLedger, slot: Slot): (steps: TrialSt
     if (changed < 0) return;
     await ledger.insist(() => {
       const from = latest() === written.at ? changed : 0;
-      const news = jsonObject(steps.slice(from));
-      return ledger.add({ type: "progressed", slot, from, steps: news[0] }, news);
+      const news = ledger.recordOf(steps.slice(from));
+      return ledger.add({ type: "progressed", slot, from, steps: news.digest }, news);
     });
     written = { steps, at: latest() };
   };

@@ -3,7 +3,7 @@ import type { Usage } from "../agents/agent.ts";
 import { InputError, NotFound } from "../base/errors.ts";
 import { type Digest, sha256 } from "../base/hash.ts";
 import { oneLine } from "../base/text.ts";
-import { jsonObject } from "../store/objects.ts";
+import { type JsonRecord, jsonRecord } from "../store/objects.ts";
 import type { Recorded, Store } from "../store/store.ts";
 import type { Composition } from "./composition.ts";
 import type { PlayerSpec } from "./player.ts";
@@ -81,10 +81,15 @@ function append(
   head: { id: string; kind: string; topic: string },
   after: number,
   event: JobEvent | TrialEvent,
-  objects: [Digest, Buffer][] = [],
+  records: JsonRecord[] = [],
 ): Promise<boolean> {
   return store.ledgers
-    .append({ ...head, claim: null }, after, [{ ...event, at: new Date().toISOString() }], new Map(objects))
+    .append(
+      { ...head, claim: null },
+      after,
+      [{ ...event, at: new Date().toISOString() }],
+      new Map(records.flatMap(({ objects }) => [...objects])),
+    )
     .then((result) => result === "ok");
 }
 
@@ -154,11 +159,17 @@ export class TrialLedger {
     return this.events.reduce((sum, event) => sum + (event.type === "usage" ? event.costUsd : 0), 0);
   }
 
-  /** False if it has its result, or if another process has written to it since it was read. `objects` are those that `event` names. */
-  async add(event: TrialEvent, ...objects: [Digest, Buffer][]): Promise<boolean> {
-    const isAdded = !this.result && (await append(this.#store, this.#head, this.events.length, event, objects));
-    if (isAdded) this.events.push({ ...event, at: new Date().toISOString() });
+  /** False if it has its result, or if another process has written to it since it was read. `records` are those that `event` names. */
+  async add(event: TrialEvent, ...records: JsonRecord[]): Promise<boolean> {
+    const isAdded = !this.result && (await append(this.#store, this.#head, this.events.length, event, records));
+    if (isAdded)
+      this.events.push({ ...(this.#store.objects.redaction?.shown(event) ?? event), at: new Date().toISOString() });
     return isAdded;
+  }
+
+  /** For an event to name. */
+  recordOf(value: unknown): JsonRecord {
+    return jsonRecord(this.#store.objects, value);
   }
 
   async refresh(): Promise<void> {
@@ -173,8 +184,8 @@ export class TrialLedger {
   }
 
   async close(trial: Omit<Trial, "rollout"> & Pick<Played, "rollout">): Promise<boolean> {
-    const rollout = jsonObject(trial.rollout);
-    return this.add({ type: "trial_closed", ...trial, rollout: rollout[0] }, rollout);
+    const rollout = this.recordOf(trial.rollout);
+    return this.add({ type: "trial_closed", ...trial, rollout: rollout.digest }, rollout);
   }
 }
 

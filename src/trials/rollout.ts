@@ -3,7 +3,6 @@
 import type { Step } from "../agents/agent.ts";
 import type { Digest } from "../base/hash.ts";
 import { DEEP_ARGUMENTS, isTooDeep } from "../base/nesting.ts";
-import { redactAll, type Secrets } from "../base/secrets.ts";
 import type { ToolDefinition } from "../tools/toolset.ts";
 import type { Call, Role } from "../worlds/world.ts";
 
@@ -25,15 +24,10 @@ export type Rollout = {
 const MAX_STEPS = 50_000;
 const MAX_CHARACTERS = 32 * 2 ** 20;
 
-/** Gathers a rollout in bounded memory, with no secret in it. */
+/** Gathers a rollout in bounded memory. */
 export class Recorder {
   readonly rollout: Rollout = { steps: [], tools: [] };
-  readonly #secrets: Secrets;
   #characters = 0;
-
-  constructor(secrets: Secrets) {
-    this.#secrets = secrets;
-  }
 
   add(role: Role, given: Step | { type: "prompt"; text: string }): void {
     const { rollout } = this;
@@ -42,7 +36,7 @@ export class Recorder {
     this.#characters += JSON.stringify(step).length;
     const at = new Date().toISOString();
     if (rollout.steps.length < MAX_STEPS && this.#characters <= MAX_CHARACTERS) {
-      rollout.steps.push({ ...redactAll(step, this.#secrets), role, at });
+      rollout.steps.push({ ...step, role, at });
     } else {
       rollout.steps.push({ type: "notice", text: "The rest is too much to keep.", role, at });
       rollout.truncated = true;

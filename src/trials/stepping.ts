@@ -5,7 +5,7 @@ import { InputError, NotFound, PackFault } from "../base/errors.ts";
 import { newId } from "../base/hash.ts";
 import type { LoadedPack } from "../packs/load.ts";
 import { storedPack } from "../packs/pack.ts";
-import { getJson, jsonObject } from "../store/objects.ts";
+import { getJson } from "../store/objects.ts";
 import type { Store } from "../store/store.ts";
 import {
   definitionOf,
@@ -94,8 +94,8 @@ export class Stepper {
   }
 
   async #record(ledger: TrialLedger, steps: TrialStep[], work: Work, session: number): Promise<boolean> {
-    const [taken, left] = [jsonObject(steps), jsonObject(work)];
-    return ledger.add({ type: "stepped", steps: taken[0], work: left[0], session }, taken, left);
+    const [taken, left] = [ledger.recordOf(steps), ledger.recordOf(work)];
+    return ledger.add({ type: "stepped", steps: taken.digest, work: left.digest, session }, taken, left);
   }
 
   async view(role: Role = "agent"): Promise<OpenTrial> {
@@ -122,7 +122,7 @@ export class Stepper {
           `${this.slot.id} takes no more calls, as ${work.forfeit}. \`holdto trial close ${this.slot.id}\` records its reward of 0.`,
         );
       const arena = this.#bench.open(this.slot.seed, work);
-      const recorder = new Recorder(this.#harness.secrets);
+      const recorder = new Recorder();
       await using seat = await arena.seat(role, session, false);
       let reply: Reply;
       try {

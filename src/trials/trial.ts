@@ -6,7 +6,6 @@ import type { Agent, Usage } from "../agents/agent.ts";
 import { timerMs } from "../base/concurrency.ts";
 import { codeOf, Fault, isDiskFull, messageOf, PackFault } from "../base/errors.ts";
 import { assertFreeSpace } from "../base/free-space.ts";
-import { redactAll } from "../base/secrets.ts";
 import type { Outcome } from "../judge/verdict.ts";
 import type { Pack } from "../packs/pack.ts";
 import type { Bench, Harness, StageResult } from "./bench.ts";
@@ -72,13 +71,6 @@ export function rewardOf({ stages }: Pack, scores: number[]): number {
   return Math.min(0.9999, Math.round(sum * 1e4) / 1e4);
 }
 
-/** The names are the pack's, and results are added up by them, so they stay even if one holds a password. */
-function withoutSecrets(grade: Grade, { secrets }: Harness): Grade {
-  const { stages, failureModes, details, ...rest } = grade;
-  const said = details.map(({ name, ...detail }) => ({ name, ...redactAll(detail, secrets) }));
-  return { ...grade, ...redactAll(rest, secrets), details: said };
-}
-
 export async function gradeWork(
   harness: Harness,
   bench: Bench,
@@ -95,7 +87,7 @@ export async function gradeWork(
         : await bench.grade(work, seed);
   } catch (error) {
     if (harness.signal.aborted || !isTrialError(error)) throw error;
-    return errorGrade(pack, redactAll(messageOf(error), harness.secrets));
+    return errorGrade(pack, messageOf(error));
   }
   const stages = Object.fromEntries(details.map(({ name, score }) => [name, score]));
   const rejection =
@@ -110,7 +102,7 @@ export async function gradeWork(
   const failureModes =
     "forfeit" in work ? [] : pack.failureModes.filter(({ fails }) => stages[fails] !== 1).map(({ name }) => name);
   const outcome = reward === 1 ? "met" : "unmet";
-  return withoutSecrets({ outcome, reward, stages, details, failureModes, reason }, harness);
+  return { outcome, reward, stages, details, failureModes, reason };
 }
 
 /** Gives the grade, if the bench grades as it goes. */
@@ -122,7 +114,7 @@ async function playOnce(
   played: Played,
 ): Promise<Grade | undefined> {
   const { maxMinutes = bench.pack.maxMinutes, maxTokens, maxCostUsd } = ticket.limits;
-  const [recorder, stop] = [new Recorder(harness.secrets), new AbortController()];
+  const [recorder, stop] = [new Recorder(), new AbortController()];
   Object.assign(played, { rollout: recorder.rollout, limit: undefined });
   const reach = (limit: keyof Limits): void => {
     played.limit ??= limit;
@@ -145,10 +137,10 @@ async function playOnce(
       played.limit ??= "maxMinutes";
     };
     const play = { agent, recorder, signal: stop.signal, dropped: harness.signal, onUsage, costLeftUsd, onTimeOut };
-    if (bench.conduct) return withoutSecrets(await bench.conduct(play), harness);
+    if (bench.conduct) return await bench.conduct(play);
     const arena = bench.open(ticket.seed);
     const review = await compose({ ...play, arena }, bench.pack, ticket.composition);
-    played.review = redactAll(review, harness.secrets);
+    played.review = review;
     recorder.rollout.work = arena.work();
     return undefined;
   } finally {
@@ -190,7 +182,7 @@ export async function runTrial(harness: Harness, bench: Bench, agent: Agent, tic
       signal.throwIfAborted();
       if (!isTrialError(error)) throw error;
       if (error instanceof PackFault || played.retries === RETRIES)
-        return ended(errorGrade(bench.pack, redactAll(messageOf(error), harness.secrets)));
+        return ended(errorGrade(bench.pack, messageOf(error)));
       await sleep(backoffMs(played.retries, error instanceof Outage ? error.waitSeconds : undefined), undefined, {
         signal,
       });

@@ -2,7 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import { InputError, messageOf, PackFault } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
 import { DEEP_ARGUMENTS, isTooDeep } from "../base/nesting.ts";
-import { redactAll, unguessable } from "../base/secrets.ts";
+import { redactAll } from "../base/secrets.ts";
 import { excerpt, oneLine } from "../base/text.ts";
 import type { Pack } from "../packs/pack.ts";
 import { openSandbox } from "../sandbox/choose.ts";
@@ -22,7 +22,7 @@ function replyOf({ ok, output }: Happening): Reply {
 
 function arenaOf(harness: Harness, world: World, simulation: Simulation): Arena {
   const sandbox = openSandbox(harness.sandbox, harness.scratch);
-  const secrets = unguessable(harness.secrets);
+  const secrets = harness.redactor.known();
   return {
     work: () => ({
       calls: simulation.history.map(({ tool, input, role, session }) => ({ tool, input, role, session })),

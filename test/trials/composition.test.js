@@ -12,7 +12,7 @@ function review(text, isCutShort = false) {
     if (role === "reviewer" && isCutShort) stop.abort();
     return { outcome: "finished" };
   }
-  const play = { agent: { kind: "model", work }, arena, recorder: new Recorder({}), signal: stop.signal };
+  const play = { agent: { kind: "model", work }, arena, recorder: new Recorder(), signal: stop.signal };
   const pack = { kind: "work", instructions: ["Go."], visibleChecks: [] };
   return compose({ ...play, costLeftUsd() {} }, pack, "multi_agent");
 }

@@ -38,11 +38,16 @@ export function addOwnerVerbs(program: Command, cli: Cli): void {
   command("promote [run]")
     .description("commit exactly what was judged to the branch holdto/<run id>")
     .option("--unverified", "save the best attempt of an unverified run, as a draft")
+    .option(
+      "--allow-secret <path>",
+      "commit this file, from the workspace's root, though it adds a secret; repeatable",
+      repeatable,
+    )
     .addHelpText(...example("holdto promote"))
     .action(
-      cli.action(async (id: string | undefined, { unverified }: { unverified?: boolean }) => {
+      cli.action(async (id: string | undefined, options: { unverified?: boolean; allowSecret?: string[] }) => {
         const { promote } = await import("../../runs/promote.ts");
-        const promotion = await promote(await cli.run(id), unverified);
+        const promotion = await promote(await cli.run(id), options.unverified, options.allowSecret);
         const what = promotion.verified ? "The verified work" : "An UNVERIFIED draft";
         const stale = promotion.staleLockfiles.map(
           (path) =>
@@ -158,8 +163,12 @@ export function addOwnerVerbs(program: Command, cli: Cli): void {
       cli.action(async (id: string | undefined, { out }: { out: string }) => {
         const { seal } = await import("../../runs/seal.ts");
         const sealed = await seal(await cli.run(id), out);
+        const needs =
+          sealed.variables.length > 0
+            ? `\nIt has these variables by name only, so set them there: ${sealed.variables.join(", ")}`
+            : "";
         return done(
-          `Sealed into ${sealed.file}. Keep it, and this digest, where a pull request cannot change them:\n  holdto verify FILE --digest ${sealed.digest}`,
+          `Sealed into ${sealed.file}. Keep it, and this digest, where a pull request cannot change them:\n  holdto verify FILE --digest ${sealed.digest}${needs}`,
           sealed,
         );
       }),

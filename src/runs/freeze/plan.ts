@@ -96,10 +96,10 @@ export function refuseIdleWaivers({ intent, workspace, placing }: Plan, more: st
   if (idle !== undefined) throw new InputError(`--waive ${idle}: there is no such proof. ${suggest(idle, known)}`);
 }
 
-/** Later flags take the place of earlier ones, but checks, waivers and budgets add up. */
+/** Later flags take the place of earlier ones, but checks, waivers, included files and budgets add up. */
 export function withFlags(intent: Intent, given: ContractFlags): Intent {
   const later = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
-  for (const key of ["check", "hiddenCheck", "waive"] as const)
+  for (const key of ["check", "hiddenCheck", "waive", "include"] as const)
     later[key] = [...new Set([...(intent.flags[key] ?? []), ...(given[key] ?? [])])];
   return {
     ...intent,

@@ -1,11 +1,13 @@
 // The one pipeline behind every freeze: read the workspace, calibrate the checks on it, and settle the contract.
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import { Cleanup } from "../../base/concurrency.ts";
 import { tempFolder } from "../../base/folders.ts";
 import type { Digest } from "../../base/hash.ts";
 import { isWithin } from "../../base/paths.ts";
+import type { Contract } from "../../contract/contract.ts";
 import { BUILTIN_PROOFS } from "../../contract/proofs.ts";
 import { pathMatcher } from "../../contract/scope.ts";
+import { variablesIn } from "../../contract/variables.ts";
 import { type Calibrations, calibrate } from "../../judge/calibrate/calibrate.ts";
 import { chromiumFor, findChromium } from "../../judge/chromium.ts";
 import { labFor } from "../../judge/lab.ts";
@@ -14,7 +16,9 @@ import { findRegistrySettings } from "../../judge/toolchains.ts";
 import type { SandboxChoice } from "../../sandbox/choose.ts";
 import { isCache } from "../../store/installed.ts";
 import { sweep } from "../../store/leftovers.ts";
+import { noteLiterals, secretsInRecord } from "../../store/redaction.ts";
 import type { Snapshot } from "../../store/snapshot.ts";
+import { whichCommitted } from "../added-secrets.ts";
 import type { Referee } from "../referee.ts";
 import { type GitFacts, gitFacts, trackedUnder, whichIgnored } from "../repository.ts";
 import { DEPENDENCIES, type Repository, type Setting } from "../setting.ts";
@@ -23,8 +27,9 @@ import { pathsToHide, refuseGiveaways } from "./hidden.ts";
 import { type Plan, planFor, withFlags } from "./plan.ts";
 import { buildCommandOf } from "./project-commands.ts";
 import { readProposal } from "./proposal.ts";
-import { survey } from "./survey.ts";
+import { type Base, survey } from "./survey.ts";
 import { termsOf } from "./terms.ts";
+import { describeWithheld, refuseSecretAmendment } from "./withhold.ts";
 
 type Start = { base: Digest; setting: Omit<Setting, "secrets" | "checks" | "sandbox" | "calibrationMs"> };
 
@@ -68,7 +73,7 @@ async function readStart(
   planned: Plan,
   git: GitFacts | undefined,
   layer: string,
-): Promise<Start & { snapshot: Snapshot }> {
+): Promise<Start & { snapshot: Base }> {
   const { draft, workspace } = planned;
   const secrets = secretsOf(referee, planned, git);
   const { base, host } = await survey(referee, { ...draft, workspace, secrets, checks: [], git, layer });
@@ -76,6 +81,7 @@ async function readStart(
     ...host,
     excludes: git?.excludes ?? "",
     ignored: base.ignored,
+    withheld: base.withheld.map(({ path }) => path),
     skipped: base.skipped.map(({ path }) => path),
     repository: git && (await repositoryOf(git, base.tree, referee)),
   };
@@ -108,6 +114,26 @@ function withoutProofs(planned: Plan, names: string[], { home, tell }: Referee, 
   return { ...lighter, intent: planned.intent };
 }
 
+/** A registry's address may have a password in it. */
+function byName({ env, files }: Setting["registry"]): Setting["registry"] {
+  const copied = Object.keys(env).filter((name) => env[name] === process.env[name]);
+  return { env: Object.fromEntries(Object.entries(env).filter(([name]) => !copied.includes(name))), copied, files };
+}
+
+/** What the repository or the starting tree's own contract file spells out stays in the contract, for `verify`. */
+async function noteCommitted(
+  { redactor, trees }: Referee,
+  { draft, workspace }: Plan,
+  contract: Contract,
+  git?: GitFacts,
+): Promise<void> {
+  const values = secretsInRecord(contract, redactor);
+  if (values.length === 0) return;
+  const written = (draft.file && (await trees.textAt(contract.base, relative(workspace, draft.file)))) || "";
+  redactor.addPublic(values.filter((value) => written.includes(value)));
+  redactor.addPublic(await whichCommitted({ workspace, head: git?.head }, values));
+}
+
 async function calibrated(referee: Referee, planned: Plan, options: PrepareOptions): Promise<Prepared | "no build"> {
   const { draft, workspace, outline } = planned;
   const git = await gitFacts(workspace);
@@ -115,17 +141,25 @@ async function calibrated(referee: Referee, planned: Plan, options: PrepareOptio
   await using staging = new Cleanup();
   const temporary = staging.use(tempFolder(referee.scratch)).path;
   const folder = join(temporary, "run");
-  const start: Start & { snapshot?: Snapshot } =
+  const start: Start & { snapshot?: Base } =
     options.start ?? (await readStart(referee, planned, git, join(folder, DEPENDENCIES)));
   const { base, snapshot } = start;
+  if (options.start) await refuseSecretAmendment(referee, base, start.setting, draft.include);
+  const unnamed = describeWithheld(snapshot?.withheld ?? []);
+  // If the freeze is refused, it may be for want of one of them.
+  using _naming = {
+    [Symbol.dispose]() {
+      for (const text of unnamed) referee.tell({ type: "note", text });
+    },
+  };
 
   const proposed = planned.proposal
     ? await readProposal(planned, base, join(temporary, "proposal"), referee.trees)
     : undefined;
   const drafts = [...draft.checks, ...(proposed?.checks ?? [])];
   const grants = await Promise.all(
-    drafts.map(async ({ env, mounts }) => ({
-      env,
+    drafts.map(async ({ spec, mounts }) => ({
+      ...variablesIn(spec),
       mounts: await Promise.all(mounts.map(({ path }) => fingerprint(path))),
     })),
   );
@@ -137,7 +171,8 @@ async function calibrated(referee: Referee, planned: Plan, options: PrepareOptio
     secrets: secretsOf(referee, planned, git),
     checks: grants,
     chromium: chromiumFor(terms.checks),
-    ...(draft.install && { registry: findRegistrySettings() }),
+    include: draft.include,
+    registry: draft.install ? findRegistrySettings() : { env: {}, files: [] },
   };
 
   const startedMs = Date.now();
@@ -156,8 +191,19 @@ async function calibrated(referee: Referee, planned: Plan, options: PrepareOptio
   );
   if (calibrations.hasSetback && outline?.build && outline.build === draft.build && !outline.isNew) return "no build";
   const { keep, ...covered } = cover(planned, drafts, calibrations);
-  covered.notes.push(...(await notesOn(referee, planned, base, snapshot)), ...(git ? submoduleNotes(git) : []));
-  const setting = { ...host, checks: keep(grants), sandbox: options.sandbox, calibrationMs: Date.now() - startedMs };
+  await noteCommitted(referee, planned, covered.contract, git);
+  covered.notes.push(
+    ...unnamed.splice(0),
+    ...(await notesOn(referee, planned, base, snapshot)),
+    ...(git ? submoduleNotes(git) : []),
+  );
+  const setting = {
+    ...host,
+    registry: byName(host.registry),
+    checks: keep(grants),
+    sandbox: options.sandbox,
+    calibrationMs: Date.now() - startedMs,
+  };
   const cleanup = staging.move();
   return {
     ...covered,
@@ -172,6 +218,7 @@ async function calibrated(referee: Referee, planned: Plan, options: PrepareOptio
 /** Rejects with `Uncovered` when no check speaks for the goal. */
 export async function prepare(referee: Referee, given: Plan, options: PrepareOptions): Promise<Prepared> {
   sweep(referee);
+  noteLiterals(given.intent.flags, referee.redactor);
   const guards = given.outline?.isNew === false ? given.outline.checks : [];
   const inBrowser = guards.filter(({ builtin }) => BUILTIN_PROOFS[builtin].needs === "browser").map(({ name }) => name);
   const planned =

@@ -1,5 +1,6 @@
 import { parentsOf } from "../../base/paths.ts";
 import { listSome } from "../../base/text.ts";
+import { pathMatcher } from "../../contract/scope.ts";
 import type { Host } from "../../judge/lab.ts";
 import { findRegistrySettings, findToolchains } from "../../judge/toolchains.ts";
 import { type Snapshot, snapshot } from "../../store/snapshot.ts";
@@ -7,30 +8,55 @@ import type { Referee } from "../referee.ts";
 import type { GitFacts } from "../repository.ts";
 import { passOverIn } from "../workspace.ts";
 import { copyDependencies, dependencyPaths, linkedPackages } from "./dependencies.ts";
+import { findWithheld, refuseSecretEdits, type Withheld } from "./withhold.ts";
 
 export type SurveyOptions = Pick<Host, "workspace" | "secrets" | "checks"> & {
   git: GitFacts | undefined;
   dependencies: string[];
+  /** Globs of uncommitted files that are taken whatever they hold. */
+  include: string[];
+  /** The checkout is judged as it is, so an edit that adds a secret is no reason to refuse. */
+  isVerifying?: boolean;
   install?: string;
   /** Where the copy of the dependencies goes. */
   layer: string;
 };
 
-export function readBase(
-  { trees, tell }: Referee,
-  { workspace, git, dependencies }: Pick<SurveyOptions, "workspace" | "git" | "dependencies">,
-): Promise<Snapshot> {
+/** What is `withheld` is among `ignored` too. */
+export type Base = Snapshot & { withheld: Withheld[] };
+
+export async function readBase(
+  { trees, tell, redactor }: Referee,
+  {
+    workspace,
+    git,
+    dependencies,
+    include,
+    isVerifying,
+  }: Pick<SurveyOptions, "workspace" | "git" | "dependencies" | "include" | "isVerifying">,
+): Promise<Base> {
   tell({ type: "doing", text: "Reading the workspace" });
-  const tracked = new Set([...(git?.tracked ?? [])].flatMap((path) => [path, ...parentsOf(path)]));
-  return snapshot(workspace, trees, {
-    excludes: git?.excludes ?? "",
+  redactor.addWorkspace(workspace);
+  const search = {
+    workspace,
+    git,
     passOver: passOverIn({ workspace, ignored: dependencies }),
+    isIncluded: pathMatcher(include),
+  };
+  if (!isVerifying) await refuseSecretEdits(search, redactor);
+  const withheld = await findWithheld(search, redactor);
+  const tracked = new Set([...(git?.tracked ?? [])].flatMap((path) => [path, ...parentsOf(path)]));
+  const read = await snapshot(workspace, trees, {
+    excludes: git?.excludes ?? "",
+    passOver: passOverIn({ workspace, ignored: [...dependencies, ...withheld.map(({ path }) => path)] }),
     isTracked: (path) => tracked.has(path),
   });
+  redactor.addWorkspace(workspace, read.ignored);
+  return { ...read, withheld };
 }
 
 /** Reads the workspace as it is now, copies its dependencies, and finds the tools that its checks will use. */
-export async function survey(referee: Referee, options: SurveyOptions): Promise<{ base: Snapshot; host: Host }> {
+export async function survey(referee: Referee, options: SurveyOptions): Promise<{ base: Base; host: Host }> {
   const { workspace, secrets, checks, layer } = options;
   const base = await readBase(referee, options);
   const paths = dependencyPaths(workspace, base.ignored, options.dependencies);

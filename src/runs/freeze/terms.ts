@@ -14,8 +14,8 @@ import { sealHidden, sealReference } from "./hidden.ts";
 import type { Plan } from "./plan.ts";
 import type { Proposed } from "./proposal.ts";
 
-async function checkOf({ spec, cases, origin }: DraftCheck, { store }: Referee): Promise<Check> {
-  const stored = cases && { cases: await putJson(store.objects, cases.list) };
+async function checkOf({ spec, cases, origin }: DraftCheck, { trees }: Referee): Promise<Check> {
+  const stored = cases && { cases: await putJson(trees.objects, cases.list) };
   return { ...spec, kind: kindOfSpec(spec), ...stored, ...(origin === "writer" && { written: true }) } as Check;
 }
 

@@ -10,7 +10,7 @@ import { gradeOf } from "./grade.ts";
 async function rehearse(setup: Setup, script: Pick<Agent, "name" | "work">, known?: string) {
   const { harness, minutes } = setup;
   const agent: Agent = { ...script, kind: "script", reports: { cost: true, tokens: true } };
-  const recorder = new Recorder(harness.secrets);
+  const recorder = new Recorder();
   const signal = AbortSignal.any([harness.signal, AbortSignal.timeout(timerMs(minutes * 60_000))]);
   const conducted = await conduct(setup, { agent, recorder, signal, costLeftUsd: () => undefined, onUsage() {} });
   return { ...(await gradeOf(setup, conducted, known)), steps: recorder.rollout.steps };

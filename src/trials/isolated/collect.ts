@@ -5,7 +5,6 @@ import { codeOf, isDiskFull } from "../../base/errors.ts";
 import { removeAll } from "../../base/folders.ts";
 import type { Digest } from "../../base/hash.ts";
 import { isRealFolder } from "../../base/paths.ts";
-import { unguessable } from "../../base/secrets.ts";
 import { patternMatcher } from "../../contract/scope.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { isCache, isInstalled } from "../../store/installed.ts";
@@ -18,7 +17,7 @@ const isSettings = patternMatcher(CLIENT_SETTINGS);
 
 /** `folder` held the tree `before` at `sinceMs`. On a full disk, it loses what is no part of the work. */
 export async function collect(
-  { trees, secrets }: Harness,
+  { trees, redactor }: Harness,
   pack: Pack,
   folder: string,
   before: Digest,
@@ -33,7 +32,7 @@ export async function collect(
   const entryAt: Start["entryAt"] = (path) => trees.find(before, path);
   const passedOver: string[] = [];
   try {
-    const forfeit = await scrub(folder, { sinceMs, entryAt }, unguessable(secrets), isNoWork, passedOver);
+    const forfeit = await scrub(folder, { sinceMs, entryAt }, redactor.known(), isNoWork, passedOver);
     if (forfeit) return { forfeit };
   } catch (error) {
     if (!["EACCES", "EPERM"].includes(codeOf(error) ?? "")) throw error;
