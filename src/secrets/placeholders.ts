@@ -20,7 +20,7 @@ const TEMPLATE = /^(\$[A-Z_]+$|%\(?\w+\)?[s%]?$|[<[{].*[>\]}]$)|\$[{(]|\{\{|#\{|
 /** Such as "postgres", "dev-secret-1", "your-api-key-here" and "${TOKEN}". */
 export function isPlaceholder(value: string): boolean {
   if (value === "" || USUAL_WORD.test(value) || TEMPLATE.test(value)) return true;
-  return SAYS_SO.test(value) && /^[\W_]*\d{0,6}[\W_]*$/.test(value.replace(KNOWN_WORDS, ""));
+  return value.length < 200 && SAYS_SO.test(value) && /^[\W_]*\d{0,6}[\W_]*$/.test(value.replace(KNOWN_WORDS, ""));
 }
 
 /** For a value that only its place makes suspect: one word such as "example" in it is enough. */

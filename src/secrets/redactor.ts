@@ -182,11 +182,11 @@ export class Redactor {
   }
 
   #findCut(text: string): Found[] {
-    return positionsOf(text, "…").flatMap((end) =>
-      [...this.#names].flatMap(([secret, name]) => {
-        const start = text.lastIndexOf(secret.slice(0, CUT_LENGTH), end - CUT_LENGTH);
-        const value = text.slice(start, end);
-        return start >= 0 && secret.startsWith(value) ? [{ start, value, name }] : [];
+    if (!text.includes("…")) return [];
+    return [...this.#names].flatMap(([secret, name]) =>
+      positionsOf(text, secret.slice(0, CUT_LENGTH)).flatMap((start) => {
+        const [value = "", rest] = text.slice(start, start + secret.length).split("…");
+        return rest !== undefined && secret.startsWith(value) ? [{ start, value, name }] : [];
       }),
     );
   }

@@ -40,8 +40,7 @@ test("an export has none of the secrets that the agent printed, whatever their n
 test("copied variables and secret literals reach the checks, and are stored and sealed by name", async () => {
   const p = project({
     ...SUMS,
-    "check.sh":
-      `echo "$API_TOKEN $DB_PASSWORD"; test "\${#API_TOKEN} \${#DB_PASSWORD} $MODE $JWT_SECRET" = "12 13 ci k3ep-th1s" && grep -q "a + b" src/sum.js`,
+    "check.sh": `echo "$API_TOKEN $DB_PASSWORD"; test "\${#API_TOKEN} \${#DB_PASSWORD} $MODE $JWT_SECRET" = "12 13 ci k3ep-th1s" && grep -q "a + b" src/sum.js`,
     "holdto.yaml": "checks: [{ name: sum, command: sh check.sh, env: { JWT_SECRET: k3ep-th1s } }]",
   });
   const env = { API_TOKEN: "CANARY_tok_1" };
