@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { codeOf, ifPresent } from "./errors.ts";
+import { groupBy } from "./group.ts";
 import { once } from "./once.ts";
 
 /** The fields of /proc/PID/stat that follow the program's name. */
@@ -30,20 +31,35 @@ export function processesWith(variable: string, inProc = hasProc()): Set<number>
   return new Set((ifPresent(() => readdirSync("/proc")) ?? []).map(Number).filter((pid) => pid > 0 && has(pid)));
 }
 
-/** Every living process. */
-export function processTable(inProc = hasProc()): ProcessRow[] {
+/** Every living process. A zombie still holds its id, and its other threads may be running. */
+export function processTable(inProc = hasProc(), withZombies = false): ProcessRow[] {
   if (!inProc) {
     return askPs("-A", "-o", "pid=,ppid=,pgid=,stat=").flatMap((line) => {
       const [pid, parent, group, state = "Z"] = line.split(/\s+/);
-      return state.startsWith("Z") ? [] : [{ pid: Number(pid), parent: Number(parent), group: Number(group) }];
+      return !pid || (state.startsWith("Z") && !withZombies)
+        ? []
+        : [{ pid: Number(pid), parent: Number(parent), group: Number(group) }];
     });
   }
   return (ifPresent(() => readdirSync("/proc")) ?? []).flatMap((name) => {
     const fields = /^\d+$/.test(name) ? statFields(Number(name)) : undefined;
-    return fields && fields[0] !== "Z"
+    return fields && (withZombies || fields[0] !== "Z")
       ? [{ pid: Number(name), parent: Number(fields[1]), group: Number(fields[2]) }]
       : [];
   });
+}
+
+/** Parents come before their children. */
+export function withDescendants(roots: number[], table: ProcessRow[]): number[] {
+  const children = groupBy(table, ({ parent }) => `${parent}`);
+  const found = new Set(roots);
+  for (const pid of found) for (const child of children.get(`${pid}`) ?? []) found.add(child.pid);
+  return [...found];
+}
+
+/** The memory that the processes hold, for a system that has no /proc. */
+export function residentKb(pids: number[]): number {
+  return pids.length === 0 ? 0 : askPs("-o", "rss=", "-p", pids.join(",")).reduce((sum, kb) => sum + Number(kb), 0);
 }
 
 /** Names this process by its id and its start time, so that a later process with the same id is not taken for it. */

@@ -14,6 +14,9 @@ import { openReferee } from "../runs/referee.ts";
 import { findWorkspace } from "../runs/workspace.ts";
 import { findSandbox, openSandbox, problemAndFix } from "../sandbox/choose.ts";
 import { probeContainers } from "../sandbox/container/probe.ts";
+import { ownCgroup } from "../sandbox/limits/cgroup.ts";
+import { defaultLimits } from "../sandbox/limits/limits.ts";
+import { hasSystemd } from "../sandbox/limits/systemd.ts";
 import { probePortable } from "../sandbox/portable/portable.ts";
 import { GAPS, type Sandbox } from "../sandbox/sandbox.ts";
 import { getJson, putJson } from "../store/objects.ts";
@@ -93,6 +96,15 @@ async function trySandbox(): Promise<Finding> {
   };
 }
 
+async function describeLimits(): Promise<Finding> {
+  const { memoryMb, processes, diskMb } = defaultLimits();
+  const means = ownCgroup() ? "a cgroup" : hasSystemd() ? "a cgroup if systemd gives one" : "watching, with no cgroup";
+  return {
+    status: "ok",
+    detail: `${memoryMb} MB of memory, ${processes} processes, ${diskMb} MB of files, by ${means}`,
+  };
+}
+
 /** A trial that does not apply finds nothing. */
 const TRIALS: Record<string, (workspace: string) => Promise<Finding | undefined>> = {
   node: async () => atLeast(process.versions.node, "20.20", "Node"),
@@ -108,6 +120,7 @@ const TRIALS: Record<string, (workspace: string) => Promise<Finding | undefined>
       : { status: "ok", detail: found.engine.program };
   },
   portable: tryPortable,
+  limits: describeLimits,
   async chromium() {
     const found = findChromium();
     const mend = "not found. Browser checks need it on PATH, or in HOLDTO_CHROMIUM.";

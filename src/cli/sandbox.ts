@@ -4,6 +4,7 @@ import {
   openSandbox,
   type SandboxChoice,
   type SandboxName,
+  withLimits,
 } from "../sandbox/choose.ts";
 import { GAPS } from "../sandbox/sandbox.ts";
 import { scratchIn } from "../store/layout.ts";
@@ -14,6 +15,7 @@ export async function sandboxFor(
   name: SandboxName | undefined,
   home: string,
   wantsImage = false,
+  limits?: SandboxChoice["limits"],
 ): Promise<SandboxChoice> {
   const choice = await chooseSandbox(name, scratchIn(home), wantsImage ? CONTAINERS_FIRST : undefined);
   if (choice.name === "none") {
@@ -27,5 +29,5 @@ export async function sandboxFor(
     const list = gaps.map((gap) => GAPS[gap]).join("; ");
     cli.display.say(`The sandbox is untested on macOS, and has gaps there: ${list}.`, "yellow");
   }
-  return choice;
+  return withLimits(choice, limits);
 }

@@ -3,6 +3,8 @@ import { Fault, messageOf } from "../base/errors.ts";
 import { assertFreeSpace } from "../base/free-space.ts";
 import type { Digest } from "../base/hash.ts";
 import type { Baseline, Check, Contract } from "../contract/contract.ts";
+import type { LimitHit } from "../sandbox/limits/limits.ts";
+import { reportingLimits } from "../sandbox/limits/reporting.ts";
 import { runCheck } from "./checks/kinds.ts";
 import { type Frozen, type Setback, type Stage, stage } from "./stage.ts";
 import type { CheckResult, Measure } from "./verdict.ts";
@@ -16,8 +18,14 @@ export function setbackResult({ reason, output }: Setback): CheckResult {
   return { outcome: "unmet", score: 0, reason, failures: [], output };
 }
 
+/** Whatever a check made of a command that hit a limit, it is unmet, and for that reason. */
+function overLimit({ reason }: LimitHit, result?: CheckResult): CheckResult {
+  const { failures = [], output = "" } = result ?? {};
+  return { outcome: "unmet", score: 0, reason: `it ${reason}`, failures, output };
+}
+
 /**
- * Decides checks on one tree. A fault on our side is a result too; only an abort or a bug rejects.
+ * Decides checks on one tree, one at a time. A fault on our side is a result too; only an abort or a bug rejects.
  * `records` has, by check, the best that a metric has measured so far.
  */
 export function deciderFor(
@@ -27,17 +35,31 @@ export function deciderFor(
 ): Decider & AsyncDisposable {
   const cleanup = new Cleanup();
   let staged: Promise<Stage> | undefined;
+  let hit: LimitHit | undefined;
+  const sandbox = reportingLimits(frozen.lab.sandbox, (each) => {
+    hit ??= each;
+  });
   const decide: Decider = async (check, index) => {
     try {
-      staged ??= stage(frozen, subject).then((ready) => cleanup.use(ready));
+      staged ??= stage({ ...frozen, lab: { ...frozen.lab, sandbox } }, subject).then((ready) => cleanup.use(ready));
       const { setback, siteFor } = await staged;
-      const result = setback
-        ? setbackResult(setback)
-        : await runCheck(check, await siteFor(check), frozen.contract.baselines[index] as Baseline, records[index]);
+      if (setback) {
+        if (!hit) assertFreeSpace(frozen.lab.scratch);
+        return setbackResult(setback);
+      }
+      hit = undefined;
+      const result = await runCheck(
+        check,
+        await siteFor(check),
+        frozen.contract.baselines[index] as Baseline,
+        records[index],
+      );
+      if (hit) return overLimit(hit, result);
       if (result.outcome === "unmet") assertFreeSpace(frozen.lab.scratch);
       return result;
     } catch (error) {
       if (!(error instanceof Fault)) throw error;
+      if (hit) return overLimit(hit);
       return { outcome: "error", score: null, reason: messageOf(error), failures: [], output: "" };
     }
   };

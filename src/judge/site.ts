@@ -182,6 +182,10 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
 }
 
 /** How a command ended, to follow its name in a sentence. */
-export function endingOf({ code, ended }: Pick<Exit, "code" | "ended">, timeoutSeconds: number): string {
+export function endingOf(
+  { code, ended, limit }: Pick<Exit, "code" | "ended" | "limit">,
+  timeoutSeconds: number,
+): string {
+  if (limit) return limit.reason;
   return ended === "timed out" ? `did not end within ${timeoutSeconds} s` : `exited with status ${code}`;
 }

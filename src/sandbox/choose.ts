@@ -4,6 +4,7 @@ import { type BwrapFeatures, probeBwrap } from "./bwrap/features.ts";
 import { type ContainerChoice, containerSandbox } from "./container/container.ts";
 import { probeContainers } from "./container/probe.ts";
 import { gated } from "./gateway/gated.ts";
+import { checkedLimits, defaultLimits, type Limits } from "./limits/limits.ts";
 import { noSandbox } from "./none.ts";
 import { type PortableChoice, portableSandbox, probePortable } from "./portable/portable.ts";
 import type { Sandbox, Unusable } from "./sandbox.ts";
@@ -12,12 +13,16 @@ export const SANDBOX_NAMES = ["bwrap", "portable", "container", "none"] as const
 export type SandboxName = (typeof SANDBOX_NAMES)[number];
 
 /** A back end and what it was found able to do: kept with a run, so that no judging has to find out again. */
-export type SandboxChoice =
+export type SandboxChoice = (
   | { name: "bwrap"; features: BwrapFeatures }
   | ({ name: "container" } & ContainerChoice)
   | ({ name: "portable" } & PortableChoice)
   /** Only the demo, and a run that 0.1.0 stored, can have fallen back. */
-  | { name: "none"; fellBackBecause?: string };
+  | { name: "none"; fellBackBecause?: string }
+) & {
+  /** The caps that the user has set. The others are the defaults of the machine that runs the command. */
+  limits?: Partial<Limits>;
+};
 
 /** Refuses a list of hosts that nothing would enforce. */
 export function assertCanLimit(sandbox: string, agent: object): void {
@@ -81,9 +86,20 @@ export async function chooseSandbox(
   );
 }
 
+/** Rejects a cap that is not a positive whole number. */
+export function withLimits(choice: SandboxChoice, given?: Partial<Limits>): SandboxChoice {
+  const limits = { ...choice.limits, ...checkedLimits(given) };
+  if (Object.keys(limits).length === 0) return choice;
+  if (choice.name !== "container") return { ...choice, limits };
+  // A task's own machine goes by the engine's.
+  const { diskMb, ...engines } = limits;
+  return { ...choice, limits, engine: { ...choice.engine, limits: { ...choice.engine.limits, ...engines } } };
+}
+
 export function openSandbox(choice: SandboxChoice, scratch: string): Sandbox {
-  if (choice.name === "bwrap") return gated(bwrapSandbox(choice.features, scratch));
-  if (choice.name === "container") return gated(containerSandbox(choice, scratch));
-  if (choice.name === "portable") return gated(portableSandbox(choice, scratch));
-  return noSandbox(scratch);
+  const limits = { ...defaultLimits(), ...choice.limits };
+  if (choice.name === "bwrap") return gated(bwrapSandbox(choice.features, scratch, limits));
+  if (choice.name === "container") return gated(containerSandbox(choice, scratch, choice.limits));
+  if (choice.name === "portable") return gated(portableSandbox(choice, scratch, limits));
+  return noSandbox(scratch, limits);
 }

@@ -2,7 +2,7 @@
 // out of that group.
 import { setTimeout as sleep } from "node:timers/promises";
 import { randomHex } from "../base/hash.ts";
-import { processesWith, processTable, sendSignal } from "../base/processes.ts";
+import { processesWith, processTable, sendSignal, withDescendants } from "../base/processes.ts";
 import type { Launcher } from "./supervise.ts";
 
 // The background job outlives a killed holdto just long enough to end both.
@@ -27,11 +27,13 @@ async function endTree(leader: number, mark: string): Promise<void> {
   for (let round = 0; round < 200; round++) {
     const table = processTable();
     const marked = processesWith(`${mark}=1`);
-    const doomed = new Set(table.filter(({ pid, group }) => group === leader || marked.has(pid)).map(({ pid }) => pid));
-    for (const pid of doomed) for (const row of table) if (row.parent === pid) doomed.add(row.pid);
+    const doomed = withDescendants(
+      table.filter(({ pid, group }) => group === leader || marked.has(pid)).map(({ pid }) => pid),
+      table,
+    );
     sendSignal(-leader, "SIGKILL");
     for (const pid of doomed) sendSignal(pid, "SIGKILL");
-    if (doomed.size === 0) return;
+    if (doomed.length === 0) return;
     await sleep(5);
   }
 }

@@ -19,6 +19,10 @@ export type PlacingBackEnd = {
   runner(places: Place[], folder: string): Promise<Instance["exec"]>;
 };
 
+/** The host's folders in which what a command writes ends up. */
+export const writablePlaces = (places: Place[]): string[] =>
+  places.filter(({ mount }) => mount.mode !== "read").map(({ path }) => path);
+
 /** The path, with `target` in place of any instance's copy that it begins with. */
 export const asMounted = (path: string, target: string): string =>
   path.replace(/^.*\/holdto-[\d.]+-\w+\/\d+(?=\/)/, () => target);

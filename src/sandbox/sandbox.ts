@@ -1,3 +1,5 @@
+import type { LimitHit } from "./limits/limits.ts";
+
 /** A folder laid over the layers before it, or relative paths taken out of them. */
 export type Layer = string | { remove: string[] };
 
@@ -61,7 +63,9 @@ export type Command = {
 export type Exit = {
   /** 128 plus the signal's number when a signal ended it; null when we ended it. */
   code: number | null;
-  ended: "exited" | "timed out" | "aborted";
+  ended: "exited" | "timed out" | "aborted" | "over limit";
+  /** Set when it ended "over limit", as it does even if it went on after the kernel had refused it. */
+  limit?: LimitHit;
   stdout: string;
   stderr: string;
   /** The middle of stdout was left out. */

@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { awakeTimeout } from "../base/clock.ts";
 import { Fault } from "../base/errors.ts";
+import type { ProcessRow } from "../base/processes.ts";
+import { type Caps, Watch } from "./limits/watch.ts";
 import { BoundedOutput } from "./output.ts";
 import type { Command, Exit } from "./sandbox.ts";
 import { type Program, type Started, type Streams, startChild } from "./start.ts";
@@ -18,6 +20,10 @@ export type Launcher = Program & {
    * begins, and is given to this. Its time counts from then. The command must merge its own output.
    */
   onGreeting?(line: string): void;
+  /** The processes from which all of the command's descend, where those are not the program's process group. */
+  roots?(table: ProcessRow[]): number[] | undefined;
+  /** For an engine, which has a cgroup of its own: the limit that it has reported. */
+  limitIn?(stderr: string): Exit["limit"];
   /** Ends every process of the command, also after the program has exited. */
   endAll(pid: number, exited: boolean): Promise<void>;
 };
@@ -25,8 +31,8 @@ export type Launcher = Program & {
 const DRAIN_MS = 1000;
 const GREETING_MS = 300_000;
 
-/** Runs a command to its end or its time limit, with bounded output. */
-export async function supervise(launcher: Launcher, command: Command, scratch: string): Promise<Exit> {
+/** Runs a command to its end, its time limit or one of its `caps`, with bounded output. */
+export async function supervise(launcher: Launcher, command: Command, scratch: string, caps?: Caps): Promise<Exit> {
   if (command.signal?.aborted) return { code: null, ended: "aborted", stdout: "", stderr: "", cut: false, seconds: 0 };
   const { onGreeting } = launcher;
   let isGreeted = false;
@@ -47,6 +53,7 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
   const err = command.mergeOutput && !onGreeting ? out : collect("stderr");
   const stdin = inputFile(scratch, command.stdin);
   const streams: Streams = [stdin, out.write, err.write];
+  const watch = caps && new Watch(caps);
   const { pid, began, exited, release } = await (launcher.start?.(streams) ?? startChild(launcher, streams));
   let startedMs = performance.now();
   let code: number | undefined;
@@ -68,9 +75,15 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
     timer[Symbol.dispose]();
     if (code === undefined) timer = awakeTimeout(limitMs, timeOut);
   }
+  watch?.start({
+    roots: (table) => launcher.roots?.(table) ?? table.filter(({ group }) => group === pid).map((row) => row.pid),
+    hasCgroup: launcher.limitIn !== undefined,
+    onHit: () => end("over limit"),
+  });
   command.signal?.addEventListener("abort", abort);
   if (command.signal?.aborted) abort();
   code = await exited;
+  watch?.stop();
   const seconds = (performance.now() - startedMs) / 1000;
   timer[Symbol.dispose]();
   command.signal?.removeEventListener("abort", abort);
@@ -85,12 +98,15 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
   const [didStart] = await Promise.all([began, out.closed, err.closed]);
   drainTimer[Symbol.dispose]();
   release();
+  const limit = (await watch?.finish()) ?? launcher.limitIn?.(err.output.toString());
+  if (limit) ended = "over limit";
 
   const isStillborn = onGreeting ? !isGreeted && !command.signal?.aborted : !didStart && ended === "exited";
-  if (isStillborn) throw new Fault(`The sandbox did not start: ${err.output.toString().trim()}`);
+  if (isStillborn && !limit) throw new Fault(`The sandbox did not start: ${err.output.toString().trim()}`);
   return {
     code: ended === "exited" ? code : null,
     ended,
+    ...(limit && { limit }),
     stdout: out.output.toString(),
     stderr: command.mergeOutput ? "" : err.output.toString(),
     cut: out.output.cutBytes > 0,

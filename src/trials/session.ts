@@ -4,9 +4,12 @@ import type { Agent, Ending, Step, Usage } from "../agents/agent.ts";
 import { Fault } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
 import { TOOL_SERVER } from "../clients/client.ts";
+import type { LimitHit } from "../sandbox/limits/limits.ts";
+import { reportingExec, reportingLimits } from "../sandbox/limits/reporting.ts";
 import { definitionOf, listed, type Toolset } from "../tools/toolset.ts";
 import type { Role } from "../worlds/world.ts";
 import type { Arena } from "./bench.ts";
+import { discardLargest } from "./discard.ts";
 import type { Recorder } from "./rollout.ts";
 
 /** The model or its client could not be used. */
@@ -31,6 +34,8 @@ export type Play = {
   onUsage(usage: Usage): void;
   /** The agent has used up a time-out of the pack's own. */
   onTimeOut?(): void;
+  /** A command of the agent's has hit a limit of its sandbox. */
+  onLimitHit?(hit: LimitHit): void;
 };
 
 const MAX_LAUNCHES = 3;
@@ -83,14 +88,26 @@ async function launch(play: Play, role: Role, session: number, brief: string): P
     for (const step of [...steps, ...printed.filter((each) => each.type === "notice")]) onStep(step);
   };
   recorder.offer(listed(seat.toolset).map(definitionOf));
+  const [hits, sinceMs, { enclose }] = [[] as LimitHit[], Date.now(), seat];
+  const onHit = (hit: LimitHit): void => {
+    hits.push(hit);
+    recorder.add(role, { type: "notice", text: `The agent ${hit.reason}.` });
+    play.onLimitHit?.(hit);
+  };
   const ending = await agent.work({
     ...{ ...seat, brief, role, session, followsWork, signal, onStep, onRecord, onUsage, trial: recorder },
+    sandbox: reportingLimits(seat.sandbox, onHit),
+    enclose: enclose && (async (needs) => reportingExec(await enclose(needs), onHit)),
     toolset: agent.kind === "command" ? recording(seat.toolset, onStep, `${begunAt}`) : seat.toolset,
     env: { HOLDTO_ROLE: role, HOLDTO_SESSION: `${session + 1}` },
     costLeftUsd: play.costLeftUsd(),
     onTools: (tools) => recorder.offer(tools),
   });
+  if (seat.disposable && hits.some(({ name }) => name === "diskMb")) discardLargest(seat.workspace, sinceMs);
   await seat.keep();
+  // A program that was ended at a limit has had its turn, whatever its output looks like.
+  if (hits.length > 0 && agent.kind !== "model")
+    return { ending: { outcome: "finished" }, acted: true, spent, note: excerpt(note, MAX_NOTE) };
   return { ending, acted, spent, note: excerpt(note, MAX_NOTE) };
 }
 

@@ -9,6 +9,7 @@ import { assertFreeSpace } from "../base/free-space.ts";
 import { redactAll } from "../base/secrets.ts";
 import type { Outcome } from "../judge/verdict.ts";
 import type { Pack } from "../packs/pack.ts";
+import type { LimitHit } from "../sandbox/limits/limits.ts";
 import type { Bench, Harness, StageResult } from "./bench.ts";
 import { type Composition, compose, type Review } from "./composition.ts";
 import { PROGRESS_MS } from "./progress.ts";
@@ -25,7 +26,7 @@ export type Grade = {
   details: StageResult[];
   /** Those whose stage failed. */
   failureModes: string[];
-  /** Why there is no reward, or why it is 0 whatever the stages gave. */
+  /** Why there is no reward, why it is 0 whatever the stages gave, or the limit that cut the work short. */
   reason?: string;
   /** A Harbor task's, as its verifier wrote them. `reward` is one of these. */
   rewards?: Record<string, number>;
@@ -54,7 +55,7 @@ export type Ticket = {
 
 const RETRIES = 2;
 
-/** A failure on our side that ends only this trial. A full disk ends the job, as it may be the agent's doing. */
+/** A failure on our side that ends only this trial. A disk that no agent was seen to fill ends the job. */
 const isTrialError = (error: unknown): boolean =>
   error instanceof Outage ||
   ((error instanceof Fault || Boolean(codeOf(error)?.startsWith("E"))) && !isDiskFull(error));
@@ -113,6 +114,13 @@ export async function gradeWork(
   return withoutSecrets({ outcome, reward, stages, details, failureModes, reason }, harness);
 }
 
+/** The work is graded as it was left, as it is at any other limit. */
+function afterLimit(grade: Grade, { reason }: LimitHit): Grade {
+  return grade.outcome === "unmet" && !grade.reason
+    ? { ...grade, reason: `the agent ${reason}` }
+    : { ...grade, notes: [...(grade.notes ?? []), `The agent ${reason}.`] };
+}
+
 /** Gives the grade, if the bench grades as it goes. */
 async function playOnce(
   harness: Harness,
@@ -120,6 +128,7 @@ async function playOnce(
   agent: Agent,
   ticket: Ticket,
   played: Played,
+  onLimitHit: (hit: LimitHit) => void,
 ): Promise<Grade | undefined> {
   const { maxMinutes = bench.pack.maxMinutes, maxTokens, maxCostUsd } = ticket.limits;
   const [recorder, stop] = [new Recorder(harness.secrets), new AbortController()];
@@ -144,7 +153,16 @@ async function playOnce(
     const onTimeOut = (): void => {
       played.limit ??= "maxMinutes";
     };
-    const play = { agent, recorder, signal: stop.signal, dropped: harness.signal, onUsage, costLeftUsd, onTimeOut };
+    const play = {
+      agent,
+      recorder,
+      signal: stop.signal,
+      dropped: harness.signal,
+      onUsage,
+      costLeftUsd,
+      onTimeOut,
+      onLimitHit,
+    };
     if (bench.conduct) return withoutSecrets(await bench.conduct(play), harness);
     const arena = bench.open(ticket.seed);
     const review = await compose({ ...play, arena }, bench.pack, ticket.composition);
@@ -171,10 +189,15 @@ export async function runTrial(harness: Harness, bench: Bench, agent: Agent, tic
     retries: 0,
     seconds: 0,
   };
-  const ended = (grade: Grade): Played & Grade => {
+  let hit: LimitHit | undefined;
+  const onLimitHit = (each: LimitHit): void => {
+    hit ??= each;
+  };
+  const ended = (graded: Grade): Played & Grade => {
+    const grade = hit ? afterLimit(graded, hit) : graded;
     // A bench outlives this trial, and so may have graded on after the trial was stopped.
     signal.throwIfAborted();
-    if (grade.outcome !== "met") assertFreeSpace(harness.scratch, tmpdir());
+    if (grade.outcome !== "met" && !hit) assertFreeSpace(harness.scratch, tmpdir());
     return { ...played, ...grade, seconds: Math.round(awakeMs() - startedMs) / 1000 };
   };
   for (; ; played.retries++) {
@@ -183,12 +206,17 @@ export async function runTrial(harness: Harness, bench: Bench, agent: Agent, tic
     try {
       await bench.ready?.();
       if (played.retries === 0) startedMs = awakeMs();
-      const grade = await playOnce(harness, bench, agent, ticket, played);
+      const grade = await playOnce(harness, bench, agent, ticket, played, onLimitHit);
       if (grade) return ended(grade);
       break;
     } catch (error) {
       signal.throwIfAborted();
-      if (!isTrialError(error)) throw error;
+      if (!isTrialError(error) && !(hit && isDiskFull(error))) throw error;
+      if (hit && !(error instanceof Outage)) {
+        played.rollout.work = { forfeit: `the agent ${hit.reason}` };
+        break;
+      }
+      hit = undefined;
       if (error instanceof PackFault || played.retries === RETRIES)
         return ended(errorGrade(bench.pack, redactAll(messageOf(error), harness.secrets)));
       await sleep(backoffMs(played.retries, error instanceof Outage ? error.waitSeconds : undefined), undefined, {

@@ -1,3 +1,5 @@
 import { describeBackEnds } from "./conformance.js";
+import { describeLimits } from "./limits.js";
 
 describeBackEnds();
+describeLimits();

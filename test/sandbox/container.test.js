@@ -4,6 +4,7 @@ import { IMAGE, ownEngine } from "../support/containers.js";
 import { needs } from "../support/needs.js";
 import { project, scratchFolder, uniqueSleep, until } from "../support/project.js";
 import { conformance } from "./conformance.js";
+import { holdsToLimits } from "./limits.js";
 
 needs("podman").describe("container", () => {
   const engine = ownEngine();
@@ -17,6 +18,8 @@ needs("podman").describe("container", () => {
   });
 
   describe("conformance", () => conformance((scratch) => openSandbox(choice, scratch), true));
+
+  describe("limits", () => holdsToLimits(() => choice));
 
   async function shellWith(env, spec) {
     const scratch = scratchFolder();
@@ -34,8 +37,9 @@ needs("podman").describe("container", () => {
       HOLDTO_CONTAINER_CPUS: "0.5",
     });
     const hoard = (megabytes) => `head -c ${megabytes}M /dev/zero | tail >/dev/null`;
-    expect([(await sh(hoard(8))).code, (await sh(hoard(200))).code]).toEqual([0, 137]);
-    const { stdout } = await sh("(for n in $(seq 100); do sleep 30 & echo $n; done) 2>&-");
+    expect([(await sh(hoard(8))).code, (await sh(hoard(200))).limit?.name]).toEqual([0, "memoryMb"]);
+    const { stdout, limit } = await sh("(for n in $(seq 100); do sleep 30 & echo $n; done) 2>&-");
+    expect(limit?.name).toBe("processes");
     expect(Number(stdout.trim().split("\n").at(-1))).toSatisfy((started) => started > 5 && started < 20);
     expect((await sh("cd /sys/fs/cgroup; cat cpu.max cpu/cpu.cfs_quota_us")).stdout).toMatch(/^50000\b/);
   });

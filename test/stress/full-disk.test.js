@@ -131,14 +131,24 @@ needs("bwrap").describe("a full disk", () => {
     expect((await p.json("eval", "--resume", id)).trials).toMatchObject([{ reward: 1 }, { reward: 1 }]);
   });
 
-  test("that an agent fills from its workspace is no error: the work is graded if it can be stored at all", async () => {
+  test("that an agent fills from its workspace is no error: the trial is graded, and the job goes on", async () => {
     const p = await onSmallDisks();
     const installing =
       "head -c 3M /dev/urandom >work; mkdir node_modules; cat /dev/zero >node_modules/filler; sleep 2.5";
     const { trials } = await p.json("eval", "../quick", "--agent-cmd", `echo yes | tee a b; ${installing}`);
     expect(trials).toMatchObject([{ reward: 1 }]);
-    await p.refuses("eval", "../quick", "--agent-cmd", "cat /dev/urandom >work");
-    expect((await p.json("jobs"))[0]).toMatchObject({ status: "interrupted", finished: 0 });
+    const filling = ["--trials", "2", "--concurrency", "1", "--agent-cmd", "cat /dev/urandom >work"];
+    const graded = { outcome: "unmet", reward: 0, reason: has("filled the disk") };
+    expect((await p.json("eval", "../quick", ...filling)).trials).toMatchObject([graded, graded]);
+  });
+
+  test("that a build fills makes its check unmet, for that reason", async () => {
+    const p = await onSmallDisks({
+      "holdto.yaml": "goal: Say yes\nbuild: '! grep -q yes answer || cat /dev/zero >out'\n",
+    });
+    await p.start(...CHECK);
+    p.sh("echo yes >answer");
+    expect((await p.score()).checks).toMatchObject([{ outcome: "unmet", reason: has("filled the disk") }]);
   });
 
   test("under a file that is being written is a failure, and an earlier export stays", async () => {

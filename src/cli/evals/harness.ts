@@ -1,4 +1,4 @@
-import type { SandboxName } from "../../sandbox/choose.ts";
+import type { SandboxChoice, SandboxName } from "../../sandbox/choose.ts";
 import type { Home } from "../../store/home.ts";
 import type { Harness } from "../../trials/bench.ts";
 import { harnessOf } from "../../trials/harness.ts";
@@ -15,11 +15,12 @@ export async function harnessIn(
   sandbox: string | undefined,
   folders: string[],
   wantsImage = false,
+  limits?: SandboxChoice["limits"],
 ): Promise<Harness> {
   return harnessOf(
     home,
     terminal.signal,
-    await sandboxFor(terminal, sandbox as SandboxName | undefined, home.home, wantsImage),
+    await sandboxFor(terminal, sandbox as SandboxName | undefined, home.home, wantsImage, limits),
     folders,
   );
 }

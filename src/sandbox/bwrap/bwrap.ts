@@ -1,6 +1,7 @@
 import { Fault } from "../../base/errors.ts";
 import { HOLD, hold } from "../holder.ts";
-import { openLaidOut } from "../layout/instance.ts";
+import { openLaidOut, writableFolders } from "../layout/instance.ts";
+import type { Limits } from "../limits/limits.ts";
 import type { Instance, PlainSpec, PrivateNetwork, Sandbox } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";
 import { type BwrapFeatures, despiteLostMounts } from "./features.ts";
@@ -9,7 +10,12 @@ import { ordinaryIdFor, ordinaryUser } from "./ordinary-user.ts";
 import { overlayer } from "./overlays.ts";
 import { throughStarter } from "./starter.ts";
 
-async function openInstance(spec: PlainSpec, features: BwrapFeatures, scratch: string): Promise<Instance> {
+async function openInstance(
+  spec: PlainSpec,
+  features: BwrapFeatures,
+  scratch: string,
+  limits?: Limits,
+): Promise<Instance> {
   if (spec.image) throw new Fault(`The image ${spec.image} needs a container sandbox.`);
   const id = ordinaryIdFor(spec);
   return openLaidOut(spec, scratch, {
@@ -17,8 +23,9 @@ async function openInstance(spec: PlainSpec, features: BwrapFeatures, scratch: s
     runner(laidOut) {
       const placements = id ? [...laidOut, ordinaryUser(scratch)] : laidOut;
       const launcher = launcherFor(features, { placements, network: spec.network, id });
+      const caps = limits && { limits, folders: writableFolders(placements) };
       return (command) =>
-        despiteLostMounts(() => supervise(throughStarter(launcher(command), features), command, scratch));
+        despiteLostMounts(() => supervise(throughStarter(launcher(command), features), command, scratch, caps));
     },
   });
 }
@@ -29,13 +36,13 @@ export function openNetwork({ program }: BwrapFeatures): Promise<PrivateNetwork>
   return hold("A private network", [program, ...options, "/bin/sh", "-c", HOLD], {});
 }
 
-export function bwrapSandbox(features: BwrapFeatures, scratch: string): Sandbox<PlainSpec> {
+export function bwrapSandbox(features: BwrapFeatures, scratch: string, limits?: Limits): Sandbox<PlainSpec> {
   return {
     name: "bwrap",
     isolates: true,
     keepsPaths: true,
     hasOverlays: features.overlays,
-    open: (spec) => openInstance(spec, features, scratch),
+    open: (spec) => openInstance(spec, features, scratch, limits),
     privateNetwork: () => openNetwork(features),
   };
 }

@@ -5,7 +5,7 @@ import type { Socket } from "node:net";
 import { attempt } from "../../base/errors.ts";
 import { memoryFile } from "../../base/memory-file.ts";
 import { once } from "../../base/once.ts";
-import { processTable, sendSignal } from "../../base/processes.ts";
+import { type ProcessRow, processTable, sendSignal } from "../../base/processes.ts";
 import { shellQuote } from "../../base/text.ts";
 import { closeStreams, type Started, type Streams, startChild } from "../start.ts";
 import type { Launcher } from "../supervise.ts";
@@ -94,12 +94,16 @@ class Starter {
 
   /** Ends the sandbox's process 1, or the shell and all its children if there is none. */
   endSandbox(): void {
-    const table = processTable();
     const pid = this.#shell.pid as number;
-    const children = table.filter(({ parent }) => parent === pid).map((child) => child.pid);
-    const init = table.find(({ parent }) => children.includes(parent));
+    const [init] = this.inits(processTable());
     if (!init) this.#isOpen = false;
-    sendSignal(init?.pid ?? -pid, "SIGKILL");
+    sendSignal(init ?? -pid, "SIGKILL");
+  }
+
+  /** The sandbox's process 1, if it has begun. */
+  inits(table: ProcessRow[]): number[] {
+    const children = table.filter(({ parent }) => parent === this.#shell.pid).map((child) => child.pid);
+    return table.filter(({ parent }) => children.includes(parent)).map(({ pid }) => pid);
   }
 
   rest(): void {
@@ -153,6 +157,7 @@ export function throughStarter(launcher: Launcher, features: BwrapFeatures): Lau
       running = started && starter;
       return started ?? startChild(launcher, streams);
     },
+    roots: (table) => running?.inits(table),
     async endAll(pid, exited) {
       if (!running) await launcher.endAll(pid, exited);
       else if (!exited) running.endSandbox();

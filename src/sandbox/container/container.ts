@@ -1,20 +1,23 @@
 // Each command is a container of its own, with limits on CPU, memory and processes.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Fault, InputError, ifPresent } from "../../base/errors.ts";
+import { Fault, InputError } from "../../base/errors.ts";
 import { randomHex } from "../../base/hash.ts";
 import { once } from "../../base/once.ts";
 import { isFolder, isWithin } from "../../base/paths.ts";
-import { sendSignal } from "../../base/processes.ts";
+import { processesWith, sendSignal } from "../../base/processes.ts";
 import { shellQuote } from "../../base/text.ts";
 import { HOLD, hold } from "../holder.ts";
-import { openLaidOut } from "../layout/instance.ts";
+import { openLaidOut, writableFolders } from "../layout/instance.ts";
 import { hostPlacements, type Placement } from "../layout/view.ts";
+import { defaultLimits, type Limits } from "../limits/limits.ts";
+import { mountsOf } from "../limits/mounts.ts";
 import type { Image } from "../machines/machine.ts";
 import type { Instance, PlainSpec, PrivateNetwork, Sandbox } from "../sandbox.ts";
 import { type Launcher, supervise } from "../supervise.ts";
-import { engineEnv, forReader, READER } from "./command.ts";
+import { engineEnv, forReader, markedReader, markOf } from "./command.ts";
+import { limitIn } from "./counters.ts";
 import { ask, type Engine } from "./engine.ts";
 import { blankImage, fetchImage } from "./images.ts";
 import { bind, removal, runOptions } from "./options.ts";
@@ -27,10 +30,7 @@ const isEngines = (target: string): boolean => isWithin("/sys", target) || isWit
 
 /** An engine makes a bind read-only, but not what is mounted inside it. So each of those gets a bind of its own. */
 function innerMounts(placements: Placement[]): Placement[] {
-  const table = ifPresent(() => readFileSync("/proc/self/mountinfo", "utf8")) ?? "";
-  const points = Array.from(table.matchAll(/^(?:\S+ ){4}(\S+) rw/gm), ([, path = ""]) =>
-    path.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8))),
-  );
+  const points = mountsOf("self").flatMap(({ point, isWritable }) => (isWritable ? point : []));
   return placements.flatMap((outer) =>
     outer.kind !== "read"
       ? []
@@ -80,7 +80,8 @@ function confinement({ kind, rootless }: Engine): string[] {
 }
 
 /** The background job outlives a killed holdto, and removes the container, which the engine would leave running. */
-function launcherFor(engine: Engine, name: string, args: string[]): Launcher {
+function launcherFor(engine: Engine, name: string, args: string[], limits: Limits): Launcher {
+  let roots: number[] = [];
   const remove = [engine.program, ...removal(engine, name)].map(shellQuote).join(" ");
   const script = `(read -r _ <&3; ${remove}; sleep 2; ${remove}) </dev/null >/dev/null 2>&1 & exec "$@" 3>&-`;
   return {
@@ -88,6 +89,12 @@ function launcherFor(engine: Engine, name: string, args: string[]): Launcher {
     cwd: "/",
     env: engineEnv(),
     onGreeting() {},
+    roots(table) {
+      roots = roots.filter((root) => table.some(({ pid }) => pid === root));
+      if (roots.length === 0 && process.platform === "linux") roots = [...processesWith(markOf(name))];
+      return roots;
+    },
+    limitIn: (stderr) => limitIn(stderr, name, limits),
     async endAll(pid, exited) {
       // The container may not have been made yet.
       for (let tries = 0; !exited && sendSignal(pid, 0) && tries < 20; tries++) {
@@ -99,7 +106,12 @@ function launcherFor(engine: Engine, name: string, args: string[]): Launcher {
   };
 }
 
-export function containerSandbox({ engine, image: judges }: ContainerChoice, scratch: string): Sandbox<PlainSpec> {
+export function containerSandbox(
+  { engine, image: judges }: ContainerChoice,
+  scratch: string,
+  own: Partial<Limits> = {},
+): Sandbox<PlainSpec> {
+  const limits = { ...defaultLimits(), ...engine.limits, ...own };
   const blank = once(() => blankImage(engine, scratch));
 
   async function open(given: PlainSpec): Promise<Instance> {
@@ -125,8 +137,14 @@ export function containerSandbox({ engine, image: judges }: ContainerChoice, scr
           if (absent) throw new Fault(`The sandbox did not start: what belongs at ${absent.target} does not exist.`);
           const name = `holdto-${randomHex()}`;
           const env = image ? { ...image.env, ...command.env, PATH: pathIn(command.env.PATH) } : command.env;
-          const args = [...runOptions(engine, name, {}, spec.gpu), ...options, id, ...READER];
-          return supervise(launcherFor(engine, name, args), forReader({ ...command, env }), scratch);
+          const args = [...runOptions(engine, name, limits, spec.gpu), ...options, id, ...markedReader(name)];
+          const caps = { limits, folders: writableFolders(placements) };
+          return supervise(
+            launcherFor(engine, name, args, limits),
+            forReader({ ...command, env }, name),
+            scratch,
+            caps,
+          );
         };
       },
     });

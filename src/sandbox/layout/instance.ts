@@ -19,6 +19,13 @@ export function placementOf({ mode, source, target }: HostMount): Placement {
   return { kind: mode, source, target, mirrors: source === target };
 }
 
+/** The host's folders in which what a command writes ends up. */
+export function writableFolders(placements: Placement[]): string[] {
+  return placements.flatMap((each) =>
+    each.kind === "write" ? each.source : each.kind === "overlay" ? (each.upper?.path ?? []) : [],
+  );
+}
+
 export async function openLaidOut(spec: Spec, scratch: string, { overlay, runner }: BackEnd): Promise<Instance> {
   await using opening = new Cleanup();
   const folder = opening.use(spareFolder(scratch)).path;

@@ -51,7 +51,11 @@ export function runLingering(
     };
     const signal = AbortSignal.any([stop.signal, closing]);
     gone = run({ ...command, timeoutSeconds: Number.POSITIVE_INFINITY, signal, onOutput }, afterwards);
-    gone.then(({ code, ended }) => resolve(exitWith(code, stop.signal.reason ?? ended)), reject);
+    gone.then(
+      ({ code, ended, limit }) =>
+        resolve(limit ? { ...exitWith(code, ended), limit } : exitWith(code, stop.signal.reason ?? ended)),
+      reject,
+    );
   }).finally(() => {
     timer[Symbol.dispose]();
     command.signal?.removeEventListener("abort", abort);

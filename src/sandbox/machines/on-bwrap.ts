@@ -10,8 +10,9 @@ import { openNetwork } from "../bwrap/bwrap.ts";
 import type { BwrapFeatures } from "../bwrap/features.ts";
 import { launcherFor } from "../bwrap/launch.ts";
 import { isRefused } from "../bwrap/overlays.ts";
-import { placementOf } from "../layout/instance.ts";
+import { placementOf, writableFolders } from "../layout/instance.ts";
 import { gpuDevices, hostPlacements, mirror, type Placement, withMasks } from "../layout/view.ts";
+import { defaultLimits, type Limits } from "../limits/limits.ts";
 import type { Command, PrivateNetwork } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";
 import { copyRoot } from "./copy-root.ts";
@@ -19,7 +20,13 @@ import { runLingering } from "./lingering.ts";
 import type { Machine, MachineSpec } from "./machine.ts";
 
 /** `tools` are folders of the host's that are there besides the system's. */
-export type BwrapHost = { features: BwrapFeatures; scratch: string; tools: string[]; hide: string[] };
+export type BwrapHost = {
+  features: BwrapFeatures;
+  scratch: string;
+  tools: string[];
+  hide: string[];
+  limits?: Partial<Limits>;
+};
 
 /** `folder` holds root/, and what has been written to each overlay. `below` are earlier such folders, lowest first. */
 type Disk = { folder: string; below: string[] };
@@ -114,7 +121,8 @@ async function startOn(host: BwrapHost, disk: Disk, spec: MachineSpec, shared?: 
       return { kind: "overlay", layers, upper, target, mirrors: true };
     });
     const launcher = launcherFor(features, { placements: withOverlays, network, id: 0 });
-    return supervise(launcher(command, afterwards), command, scratch);
+    const caps = { limits: { ...defaultLimits(), ...host.limits }, folders: writableFolders(withOverlays) };
+    return supervise(launcher(command, afterwards), command, scratch, caps);
   }
 
   const cleanup = opening.move();

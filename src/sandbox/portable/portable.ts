@@ -2,8 +2,9 @@
 import { Fault, messageOf } from "../../base/errors.ts";
 import { openNetwork } from "../bwrap/bwrap.ts";
 import { type BwrapFeatures, probeBwrap } from "../bwrap/features.ts";
+import type { Limits } from "../limits/limits.ts";
 import { hostLoopback } from "../none.ts";
-import { openPlaced } from "../places.ts";
+import { openPlaced, writablePlaces } from "../places.ts";
 import type { Instance, PlainSpec, Sandbox, Unusable } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";
 import { linuxLauncher } from "./linux.ts";
@@ -14,7 +15,7 @@ import { standIn } from "./stand-in.ts";
 /** On Linux it has bubblewrap's features. Without them it is for macOS. */
 export type PortableChoice = { features?: BwrapFeatures };
 
-function openInstance(spec: PlainSpec, { features }: PortableChoice, scratch: string): Instance {
+function openInstance(spec: PlainSpec, { features }: PortableChoice, scratch: string, limits?: Limits): Instance {
   if (spec.gpu) throw new Fault("The portable sandbox has no GPU. Use another --sandbox, or take out gpu: true.");
   return openPlaced(spec, scratch, {
     standIn: (source, folder, places) => standIn(source, folder, places, spec.hide ?? []),
@@ -22,19 +23,20 @@ function openInstance(spec: PlainSpec, { features }: PortableChoice, scratch: st
       const launcher = features
         ? await linuxLauncher(features, spec, policyFor(spec, places, "linux"), folder)
         : await macosLauncher(spec, policyFor(spec, places, "darwin"), folder, scratch);
-      return (command) => supervise(launcher(command), command, scratch);
+      const caps = limits && { limits, folders: writablePlaces(places) };
+      return (command) => supervise(launcher(command), command, scratch, caps);
     },
   });
 }
 
-export function portableSandbox(choice: PortableChoice, scratch: string): Sandbox<PlainSpec> {
+export function portableSandbox(choice: PortableChoice, scratch: string, limits?: Limits): Sandbox<PlainSpec> {
   const { features } = choice;
   return {
     name: "portable",
     isolates: true,
     keepsPaths: false,
     notIsolated: features ? ["paths"] : ["loopback", "sockets", "processes", "paths"],
-    open: async (spec) => openInstance(spec, choice, scratch),
+    open: async (spec) => openInstance(spec, choice, scratch, limits),
     privateNetwork: features ? () => openNetwork(features) : hostLoopback,
   };
 }

@@ -1,0 +1,81 @@
+// How every back end holds a command to its limits. Each command here is bounded, should its limit fail.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { probeBwrap } from "../../src/sandbox/bwrap/features.ts";
+import { DIRECT_STARTS } from "../../src/sandbox/bwrap/starter.ts";
+import { openSandbox, withLimits } from "../../src/sandbox/choose.ts";
+import { needs } from "../support/needs.js";
+import { scratchFolder, writeFiles } from "../support/project.js";
+
+const LIMITS = { memoryMb: 64, processes: 30, diskMb: 8 };
+const FLAGS = { memoryMb: "--max-memory-mb", processes: "--max-processes", diskMb: "--max-disk-mb" };
+const fill = (folder) => `head -c 12M /dev/zero >${folder}/filler`;
+
+/** `tail` holds a line that never ends. */
+const HOARD = "{ head -c 150M /dev/zero; sleep 20; } | tail >/dev/null";
+
+const TOO_MUCH = [
+  ["memory", "memoryMb", HOARD],
+  ["processes", "processes", "(for n in $(seq 60); do sleep 20 & done); sleep 20"],
+  ["a writable mount, in a command that is over at once", "diskMb", fill("$WORK")],
+  ["a private mount", "diskMb", `${fill("$TREE")}; sleep 20`],
+  ["an empty folder", "diskMb", `${fill("$EMPTY")}; sleep 20`],
+];
+const IN_BWRAP = [
+  ["/dev/shm", "diskMb", `${fill("/dev/shm")}; sleep 20`],
+  ["the root", "diskMb", `${fill("")}; sleep 20`],
+  ["a removed file", "diskMb", "exec 5>$WORK/gone; rm $WORK/gone; head -c 12M /dev/zero >&5; sleep 20"],
+  ["a locked folder", "diskMb", `mkdir -m 300 $WORK/in; ${fill("$WORK/in")}`],
+];
+
+export function holdsToLimits(choose, more = []) {
+  async function run(line) {
+    const root = scratchFolder();
+    writeFiles(root, { "tree/file": "", "work/old": Buffer.alloc(9 * 2 ** 20, 1) });
+    const scratch = join(root, "scratch");
+    mkdirSync(scratch);
+    await using instance = await openSandbox(withLimits(await choose(scratch), LIMITS), scratch).open({
+      view: "system",
+      network: "none",
+      mounts: [
+        { mode: "write", source: join(root, "work"), target: "/work-dir" },
+        { mode: "private", layers: [join(root, "tree")], target: "/tree" },
+        { mode: "private", layers: [], target: "/empty" },
+      ],
+    });
+    const [WORK, TREE, EMPTY] = ["/work-dir", "/tree", "/empty"].map(instance.path);
+    const env = { PATH: "/usr/bin:/bin", WORK, TREE, EMPTY };
+    return await instance.exec({ argv: ["sh", "-c", line], cwd: "/", env, timeoutSeconds: 15 });
+  }
+
+  test.each([...TOO_MUCH, ...more])("too much of %s ends the command", async (_what, name, line) => {
+    const { limit, ended, code, seconds } = await run(line);
+    expect([limit, ended, code]).toEqual([{ name, reason: expect.stringContaining(FLAGS[name]) }, "over limit", null]);
+    expect(seconds).toBeLessThan(15);
+  });
+
+  test("a command within its limits is left alone", async () => {
+    const line = "head -c 2M /dev/zero | tee $WORK/new $TREE/new | tail >/dev/null; sleep 0.4; exit 3";
+    expect(await run(line)).toMatchObject({ code: 3, ended: "exited" });
+  });
+}
+
+export function describeLimits() {
+  const choice = (name, changes) => async (scratch) => ({
+    name,
+    features: { ...(await probeBwrap(scratch)), ...changes },
+  });
+  const busy = async (scratch) => {
+    const chosen = await choice("bwrap")(scratch);
+    await using instance = await openSandbox(chosen, scratch).open({ view: "system", network: "none", mounts: [] });
+    for (let n = 0; n < DIRECT_STARTS; n++)
+      await instance.exec({ argv: ["/bin/sh", "-c", ":"], cwd: "/", env: {}, timeoutSeconds: 30 });
+    return chosen;
+  };
+  needs("bwrap").describe("limits", () => {
+    describe("bwrap after many commands", () => holdsToLimits(busy, IN_BWRAP));
+    describe("bwrap without overlays", () => holdsToLimits(choice("bwrap", { overlays: false })));
+    describe("portable", () => holdsToLimits(choice("portable")));
+  });
+}
