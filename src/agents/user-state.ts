@@ -104,7 +104,7 @@ export async function clientState(
     .flatMap(({ name }) => layOut(entryIn({ path: folder, copy, target, depth: 0 }, name), edits));
   for (const [name, content] of added) writeFileSync(join(copy, name), content, { mode: 0o600 });
   const outside = [...new Set(filter.outside)]
-    .filter((path) => isAbsolute(path) && !isWithin(folder, path) && !isWithin(target, path))
+    .filter((path) => isAbsolute(path) && ![folder, target, filter.project].some((shown) => isWithin(shown, path)))
     .flatMap((path, index): Mount[] => {
       const entry = {
         path,

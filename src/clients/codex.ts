@@ -64,6 +64,7 @@ export const codex: Client = {
     history: [
       "*.sqlite",
       "*.sqlite-*",
+      ".codex-global-state.json",
       "archived_sessions",
       "history.jsonl",
       "log",

@@ -34,7 +34,7 @@ export const gemini: Client = {
   userState: (home, env) => ({
     // GEMINI_CLI_HOME stands in for the home folder, not for ".gemini".
     folder: resolve(env.GEMINI_CLI_HOME || home, ".gemini"),
-    history: ["history", "projects.json", "tmp"],
+    history: ["antigravity*", "history", "projects.json", "tmp"],
     records: "tmp",
     logins: ["oauth_creds.json"],
   }),

@@ -10,8 +10,9 @@ export const claimsOf = (token: unknown): Fields =>
 export const claudeRenewal: Renewal = {
   file: ".credentials.json",
   key: "claudeAiOauth",
+  // Unlike `auth status`, this also learns whose login it is.
   // On macOS it would put the renewed login in the keychain, under the name of a temporary folder.
-  args: process.platform === "darwin" ? undefined : ["auth", "status"],
+  args: process.platform === "darwin" ? undefined : ["mcp", "list"],
   lock: ".oauth_refresh.lock",
   expired: (_file, tokens) => ({ claudeAiOauth: { ...tokens, expiresAt: 1 } }),
   account: (folder, env) =>

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, request as forward } from "node:http";
 import { createServer as createSecureServer } from "node:https";
 import { join } from "node:path";
@@ -69,8 +69,9 @@ function certificateIn(folder) {
 
 /**
  * Stands in for the providers of Claude Code and Codex, as an HTTPS proxy that answers every request itself. A refresh
- * token works once, and a renewal revokes the access token before it. Requests for the model go on to `modelPort`.
- * `folder` gets the certificates, and `requests`, with a line for each request.
+ * token works once, and a renewal also revokes Claude's access token. Requests for the model go on to `modelPort`.
+ * `folder` gets the certificates, and `requests`, with a line for each request. A file `revoked` in it ends the first
+ * access token early.
  * @returns {Promise<Record<string, string>>} The variables that lead a client there.
  */
 export async function startLoginServer(folder, modelPort) {
@@ -94,7 +95,9 @@ export async function startLoginServer(folder, modelPort) {
     }
     const claims = Buffer.from(request.headers.authorization?.split(".")[1] ?? "e30", "base64url");
     const { sub, serial, exp } = JSON.parse(claims.toString());
-    if (serial !== (serials[sub] ?? 0) || exp * 1000 < Date.now())
+    const isRevoked = serial === 0 && existsSync(join(folder, "revoked"));
+    const isReplaced = request.headers.host.endsWith("anthropic.com") && serial !== (serials[sub] ?? 0);
+    if (!sub || isRevoked || isReplaced || exp * 1000 < Date.now())
       return send(401, { type: "error", error: { type: "authentication_error", message: "The token has expired." } });
     if (request.url.includes("/oauth/profile"))
       return send(200, {

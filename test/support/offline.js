@@ -92,14 +92,19 @@ async function serveAndRun({ client, script, argv, env = {}, home, temporary, re
   const server = await startModelServer(script ?? [], { onRequest });
   if (script === null) await server.close();
 
+  const toModel = logins
+    ? {
+        GOOGLE_GEMINI_BASE_URL: `http://127.0.0.1:${server.port}`,
+        NO_PROXY: "127.0.0.1",
+        ...(await startLoginServer(logins, server.port)),
+      }
+    : prepareHome(client, home, server.port, { retries }).env;
   const child = spawn(argv[0], argv.slice(1), {
     stdio: "inherit",
     env: {
       HOME: home,
       TMPDIR: temporary,
-      ...(logins
-        ? await startLoginServer(logins, server.port)
-        : prepareHome(client, home, server.port, { retries }).env),
+      ...toModel,
       ...env,
       PATH: [CLIENT_PROGRAMS, env.PATH ?? SYSTEM_PATH].join(delimiter),
     },

@@ -7,12 +7,14 @@ import { join } from "node:path";
 import { entriesIn } from "../../base/disk.ts";
 import { tempFolder } from "../../base/folders.ts";
 import { findProgram } from "../../base/paths.ts";
+import { sendSignal } from "../../base/processes.ts";
 import type { Client } from "../../clients/client.ts";
 import { type Fields, fields } from "../../clients/json.ts";
 import { claudeEnv } from "../../clients/model-settings.ts";
-import { readLogin, refreshTokenOf } from "./tokens.ts";
+import { accessTokenOf, readLogin, refreshTokenOf } from "./tokens.ts";
 
 export const RENEWAL_TIMEOUT_MS = 60_000;
+const POLL_MS = 5;
 
 /** With a key or a cloud named, the client would not use the login. */
 const OF_THE_CLIENTS = /^(ANTHROPIC|CLAUDE|CODEX|OPENAI)/;
@@ -27,6 +29,22 @@ function homeWithout(client: Client, home: string): void {
     if (!name.startsWith(`.${client.name}`)) symlinkSync(join(homedir(), name), join(home, name));
 }
 
+async function runUntil(
+  [program = "", ...args]: string[],
+  env: NodeJS.ProcessEnv,
+  isDone: () => boolean,
+): Promise<void> {
+  // Detached, as Ctrl-C must not end it between spending the old token and saving the new. No project is at the root.
+  const child = spawn(program, args, { cwd: "/", env, stdio: "ignore", detached: true });
+  const deadline = Date.now() + RENEWAL_TIMEOUT_MS;
+  const timer = setInterval(
+    () => child.pid && (isDone() || Date.now() > deadline) && sendSignal(-child.pid, "SIGKILL"),
+    POLL_MS,
+  );
+  await once(child, "exit").catch(() => {});
+  clearInterval(timer);
+}
+
 /** The login file that the provider's answer makes, or undefined if it gave none, or one for another account. */
 export async function renewed(
   { client, folder, scratch }: LoginFolders,
@@ -37,7 +55,6 @@ export async function renewed(
   const { renewal } = client;
   const program = findProgram(client.program);
   if (!renewal?.args || !program) return undefined;
-  const { args } = renewal;
   using home = tempFolder(scratch);
   const own = join(home.path, `.${client.name}`);
   homeWithout(client, home.path);
@@ -48,27 +65,16 @@ export async function renewed(
   const env = Object.fromEntries([
     ...Object.entries(process.env).filter(([name]) => !OF_THE_CLIENTS.test(name)),
     ...Object.entries(claudeEnv(folder, process.env)).filter(([name]) => OF_THE_NETWORK.test(name)),
-    ...Object.entries({ HOME: home.path, ...client.stateIn(own) }),
+    ...Object.entries({ HOME: home.path, ENABLE_CLAUDEAI_MCP_SERVERS: "false", ...client.stateIn(own) }),
   ]) as NodeJS.ProcessEnv;
-  // Detached, as Ctrl-C must not end it between spending the old token and saving the new.
-  const options = {
-    cwd: own,
-    env,
-    stdio: "ignore",
-    detached: true,
-    timeout: RENEWAL_TIMEOUT_MS,
-    killSignal: "SIGKILL",
-  } as const;
-  const run = (): Promise<unknown> => once(spawn(program, args, options), "exit").catch(() => {});
-  await run();
-
-  const result = fields(readLogin(join(own, renewal.file)));
-  const [before, after] = [fields(expired[renewal.key]), fields(result[renewal.key])];
-  const hasNew = (key: string): boolean => /^access_?token$/i.test(key) && !!after[key] && after[key] !== before[key];
-  if (!refreshTokenOf(after) || !Object.keys(after).some(hasNew)) return undefined;
   const owner = isTrusted ? undefined : renewal.account(folder, process.env);
-  if (!owner) return result;
-  // Claude Code asks whose login it has only when it starts with one that works.
-  if (!renewal.account(own, env)) await run();
-  return (renewal.account(own, env) ?? owner) === owner ? result : undefined;
+  const saved = (): Fields | undefined => {
+    const result = fields(readLogin(join(own, renewal.file)));
+    const tokens = fields(result[renewal.key]);
+    const isNew = accessTokenOf(tokens) && accessTokenOf(tokens) !== accessTokenOf(fields(expired[renewal.key]));
+    return isNew && refreshTokenOf(tokens) ? result : undefined;
+  };
+  // The old access token may be revoked by now, so running agents must not wait for the client's other business.
+  await runUntil([program, ...renewal.args], env, () => !!saved() && (!owner || !!renewal.account(own, env)));
+  return owner && (renewal.account(own, env) ?? owner) !== owner ? undefined : saved();
 }

@@ -15,6 +15,7 @@ export const readLogin = (path: string): unknown => parseJson(readPlainFile(path
 
 const refreshKey = (tokens: Fields): string => ("refreshToken" in tokens ? "refreshToken" : "refresh_token");
 export const refreshTokenOf = (tokens: Fields | undefined): string => text(tokens?.[refreshKey(tokens)]);
+export const accessTokenOf = (tokens: Fields): string => text(tokens.accessToken ?? tokens.access_token);
 export const withRefreshToken = (tokens: Fields, token: string): Fields => ({ ...tokens, [refreshKey(tokens)]: token });
 
 /** Each object in `content` that has a place for a refresh token, by a name that is the same in a filtered copy. */

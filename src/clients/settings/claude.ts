@@ -66,7 +66,10 @@ export function filterClaude(filter: SettingsFilter): void {
   else filter.leaveOut(".claude.json");
   filter.outside.push(stateFile);
 
+  filter.subagents();
   const plugins = filterPlugins(filter);
+  // The tokens of chat plugins' servers.
+  if (plugins.length === 0) filter.leaveOut("channels");
   const hasConnectors = filter.isOn(CONNECTORS);
   if (hasConnectors) filter.urls.push("https://api.anthropic.com", "https://mcp-proxy.anthropic.com");
   Object.assign(filter.env, {

@@ -47,6 +47,7 @@ export async function filterCodex(filter: SettingsFilter): Promise<void> {
   for (const plugin of inside(join(folder, "plugins/cache")).flatMap(inside))
     for (const version of inside(plugin)) filter.plugin(version, basename(plugin));
 
+  filter.subagents(TOML);
   filter.tokens("auth.json", (content) => content);
   filter.tokens(".credentials.json", (content) =>
     only(content, (_key, entry) => filter.isOn(text(fields(entry).server_name))),

@@ -2,7 +2,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
-import { targetAt } from "../../base/disk.ts";
+import { parse as parseYaml, stringify as printYaml } from "yaml";
+import { filesUnder, targetAt } from "../../base/disk.ts";
 import { attempt } from "../../base/errors.ts";
 import { realPath } from "../../base/paths.ts";
 import { isRecord } from "../../base/text.ts";
@@ -17,6 +18,16 @@ const JSONC: Format = {
   parse: (source) => attempt(() => JSON.parse(source)) ?? parseSettings(source, ""),
   print: (settings) => JSON.stringify(settings, null, 2),
 };
+
+/** Markdown under a YAML header. */
+function withHeader(body: string): Format {
+  return {
+    parse: (source) => parseYaml(source.slice(0, source.length - body.length)),
+    print: (header) => `---\n${printYaml(header)}${body.slice(1)}`,
+  };
+}
+
+const MAX_SUBAGENTS = 10_000;
 
 /** No client can read this either, so it reports the fault and does not go on with other settings than the user's. */
 const UNREADABLE = "holdto could not read the original of this file, so it is left out.\n";
@@ -153,6 +164,26 @@ export class SettingsFilter {
       this.paths.push(path.startsWith(".") ? join(this.folder, path) : path);
   }
 
+  /** The user's subagents may each have servers of their own: in a table, or in a list of names and tables. */
+  subagents(toml?: Format): void {
+    const kept = (table: unknown): unknown =>
+      Array.isArray(table)
+        ? table
+            .map((each) => (isRecord(each) ? this.servers(each) : each))
+            .filter((each) => !isRecord(each) || Object.keys(each).length > 0)
+        : this.servers(table);
+    const change = (all: Fields): Fields =>
+      Object.fromEntries(
+        Object.entries(all).map(([key, value]) => [key, /^mcp_?servers$/i.test(key) ? kept(value) : value]),
+      );
+    for (const name of filesUnder(join(this.folder, "agents"), MAX_SUBAGENTS).paths) {
+      const source = settingsText(this.folder, "agents", name);
+      const end = toml ? source.length : source.indexOf("\n---", 3);
+      if (/mcp_?servers/i.test(source.slice(0, Math.max(end, 0))))
+        this.edit(join(this.folder, "agents", name), change, toml ?? withHeader(source.slice(end)));
+    }
+  }
+
   /** Filters a plugin in the layout that Claude Code and Codex share. Returns whether any of its servers stays on. */
   plugin(root: string, name: string): boolean {
     const before = this.on.length;
@@ -160,7 +191,7 @@ export class SettingsFilter {
     const inManifest = (entry: unknown): unknown[] => {
       if (typeof entry !== "string") return [this.servers(entry, name)];
       // Any other is a bundle, which is a server in an archive.
-      if (!entry.endsWith(".json")) return this.isOn(name) && this.on.push({}) ? [entry] : [];
+      if (!entry.endsWith(".json")) return Object.keys(this.servers({ [name]: {} })).map(() => entry);
       files.add(join(root, entry));
       return [entry];
     };

@@ -37,6 +37,7 @@ export async function filterGemini(filter: SettingsFilter): Promise<void> {
   });
   for (const { name } of entriesIn(join(folder, "extensions"))) filterExtension(filter, name);
 
+  filter.subagents();
   filter.tokens("oauth_creds.json", (content) => content);
   filter.tokens("mcp-oauth-tokens.json", (content) =>
     list(content).filter((entry) => filter.isOn(text(fields(entry).serverName))),
