@@ -44,10 +44,10 @@ require("readline").createInterface({ input: process.stdin }).on("line", (line) 
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result, error }));
 });`;
 
-const skill = (name) => `---\nname: ${name}\ndescription: KEPT_${name}\n---\nDo it.\n`;
+const skill = (name) => `---\nname: kept-${name}\ndescription: A skill.\n---\nDo it.\n`;
 
 const subagent = (more) =>
-  `---\n${JSON.stringify({ name: "helper", description: "KEPT_subagent", ...more })}\n---\nHelp.\n`;
+  `---\n${JSON.stringify({ name: "helper", description: "kept-subagent", ...more })}\n---\nHelp.\n`;
 
 /** Each server is NAME, with the token SECRET_NAME. */
 function settingsOf(name, { root, home, project }) {
@@ -81,7 +81,7 @@ function settingsOf(name, { root, home, project }) {
         mcpOAuth: { "mail|1": { serverName: "mail", accessToken: "SECRET_mail" } },
         pluginSecrets: { "kit@shop": { key: "SECRET_plugged" } },
       },
-      ".claude/CLAUDE.md": "KEPT_user",
+      ".claude/CLAUDE.md": "kept-user",
       ".claude/agents/helper.md": subagent({ mcpServers: ["own", servers("helpers").mcpServers] }),
       ".claude/plugins/known_marketplaces.json": {
         shop: {
@@ -103,7 +103,7 @@ function settingsOf(name, { root, home, project }) {
       [`${plugin}/.mcp.json`]: servers("plugged"),
       [`${plugin}/skills/plugin/SKILL.md`]: skill("plugin"),
       "../project/.mcp.json": servers("own"),
-      "../project/CLAUDE.md": "KEPT_project",
+      "../project/CLAUDE.md": "kept-project",
     },
     codex: {
       ".codex/config.toml": [
@@ -115,27 +115,27 @@ function settingsOf(name, { root, home, project }) {
       ".codex/auth.json": loginText("codex"),
       ".codex/.credentials.json": { "mail|1": { server_name: "mail", access_token: "SECRET_mail" } },
       ".codex/.env": "MAIL_TOKEN=SECRET_mail",
-      ".codex/AGENTS.md": "KEPT_user",
-      ".codex/agents/helper.toml": `name = "helper"\ndescription = "KEPT_subagent"\ndeveloper_instructions = "Help."\n${toml("helpers")}`,
+      ".codex/AGENTS.md": "kept-user",
+      ".codex/agents/helper.toml": `name = "helper"\ndescription = "kept-subagent"\ndeveloper_instructions = "Help."\n${toml("helpers")}`,
       ".codex/plugins/cache/shop/kit/1.0.0/.codex-plugin/plugin.json": { ...manifest, mcpServers: "./servers.json" },
       ".codex/plugins/cache/shop/kit/1.0.0/servers.json": {
         mcpServers: { plugged: { ...server("plugged"), required: true } },
       },
       ".codex/plugins/cache/shop/kit/1.0.0/skills/plugin/SKILL.md": skill("plugin"),
       "../project/.codex/config.toml": toml("own"),
-      "../project/AGENTS.md": "KEPT_project",
+      "../project/AGENTS.md": "kept-project",
     },
     gemini: {
       ".gemini/settings.json": `// Mine.\n${JSON.stringify({ ...servers("mail", "docs"), model: { name: models.gemini }, security: { auth: { selectedType: "gemini-api-key" } } })}`,
       ".gemini/mcp-oauth-tokens.json": [{ serverName: "mail", token: { accessToken: "SECRET_mail" } }],
       ".env": "GEMINI_API_KEY=dummy\nDATABASE_PASSWORD=SECRET_database",
-      ".gemini/GEMINI.md": "KEPT_user",
+      ".gemini/GEMINI.md": "kept-user",
       ".gemini/agents/helper.md": subagent({ mcp_servers: servers("helpers").mcpServers }),
       ".gemini/extensions/kit/gemini-extension.json": { ...manifest, ...servers("plugged") },
       ".gemini/extensions/kit/.env": "KEY=SECRET_plugged",
       ".gemini/extensions/kit/skills/plugin/SKILL.md": skill("plugin"),
       "../project/.gemini/settings.json": servers("own"),
-      "../project/GEMINI.md": "KEPT_project",
+      "../project/GEMINI.md": "kept-project",
     },
   };
   return {
@@ -184,7 +184,7 @@ needs("clients", "bwrap").describe("a real client, started with no flag in the a
     expect(code, stderr).toBe(0);
     const asked = JSON.stringify(requests.find(({ main }) => main));
     for (const part of ["user", "project", "plain", "linked", "plugin", ...(name === "codex" ? [] : ["subagent"])])
-      expect(asked.includes(`KEPT_${part}`), part).toBe(true);
+      expect(asked.includes(`kept-${part}`), part).toBe(true);
     expect(asked.includes(models[name])).toBe(true);
     const [, path] = CONNECTORS[name];
     return {
