@@ -26,6 +26,8 @@ export type AllowList = {
 export type Spec = {
   /** What is there, read-only, besides the mounts: the system's folders, or all the host's files but no socket. */
   view: "system" | "host";
+  /** The system view is this machine's own, also where the judge's is an image. */
+  hostPrograms?: boolean;
   /** Takes the place of the view, in a back end that has images. The others refuse it. */
   image?: string;
   mounts: Mount[];
@@ -83,6 +85,9 @@ export interface Instance extends AsyncDisposable {
 export interface PrivateNetwork extends AsyncDisposable {
   id: string;
 }
+
+/** Why a back end does not work here, and what to do about it, where that is known. */
+export type Unusable = { problem: string; fix?: string };
 
 /** What a back end may be unable to keep apart, and what follows. */
 export const GAPS = {

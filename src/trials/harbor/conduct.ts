@@ -1,6 +1,7 @@
 // One trial of a Harbor task: its steps in order on one machine, each graded as it ends.
 import type { Agent } from "../../agents/agent.ts";
-import { Cleanup, timerMs } from "../../base/concurrency.ts";
+import { awakeTimeout } from "../../base/clock.ts";
+import { Cleanup } from "../../base/concurrency.ts";
 import { Fault, PackFault } from "../../base/errors.ts";
 import { labFor } from "../../judge/lab.ts";
 import { type HarborTask, type Reach, SET_UP_SECONDS, type TaskStep } from "../../packs/harbor/task.ts";
@@ -79,7 +80,7 @@ export async function conduct(setup: Setup, play: Omit<Play, "arena">): Promise<
   const notice = (text: string): void => recorder.add("agent", { type: "notice", text });
   const blueprint = await blueprints.of(task.environment);
   await using cleanup = new Cleanup();
-  const lodging = lodge(agent, harness, cleanup);
+  const lodging = await lodge(agent, harness, cleanup);
   const agentReaches = await Promise.all(task.steps.map((step) => agentReach(agent, step.agent)));
   const shared = task.steps.flatMap(({ verifier }) => ("tests" in verifier.place ? [verifier.reach] : []));
   const all = [task.environment.reach, ...agentReaches, ...shared];
@@ -95,7 +96,7 @@ export async function conduct(setup: Setup, play: Omit<Play, "arena">): Promise<
     const reach = agentReaches[index] as Reach;
     if (step.solution && isOracle(agent)) await berth.put(step.solution, "/solution");
     const seat: Seat = {
-      ...{ workspace: lodging.folder, shownAt: berth.workdir, folder: "", toolset: [], secrets: [], shielded: [] },
+      ...{ workspace: lodging.folder, shownAt: berth.workdir, folder: "", toolset: [], secrets: [] },
       ...{ sandbox: labFor(harness, harness.sandbox).sandbox, scratch: harness.scratch },
       allowHosts: step.agent.reach === "public" ? undefined : step.agent.reach,
       enclose: (needs) => lodging.enclose(berth, { user, reach }, needs),
@@ -104,14 +105,14 @@ export async function conduct(setup: Setup, play: Omit<Play, "arena">): Promise<
     };
     const arena = { seat: async () => seat, work: () => ({ calls: [] }) };
     const timeOut = new AbortController();
-    const timer = setTimeout(() => timeOut.abort(), timerMs((seconds ?? Number.POSITIVE_INFINITY) * 1000));
+    const timer = awakeTimeout((seconds ?? Number.POSITIVE_INFINITY) * 1000, () => timeOut.abort());
     const signal = AbortSignal.any([play.signal, timeOut.signal]);
     try {
       // A trial that has reached a limit is still graded on its later steps, or its mean would be of the early ones.
       if (index === 0 || !signal.aborted)
         await takeSession({ ...play, arena, signal }, "agent", index, setup.instructions[index] as string);
     } finally {
-      clearTimeout(timer);
+      timer[Symbol.dispose]();
     }
     play.dropped?.throwIfAborted();
     if (timeOut.signal.aborted) play.onTimeOut?.();
