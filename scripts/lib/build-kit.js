@@ -7,7 +7,7 @@ import { ROOT } from "./install.js";
 const KIT = join(ROOT, "src/judge/kit");
 const SHIMMED = ["node", "python", "python3", "pytest", "py.test"];
 const COMPILERS = ["go", "cargo"];
-const PROGRAMS = ["preload", "call", "go-test", "cargo-test", "cargo-binary", "report-files", "await-port", "probe"];
+const PROGRAMS = ["preload", "call", "go-test", "cargo-test", "cargo-binary", "report-files", "await-port", "watch-ports", "probe"];
 
 export const BUNDLE = { absWorkingDir: ROOT, bundle: true, platform: "node", target: "node20", logLevel: "warning" };
 

@@ -67,7 +67,7 @@ export function addContractOptions(command: Command): Command {
 }
 
 export function compareOption(): Option {
-  return new Option("--no-compare", "do not also try the checks as your shell would run them");
+  return new Option("--no-compare", "do not also try a failing check with your variables and files");
 }
 
 export function addTermOptions(command: Command): Command {

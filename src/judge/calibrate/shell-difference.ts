@@ -2,13 +2,15 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, posix, relative } from "node:path";
+import { BUILT, hostsMissedIn, pathsMissedIn, variablesMissedIn } from "../../base/missed.ts";
+import { type Tried, watchingConnections } from "./connections.ts";
 import { isWithin } from "../../base/paths.ts";
 import { listSome, plain, shellQuote } from "../../base/text.ts";
 import { asMounted } from "../../sandbox/places.ts";
 import type { Observation } from "../checks/kind.ts";
 import { kindOf } from "../checks/kinds.ts";
 import type { Grants } from "../site.ts";
-import { type Frozen, grantsFor, type Stage } from "../stage.ts";
+import { type CheckSite, type Frozen, grantsFor, type Stage } from "../stage.ts";
 import type { Calibrated } from "./baseline.ts";
 
 export type Surroundings = {
@@ -21,11 +23,11 @@ export type Surroundings = {
 };
 
 /** What the user's shell has and the judge's sandbox lacks. */
-type Extra = { variable: string } | { ignored: string } | "network" | "host files";
+type Extra = { variable: string } | { ignored: string } | "host files";
 
 const OWN_VARIABLES = /^(PATH|HOME|TMPDIR|PWD|OLDPWD|SHLVL|_|HOLDTO_.*|NODE_TEST_CONTEXT|npm_(?!config_).*)$/;
-const BUILT = /(^|\/)(dist|build|lib|out|output|target|esm|cjs|generated|gen|\.next)(\/|$)|\.(js|so|o|wasm)$/;
-const MISSING_FILE = /cannot find|can't open|no such file|ENOENT|failed to (resolve|load)|does not exist/i;
+const NO_CONNECTION =
+  /\bE(CONNREFUSED|CONNRESET|NOTFOUND|AI_AGAIN|NETUNREACH)\b|fetch failed|connection ?(refused|reset|error)|(could not|couldn't|failed to|cannot|unable to) (connect|resolve host)|name resolution|network is unreachable|dial tcp/i;
 
 /** A smallest part of `items` with which `works` holds, given that it does with all of them. */
 async function minimal<T>(items: T[], works: (some: T[]) => Promise<boolean>, given: T[] = []): Promise<T[]> {
@@ -43,19 +45,7 @@ function failureText({ items, output }: Observation): string {
 
 /** The paths in lines that complain of a missing file, from the root of the host. */
 function pathsMissed(seen: Observation, workspace: string, folder: string): string[] {
-  const lines = failureText(seen)
-    .split("\n")
-    .filter((line) => MISSING_FILE.test(line));
-  const quoted = lines.flatMap((line) =>
-    Array.from(line.matchAll(/['"`]([^'"`\s][^'"`]*)['"`]/g), (match) => match[1] as string),
-  );
-  return [
-    ...new Set(
-      quoted
-        .filter((path) => /[./]/.test(path))
-        .map((path) => posix.resolve(workspace, folder, asMounted(path.replace("file://", ""), workspace))),
-    ),
-  ];
+  return pathsMissedIn(failureText(seen)).map((path) => posix.resolve(workspace, folder, asMounted(path, workspace)));
 }
 
 function mendForIgnored(path: string, { buildCommand }: Surroundings): string {
@@ -81,7 +71,37 @@ export async function missingBuild(
   return path && `needs a file that is not in the judged tree: ${mendForIgnored(path, around)}`;
 }
 
-/** Runs the check as the user's shell would, and finds the least that the sandbox would need to do as well. */
+function fixFor(extra: Extra, around: Surroundings, outside = "PATH"): string {
+  if (extra === "host files") return `It reads files outside the project. Add mounts: [${outside}] (--mount ${shellQuote(outside)}).`;
+  if ("ignored" in extra) return mendForIgnored(extra.ignored, around);
+  if (!(extra.variable in process.env)) return 'It behaves differently under CI=true. Add env: { CI: "" } (--env CI=).';
+  return `It needs the variable ${extra.variable}. Add env: [${extra.variable}] (--env ${extra.variable}).`;
+}
+
+function fixForNetwork({ ports }: Tried, seen: Observation): string {
+  const hosts = ports.length > 0 ? ports.map((port) => `your server on port ${port}`) : hostsMissedIn(failureText(seen));
+  return `It tried to reach ${listSome(hosts) || "another machine"}, and was kept from it. If its tests may use that, add network: true (--network).`;
+}
+
+const refusal = (headline: string, fixes: string[]): string =>
+  [`behaves differently in the sandbox. ${headline}`, ...fixes.map((fix) => `  ${fix}`), "  To go on regardless, use --no-compare."].join("\n");
+
+/** The variables and the ignored files that a check's own errors say are missing. */
+function namedIn(seen: Observation, extras: Extra[], { host, contract }: Frozen): Extra[] {
+  const [names, paths] = [variablesMissedIn(failureText(seen)), pathsMissed(seen, host.workspace, contract.folder)];
+  return extras.filter(
+    (extra) =>
+      extra !== "host files" &&
+      ("variable" in extra
+        ? extra.variable in process.env && names.includes(extra.variable)
+        : paths.some((path) => isWithin(join(host.workspace, extra.ignored), path) && existsSync(path))),
+  );
+}
+
+/**
+ * Runs the check with the user's variables and files, and finds the least that the sandbox would need to do as well.
+ * It never has the user's network then: with their .env, a test's teardown could empty a live database.
+ */
 export async function shellDifference(
   frozen: Frozen,
   staged: Stage,
@@ -89,7 +109,7 @@ export async function shellDifference(
   around: Surroundings,
 ): Promise<string | undefined> {
   const { check, baseline, seen, restFails } = calibrated;
-  const { contract, host } = frozen;
+  const { contract, host, lab } = frozen;
   const own = grantsFor(frozen, check);
   const shell: Record<string, string | undefined> = { CI: "", ...process.env };
   const variables = Object.keys(shell).filter((name) => !OWN_VARIABLES.test(name) && !(name in own.env));
@@ -98,53 +118,59 @@ export async function shellDifference(
     (path) =>
       ![host.workspace, ...host.secrets].some((own) => isWithin(own, path) || isWithin(path, own)) && existsSync(path),
   );
-  const everything: Extra[] = [
-    "network",
-    "host files",
-    ...ignored.map((path) => ({ ignored: path })),
-    ...variables.map((variable) => ({ variable })),
-  ];
+  const everything: Extra[] = ["host files", ...ignored.map((path) => ({ ignored: path })), ...variables.map((variable) => ({ variable }))];
+  const fixes = (extras: Extra[]): string[] => extras.map((extra) => fixFor(extra, around, outside));
+  const byItsErrors = (): string | undefined => {
+    const named = namedIn(seen, everything, frozen);
+    return named.length > 0 ? refusal("It misses what your shell has:", fixes(named)) : undefined;
+  };
+  if (lab.sandbox.notIsolated?.includes("loopback")) return byItsErrors();
 
-  async function observeWith(extras: Extra[]): Promise<Observation> {
-    const grants: Grants = { ...own, env: { ...own.env }, mounts: [...own.mounts] };
+  function siteWith(extras: Extra[]): Promise<CheckSite> {
+    const grants: Grants = { ...own, network: false, env: { ...own.env }, mounts: [...own.mounts] };
     for (const extra of extras) {
-      if (extra === "network") grants.network = true;
-      else if (extra === "host files") {
+      if (extra === "host files") {
         Object.assign(grants, { view: "host", env: { ...grants.env, HOME: homedir() } });
         // The host's view has an empty /tmp.
         if (outside) grants.mounts.push(outside);
       } else if ("variable" in extra) grants.env[extra.variable] = shell[extra.variable] ?? "";
       else grants.borrowed = [...(grants.borrowed ?? []), join(host.workspace, extra.ignored)];
     }
-    return await kindOf(check).observe(check, await staged.siteFor(check, grants), baseline.keepGoing || restFails);
+    return staged.siteFor(check, grants);
   }
+  const observe = (site: CheckSite): Promise<Observation> => kindOf(check).observe(check, site, baseline.keepGoing || restFails);
+  const watch = async (extras: Extra[]) => watchingConnections(await siteWith(extras), observe);
 
   const excused = new Set(baseline.excused);
   const roll = new Map(baseline.roll);
-  const inShell = await observeWith(everything);
   // A name that is on no roll may simply be one that changes from run to run, unless its file failed to load here.
-  const better = [...inShell.items]
-    .filter(([id, { status }]) => status === "pass" && !excused.has(id) && (roll.get(id) === "fail" || roll.size === 0))
-    .map(([id]) => id);
-  const restIsBetter = restFails && inShell.code === 0;
-  if (better.length === 0 && !restIsBetter) return undefined;
+  const isAskedFor = (id: string): boolean => !excused.has(id) && (roll.get(id) === "fail" || roll.size === 0);
+  const inShell = await watch(everything);
+  const better = [...inShell.seen.items].filter(([id, { status }]) => status === "pass" && isAskedFor(id)).map(([id]) => id);
+  const restIsBetter = restFails && inShell.seen.code === 0;
   const works = async (extras: Extra[]): Promise<boolean> => {
-    const { items, code } = await observeWith(extras);
+    const { items, code } = await observe(await siteWith(extras));
     return better.every((id) => items.get(id)?.status === "pass") && (!restIsBetter || code === 0);
   };
-  if ((await works([])) || !(await works(everything))) return undefined;
+  if ((better.length > 0 || restIsBetter) && !(await works([])) && (await works(everything))) {
+    const which = listSome(better) || "a step of the command besides its tests";
+    return refusal(`This passes with your files and variables, and fails without: ${which}`, fixes(await minimal(everything, works)));
+  }
 
-  const mends = (await minimal(everything, works)).map((extra) => {
-    if (extra === "network")
-      return "It needs the network, or a service on this machine. Add network: true (--network).";
-    if (extra === "host files") {
-      return `It reads files outside the project. Add mounts: [${outside ?? "PATH"}] (--mount ${shellQuote(outside ?? "PATH")}).`;
-    }
-    if ("ignored" in extra) return mendForIgnored(extra.ignored, around);
-    if (!(extra.variable in process.env))
-      return 'It behaves differently under CI=true. Add env: { CI: "" } (--env CI=).';
-    return `It needs the variable ${extra.variable}. Add env: [${extra.variable}] (--env ${extra.variable}).`;
-  });
-  const headline = `behaves differently in the sandbox. This passes in your shell and fails there: ${listSome(better) || "a step of the command besides its tests"}`;
-  return [headline, ...mends.map((mend) => `  ${mend}`), "  To go on regardless, use --no-compare."].join("\n");
+  // A test that passes may try a service too. Only a failure that speaks of a connection is put down to one.
+  const cutOff = ({ seen: { items, output }, tried }: typeof inShell): string[] =>
+    [...items]
+      .filter(([id, { status }]) => status !== "pass" && isAskedFor(id))
+      .filter(([, { message }]) =>
+        check.kind === "tests" || check.kind === "cases"
+          ? (tried.ports.length > 0 || tried.outside) && NO_CONNECTION.test(message ?? output)
+          : tried.ports.length > 0 || (tried.outside && NO_CONNECTION.test(output)),
+      )
+      .map(([id]) => id);
+  const failing = cutOff(inShell);
+  if (failing.length === 0) return undefined;
+  if (own.network) return byItsErrors();
+  const connects = async (extras: Extra[]): Promise<boolean> => cutOff(await watch(extras)).length >= failing.length;
+  const needed = (await connects([])) ? [] : await minimal(everything, connects);
+  return refusal(`This fails for want of a connection: ${listSome(failing)}`, [fixForNetwork(inShell.tried, inShell.seen), ...fixes(needed)]);
 }

@@ -1,4 +1,6 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { entriesIn, entryAt } from "../../base/disk.ts";
+import { once } from "../../base/once.ts";
 import { ifPresent } from "../../base/errors.ts";
 import { isFolder, isWithin, realPath } from "../../base/paths.ts";
 import type { Spec } from "../sandbox.ts";
@@ -14,15 +16,21 @@ export type Placement = { target: string; mirrors: boolean } & (
 
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/sys", "/nix/store"];
 const SOCKET_FOLDERS = ["/run", "/tmp", "/var/tmp"];
-/** Readable without any capability when holdto itself runs as root. */
-export const SYSTEM_SECRETS = [
-  "/etc/shadow",
-  "/etc/shadow-",
-  "/etc/gshadow",
-  "/etc/gshadow-",
-  "/etc/ssl/private",
-  "/etc/ssh",
-];
+/** What only its owner may read, under `folder`. */
+function privateUnder(folder: string): string[] {
+  return entriesIn(folder).flatMap((entry) => {
+    const path = `${folder}/${entry.name}`;
+    if (entry.isSymbolicLink()) return [];
+    const stats = entryAt(path);
+    if (!stats || (stats.size === 0 && stats.isFile())) return [];
+    return (stats.mode & 0o004) === 0 ? [path] : entry.isDirectory() ? privateUnder(path) : [];
+  });
+}
+
+/** Root's commands could read these without any capability. Each costs a mount, so empty ones are passed over. */
+export const systemSecrets = once((): string[] =>
+  process.getuid?.() === 0 ? privateUnder("/etc").filter((path) => !isFolder(path) || entriesIn(path).length > 0) : [],
+);
 
 export function mirror(target: string, kind: "read" | "device" = "read"): Placement {
   const link = ifPresent(() => (lstatSync(target).isSymbolicLink() ? readlinkSync(target) : undefined));
@@ -77,7 +85,7 @@ function inMountOrder(placements: Placement[]): Placement[] {
 /** The placements in the order of mounting, with a mask for each path to hide that they would show. */
 export function withMasks({ view, hide = [] }: Pick<Spec, "view" | "hide">, given: Placement[]): Placement[] {
   const placements = inMountOrder(given);
-  const secrets = process.getuid?.() === 0 && view === "system" ? SYSTEM_SECRETS : [];
+  const secrets = view === "system" ? systemSecrets() : [];
   const present = [...hide, ...secrets, ...listeningSockets()].filter((path) => existsSync(path));
   const shown = [...new Set(present.map(realPath))].filter(
     (path) => placements.findLast(({ target }) => isWithin(target, path))?.mirrors,

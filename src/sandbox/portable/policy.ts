@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { entriesIn } from "../../base/disk.ts";
 import { temporaryRoots } from "../../base/folders.ts";
 import { isWithin, realPath } from "../../base/paths.ts";
-import { hostPlacements, listeningSockets, SYSTEM_SECRETS } from "../layout/view.ts";
+import { hostPlacements, listeningSockets, systemSecrets } from "../layout/view.ts";
 import { type Place, spotOf } from "../places.ts";
 import type { Spec } from "../sandbox.ts";
 
@@ -28,8 +28,7 @@ function viewRules({ view, network }: Spec, platform: NodeJS.Platform): [string,
   const resolver = all(network === "host" ? [realPath("/etc/resolv.conf")] : [], true);
   if (view === "host") return [...temporary, ...resolver];
   const system = hostPlacements(view).map(({ target }) => target);
-  const secrets = process.getuid?.() === 0 ? SYSTEM_SECRETS : [];
-  return [["/", false], ...all(system, true), ...temporary, ...all(secrets, false), ...resolver];
+  return [["/", false], ...all(system, true), ...temporary, ...all(systemSecrets(), false), ...resolver];
 }
 
 /** Without the rules that say what one above them says already. */

@@ -1,0 +1,45 @@
+// What a check tries to connect to. It runs on a network of its own, so nothing of the user's is reached.
+
+import { join } from "node:path";
+import { listeningPorts } from "../../sandbox/listening.ts";
+import type { CheckSite } from "../stage.ts";
+
+/** `ports` are those of the user's own servers on this machine. `outside` is any other machine, or a name server. */
+export type Tried = { ports: number[]; outside: boolean };
+
+/** From /proc/net/snmp, where a line of names is followed by a line of counts. */
+function countOf(table: string, protocol: string, name: string): number {
+  const [names = [], counts = []] = table
+    .split("\n")
+    .filter((line) => line.startsWith(`${protocol}:`))
+    .map((line) => line.split(" "));
+  return Number(counts[names.indexOf(name)] ?? 0);
+}
+
+/** Has `observe` run a check on `site`, with a stand-in at each port that the user has a server on. */
+export async function watchingConnections<T>(site: CheckSite, observe: (site: CheckSite) => Promise<T>): Promise<{ seen: T; tried: Tried }> {
+  await using network = await site.lab.sandbox.privateNetwork();
+  await using watcher = await site.open([], false, network);
+  const stop = new AbortController();
+  let printed = "";
+  let watching!: Promise<unknown>;
+  await new Promise((resolve) => {
+    const args = [watcher.node, join(watcher.kit, "watch-ports.cjs"), ...listeningPorts().map(String)];
+    const onOutput = (_stream: string, chunk: Buffer): void => {
+      printed = (printed + chunk).slice(-10_000);
+      if (printed.includes("ready\n")) resolve(undefined);
+    };
+    watching = watcher.run('NODE_OPTIONS= "$@"', { args, timeoutSeconds: Number.POSITIVE_INFINITY, signal: stop.signal, onOutput });
+    watching.then(resolve, resolve);
+  });
+  let seen: T;
+  try {
+    seen = await observe({ ...site, open: (mounts, keepWrites, own) => site.open(mounts, keepWrites, own ?? network) });
+  } finally {
+    stop.abort();
+    await watching;
+  }
+  const { stdout } = await watcher.run("cat /proc/net/snmp", { timeoutSeconds: 60 });
+  const outside = countOf(stdout, "Ip", "OutNoRoutes") + countOf(stdout, "Udp", "NoPorts") > 0;
+  return { seen, tried: { ports: [...new Set(printed.match(/^\d+$/gm))].map(Number), outside } };
+}
