@@ -26,8 +26,14 @@ const argument = z
   .refine((text) => !text.includes("\0"), "must hold no NUL");
 const path = argument.describe("From the current folder");
 
-function replyOf({ code, stdout }: Exit, otherwise = ""): Reply {
-  const ending = code === 0 ? "" : code === null ? "[It ran out of time.]" : `[Exit status ${code}.]`;
+function replyOf({ code, stdout, limit }: Exit, otherwise = ""): Reply {
+  const ending = limit
+    ? `[It ${limit.reason}.]`
+    : code === 0
+      ? ""
+      : code === null
+        ? "[It ran out of time.]"
+        : `[Exit status ${code}.]`;
   const text = [excerpt(stdout, MAX_SHOWN), ending].filter(Boolean).join("\n") || otherwise;
   return { text, data: { output: text, code }, exitCode: code === 0 ? 0 : 1 };
 }

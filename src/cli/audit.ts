@@ -45,7 +45,13 @@ async function subjectOf(
         })
       : prepare(referee, plan({ ...flags, unnamed: true }, process.cwd()), { sandbox, compare: false })),
   );
-  return { contract, host: setting, lab: labFor(referee, sandbox), signal: referee.signal, run: run?.state.id };
+  return {
+    contract,
+    host: setting,
+    lab: labFor(referee, sandbox, contract.budget),
+    signal: referee.signal,
+    run: run?.state.id,
+  };
 }
 
 export async function audit(cli: Cli, id: string | undefined, options: AuditFlags): Promise<Reply> {

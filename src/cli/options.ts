@@ -4,8 +4,9 @@ import type { ContractFlags, TestGroup } from "../contract/flags.ts";
 import { LIMIT_FLAGS, LIMITS } from "../runs/budget.ts";
 import type { Limit } from "../runs/events.ts";
 import { SANDBOX_NAMES } from "../sandbox/choose.ts";
+import { CAPS, type Caps, flagOfCap, limitsOf } from "../sandbox/limits/limits.ts";
 
-export type LimitOptions = Partial<Record<Limit, number>>;
+export type LimitOptions = Partial<Record<Limit, number>> & Caps;
 export type ContractOptions = Omit<ContractFlags, "goal" | "budget"> & LimitOptions;
 
 /** Nothing stands for "no limit": 0, -1 and Infinity are all refused. */
@@ -42,11 +43,26 @@ export function addLimitOptions(command: Command): Command {
       positive(limit !== "maxCostUsd" && limit !== "maxWallMinutes"),
     );
   }
+  return addCapOptions(command);
+}
+
+const CAP_HELP: Record<keyof Caps, string> = {
+  maxMemoryMb: "memory, for the agent and for each check (half of the machine's)",
+  maxProcesses: "processes and threads, likewise (4096 or more)",
+  maxDiskMb: "what one launch or one check may write (32768)",
+};
+
+export function addCapOptions(command: Command): Command {
+  for (const cap of CAPS) command.option(`${flagOfCap(cap)} <n>`, CAP_HELP[cap], positive(true));
   return command;
 }
 
 export function limitsIn(options: LimitOptions): LimitOptions {
-  return Object.fromEntries(LIMITS.flatMap((limit) => (options[limit] === undefined ? [] : [[limit, options[limit]]])));
+  // Refuses one that is too large.
+  limitsOf(options);
+  return Object.fromEntries(
+    [...LIMITS, ...CAPS].flatMap((limit) => (options[limit] === undefined ? [] : [[limit, options[limit]]])),
+  );
 }
 
 export function sandboxOption(): Option {

@@ -128,6 +128,18 @@ export const BudgetSchema = z.strictObject({
   maxHiddenQueries: wholeAmount.default(10),
   maxCostUsd: amount.optional(),
   maxTokens: wholeAmount.optional(),
+  maxMemoryMb: wholeAmount
+    .max(2 ** 30)
+    .optional()
+    .describe("For the agent, and for each check; half of the machine's by default"),
+  maxProcesses: wholeAmount
+    .max(2 ** 22)
+    .optional()
+    .describe("Processes and threads, for the agent and for each check"),
+  maxDiskMb: wholeAmount
+    .max(2 ** 30)
+    .optional()
+    .describe("What one launch or one check may write"),
 });
 
 export const MilestoneSchema = z.strictObject({

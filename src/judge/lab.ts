@@ -1,6 +1,7 @@
 import type { Contract } from "../contract/contract.ts";
 import type { Variables } from "../contract/variables.ts";
-import { openSandbox, type SandboxChoice } from "../sandbox/choose.ts";
+import { openSandbox, type SandboxChoice, withLimits } from "../sandbox/choose.ts";
+import { type Caps, limitsOf } from "../sandbox/limits/limits.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Home } from "../store/home.ts";
 import { cacheIn } from "../store/layout.ts";
@@ -50,6 +51,6 @@ export type Host = {
 /** A contract before its calibration. */
 export type Terms = Omit<Contract, "baselines">;
 
-export function labFor({ trees, home, scratch }: Home, choice: SandboxChoice): Lab {
-  return { trees, scratch, cache: cacheIn(home), sandbox: openSandbox(choice, scratch) };
+export function labFor({ trees, home, scratch }: Home, choice: SandboxChoice, caps: Caps = {}): Lab {
+  return { trees, scratch, cache: cacheIn(home), sandbox: openSandbox(withLimits(choice, limitsOf(caps)), scratch) };
 }

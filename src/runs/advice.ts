@@ -9,7 +9,7 @@ function named(attempts: ScoredAttempt[]): string {
   )}`;
 }
 
-export function adviceOn({ voided, scored }: RunState): string[] {
+export function adviceOn({ voided, scored, overLimit }: RunState): string[] {
   const all = [...voided, ...scored];
   const touching = all.filter(({ touched }) => touched.length > 0);
   const paths = [...new Set(touching.flatMap(({ touched }) => touched))];
@@ -24,5 +24,6 @@ export function adviceOn({ voided, scored }: RunState): string[] {
       `${named(touching)} changed protected files, which were left out: ${oneLine(listSome(paths), 400)}.`,
     fitted.length > 0 &&
       `${named(fitted)} passed the visible checks and failed a hidden one, as code that is fitted to its tests does.`,
+    ...overLimit.map((reason) => `The agent was stopped: it ${reason}.`),
   ].filter((line) => typeof line === "string");
 }

@@ -64,7 +64,10 @@ async function resultsFor(
   const { contract } = frozen;
   // The furthest that the run has been, so that mending a broken milestone spends no hidden query.
   const furthest = Math.min(state.reached.milestones, contract.milestones.length - 1);
-  const earlier = state.scored.findLast(({ verdict }) => verdict.subject === subject && verdict.outcome !== "error");
+  const earlier = state.scored.findLast(
+    ({ verdict, number }) =>
+      verdict.subject === subject && verdict.outcome !== "error" && number > (state.lastUnderCaps ?? 0),
+  );
   if (earlier) return { results: await getJson(referee.store.objects, earlier.results), repeated: true };
   if (subject === contract.base) {
     const calibrated = await getJson<CheckResult[]>(referee.store.objects, frozenIn(state).results);

@@ -125,6 +125,7 @@ export async function briefFor(run: Run, judgedAtStop = run.state.agent !== unde
       "",
       "## The budget",
       `Used so far: ${describeBudget(state)}. The run ends unverified at any limit, or after ${state.budget.stagnationLimit} attempts in a row without progress.`,
+      ...state.overLimit.map((reason) => `An earlier launch was stopped, because it ${reason}.`),
     ],
     ...["", "## Commands"],
     "- `holdto score` judges the workspace now, and spends an attempt.",

@@ -114,6 +114,7 @@ export type RunEvent =
   /** A run that was begun in the checkout goes on in a copy. */
   | { type: "copied"; worktree: string }
   | ({ type: "denied" } & Denial)
+  | { type: "over_limit"; reason: string }
   /** The machine slept, or holdto was stopped, for so long. */
   | { type: "suspended"; ms: number }
   | { type: "agent_ended"; disabled: string[] }

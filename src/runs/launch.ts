@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, Ending, Task } from "../agents/agent.ts";
 import { noticeSuspension } from "../base/clock.ts";
 import { takingTurns } from "../base/concurrency.ts";
+import { reportingLimits } from "../sandbox/limits/reporting.ts";
 import { spentLimit, wallMsLeft } from "./budget.ts";
 import type { Run } from "./ledger.ts";
 import { WATCH_MS } from "./watch-owner.ts";
@@ -19,6 +20,7 @@ export type Assignment = Omit<Task, "scratch" | "costLeftUsd" | "onStep" | "onUs
 export async function launch(run: Run, agent: Agent, assignment: Assignment): Promise<Ending> {
   const { referee, state } = run;
   const stop = new AbortController();
+  let isOverLimit = false;
   let stoppedSince: number | undefined;
   const enforce = (): void => {
     noticeSuspension();
@@ -36,8 +38,13 @@ export async function launch(run: Run, agent: Agent, assignment: Assignment): Pr
     recordings.push(recording);
   };
   try {
-    return await agent.work({
+    const ending = await agent.work({
       ...assignment,
+      sandbox: reportingLimits(assignment.sandbox, ({ reason }) => {
+        isOverLimit = true;
+        referee.tell({ type: "note", text: `The agent was stopped: it ${reason}.` });
+        record(async () => void (await run.record(() => [{ type: "over_limit", reason }])));
+      }),
       scratch: referee.scratch,
       costLeftUsd: state.budget.maxCostUsd && state.budget.maxCostUsd - state.spent.costUsd,
       signal: AbortSignal.any([stop.signal, assignment.signal]),
@@ -55,6 +62,8 @@ export async function launch(run: Run, agent: Agent, assignment: Assignment): Pr
           enforce();
         }),
     });
+    // A program that was ended at a cap has had its turn, whatever its output looks like.
+    return isOverLimit && agent.kind !== "model" ? { outcome: "finished" } : ending;
   } finally {
     clearInterval(timer);
     await Promise.all(recordings);

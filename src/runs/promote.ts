@@ -14,6 +14,7 @@ import { type Change, EMPTY_TREE } from "../store/trees.ts";
 import { addedSecrets, describeAdded } from "./added-secrets.ts";
 import { accountOf } from "./ended.ts";
 import type { Run } from "./ledger.ts";
+import { mergeLine } from "./merge-line.ts";
 import { type FrozenRun, frozenOf } from "./setting.ts";
 import { bestAttempt, isVerified, type ScoredAttempt } from "./state.ts";
 import { describeFooting } from "./view.ts";
@@ -23,6 +24,8 @@ export type Promotion = {
   branch: string;
   commit: string;
   verified: boolean;
+  /** The commands that merge it here, and that open a pull request. */
+  merge: string;
   pullRequest: string;
   staleLockfiles: string[];
   /** What was not committed when the run began, and is on the branch as well. */
@@ -187,9 +190,12 @@ export async function promote(run: Run, unverified = false, allowSecret: string[
     );
   if (!attempt) throw new InputError(`${id} has no judged attempt to save. \`holdto score\` makes one.`);
   const frozen = await frozenOf(run);
+  if (!existsSync(cwd))
+    throw new InputError(
+      `The checkout ${cwd} has been deleted. Clone it there again and promote, or have \`holdto restore ${id}\` write the files.`,
+    );
   // A project that began as an empty folder has no history that a new repository could get wrong.
-  if (!existsSync(join(cwd, ".git")) && existsSync(cwd) && frozen.contract.base === EMPTY_TREE)
-    await git(["init", "--quiet"], { cwd });
+  if (!existsSync(join(cwd, ".git")) && frozen.contract.base === EMPTY_TREE) await git(["init", "--quiet"], { cwd });
   if (!existsSync(join(cwd, ".git")))
     throw new InputError(
       `${cwd} is not a git repository, so there is nowhere to put a branch. Run \`git init\` there first.`,
@@ -213,5 +219,14 @@ export async function promote(run: Run, unverified = false, allowSecret: string[
   const staleLockfiles = attempt.leftOut.filter(({ why }) => why === STALE_LOCKFILE).map(({ path }) => path);
   const pullRequest = await pullRequestLine(run, branch, verified);
   const uncommitted = frozen.host.repository?.uncommitted ?? [];
-  return { id, branch, commit, verified, pullRequest, staleLockfiles, uncommitted };
+  return {
+    id,
+    branch,
+    commit,
+    verified,
+    merge: await mergeLine(cwd, branch),
+    pullRequest,
+    staleLockfiles,
+    uncommitted,
+  };
 }

@@ -70,7 +70,7 @@ export async function frozenOf(run: Run): Promise<FrozenRun> {
     contract,
     digest: frozenIn(state).contract,
     host,
-    lab: labFor(referee, host.sandbox),
+    lab: labFor(referee, host.sandbox, state.budget),
     signal: referee.signal,
   };
 }

@@ -5,6 +5,7 @@ import type { Loadables } from "../agents/shields.ts";
 import { InputError } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
 import type { Budget } from "../contract/schema.ts";
+import { CAPS } from "../sandbox/limits/limits.ts";
 import type { Recorded } from "../store/store.ts";
 import type { AttemptId, FreezeRecord, Limit, Origin, RunEvent, RunId, Scoring } from "./events.ts";
 
@@ -62,6 +63,10 @@ export type RunState = {
   undoable: Digest[];
   /** The run's tree that was last merged into the checkout. */
   restoredWork?: Digest;
+  /** The last attempt before a cap was raised. A tree that was judged by then is judged again. */
+  lastUnderCaps?: number;
+  /** Why the agent was stopped at a cap, each reason once. */
+  overLimit: string[];
   /** What its agents wanted and did not have. */
   denied: Denial[];
 };
@@ -174,6 +179,8 @@ function step(state: RunState, event: Recorded<RunEvent>): RunState {
       return { ...state, worktree: event.worktree };
     case "denied":
       return { ...state, denied: [...state.denied, { what: event.what, text: event.text }] };
+    case "over_limit":
+      return { ...state, overLimit: [...new Set([...state.overLimit, event.reason])] };
     case "suspended":
       return { ...state, runningSince: state.runningSince && Math.min(state.runningSince + event.ms, Date.parse(at)) };
     case "agent_ended":
@@ -208,7 +215,8 @@ function step(state: RunState, event: Recorded<RunEvent>): RunState {
     case "failed":
       return withStatus(state, at, "error", { cause: "failed", text: event.reason });
     case "extended": {
-      const next = { ...state, budget: { ...state.budget, ...event.budget } };
+      const lastUnderCaps = CAPS.some((cap) => cap in event.budget) ? state.scored.at(-1)?.number : state.lastUnderCaps;
+      const next = { ...state, budget: { ...state.budget, ...event.budget }, lastUnderCaps };
       return state.status === "exhausted" ? goOn(next, at, "extended") : next;
     }
     case "cancelled":
@@ -247,6 +255,7 @@ export function beginning(id: RunId): RunState {
     snapshots: [],
     undoable: [],
     denied: [],
+    overLimit: [],
   };
   return known as RunState;
 }

@@ -2,6 +2,7 @@
 import type { AgentSpec } from "../agents/agent.ts";
 import { InputError } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
+import { CAP_KEYS, CAPS, type Caps, defaultLimits, flagOfCap } from "../sandbox/limits/limits.ts";
 import { describeLimit, LIMIT_FLAGS, LIMITS, spentLimit } from "./budget.ts";
 import { RunEnded } from "./ended.ts";
 import type { Limit } from "./events.ts";
@@ -64,9 +65,10 @@ export async function cancel(run: Run): Promise<RunState> {
 }
 
 /** Sets limits to higher values. No verdict is voided. */
-export function extend(run: Run, raised: Partial<Record<Limit, number>>): Promise<RunState> {
+export function extend(run: Run, raised: Partial<Record<Limit, number>> & Caps): Promise<RunState> {
   const limits = LIMITS.filter((limit) => raised[limit] !== undefined);
-  if (limits.length === 0)
+  const caps = CAPS.filter((cap) => raised[cap] !== undefined);
+  if (limits.length + caps.length === 0)
     throw new InputError(`Name the limit to raise, with its new value: ${Object.values(LIMIT_FLAGS).join(", ")}.`);
   return run.record((state) => {
     if (isVerified(state) || state.status === "cancelled")
@@ -76,6 +78,10 @@ export function extend(run: Run, raised: Partial<Record<Limit, number>>): Promis
       if (now === undefined) throw new InputError(`${LIMIT_FLAGS[limit]}: this run has no such limit to raise.`);
       if ((raised[limit] as number) <= now)
         throw new InputError(`${LIMIT_FLAGS[limit]} is the new total, so it must be above the present ${now}.`);
+    }
+    for (const cap of caps) {
+      const now = state.budget[cap] ?? defaultLimits()[CAP_KEYS[cap]];
+      if ((raised[cap] as number) <= now) throw new InputError(`${flagOfCap(cap)} must be above the present ${now}.`);
     }
     const still = state.status === "exhausted" && spentLimit({ ...state, budget: { ...state.budget, ...raised } });
     if (still)

@@ -117,7 +117,7 @@ export async function verifyCheckout(
     layer: join(referee.home, "dependencies"),
   });
   host.chromium = chromiumFor(contract.checks);
-  const frozen = { lab: labFor(referee, sandbox), contract, host, signal: referee.signal };
+  const frozen = { lab: labFor(referee, sandbox, contract.budget), contract, host, signal: referee.signal };
 
   const rebuilt = await rebuild(contract, await withFrozenLineEndings(contract, base.tree, trees), trees);
   await reinstallBase(frozen, rebuilt.subject);

@@ -3,6 +3,7 @@ import type { Usage } from "../agents/agent.ts";
 import { InputError, NotFound } from "../base/errors.ts";
 import { type Digest, sha256 } from "../base/hash.ts";
 import { oneLine } from "../base/text.ts";
+import type { SandboxChoice } from "../sandbox/choose.ts";
 import { type JsonRecord, jsonRecord } from "../store/objects.ts";
 import type { Recorded, Store } from "../store/store.ts";
 import type { Composition } from "./composition.ts";
@@ -30,6 +31,8 @@ export type JobSpec = {
   maxCostUsd?: number;
   /** A queued job may name none, and then each worker uses its best. */
   sandbox?: string;
+  /** The sandbox's limits, where they are not the defaults. */
+  caps?: SandboxChoice["limits"];
   /** Its trials are those of that job, graded again. */
   regrades?: JobId;
 };

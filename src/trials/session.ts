@@ -103,7 +103,7 @@ async function launch(play: Play, role: Role, session: number, brief: string): P
     costLeftUsd: play.costLeftUsd(),
     onTools: (tools) => recorder.offer(tools),
   });
-  if (seat.disposable && hits.some(({ name }) => name === "diskMb")) discardLargest(seat.workspace, sinceMs);
+  if (!seat.enclose && hits.some(({ name }) => name === "diskMb")) discardLargest(seat.workspace, sinceMs);
   await seat.keep();
   // A program that was ended at a limit has had its turn, whatever its output looks like.
   if (hits.length > 0 && agent.kind !== "model")

@@ -5,7 +5,7 @@ import { FORMATS } from "../../trials/export/names.ts";
 import { addAgentOptions } from "../agent-options.ts";
 import { type Cli, example } from "../cli.ts";
 import type * as evals from "../evals/index.ts";
-import { portNumber, positive, repeatable, sandboxOption, wholeOrZero } from "../options.ts";
+import { addCapOptions, portNumber, positive, repeatable, sandboxOption, wholeOrZero } from "../options.ts";
 import { toolInput } from "../tool-input.ts";
 
 type Handlers = typeof evals;
@@ -26,7 +26,7 @@ export function addEvalCommands(program: Command, cli: Cli): void {
     cli.ownerCommand(parent, usage).description(description);
 
   program.commandsGroup("Measure agents:");
-  addAgentOptions(
+  const evaluate = addAgentOptions(
     owner("eval [packs...]", "run a job: trials of an agent on packs or Harbor tasks"),
     "; or oracle, nop or failure:MODE",
   )
@@ -44,6 +44,7 @@ export function addEvalCommands(program: Command, cli: Cli): void {
     .option("--resume [job]", "carry on with a job, by default the latest unfinished one")
     .addHelpText(...example("holdto eval orders-ops --agent claude --trials 5", "holdto eval --resume"))
     .action(handler("evaluate"));
+  addCapOptions(evaluate);
   owner("worker", "play the trials that `eval` queues, until SIGTERM drains it")
     .option("--concurrency <n>", "trials at a time (one for each core, and 4 at most)", whole)
     .option("--lease-seconds <n>", "of silence, after which its trials go to other workers", whole, 30)

@@ -58,7 +58,7 @@ export function addOwnerVerbs(program: Command, cli: Cli): void {
             ? `It also has what was uncommitted when the run began: ${oneLine(listSome(promotion.uncommitted, 20), 1000)}.\n`
             : "";
         return done(
-          `${what} is on the branch ${promotion.branch}. Your checkout is as it was.\n${also}${stale.join("")}To open a pull request:\n  ${promotion.pullRequest}`,
+          `${what} is on the branch ${promotion.branch}. Your checkout is as it was.\n${also}${stale.join("")}To merge it here:\n  ${promotion.merge}\nTo open a pull request:\n  ${promotion.pullRequest}`,
           promotion,
         );
       }),
@@ -80,20 +80,22 @@ export function addOwnerVerbs(program: Command, cli: Cli): void {
     );
 
   command("restore [run]")
-    .description("make the workspace the best attempt again, after taking a snapshot")
+    .description("put the best attempt's work in your checkout, after taking a snapshot")
     .addOption(new Option("--attempt <number>", "that attempt instead").conflicts(["base", "undo", "snapshot"]))
     .addOption(new Option("--base", "the starting tree instead").conflicts(["undo", "snapshot"]))
     .addOption(new Option("--undo", "take the last restore back; again for the one before").conflicts("snapshot"))
     .option("--snapshot <id>", "a snapshot that an earlier restore took")
-    .addHelpText(...example("holdto restore --base"))
+    .option("--overwrite", "where your changes and the run's conflict, take the run's version of the file")
+    .addOption(new Option("--worktree", "in the run's own copy instead, for the agent to go on from").conflicts("undo"))
+    .addHelpText(...example("holdto restore", "holdto restore --base"))
     .action(
       cli.action(async (id: string | undefined, target: RestoreTarget) => {
         const { restore, shortSnapshot } = await import("../../runs/restore.ts");
         const result = await restore(await cli.run(id), target);
         const { restored, changed, workspace, snapshot } = result;
-        if (changed.length === 0) return done(`${workspace} is ${restored} already.`, result);
+        if (changed.length === 0) return done(`${workspace} has ${restored} already.`, result);
         return done(
-          `Restored ${restored} in ${workspace}: ${count(changed.length, "file")} changed.\n\`holdto restore ${result.id} --snapshot ${shortSnapshot(snapshot)}\` brings back what was there.`,
+          `Restored ${restored} in ${workspace}: ${count(changed.length, "file")} changed.\n\`holdto restore ${result.id} ${target.worktree ? "--worktree " : ""}--snapshot ${shortSnapshot(snapshot)}\` brings back what was there.`,
           result,
         );
       }),

@@ -15,6 +15,7 @@ import { clients } from "../../clients/index.ts";
 import { loadPacks } from "../../packs/load.ts";
 import { faultOf, refuseIfAll, storedPack } from "../../packs/pack.ts";
 import { assertCanLimit } from "../../sandbox/choose.ts";
+import { type Caps, limitsOf } from "../../sandbox/limits/limits.ts";
 import { type Home, openHome } from "../../store/home.ts";
 import { Trees } from "../../store/trees.ts";
 import { writingBehind } from "../../store/write-behind.ts";
@@ -32,19 +33,20 @@ import { describeJob, describeTrial } from "./describe.ts";
 import type { Terminal } from "./harness.ts";
 import { harnessFor, keepMemorySmall, usualConcurrency } from "./playing.ts";
 
-export type EvalOptions = AgentFlags & {
-  trials?: number;
-  seeds?: number;
-  composition?: Composition;
-  concurrency?: number;
-  maxCostUsd?: number;
-  maxTrialMinutes?: number;
-  maxTrialTokens?: number;
-  maxTrialCostUsd?: number;
-  rewardKey?: string;
-  sandbox?: string;
-  resume?: string | true;
-};
+export type EvalOptions = AgentFlags &
+  Caps & {
+    trials?: number;
+    seeds?: number;
+    composition?: Composition;
+    concurrency?: number;
+    maxCostUsd?: number;
+    maxTrialMinutes?: number;
+    maxTrialTokens?: number;
+    maxTrialCostUsd?: number;
+    rewardKey?: string;
+    sandbox?: string;
+    resume?: string | true;
+  };
 
 /** With an exchange, the trials are played by workers, and nothing that they need is looked for on this machine. */
 type Setting = { terminal: Terminal; home: Home; exchange?: Exchange; warn(news: string): void };
@@ -134,7 +136,17 @@ async function begin(setting: Setting, references: string[], options: EvalOption
     maxTokens: options.maxTrialTokens,
     maxCostUsd: options.maxTrialCostUsd,
   };
-  const spec = { packs, player, trials, seeds, composition, limits, maxCostUsd, sandbox: options.sandbox };
+  const spec = {
+    packs,
+    player,
+    trials,
+    seeds,
+    composition,
+    limits,
+    maxCostUsd,
+    sandbox: options.sandbox,
+    caps: limitsOf(options),
+  };
   if (sizeOf(spec) > MAX_TRIALS)
     throw new InputError(`That is ${sizeOf(spec)} trials, and a job has ${MAX_TRIALS} at most.`);
   for (const { pack } of loaded) if (pack.draft) warn(`${pack.key} is a draft: nothing shows that it can be solved.`);

@@ -112,6 +112,8 @@ export async function regradeJob(
     home,
     options.sandbox ?? job.sandbox,
     [...job.packs, ...newer].flatMap(({ folders }) => folders),
+    false,
+    job.caps,
   );
   const view = await viewOfJob(home, await regrade(harness, job, newer));
   return { text: describeJob(view), data: view, exitCode: 0 };

@@ -3,7 +3,6 @@ import { availableParallelism } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { DenialWatch } from "../../agents/denials.ts";
 import { storedPack } from "../../packs/pack.ts";
-import type { SandboxChoice } from "../../sandbox/choose.ts";
 import type { Home } from "../../store/home.ts";
 import type { Harness } from "../../trials/bench.ts";
 import type { JobSpec } from "../../trials/records.ts";
@@ -22,12 +21,7 @@ export function keepMemorySmall(): void {
   setFlagsFromString("--interrupt-budget=2000000");
 }
 
-/** `caps` are the limits of the job's sandbox. */
-export async function harnessFor(
-  terminal: Terminal,
-  home: Home,
-  { sandbox, packs, caps }: JobSpec & { caps?: SandboxChoice["limits"] },
-): Promise<Harness> {
+export async function harnessFor(terminal: Terminal, home: Home, { sandbox, packs, caps }: JobSpec): Promise<Harness> {
   const folders = packs.flatMap((pack) => pack.folders);
   let wantsImage = false;
   for (const { version } of packs) wantsImage ||= (await storedPack(version, home.trees)).harbor !== undefined;

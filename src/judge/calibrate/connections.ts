@@ -17,7 +17,10 @@ function countOf(table: string, protocol: string, name: string): number {
 }
 
 /** Has `observe` run a check on `site`, with a stand-in at each port that the user has a server on. */
-export async function watchingConnections<T>(site: CheckSite, observe: (site: CheckSite) => Promise<T>): Promise<{ seen: T; tried: Tried }> {
+export async function watchingConnections<T>(
+  site: CheckSite,
+  observe: (site: CheckSite) => Promise<T>,
+): Promise<{ seen: T; tried: Tried }> {
   await using network = await site.lab.sandbox.privateNetwork();
   await using watcher = await site.open([], false, network);
   const stop = new AbortController();
@@ -29,7 +32,12 @@ export async function watchingConnections<T>(site: CheckSite, observe: (site: Ch
       printed = (printed + chunk).slice(-10_000);
       if (printed.includes("ready\n")) resolve(undefined);
     };
-    watching = watcher.run('NODE_OPTIONS= "$@"', { args, timeoutSeconds: Number.POSITIVE_INFINITY, signal: stop.signal, onOutput });
+    watching = watcher.run('NODE_OPTIONS= "$@"', {
+      args,
+      timeoutSeconds: Number.POSITIVE_INFINITY,
+      signal: stop.signal,
+      onOutput,
+    });
     watching.then(resolve, resolve);
   });
   let seen: T;

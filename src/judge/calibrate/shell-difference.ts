@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, posix, relative } from "node:path";
 import { BUILT, hostsMissedIn, pathsMissedIn, variablesMissedIn } from "../../base/missed.ts";
-import { type Tried, watchingConnections } from "./connections.ts";
 import { isWithin } from "../../base/paths.ts";
 import { listSome, plain, shellQuote } from "../../base/text.ts";
 import { asMounted } from "../../sandbox/places.ts";
@@ -12,6 +11,7 @@ import { kindOf } from "../checks/kinds.ts";
 import type { Grants } from "../site.ts";
 import { type CheckSite, type Frozen, grantsFor, type Stage } from "../stage.ts";
 import type { Calibrated } from "./baseline.ts";
+import { type Tried, watchingConnections } from "./connections.ts";
 
 export type Surroundings = {
   /** Ignored paths that the workspace has and the judged tree does not. */
@@ -72,19 +72,25 @@ export async function missingBuild(
 }
 
 function fixFor(extra: Extra, around: Surroundings, outside = "PATH"): string {
-  if (extra === "host files") return `It reads files outside the project. Add mounts: [${outside}] (--mount ${shellQuote(outside)}).`;
+  if (extra === "host files")
+    return `It reads files outside the project. Add mounts: [${outside}] (--mount ${shellQuote(outside)}).`;
   if ("ignored" in extra) return mendForIgnored(extra.ignored, around);
   if (!(extra.variable in process.env)) return 'It behaves differently under CI=true. Add env: { CI: "" } (--env CI=).';
   return `It needs the variable ${extra.variable}. Add env: [${extra.variable}] (--env ${extra.variable}).`;
 }
 
 function fixForNetwork({ ports }: Tried, seen: Observation): string {
-  const hosts = ports.length > 0 ? ports.map((port) => `your server on port ${port}`) : hostsMissedIn(failureText(seen));
+  const hosts =
+    ports.length > 0 ? ports.map((port) => `your server on port ${port}`) : hostsMissedIn(failureText(seen));
   return `It tried to reach ${listSome(hosts) || "another machine"}, and was kept from it. If its tests may use that, add network: true (--network).`;
 }
 
 const refusal = (headline: string, fixes: string[]): string =>
-  [`behaves differently in the sandbox. ${headline}`, ...fixes.map((fix) => `  ${fix}`), "  To go on regardless, use --no-compare."].join("\n");
+  [
+    `behaves differently in the sandbox. ${headline}`,
+    ...fixes.map((fix) => `  ${fix}`),
+    "  To go on regardless, use --no-compare.",
+  ].join("\n");
 
 /** The variables and the ignored files that a check's own errors say are missing. */
 function namedIn(seen: Observation, extras: Extra[], { host, contract }: Frozen): Extra[] {
@@ -118,7 +124,11 @@ export async function shellDifference(
     (path) =>
       ![host.workspace, ...host.secrets].some((own) => isWithin(own, path) || isWithin(path, own)) && existsSync(path),
   );
-  const everything: Extra[] = ["host files", ...ignored.map((path) => ({ ignored: path })), ...variables.map((variable) => ({ variable }))];
+  const everything: Extra[] = [
+    "host files",
+    ...ignored.map((path) => ({ ignored: path })),
+    ...variables.map((variable) => ({ variable })),
+  ];
   const fixes = (extras: Extra[]): string[] => extras.map((extra) => fixFor(extra, around, outside));
   const byItsErrors = (): string | undefined => {
     const named = namedIn(seen, everything, frozen);
@@ -138,7 +148,8 @@ export async function shellDifference(
     }
     return staged.siteFor(check, grants);
   }
-  const observe = (site: CheckSite): Promise<Observation> => kindOf(check).observe(check, site, baseline.keepGoing || restFails);
+  const observe = (site: CheckSite): Promise<Observation> =>
+    kindOf(check).observe(check, site, baseline.keepGoing || restFails);
   const watch = async (extras: Extra[]) => watchingConnections(await siteWith(extras), observe);
 
   const excused = new Set(baseline.excused);
@@ -146,7 +157,9 @@ export async function shellDifference(
   // A name that is on no roll may simply be one that changes from run to run, unless its file failed to load here.
   const isAskedFor = (id: string): boolean => !excused.has(id) && (roll.get(id) === "fail" || roll.size === 0);
   const inShell = await watch(everything);
-  const better = [...inShell.seen.items].filter(([id, { status }]) => status === "pass" && isAskedFor(id)).map(([id]) => id);
+  const better = [...inShell.seen.items]
+    .filter(([id, { status }]) => status === "pass" && isAskedFor(id))
+    .map(([id]) => id);
   const restIsBetter = restFails && inShell.seen.code === 0;
   const works = async (extras: Extra[]): Promise<boolean> => {
     const { items, code } = await observe(await siteWith(extras));
@@ -154,7 +167,10 @@ export async function shellDifference(
   };
   if ((better.length > 0 || restIsBetter) && !(await works([])) && (await works(everything))) {
     const which = listSome(better) || "a step of the command besides its tests";
-    return refusal(`This passes with your files and variables, and fails without: ${which}`, fixes(await minimal(everything, works)));
+    return refusal(
+      `This passes with your files and variables, and fails without: ${which}`,
+      fixes(await minimal(everything, works)),
+    );
   }
 
   // A test that passes may try a service too. Only a failure that speaks of a connection is put down to one.
@@ -172,5 +188,8 @@ export async function shellDifference(
   if (own.network) return byItsErrors();
   const connects = async (extras: Extra[]): Promise<boolean> => cutOff(await watch(extras)).length >= failing.length;
   const needed = (await connects([])) ? [] : await minimal(everything, connects);
-  return refusal(`This fails for want of a connection: ${listSome(failing)}`, [fixForNetwork(inShell.tried, inShell.seen), ...fixes(needed)]);
+  return refusal(`This fails for want of a connection: ${listSome(failing)}`, [
+    fixForNetwork(inShell.tried, inShell.seen),
+    ...fixes(needed),
+  ]);
 }

@@ -6,6 +6,7 @@ import { BadCase } from "../../contract/cases.ts";
 import type { ContractFlags } from "../../contract/flags.ts";
 import { type Budget, BudgetSchema } from "../../contract/schema.ts";
 import { chooseSandbox } from "../../sandbox/choose.ts";
+import { CAPS } from "../../sandbox/limits/limits.ts";
 import { LIMITS } from "../budget.ts";
 import { accountOf } from "../ended.ts";
 import { openRun } from "../find.ts";
@@ -49,6 +50,7 @@ async function vet(planned: Plan): Promise<void> {
   const sources = [draft.hiddenDir, draft.reference, ...draft.checks.map(({ cases }) => cases)];
   const asked =
     draft.checks.map(({ spec }) => grantAskedBy(spec)).find(Boolean) ??
+    CAPS.find((cap) => draft.budget[cap] !== undefined) ??
     (sources.some((source) => source && !isWithin(workspace, source.path))
       ? "a file outside the workspace"
       : undefined);

@@ -182,7 +182,7 @@ async function calibrated(referee: Referee, planned: Plan, options: PrepareOptio
     buildCommand: buildCommandOf(join(workspace, draft.folder)),
   };
   const calibrations = await calibrate(
-    { lab: labFor(referee, options.sandbox), contract: terms, host, signal: referee.signal },
+    { lab: labFor(referee, options.sandbox, draft.budget), contract: terms, host, signal: referee.signal },
     {
       origins: drafts,
       surroundings: options.compare ? surroundings : undefined,

@@ -8,7 +8,7 @@ import { Fault, InputError } from "../../base/errors.ts";
 import { removeAll, tempFolder } from "../../base/folders.ts";
 import type { Digest } from "../../base/hash.ts";
 import { indent, plain } from "../../base/text.ts";
-import { openSandbox } from "../../sandbox/choose.ts";
+import { labFor } from "../../judge/lab.ts";
 import { writeTree } from "../../store/checkout.ts";
 import { type Reply, type Toolset, tool } from "../../tools/toolset.ts";
 import { agentTools } from "../agent-tools.ts";
@@ -114,7 +114,7 @@ async function write(run: Run, pinned: Pinned, { agent, signal }: Writing): Prom
   const layout = {
     folder: pinned.folder,
     setting: start.setting,
-    sandbox: openSandbox(sandbox, referee.scratch),
+    sandbox: labFor(referee, sandbox, run.state.budget).sandbox,
     cleanRoom,
   };
   const copy = join(layout.folder, WORKTREE);

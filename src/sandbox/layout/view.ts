@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { entriesIn, entryAt } from "../../base/disk.ts";
-import { once } from "../../base/once.ts";
 import { ifPresent } from "../../base/errors.ts";
+import { once } from "../../base/once.ts";
 import { isFolder, isWithin, realPath } from "../../base/paths.ts";
 import type { Spec } from "../sandbox.ts";
 

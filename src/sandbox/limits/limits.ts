@@ -19,6 +19,16 @@ const KINDS: Record<keyof Limits, { flag: string; most: number; past: string }> 
   diskMb: { flag: "--max-disk-mb", most: MAX_MB, past: "wrote more than # MB of files" },
 };
 
+/** The caps as flags and a budget name them. */
+export const CAP_KEYS = { maxMemoryMb: "memoryMb", maxProcesses: "processes", maxDiskMb: "diskMb" } as const;
+export type Caps = Partial<Record<keyof typeof CAP_KEYS, number>>;
+export const CAPS = Object.keys(CAP_KEYS) as (keyof Caps)[];
+
+export const flagOfCap = (cap: keyof Caps): string => KINDS[CAP_KEYS[cap]].flag;
+
+export const limitsOf = (caps: Caps): Partial<Limits> =>
+  checkedLimits(Object.fromEntries(CAPS.map((cap) => [CAP_KEYS[cap], caps[cap]])));
+
 export function hitOf(name: keyof Limits, limits: Limits): LimitHit {
   const { flag, past } = KINDS[name];
   return { name, reason: `${past.replace("#", `${limits[name]}`)} (the limit is set by ${flag})` };
