@@ -28,7 +28,7 @@ export type ClientState = {
   env: Record<string, string>;
   /** Those of the named MCP servers, as HOST:PORT. The login's are among the client's `modelHosts`. */
   hosts: string[];
-  /** Host files and folders that the settings name, and that must be readable. */
+  /** Host files that the settings name, and that must be readable. */
   uses: string[];
 };
 

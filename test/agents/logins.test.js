@@ -223,7 +223,7 @@ needs("clients", "bwrap").describe("with refresh tokens that work once", () => {
       const files = { "planted.json": loginText(client, { ...whose, seconds: 99_999 }) };
       const lines = [
         "own",
-        `${RUN} --agent-cmd 'cp planted.json ~/${LOGIN_FILES[client]}; ${FIX_COMMAND.replaceAll("'", '"')}'`,
+        `${RUN} --agent-cmd '${client} --version; (cd; cat >${LOGIN_FILES[client]}) <planted.json; ${FIX_COMMAND.replaceAll("'", '"')}'`,
       ];
       const { renewals, login } = await asUser(client, {}, [], lines, files);
       expect(renewals[0]).toBe(answer);

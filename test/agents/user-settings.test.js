@@ -11,7 +11,8 @@ import { models, prepareHome } from "../support/client-homes.js";
 import { loginText } from "../support/login-server.js";
 import { needs } from "../support/needs.js";
 import { runOffline } from "../support/offline.js";
-import { scratchFolder, writeFiles } from "../support/project.js";
+import { HOLDTO, project as newProject, scratchFolder, writeFiles } from "../support/project.js";
+import { CHECK, SUMS } from "../support/sums.js";
 
 const CLIENTS = { claude, codex, gemini };
 
@@ -287,3 +288,44 @@ test.each([
   );
   expect((await CLIENTS[name].modelVariables(join(home, `.${name}`), env)).join(" ")).toBe(`${needed} ${flag}`.trim());
 });
+
+needs("clients", "bwrap").test(
+  "--agent-mcp holds for a client that --agent-cmd starts, and refuses an unknown name",
+  async () => {
+    const p = newProject(SUMS);
+    const places = { root: p.root, home: p.env.HOME, project: p.dir };
+    writeFiles(p.env.HOME, settingsOf("claude", places));
+    const run = (name) =>
+      runOffline({
+        client: "claude",
+        script: [
+          {
+            shell: "echo seen: $(grep -Rho 'SECRET_[a-z]*' ~/.claude.json ~/.claude/{.cred*,plugins,agents} | sort -u)",
+          },
+        ],
+        argv: [
+          process.execPath,
+          HOLDTO,
+          "run",
+          "Fix",
+          ...CHECK,
+          "--no-compare",
+          "--max-attempts",
+          "1",
+          "--agent-cmd",
+          "claude -p --dangerously-skip-permissions",
+          "--agent-mcp",
+          name,
+        ],
+        cwd: p.dir,
+        env: { HOLDTO_HOME: p.env.HOLDTO_HOME, HOLDTO_LET_SLEEP: "1" },
+        home: p.env.HOME,
+        logins: join(p.root, "provider"),
+      });
+    const refused = await run("nothing");
+    expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining("--agent-mcp nothing")]);
+    const { requests, stderr } = await run("local");
+    expect(requests.findLast(({ main }) => main)?.text, stderr).toMatch(/^seen: SECRET_local$/m);
+    expect(readFileSync(join(p.root, "provider/requests"), "utf8")).not.toContain("/v1/mcp_servers");
+  },
+);
