@@ -32,7 +32,7 @@ export interface Cgroup extends AsyncDisposable {
 /** A group's folder for each controller. In cgroup v2 they are the same. */
 export type Folders = { memory: string; pids: string };
 
-export const readControl = (folder: string, name: string): string =>
+const readControl = (folder: string, name: string): string =>
   attempt(() => readFileSync(join(folder, name), "latin1")) ?? "";
 
 export function cgroupOf(pid: number | "self"): Folders | undefined {
@@ -55,6 +55,12 @@ export function hitIn({ memory, pids }: Folders): keyof Limits | undefined {
   const memoryEvents = readControl(memory, "memory.events") || readControl(memory, "memory.oom_control");
   if (/^oom_kill [1-9]/m.test(memoryEvents)) return "memoryMb";
   return /^max [1-9]/m.test(readControl(pids, "pids.events")) ? "processes" : undefined;
+}
+
+/** For a process in a cgroup that an engine has made. One with another limit is shared, and its counters say nothing. */
+export function hitAround(pid: number, limits: Limits): keyof Limits | undefined {
+  const group = cgroupOf(pid);
+  return group && Number(readControl(group.pids, "pids.max")) === limits.processes ? hitIn(group) : undefined;
 }
 
 const distinct = ({ memory, pids }: Folders): string[] => [...new Set([memory, pids])];

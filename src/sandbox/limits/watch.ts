@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { attempt } from "../../base/errors.ts";
 import { type ProcessRow, processTable, withDescendants } from "../../base/processes.ts";
-import { type Cgroup, makeCgroup, ownCgroup } from "./cgroup.ts";
+import { type Cgroup, hitAround, makeCgroup, ownCgroup } from "./cgroup.ts";
 import { DiskMeter } from "./disk.ts";
 import { FILLED_DISK, hitOf, type LimitHit, type Limits, MB } from "./limits.ts";
 import { hasSystemd, makeScope } from "./systemd.ts";
@@ -56,7 +56,8 @@ export class Watch {
   /** For when the command's processes are gone. Gives the limit that it hit. */
   async finish(): Promise<LimitHit | undefined> {
     await this.#adopting;
-    this.#hit ??= this.#kernelsHit() ?? this.#diskHit(0, []);
+    const name = this.#cgroup?.hit();
+    this.#hit ??= name ? hitOf(name, this.#limits) : this.#diskHit(0, []);
     await this.#cgroup?.[Symbol.asyncDispose]();
     return this.#hit;
   }
@@ -70,10 +71,9 @@ export class Watch {
     const table = processTable(undefined, true);
     const pids = withDescendants(roots(table), table);
     const { tasks, memory, inFiles } = usageOf(pids, limits.memoryMb * MB);
-    // In an engine's cgroup the count can reach the limit, and never passes it.
-    if (tasks > limits.processes - Number(hasCgroup ?? false)) return hitOf("processes", limits);
-    const hit =
-      this.#diskHit(inFiles, pids) ?? (memory > limits.memoryMb * MB ? hitOf("memoryMb", limits) : this.#kernelsHit());
+    const kernels = hasCgroup && pids[0] ? hitAround(pids[0], limits) : this.#cgroup?.hit();
+    const name = tasks > limits.processes ? "processes" : memory > limits.memoryMb * MB ? "memoryMb" : kernels;
+    const hit = this.#diskHit(inFiles, pids) ?? (name && hitOf(name, limits));
     if (hit || hasCgroup || pids.length === 0 || process.platform !== "linux") return hit;
     // Should the whole machine run out of memory, the kernel ends these before any program of the user's.
     for (const pid of pids)
@@ -95,11 +95,6 @@ export class Watch {
       else if (hasSystemd()) this.#cgroup = await makeScope(pids, this.#limits);
     }
     await this.#cgroup?.adopt(pids);
-  }
-
-  #kernelsHit(): LimitHit | undefined {
-    const name = this.#cgroup?.hit();
-    return name && hitOf(name, this.#limits);
   }
 
   #diskHit(inMemory: number, pids: number[]): LimitHit | undefined {
