@@ -26,6 +26,7 @@ const IN_BWRAP = [
   ["/dev/shm", "diskMb", `${fill("/dev/shm")}; sleep 20`],
   ["the root", "diskMb", `${fill("")}; sleep 20`],
   ["a removed file", "diskMb", "exec 5>$WORK/gone; rm $WORK/gone; head -c 12M /dev/zero >&5; sleep 20"],
+  ["a file whose name is not text", "diskMb", "head -c 12M /dev/zero >$WORK/$(printf '\\377')"],
   ["a locked folder", "diskMb", `mkdir -m 300 $WORK/in; ${fill("$WORK/in")}`],
 ];
 

@@ -11,18 +11,22 @@ const FILE_CLOCK_MS = 10;
 /** What is kept free of each disk, or a quarter of what was free if that is less. */
 const RESERVE = { bytes: 2048 * MB, files: 20_000 };
 
-export type Written = { path: string; bytes: number };
+const SLASH = Buffer.from("/");
+
+/** A name need not be valid text. */
+export type Written = { path: Buffer; bytes: number };
 
 const sizeOf = ({ blocks, nlink }: Stats): number => Math.max((blocks * 512) / Math.max(nlink, 1), ENTRY_BYTES);
 
 /** All under `root` that has changed since a time. No link is followed. A folder that cannot be read could hold anything. */
 export function* writtenSince(root: string, sinceMs: number): Generator<Written & { isFolder: boolean }> {
-  for (const paths = [root]; paths.length > 0; ) {
-    const path = paths.pop() as string;
+  for (const paths = [Buffer.from(root)]; paths.length > 0; ) {
+    const path = paths.pop() as Buffer;
     let stats: Stats | undefined;
     try {
       stats = lstatSync(path);
-      if (stats.isDirectory()) for (const name of readdirSync(path)) paths.push(`${path}/${name}`);
+      if (stats.isDirectory())
+        for (const name of readdirSync(path, "buffer")) paths.push(Buffer.concat([path, SLASH, name]));
       if (stats.ctimeMs > sinceMs) yield { path, bytes: sizeOf(stats), isFolder: stats.isDirectory() };
     } catch (error) {
       if (codeOf(error) !== "ENOENT" && (!stats || stats.ctimeMs > sinceMs))
