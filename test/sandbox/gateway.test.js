@@ -1,12 +1,15 @@
 // Names are looked up in a table, and the only servers are this file's own, on loopback.
 import { once } from "node:events";
 import { createServer, request } from "node:http";
+import { connect, createServer as createNetServer } from "node:net";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { bwrapSandbox } from "../../src/sandbox/bwrap/bwrap.ts";
 import { probeBwrap } from "../../src/sandbox/bwrap/features.ts";
+import { gated } from "../../src/sandbox/gateway/gated.ts";
 import { openGateway } from "../../src/sandbox/gateway/gateway.ts";
 import { entryOf, zoneOf } from "../../src/sandbox/gateway/hosts.ts";
+import { splice } from "../../src/sandbox/gateway/splice.ts";
 import { needs } from "../support/needs.js";
 import { scratchFolder } from "../support/project.js";
 
@@ -92,9 +95,46 @@ test("it goes through the user's own proxy, but for the hosts that NO_PROXY name
   expect(await text((await tunnel("a.outside.test:443")).socket)).toBe(`a.outside.test:443 ${login}`);
   expect(await post(`http://a.near.test:${direct.port}/`)).toBe(`200 POST / a.near.test:${direct.port} body`);
   expect((await tunnel("notoutside.test:443")).statusCode).toBe(403);
+  const mixed = await gatewayFor(["*.outside.test"], {
+    HTTPS_PROXY: "socks5://proxy.test",
+    HTTP_PROXY: env.https_proxy,
+  });
+  expect(await text((await mixed.tunnel("a.outside.test:443")).socket)).toBe(`a.outside.test:443 ${login}`);
   await expect(openGateway([], { env: { ALL_PROXY: "socks5://me:secret@127.0.0.1:1" } })).rejects.toThrow(
     /^ALL_PROXY is not an http(?!.*secret)/,
   );
+});
+
+test("a client that leaves in the middle of an endless reply frees the server's connection", async () => {
+  const listen = async (serve) => {
+    const server = createNetServer({ allowHalfOpen: true }, serve).listen(0, "127.0.0.1");
+    onTestFinished(() => void server.close());
+    await once(server, "listening");
+    return { server, dial: () => connect({ port: server.address().port, host: "127.0.0.1", allowHalfOpen: true }) };
+  };
+  const far = await listen();
+  const near = await listen((client) => splice(client, far.dial()));
+  const client = near.dial();
+  const [served] = await once(far.server, "connection");
+  client.end(() => client.destroy());
+  await once(served.resume(), "end");
+  const send = (error) => error || setImmediate(() => served.write(Buffer.alloc(65536), send));
+  send();
+  expect((await once(served, "error"))[0].code).toMatch(/EPIPE|ECONNRESET/);
+});
+
+needs("bwrap").test("the forwarder does not pass for Node, and is not started for an empty list", async () => {
+  const scratch = scratchFolder();
+  const sandbox = gated(bwrapSandbox(await probeBwrap(scratch), scratch));
+  const processes = async (allow) => {
+    await using instance = await sandbox.open({ view: "system", mounts: [], network: { allow, env: {} } });
+    const argv = ["sh", "-c", "cat /proc/[2-9]*/cmdline"];
+    return (await instance.exec({ argv, cwd: "/", env: { PATH: "/usr/bin:/bin" }, timeoutSeconds: 30 })).stdout;
+  };
+  const behind = await processes(["named.test"]);
+  expect(behind).toMatch("holdto-gateway");
+  expect(behind).not.toMatch("node");
+  expect(await processes([])).not.toMatch("holdto-gateway");
 });
 
 needs("bwrap").test("commands that share a network each keep their way out when the other ends", async () => {

@@ -1,11 +1,11 @@
 // Cargo's config.toml, credentials.toml and variables. The token of crates.io is only for publishing, and is not read.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { type Access, PLACEHOLDER, type Reader, tableOf, textOf } from "./findings.ts";
 
 const CRATES_IO = ["https://index.crates.io/", "https://static.crates.io/"];
 /** The index's own files, by the first letters of a crate's name, and the crates. */
-const CRATES = /(^|\/)(config\.json|([12]|3\/.|[^/]{2}\/[^/]{2})\/[\w-]+|download|[^/]+\.crate)$/;
+const CRATES = /(^|\/)(config\.json|([12]|3\/.)\/[\w-]{1,3}|(..)\/(..)\/\4\5[\w-]*|download|[^/]+\.crate)$/;
 const ARCHIVES = /\/\d+\.\d+\.\d[^/]*\/download$|\.crate$/;
 
 const variableOf = (name: string): string => name.toUpperCase().replace(/\W/g, "_");
@@ -54,5 +54,8 @@ export const readCargo: Reader = async (found) => {
   );
   if (kept.length === 0) return;
   const { stringify } = await import("smol-toml");
-  found.files.push({ target: fileOf("config"), text: stringify({ source: Object.fromEntries(kept) }) });
+  const text = stringify({ source: Object.fromEntries(kept) });
+  // The sandbox may or may not have the user's CARGO_HOME.
+  found.files.push({ target: fileOf("config"), text });
+  if (env.CARGO_HOME) found.files.push({ target: join(found.home, ".cargo", basename(fileOf("config"))), text });
 };

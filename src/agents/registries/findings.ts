@@ -3,6 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ifPresent } from "../../base/errors.ts";
+import { isWithin, realPath } from "../../base/paths.ts";
 import { secretsIn, unguessable } from "../../base/secrets.ts";
 import { destinationOf, nameOf } from "../../sandbox/gateway/hosts.ts";
 import type { Credential } from "../../sandbox/gateway/settings.ts";
@@ -33,7 +34,7 @@ export type Reader = (found: Findings) => void | Promise<void>;
 export const PLACEHOLDER = "added-by-holdto";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
-const HOLDS_LOGIN = /^[^#;\n]*(auth|token|password|:\/\/[^/\s]*@)/im;
+const HOLDS_LOGIN = /^[^#;\n]*(_auth|token|password|:\/\/[^/\s]*@)/im;
 
 export const tableOf = (value: unknown): Table => (typeof value === "object" && value ? (value as Table) : {});
 export const textOf = (value: unknown): string | undefined => (typeof value === "string" && value ? value : undefined);
@@ -53,13 +54,10 @@ export class Findings {
   readonly proxies: Record<string, string> = {};
   /** CAs that only a tool's settings name, in PEM. */
   readonly certificates: string[] = [];
-  /** Variables of a tool that would otherwise trust only the CAs that the project names. */
-  readonly certificateVariables: string[] = [];
   /** For the sandbox. */
   readonly variables: Record<string, string> = {};
-  /** For the sandbox. A file is at `target`, or else wherever its `variables` say. */
+  /** For the sandbox. A file is at `target`, where the later wins, or else wherever its `variables` say. */
   readonly files: ({ text: string } & ({ target: string } | { name: string; variables: string[] }))[] = [];
-  readonly hide = new Set<string>();
   readonly problems = new Set<string>();
 
   constructor({ env = process.env, projectNpmrc = "", systemRoot = "/" }: Sources) {
@@ -73,20 +71,29 @@ export class Findings {
     return this.env.XDG_CONFIG_HOME || join(this.home, ".config");
   }
 
-  /** Empty if there is no such file. */
-  read(file: string | undefined): string {
-    if (!file) return "";
-    const path = resolve(file.replace(/^~(?=\/)/, () => this.home));
+  #pathOf(file: string): string {
+    return resolve(file.replace(/^~(?=\/)/, () => this.home));
+  }
+
+  /** Empty if there is no such file, and undefined if it is too large. */
+  #textIn(path: string): string | undefined {
     const stats = ifPresent(() => statSync(path, { throwIfNoEntry: false }));
     if (!stats?.isFile()) return "";
-    if (stats.size > MAX_FILE_BYTES) {
-      this.problems.add(`${path} is over 4 MB, so the agent gets none of its settings. Make it smaller.`);
-      this.hide.add(path);
-      return "";
-    }
-    const text = ifPresent(() => readFileSync(path, "utf8")) ?? "";
-    if (HOLDS_LOGIN.test(text) && !text.includes("-----BEGIN CERTIFICATE")) this.hide.add(path);
-    return text;
+    if (stats.size <= MAX_FILE_BYTES) return ifPresent(() => readFileSync(path, "utf8")) ?? "";
+    this.problems.add(`${path} is over 4 MB, so the agent gets nothing from it. Make it smaller.`);
+    return undefined;
+  }
+
+  /** A settings file's text. One with a login in it looks empty in the sandbox: Yarn stops at one that is unreadable. */
+  read(file: string | undefined): string {
+    if (!file) return "";
+    const path = this.#pathOf(file);
+    const text = this.#textIn(path);
+    // Of the home folder, the sandbox shows only toolchains.
+    const isInSight = !isWithin(this.home, path) || path.endsWith("/etc/npmrc");
+    if (isInSight && (text === undefined || HOLDS_LOGIN.test(text)))
+      this.files.unshift({ target: realPath(path), text: "" });
+    return text ?? "";
   }
 
   /** The parser is loaded only if the file is there. Its errors are not shown, as they quote the file. */
@@ -107,7 +114,7 @@ export class Findings {
   }
 
   trust(file: string | undefined): void {
-    const text = this.read(file);
+    const text = file && this.#textIn(this.#pathOf(file));
     if (text) this.certificates.push(text);
   }
 
@@ -118,7 +125,7 @@ export class Findings {
     if (readProxy(proxy)) this.proxies[nameOf(to)] ??= proxy;
     else
       this.problems.add(
-        `The proxy in your settings for ${to.host} is not an HTTP one, so it is not used. Name one that is.`,
+        `The proxy in your package settings (${proxy.replace(/^.*@|\?.*/g, "")}) is not an HTTP one, so it is not used. Name one that is.`,
       );
   }
 

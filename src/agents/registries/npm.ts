@@ -157,9 +157,9 @@ export const readNpm: Reader = (found) => {
   readCorepack(found, access);
   defineReferences(found, project, shown);
 
-  if (!project.cafile) found.trust(settings.cafile);
+  // A relative path leads into the project, where the agent may write.
+  if (/^[/~]/.test(settings.cafile ?? "")) found.trust(settings.cafile);
   if (settings.ca) found.certificates.push(settings.ca);
-  if (project.ca || project.cafile) found.certificateVariables.push("npm_config_cafile");
   if (variables.registry) found.set("npm_config_registry", shown.registry);
   const lines = Object.entries({ ...shown, ...(access.insecure && { "strict-ssl": "false" }) });
   if (lines.length > 0) {

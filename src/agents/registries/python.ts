@@ -1,7 +1,6 @@
 // pip.conf, uv.toml and their variables.
 import { join } from "node:path";
-import { destinationOf } from "../../sandbox/gateway/hosts.ts";
-import { isExempt } from "../../sandbox/gateway/upstream.ts";
+import { destinationOf, nameOf } from "../../sandbox/gateway/hosts.ts";
 import { type Access, basic, type Findings, type Reader, type Table, tableOf, textOf, wordsOf } from "./findings.ts";
 import { netrcLogin } from "./netrc.ts";
 
@@ -17,7 +16,7 @@ function addIndex(found: Findings, url: string, unchecked: string, access: Acces
   // PyPI has nothing private, so a login for it is only for publishing.
   if (/(^|\.)pypi\.org$/.test(to.host)) return found.registry(url.replace(/\/\/[^/]*@/, "//"), { proxy: access.proxy });
   const authorization = access.authorization ?? netrcLogin(found, url);
-  const insecure = isExempt(unchecked, to);
+  const insecure = wordsOf(unchecked).some((host) => [to.host, nameOf(to)].includes(host));
   return found.registry(url, { ...access, authorization, insecure, index: /(?<=\/)\+?simple\/$/, archives: ARCHIVES });
 }
 

@@ -30,10 +30,8 @@ export interface RegistryAccess extends Disposable {
   hosts: string[];
   /** The rest of the `AllowList`. Only this holds secrets. */
   gateway: GatewaySettings;
-  /** Settings and CAs. Those of a tool that has no variable for them are in the home folder. */
+  /** CAs, settings, and blanks over the system's settings files that hold logins. Some are in the home folder. */
   mounts: Mount[];
-  /** The user's settings files that hold logins. Some are in the system's or a toolchain's folders. */
-  hide: string[];
   /** With the user's CA variables. `path` is the instance's. */
   env(path: (target: string) => string): Record<string, string>;
 }
@@ -54,6 +52,8 @@ function renewed(hosts: string[]): () => Promise<Identity> {
 export async function findRegistries(sources: Sources = {}): Promise<Registries> {
   const found = new Findings(sources);
   for (const read of READERS) await read(found);
+  // It is blanked if it has the password of a proxy.
+  found.read(join(found.systemRoot, "etc/environment"));
   const { credentials, proxies, certificates } = found;
   const secure = credentials.flatMap(({ url }) => (url.startsWith("https:") && destinationOf(url)?.host) || []);
   const identity = secure.length > 0 ? renewed([...new Set(secure)]) : undefined;
@@ -64,7 +64,8 @@ export async function findRegistries(sources: Sources = {}): Promise<Registries>
     const shown = await identity?.();
     const files = [...found.files];
     if (shown || certificates.length > 0) {
-      const variables = [...FETCHERS_VARIABLES, ...found.certificateVariables];
+      // A cafile in the system's or the project's .npmrc would take the place of NODE_EXTRA_CA_CERTS.
+      const variables = [...FETCHERS_VARIABLES, "npm_config_cafile"];
       files.push({ name: "ca.pem", variables, text: (shown?.authority ?? "") + trusted() });
     }
     const folder = files.length > 0 ? spareFolder(scratch) : undefined;
@@ -82,7 +83,6 @@ export async function findRegistries(sources: Sources = {}): Promise<Registries>
       hosts: [...found.hosts],
       gateway: { credentials, proxies, tls: shown && { key: shown.key, cert: shown.cert, ca: trusted() } },
       mounts,
-      hide: [...found.hide],
       env: (path) => ({
         ...own.env,
         ...found.variables,

@@ -12,6 +12,8 @@ const RETRY_MS = 50;
 const WATCH_MS = 1000;
 
 const [path = "", command, ...services] = process.argv.slice(2);
+// An agent that ends its own servers with `pkill -f node` would otherwise lose its model.
+process.title = "holdto-gateway";
 
 const serve = (carry: (client: Socket, gateway: Socket) => void): Server =>
   createServer({ allowHalfOpen: true, noDelay: true }, (client) =>

@@ -38,7 +38,8 @@ export async function relay(
 ): Promise<void> {
   const given = credential ? requestHeaders(asked.rawHeaders, credential) : withoutHops(asked.rawHeaders);
   const onward = request({ ...options, method: asked.method, headers: [...headers, ...given] as never });
-  onward.on("error", () => {});
+  // A server may close a kept connection just as it is used again. Clients retry after that, but not after a 502.
+  onward.on("error", () => onward.reusedSocket && !response.headersSent && response.destroy());
   if (credential) onward.end();
   else asked.pipe(onward);
   const [reply] = (await once(onward, "response")) as [IncomingMessage];
