@@ -57,10 +57,10 @@ test.each([
   },
   {
     name: "the project's frozen .npmrc",
-    projectNpmrc: "@s:registry=${URL}\n//r.test/:_authToken=${ANY}\n",
-    env: { URL: R, ANY: TOKEN },
+    projectNpmrc: "@s:registry=${URL}\n@t:registry=http://${HOST}/t\n//r.test/:_authToken=${ANY}\n",
+    env: { URL: R, HOST: "r.test", ANY: TOKEN },
     logins: { "/@s/p": BEARER },
-    shows: `"URL":"${R}/","ANY":"added-by-holdto"`,
+    shows: `"URL":"${R}/","HOST":"r.test","ANY":"added-by-holdto"`,
   },
   {
     name: "Yarn 1",

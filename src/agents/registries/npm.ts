@@ -100,10 +100,10 @@ function loginFor(settings: Npmrc, url: string): string | undefined {
 function defineReferences(found: Findings, project: Npmrc, shown: Npmrc): void {
   for (const [key, value] of Object.entries(project))
     for (const [whole, name = ""] of value.matchAll(REFERENCE)) {
-      if (!found.env[name]) continue;
-      const isUrl = REGISTRY_KEY.test(key) && whole === value;
-      const isLogin = LOGIN_KEY.test(key) || value.lastIndexOf("@") > value.indexOf(whole);
-      found.set(name, isUrl ? shown[key] : isLogin ? PLACEHOLDER : undefined);
+      const [own, url] = [found.env[name], shown[key]];
+      if (!own) continue;
+      if (LOGIN_KEY.test(key)) found.set(name, PLACEHOLDER);
+      else if (url) found.set(name, whole === value ? url : url.includes(own) ? own : PLACEHOLDER);
     }
 }
 
