@@ -100,10 +100,10 @@ function loginFor(settings: Npmrc, url: string): string | undefined {
 function defineReferences(found: Findings, project: Npmrc, shown: Npmrc): void {
   for (const [key, value] of Object.entries(project))
     for (const [whole, name = ""] of value.matchAll(REFERENCE)) {
-      if (!found.env[name]) continue;
-      const isUrl = REGISTRY_KEY.test(key) && whole === value;
-      const isLogin = LOGIN_KEY.test(key) || value.lastIndexOf("@") > value.indexOf(whole);
-      found.set(name, isUrl ? shown[key] : isLogin ? PLACEHOLDER : undefined);
+      const [own, url] = [found.env[name], shown[key]];
+      if (!own) continue;
+      if (LOGIN_KEY.test(key)) found.set(name, PLACEHOLDER);
+      else if (url) found.set(name, whole === value ? url : url.includes(own) ? own : PLACEHOLDER);
     }
 }
 
@@ -157,9 +157,9 @@ export const readNpm: Reader = (found) => {
   readCorepack(found, access);
   defineReferences(found, project, shown);
 
-  if (!project.cafile) found.trust(settings.cafile);
+  // A relative path leads into the project, where the agent may write.
+  if (/^[/~]/.test(settings.cafile ?? "")) found.trust(settings.cafile);
   if (settings.ca) found.certificates.push(settings.ca);
-  if (project.ca || project.cafile) found.certificateVariables.push("npm_config_cafile");
   if (variables.registry) found.set("npm_config_registry", shown.registry);
   const lines = Object.entries({ ...shown, ...(access.insecure && { "strict-ssl": "false" }) });
   if (lines.length > 0) {
