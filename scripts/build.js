@@ -36,6 +36,7 @@ const APART = [
   "sucrase",
   "pg",
   "dockerfile-ast",
+  "node-forge",
   "@secretlint/secretlint-rule-preset-recommend",
 ];
 // So do these modules. Each has its own copy of what it imports, so only plain data may pass between them.

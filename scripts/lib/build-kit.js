@@ -7,7 +7,17 @@ import { ROOT } from "./install.js";
 const KIT = join(ROOT, "src/judge/kit");
 const SHIMMED = ["node", "python", "python3", "pytest", "py.test"];
 const COMPILERS = ["go", "cargo"];
-const PROGRAMS = ["preload", "call", "go-test", "cargo-test", "cargo-binary", "report-files", "await-port", "watch-ports", "probe"];
+const PROGRAMS = [
+  "preload",
+  "call",
+  "go-test",
+  "cargo-test",
+  "cargo-binary",
+  "report-files",
+  "await-port",
+  "watch-ports",
+  "probe",
+];
 
 export const BUNDLE = { absWorkingDir: ROOT, bundle: true, platform: "node", target: "node20", logLevel: "warning" };
 
@@ -24,6 +34,7 @@ export async function buildKit(outdir) {
   const entryPoints = [
     ...PROGRAMS.map((name) => ({ in: join(KIT, `${name}.ts`), out: name })),
     { in: join(ROOT, "src/sandbox/gateway/forwarder.ts"), out: "forwarder" },
+    { in: join(ROOT, "src/sandbox/gateway/node-proxy.ts"), out: "node-proxy" },
     { in: join(ROOT, "src/sandbox/portable/wrap.ts"), out: "portable-wrap" },
   ];
   const [programs] = await Promise.all([

@@ -23,6 +23,7 @@ const NEEDS = {
   go: { apt: "golang-go", present: () => works("go", "version") },
   jq: { apt: "jq", present: () => works("jq", "--version") },
   make: { apt: "make", present: () => works("make", "--version") },
+  openssl: { apt: "openssl", present: () => works("openssl", "version") },
   pip: {
     apt: "python3-pip python3-setuptools python3-wheel",
     present: () => works("/usr/bin/python3", "-c", "import setuptools, wheel, pip"),

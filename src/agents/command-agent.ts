@@ -1,16 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, isAbsolute, resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { InputError } from "../base/errors.ts";
 import { lineSplitter } from "../base/lines.ts";
-import { expandHome, realPath } from "../base/paths.ts";
 import { oneLine } from "../base/text.ts";
-import type { Client } from "../clients/client.ts";
-import { clients } from "../clients/index.ts";
 import { commandsIn } from "../shell/commands.ts";
 import type { Agent } from "./agent.ts";
 import { modelNeeds } from "./client-agent.ts";
+import { clientsOf, commandInCopy, pathsIn, scriptsIn, variablesIn } from "./command-line.ts";
 import { runEnclosed } from "./enclosure.ts";
 import { PROVIDER_VARIABLES, providerHosts } from "./providers.ts";
 
@@ -29,36 +26,6 @@ export function assertStarts(command: string): void {
   if (!isThere) throw new InputError(`--agent-cmd: ${oneLine(program, 200)} is not found. Check the command.`);
 }
 
-/** The paths that a command line writes out. One that it builds from a variable is not among them, unless it is run. */
-function pathsIn(command: string): string[] {
-  return commandsIn(command)
-    .flatMap(({ words: [program = "", ...words], reads }) => [
-      program.replace(/^\$(HOME|\{HOME\})\//, "~/"),
-      ...words,
-      ...reads,
-    ])
-    .map((word) => expandHome(word.replace(/^[\w-]+=/, "")))
-    .filter((word) => word.includes("/") && word.length < 1000 && !word.includes("\n"));
-}
-
-const INTERPRETER = /^((ba|z|da)?sh|node|tsx|python[\d.]*|ruby|perl)$/;
-
-function scriptsIn(command: string): string[] {
-  return commandsIn(command).flatMap(({ words: [program = "", ...words] }) =>
-    INTERPRETER.test(basename(program)) ? (words.find((word) => !word.startsWith("-")) ?? []) : program,
-  );
-}
-
-/** Those that the command runs, and those whose folder --agent-read names, as for a script that runs one. */
-export function clientsOf(command: string, read: string[] = []): Client[] {
-  const programs = commandsIn(command).map(({ words }) => basename(words[0] ?? ""));
-  return clients.filter(
-    (client) =>
-      programs.includes(client.program) ||
-      read.map(realPath).includes(realPath(client.userState(homedir(), process.env).folder)),
-  );
-}
-
 /** Any shell command as an agent. Each line that it prints is a step. */
 export function commandAgent(
   command: string,
@@ -67,8 +34,7 @@ export function commandAgent(
   if (command.trim() === "") throw new InputError("--agent-cmd is empty. Give a shell command.");
   const paths = pathsIn(command);
   const used = clientsOf(command, read);
-  const assigned = Array.from(command.matchAll(/\b([A-Z_]+)=["']?([^\s"';]+)/g), ([, name, value]) => [name, value]);
-  const given = { ...env, ...Object.fromEntries(assigned) };
+  const given = { ...env, ...variablesIn(command) };
   const modelHosts = async (): Promise<string[]> => [
     ...providerHosts({ ...process.env, ...given }),
     ...(await modelNeeds(used, given)).hosts,
@@ -89,7 +55,7 @@ export function commandAgent(
       };
       const lines = { stdout: lineSplitter(MAX_LINE_LENGTH, onLine), stderr: lineSplitter(MAX_LINE_LENGTH, onLine) };
       const { code, stderr } = await runEnclosed(task, {
-        argv: ["/bin/sh", "-c", command],
+        argv: ["/bin/sh", "-c", task.enclose ? command : commandInCopy(command, task)],
         commandLine: command,
         clients: used,
         hosts: await modelHosts(),

@@ -16,7 +16,7 @@ import { denialsInCommand } from "./denials.ts";
 import { flagsFor, networkFor } from "./network.ts";
 import { serveCommands } from "./own-commands.ts";
 import { recordedSteps } from "./own-record.ts";
-import { clientState } from "./user-state.ts";
+import { type ClientState, clientState } from "./user-state.ts";
 import { namedVariables, usualVariables } from "./variables.ts";
 import { visibleFiles } from "./visible-files.ts";
 
@@ -111,17 +111,20 @@ export async function openEnclosure(place: Place, needs: Needs): Promise<Enclosu
   const own = opening.use(spareFolder(place.scratch)).path;
   const copyOf = ({ name }: Client): string => join(own, name, `.${name}`);
   const commands = await serveCommands(place, clients.length > 0, opening);
-  const states = [];
+  const states: ClientState[] = [];
   for (const client of clients)
     states.push(await clientState(client, { folder: copyOf(client), mcp, project: checkout }, opening));
   const network = await networkFor(place, [...(needs.hosts ?? []), ...states.flatMap(({ hosts }) => hosts)], opening);
 
-  const uses = [...needs.uses, ...states.flatMap((state) => state.uses)];
+  // The agent's copy of a client's folder must not have the user's own files laid over it.
+  const isCopied = (file: string): boolean =>
+    states.some(({ mounts }) => mounts.some(({ target }) => isWithin(target, file)));
+  const uses = [...needs.uses, ...states.flatMap((state) => state.uses)].filter((file) => !isCopied(file));
   const visible: Mount[] = !sandbox.isolates
     ? []
     : [
         ...emptyFolders(place, own),
-        ...visibleFiles(place, { ...needs, uses }),
+        ...visibleFiles({ ...place, read: place.read?.filter((path) => !isCopied(path)) }, { ...needs, uses }),
         ...states.flatMap(({ mounts }) => mounts),
         { mode: place.readOnly ? "read" : "write", source: workspace, target: shownAt },
       ];
@@ -133,7 +136,7 @@ export async function openEnclosure(place: Place, needs: Needs): Promise<Enclosu
       network: network.spec,
       notRoot: true,
       gpu: place.gpu,
-      hide: [...place.secrets, ...network.hide, ...(toolchains?.secretFiles ?? [])],
+      hide: [...place.secrets, ...(toolchains?.secretFiles ?? [])],
       mounts,
     }),
   );

@@ -1,7 +1,9 @@
 // The hosts that an agent can reach.
 
 import type { Cleanup } from "../base/concurrency.ts";
+import { packageFile } from "../base/paths.ts";
 import { shellQuote } from "../base/text.ts";
+import { clients } from "../clients/index.ts";
 import type { Instance, Mount, Spec } from "../sandbox/sandbox.ts";
 import { deniedHost } from "./denials.ts";
 import type { Place } from "./enclosure.ts";
@@ -12,8 +14,6 @@ export type Network = {
   hosts: string[];
   /** With `env`, the settings of the user's registries and certificates. */
   mounts: Mount[];
-  /** The user's settings that hold their registries' logins. */
-  hide: string[];
   env(instance: Instance): Record<string, string>;
 };
 
@@ -21,6 +21,9 @@ type Reach = Pick<Place, "allowHosts" | "offline">;
 
 /** Every public host, and the user's package registries wherever they are. */
 const PUBLIC = "*";
+const NODE_PROXY = "/run/holdto-node-proxy.cjs";
+/** A client's login would let an agent call the user's connectors there by itself. */
+const CONNECTOR_HOSTS = clients.flatMap(({ connectorHosts = [] }) => connectorHosts);
 
 /** Besides its model. */
 const hostsAllowed = ({ allowHosts, offline }: Reach): string[] => allowHosts ?? (offline ? [] : [PUBLIC]);
@@ -47,7 +50,7 @@ function registriesFor(projectNpmrc: string | undefined): Promise<Registries> {
 
 export async function networkFor(place: Place, modelHosts: string[], cleanup: Cleanup): Promise<Network> {
   const { sandbox, denials } = place;
-  if (!sandbox.isolates) return { spec: "host", hosts: [], mounts: [], hide: [], env: () => ({}) };
+  if (!sandbox.isolates) return { spec: "host", hosts: [], mounts: [], env: () => ({}) };
   const allowed = hostsAllowed(place);
   const registries = await registriesFor(place.projectNpmrc);
   const access = cleanup.use(await registries.open(place.scratch));
@@ -57,14 +60,20 @@ export async function networkFor(place: Place, modelHosts: string[], cleanup: Cl
   const spec = {
     ...access.gateway,
     allow: hosts,
+    onlyByName: CONNECTOR_HOSTS,
     advice: (host: string) => `${flags(host)} would allow it.`,
     onRefused: (host: string) => denials?.tell([deniedHost(host, { flagsFor: flags })]),
   };
+  if (hosts.length === 0) return { spec, hosts, mounts: [], env: () => ({}) };
+  // Where loopback is the machine's, as on macOS, the ports that it opens would be too.
+  const loads = !sandbox.notIsolated?.includes("loopback");
   return {
     spec,
     hosts,
-    hide: access.hide,
-    mounts: hosts.length > 0 ? access.mounts : [],
-    env: ({ path }) => (hosts.length > 0 ? access.env(path) : {}),
+    mounts: [...access.mounts, { mode: "read", source: packageFile("dist/kit/node-proxy.cjs"), target: NODE_PROXY }],
+    env: ({ path }) => ({
+      ...access.env(path),
+      ...(loads && { NODE_OPTIONS: `--require ${JSON.stringify(path(NODE_PROXY))}` }),
+    }),
   };
 }

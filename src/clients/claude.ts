@@ -22,6 +22,7 @@ export const claude: Client = {
   modelVariables: claudeVariables,
   filterSettings: async (filter) => (await import("./settings/claude.ts")).filterClaude(filter),
   renewal: claudeRenewal,
+  connectorHosts: ["mcp-proxy.anthropic.com"],
   instructionFiles: ["CLAUDE.md", "CLAUDE.local.md"],
   projectSettings: [".claude/", ".mcp.json"],
 

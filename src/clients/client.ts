@@ -69,6 +69,8 @@ export interface Client {
   filterSettings(filter: SettingsFilter): Promise<void>;
   /** Absent if a renewal leaves the old login working, so that there is nothing to share. */
   renewal?: Renewal;
+  /** Where its login reaches the user's connectors, if that is not its model's host. */
+  connectorHosts?: string[];
   /** The names of the files in which a project gives it instructions. */
   instructionFiles: string[];
   /** Workspace paths from which the client loads settings that can run commands. A folder ends in "/". */

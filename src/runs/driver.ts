@@ -9,8 +9,9 @@ import { Cleanup, takingTurns } from "../base/concurrency.ts";
 import { Fault, InputError, isDiskFull, messageOf } from "../base/errors.ts";
 import { assertFreeSpace } from "../base/free-space.ts";
 import type { Budget } from "../contract/schema.ts";
-import { buildGrants } from "../judge/stage.ts";
+import { assertVariablesSet, buildGrants } from "../judge/stage.ts";
 import { sweep } from "../store/leftovers.ts";
+import { assertResolved } from "../store/redaction.ts";
 import { assertPresent } from "../store/snapshot.ts";
 import { agentTools } from "./agent-tools.ts";
 import { promoteIfAsked, readWork, scoreWork, standingVerdict } from "./attempts.ts";
@@ -58,6 +59,8 @@ async function takeATurn(
   { agent, spec }: Driving,
 ): Promise<Ending> {
   const { contract, host, lab } = frozen;
+  assertVariablesSet(frozen);
+  assertResolved(spec);
   const { worktree } = run.state;
   if (worktree) await readyCopy(run, frozen);
   assertPresent(workFolder(run.state));

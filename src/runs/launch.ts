@@ -1,11 +1,11 @@
 // One turn of an agent, in any role, held to the run's budget.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, Ending, Task } from "../agents/agent.ts";
-import { noticeSuspension } from "../base/clock.ts";
 import { takingTurns } from "../base/concurrency.ts";
 import { reportingLimits } from "../sandbox/limits/reporting.ts";
 import { spentLimit, wallMsLeft } from "./budget.ts";
 import type { Run } from "./ledger.ts";
+import { isCatchingUp } from "./suspension.ts";
 import { WATCH_MS } from "./watch-owner.ts";
 
 /** After its run has stopped, an agent gets this long to end its turn, which is when clients report what it cost. */
@@ -23,8 +23,7 @@ export async function launch(run: Run, agent: Agent, assignment: Assignment): Pr
   let isOverLimit = false;
   let stoppedSince: number | undefined;
   const enforce = (): void => {
-    noticeSuspension();
-    if (run.suspendedMs > 0) return;
+    if (isCatchingUp(run)) return;
     const running = run.state.status === "running";
     stoppedSince = running ? undefined : (stoppedSince ?? Date.now());
     if (running ? spentLimit(run.state) : Date.now() - (stoppedSince as number) > FAREWELL_MS) stop.abort();
@@ -80,6 +79,6 @@ export async function waitOut(
   const seconds = Math.max(1, retryAfterSeconds ?? backoff);
   run.referee.tell({ type: "note", text: `${reason}\nWaiting ${Math.ceil(seconds)} s. This spends no attempt.` });
   const until = Date.now() + seconds * 1000;
-  while (Date.now() < until && run.state.status === "running" && wallMsLeft(await run.record(() => [])) > 0)
+  while (Date.now() < until && run.state.status === "running" && (isCatchingUp(run) || wallMsLeft(run.state) > 0))
     await sleep(WATCH_MS, undefined, { signal });
 }

@@ -1,6 +1,6 @@
 // Time in which the machine slept, or holdto was stopped, spends no budget.
 
-import { onSuspension } from "../base/clock.ts";
+import { noticeSuspension, onSuspension } from "../base/clock.ts";
 import { takingTurns } from "../base/concurrency.ts";
 import type { Run } from "./ledger.ts";
 
@@ -18,4 +18,10 @@ export function discountSuspensions(run: Run): AsyncDisposable {
       await inTurn(async () => {});
     },
   };
+}
+
+/** True while a suspension is not in the ledger yet, so that the run's clock shows too much. */
+export function isCatchingUp(run: Run): boolean {
+  noticeSuspension();
+  return run.suspendedMs > 0;
 }

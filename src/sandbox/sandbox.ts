@@ -1,3 +1,4 @@
+import type { GatewaySettings } from "./gateway/settings.ts";
 import type { LimitHit } from "./limits/limits.ts";
 
 /** A folder laid over the layers before it, or relative paths taken out of them. */
@@ -17,7 +18,7 @@ export type Mount =
   | { mode: "private"; layers: Layer[]; target: string; large?: boolean; onMoved?(copy: string): void };
 
 /** A network with only these hosts, reached through a proxy. See `openGateway`. */
-export type AllowList = {
+export type AllowList = GatewaySettings & {
   allow: string[];
   /** Called once for each host that is turned away, with what the command was told. */
   onRefused?(host: string, refusal: string): void;

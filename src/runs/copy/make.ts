@@ -22,7 +22,7 @@ export const GIT = "git";
 /** A folder laid out as a run's is, and what the freeze found of the checkout. */
 export type Layout = {
   folder: string;
-  setting: Pick<Setting, "workspace" | "dependencies" | "ignored" | "excludes" | "repository">;
+  setting: Pick<Setting, "workspace" | "dependencies" | "ignored" | "excludes" | "repository" | "withheld">;
   sandbox: Sandbox;
   cleanRoom?: boolean;
 };
@@ -61,7 +61,12 @@ async function copyInto(copy: string, from: string, paths: string[]): Promise<vo
 export async function ensureRepository({ folder, setting, cleanRoom }: Layout, workTree: string): Promise<void> {
   if (entryAt(join(folder, GIT, "HEAD"))) return;
   const { workspace, repository, dependencies } = setting;
-  const excludes = [setting.excludes, ...dependencies.paths.map((path) => `/${path}`), ""].join("\n");
+  // What is kept out of the starting tree, ignored or not, is no business of the agent's git either.
+  const excludes = [
+    setting.excludes,
+    ...[...dependencies.paths, ...(setting.withheld ?? [])].map((path) => `/${path}`),
+    "",
+  ].join("\n");
   await makeRepository(join(folder, GIT), workTree, {
     workspace,
     excludes,

@@ -50,6 +50,7 @@ async function vet(planned: Plan): Promise<void> {
   const sources = [draft.hiddenDir, draft.reference, ...draft.checks.map(({ cases }) => cases)];
   const asked =
     draft.checks.map(({ spec }) => grantAskedBy(spec)).find(Boolean) ??
+    (draft.include.length > 0 ? "include" : undefined) ??
     CAPS.find((cap) => draft.budget[cap] !== undefined) ??
     (sources.some((source) => source && !isWithin(workspace, source.path))
       ? "a file outside the workspace"

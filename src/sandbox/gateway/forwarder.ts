@@ -7,6 +7,7 @@ import { type AddressInfo, connect, createServer, type Server, type Socket } fro
 import { codeOf, ifPresent } from "../../base/errors.ts";
 import { sendSignal } from "../../base/processes.ts";
 import { splice } from "./splice.ts";
+import { tunnelTo } from "./tunnel.ts";
 
 const RETRY_MS = 50;
 const WATCH_MS = 1000;
@@ -19,22 +20,6 @@ const serve = (carry: (client: Socket, gateway: Socket) => void): Server =>
   createServer({ allowHalfOpen: true, noDelay: true }, (client) =>
     carry(client, connect({ path, allowHalfOpen: true })),
   );
-
-function tunnelTo(service: string, client: Socket, gateway: Socket): void {
-  const drop = (): void => {
-    client.resetAndDestroy();
-    gateway.destroy();
-  };
-  client.on("error", () => gateway.destroy());
-  gateway.on("error", drop).on("end", drop).write(`CONNECT ${service} HTTP/1.1\r\nHost: ${service}\r\n\r\n`);
-  // The gateway writes the head of its answer in one piece.
-  gateway.once("data", (answer: Buffer) => {
-    if (!answer.toString("latin1").startsWith("HTTP/1.1 200")) return drop();
-    gateway.off("end", drop);
-    client.write(answer.subarray(answer.indexOf("\r\n\r\n") + 4));
-    splice(client, gateway);
-  });
-}
 
 /** Another command's forwarder may have the port. Then this one takes over when that has gone. */
 async function standIn(service: string, host: string, port: number): Promise<void> {

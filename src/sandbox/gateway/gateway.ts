@@ -56,6 +56,7 @@ export async function openGateway(hosts: string[], options: GatewayOptions = {})
 
   const allows = (to: Destination, zone: Zone): boolean => {
     const nearest = nearestAllowed(entries, to);
+    if (options.onlyByName?.includes(to.host) && nearest !== "machine") return false;
     return (
       nearest !== undefined && (!isNearer(zone, nearest) || (zone === "private" && options.trustsPrivate === true))
     );

@@ -19,6 +19,11 @@ const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"]
   .concat("npm_config_proxy", "npm_config_https_proxy", "CARGO_HTTP_PROXY", "PIP_PROXY")
   // Yarn 2 and later read no others.
   .concat("YARN_HTTP_PROXY", "YARN_HTTPS_PROXY");
+/** Java's build tools go by properties. */
+const JAVA_PROXY = ["http", "https"]
+  .map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=$holdto_port`)
+  .concat("-Daether.connector.http.useSystemProperties=true")
+  .join(" ");
 const DIRECT = "localhost,127.0.0.1,::1";
 /** As for `env` and `timeout`: the wrapper failed, and not the command. */
 const NOT_STARTED = 125;
@@ -52,6 +57,7 @@ holdto_port=$(
 )
 case $holdto_port in ""|*[!0-9]*) echo "holdto: the gateway's forwarder did not start: $holdto_port" >&2; exit ${NOT_STARTED};; esac
 export ${PROXY_VARIABLES.map((name) => `${name}="http://127.0.0.1:$holdto_port"`).join(" ")}
+${["MAVEN_OPTS", "GRADLE_OPTS"].map((name) => `export ${name}="\${${name}:-} ${JAVA_PROXY}"`).join("\n")}
 exec "$@"`;
   return {
     argv: ["/bin/sh", "-c", script, "sh", ...argv],

@@ -15,6 +15,8 @@ export type Credential = {
 export type GatewaySettings = {
   /** Says what would allow a host, where that is not --allow-host. */
   advice?(host: string): string;
+  /** Hosts that no wildcard allows. */
+  onlyByName?: string[];
   /** Their hosts must be on the list too. */
   credentials?: Credential[];
   /** For credentials of https origins, in PEM: what commands are shown, and the CAs that the real servers must have. */

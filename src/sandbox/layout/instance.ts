@@ -1,5 +1,5 @@
 // What the back ends with mount namespaces share: from a spec to placements, and an instance around them.
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Cleanup, takingTurns } from "../../base/concurrency.ts";
 import { spareFolder } from "../../base/folders.ts";
@@ -43,7 +43,19 @@ export async function openLaidOut(spec: Spec, scratch: string, { overlay, runner
       placements.push({ kind: "overlay", layers: [mount.under], upper, target: mount.target, mirrors: false });
     } else placements.push(placementOf(mount));
   }
-  const run = runner(withMasks(spec, placements), folder);
+  const start = (): Instance["exec"] => {
+    const masked = withMasks(spec, placements);
+    const exec = runner(masked, folder);
+    // Another program's socket may go before its mask is mounted. `exec` rejects only if the command never began.
+    const isStale = (): boolean => masked.some(({ kind, target }) => kind.startsWith("masked") && !existsSync(target));
+    return (command) =>
+      exec(command).catch((error: unknown) => {
+        if (!isStale()) throw error;
+        run = start();
+        return run(command);
+      });
+  };
+  let run = start();
 
   const copies = [...privates.values()].flatMap(({ copy }) => copy ?? []);
   let prepared = false;

@@ -75,7 +75,12 @@ export function environmentRoutes({ referee, tokenFor }: Desk): Route[] {
       async ({ pack, seed }) => {
         const loaded = await loadPack(pack, referee.trees);
         const stepper = await Stepper.begin(
-          await harnessOf(referee, referee.signal, await best(), loaded.folders),
+          await harnessOf(
+            referee,
+            referee.signal, // A world runs nothing of an agent's.
+            loaded.pack.kind === "work" ? { name: "none" } : await best(),
+            loaded.folders,
+          ),
           loaded,
           seed,
         );

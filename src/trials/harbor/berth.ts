@@ -80,7 +80,7 @@ export class Berth implements AsyncDisposable {
     const online = isOnline(machines, all);
     const needsGateway = !online && all.some((reach) => reach.length > 0);
     const options = {
-      mend: () => "The task, or --allow-host, does not allow it.",
+      advice: () => "The task, or --allow-host, does not allow it.",
       onRefused: (_: string, text: string) => onRefused?.(text),
     };
     const gateway = needsGateway ? opening.use(await openGateway([], options)) : undefined;

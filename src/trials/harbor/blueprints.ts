@@ -35,7 +35,8 @@ export class Blueprints {
     this.#harness = harness;
     this.#lab = labFor(harness, sandbox);
     if (sandbox.name === "container") this.machines = machinesOnEngine(sandbox.engine, harness.scratch);
-    else if (sandbox.name === "bwrap") this.machines = machinesOnBwrap(sandbox.features, this.#lab, harness.hidden);
+    else if (sandbox.name === "bwrap")
+      this.machines = machinesOnBwrap(sandbox.features, this.#lab, harness.hidden, sandbox.limits);
     else
       throw new InputError(
         `A Harbor task needs a root folder of its own, which the sandbox "${sandbox.name}" cannot give. Use --sandbox container or --sandbox bwrap.`,

@@ -1,6 +1,6 @@
 // Before any agent, a task's own solution must pass here, and doing nothing must not.
 import type { Agent } from "../../agents/agent.ts";
-import { timerMs } from "../../base/concurrency.ts";
+import { awakeTimeout } from "../../base/clock.ts";
 import { Fault, PackFault } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import { Recorder } from "../rollout.ts";
@@ -11,7 +11,9 @@ async function rehearse(setup: Setup, script: Pick<Agent, "name" | "work">, know
   const { harness, minutes } = setup;
   const agent: Agent = { ...script, kind: "script", reports: { cost: true, tokens: true } };
   const recorder = new Recorder();
-  const signal = AbortSignal.any([harness.signal, AbortSignal.timeout(timerMs(minutes * 60_000))]);
+  const late = new AbortController();
+  using _timer = awakeTimeout(minutes * 60_000, () => late.abort());
+  const signal = AbortSignal.any([harness.signal, late.signal]);
   const conducted = await conduct(setup, { agent, recorder, signal, costLeftUsd: () => undefined, onUsage() {} });
   return { ...(await gradeOf(setup, conducted, known)), steps: recorder.rollout.steps };
 }

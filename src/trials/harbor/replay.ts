@@ -101,9 +101,14 @@ async function replay(
   }
 }
 
-export function machinesOnBwrap(features: BwrapFeatures, lab: Lab, hide: string[]): Machines {
+export function machinesOnBwrap(
+  features: BwrapFeatures,
+  lab: Lab,
+  hide: string[],
+  limits?: BwrapHost["limits"],
+): Machines {
   const toolchains = findToolchains(lab.scratch, [], hide);
-  const host = { features, scratch: lab.scratch, tools: toolchains.folders, hide };
+  const host = { features, scratch: lab.scratch, tools: toolchains.folders, hide, limits };
   // What a task installs in /usr/local/bin must be found, whatever the user's PATH has.
   const PATH = [...new Set(`${toolchains.env.PATH}${delimiter}${USUAL_PATH}`.split(delimiter))].join(delimiter);
   // Root's tar gives each file to the user that the archive names, and there is no other user here.

@@ -80,7 +80,7 @@ async function runVerifier(berth: Berth, verifier: Verifier, logs: string): Prom
   if (typeof rewards !== "string") return { rewards, output };
   const said = oneLine(exit.stdout.slice(-400), 400);
   const failure = `The verifier ${rewards}.${said && ` It printed: ${said}`}`;
-  if (exit.ended === "timed out") return { rewards: {}, output, overrun: failure };
+  if (exit.ended === "timed out" || exit.limit) return { rewards: {}, output, overrun: failure };
   throw new PackFault(failure);
 }
 
