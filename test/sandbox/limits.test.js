@@ -2,7 +2,6 @@ import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { withLimits } from "../../src/sandbox/choose.ts";
 import { ownCgroup } from "../../src/sandbox/limits/cgroup.ts";
-import { defaultLimits } from "../../src/sandbox/limits/limits.ts";
 import { CHECK, smallProject } from "../stress/ground.js";
 import { needs } from "../support/needs.js";
 import { uniqueSleep, until } from "../support/project.js";
@@ -11,16 +10,16 @@ test.each([0, -1, 1.5, Number.NaN, 2 ** 40])("a cap of %d is refused", (memoryMb
   expect(() => withLimits({ name: "none" }, { memoryMb })).toThrow(/--max-memory-mb is .* Give a whole number/);
 });
 
-/** Threads that only wait are cheap, so this passes the default cap and harms nothing. */
+const CAP = ["--max-processes", "60"];
 const CROWD = `import threading, time
 threading.stack_size(65536)
 try:
-    for _ in range(${defaultLimits().processes + 50}): threading.Thread(target=time.sleep, args=(20,), daemon=True).start()
+    for _ in range(100): threading.Thread(target=time.sleep, args=(20,), daemon=True).start()
     time.sleep(20)
 except RuntimeError: pass`;
 const TOO_MANY = expect.stringMatching(/more than \d+ processes.*--max-processes/);
 
-needs("bwrap", "python").describe("with no flag", () => {
+needs("bwrap", "python").describe("the cap on processes", () => {
   test("a check that hits a cap is unmet, though it would pass without the command that hit it", async () => {
     const p = smallProject({
       "crowd.py": CROWD,
@@ -30,14 +29,14 @@ needs("bwrap", "python").describe("with no flag", () => {
 checks:
   - { name: say, program: sh answer.sh, passRate: 0.5, cases: cases.jsonl }`,
     });
-    await p.start("--no-compare");
+    await p.start("--no-compare", ...CAP);
     const { checks } = await p.score({ "answer.sh": "test $1 = a || python3 crowd.py; echo yes" });
     expect(checks).toMatchObject([{ outcome: "unmet", reason: TOO_MANY }]);
   });
 
   test("a trial whose agent hits a cap is graded once, with that reason", async () => {
     const p = smallProject();
-    const { trials } = await p.json("eval", "../quick", "--agent-cmd", `python3 -c '${CROWD}'`);
+    const { trials } = await p.json("eval", "../quick", ...CAP, "--agent-cmd", `python3 -c '${CROWD}'`);
     expect(trials).toMatchObject([{ outcome: "unmet", reason: TOO_MANY }]);
     expect(trials[0].retries ?? 0).toBe(0);
   });
