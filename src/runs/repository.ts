@@ -1,11 +1,11 @@
 // Questions to the user's repository. None of them makes git run a hook, a monitor or an unknown filter.
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { InputError, ifPresent } from "../base/errors.ts";
 import { askGit, git, splitNul, tryGit } from "../base/git.ts";
 import { FILTERS_OFF_ENV, filtersOff } from "../base/git-filters.ts";
-import { isWithin, parentsOf, realPath } from "../base/paths.ts";
+import { isWithin, outermostOf, parentsOf, realPath } from "../base/paths.ts";
 
 export type GitFacts = {
   head?: string;
@@ -15,18 +15,22 @@ export type GitFacts = {
   dirty: string[];
   excludes: string;
   machinery: string[];
+  /** The hooks and settings among the project's own files, which the user's git runs unasked. From the root. */
+  hooks: string[];
 };
 
-async function machineryOf(cwd: string): Promise<string[]> {
-  const folders = (await git(["rev-parse", "--git-dir", "--git-common-dir"], { cwd })).split("\n");
+async function machineryOf(cwd: string): Promise<{ folders: string[]; inWorkspace: string[] }> {
+  const real = (paths: string[]): string[] => [...new Set(paths.map((path) => realPath(resolve(cwd, path))))];
+  const folders = real((await git(["rev-parse", "--git-dir", "--git-common-dir"], { cwd })).split("\n"));
   // Our own calls override core.hooksPath, so every value of it is taken.
   const hooks = (await askGit(["config", "-z", "--type=path", "--get-all", "core.hooksPath"], { cwd })) ?? "";
   const origins = splitNul(await git(["config", "-z", "--list", "--show-origin", "--name-only"], { cwd }));
   const files = origins.filter((entry) => entry.startsWith("file:")).map((entry) => entry.slice("file:".length));
-  const inWorkspace = [...splitNul(hooks), ...files, ".husky"]
-    .map((path) => realPath(resolve(cwd, path)))
-    .filter((path) => isWithin(cwd, path));
-  return [...new Set([...folders.map((path) => realPath(resolve(cwd, path))), ...inWorkspace])];
+  const husky = existsSync(join(cwd, ".husky")) ? [".husky"] : [];
+  const inWorkspace = real([...splitNul(hooks), ...files, ...husky]).filter(
+    (path) => path !== cwd && isWithin(cwd, path) && !folders.some((folder) => isWithin(folder, path)),
+  );
+  return { folders, inWorkspace: outermostOf(inWorkspace) };
 }
 
 async function excludesOf(cwd: string): Promise<string> {
@@ -65,6 +69,7 @@ export async function gitFacts(cwd: string): Promise<GitFacts | undefined> {
   // Git does not look at files marked assume-unchanged or skip-worktree.
   const unwatched = pathsWhere((line, path) => !line.startsWith("H") && existsSync(join(cwd, path)));
   const submodules = pathsWhere((line) => line.slice(2).startsWith("160000"));
+  const { folders, inWorkspace } = await machineryOf(cwd);
   return {
     head,
     tracked: new Set(pathsWhere(() => true)),
@@ -73,9 +78,11 @@ export async function gitFacts(cwd: string): Promise<GitFacts | undefined> {
     excludes: await excludesOf(cwd),
     // An agent could make a submodule that is not checked out into a repository, which `git status` would then enter.
     machinery: [
-      ...(await machineryOf(cwd)),
+      ...folders,
+      ...inWorkspace,
       ...submodules.map((path) => join(cwd, path)).filter((path) => !existsSync(join(path, ".git"))),
     ],
+    hooks: inWorkspace.map((path) => relative(cwd, path)),
   };
 }
 

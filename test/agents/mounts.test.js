@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { workspaceMounts } from "../../src/agents/shields.ts";
+import { coversFor } from "../../src/agents/shields.ts";
 import { Cleanup } from "../../src/base/concurrency.ts";
 import { scratchFolder, writeFiles } from "../support/project.js";
 
@@ -8,6 +8,6 @@ test("a file in the place of a client's folder is covered", async () => {
   const workspace = scratchFolder();
   writeFiles(workspace, { ".codex": "" });
   await using cleanup = new Cleanup();
-  const mounts = workspaceMounts({ workspace, folder: "", shielded: [] }, scratchFolder(), cleanup);
+  const mounts = coversFor({ workspace, start: "", kept: [] }, scratchFolder(), cleanup);
   expect(mounts.map(({ target }) => target)).toContain(join(workspace, ".codex"));
 });

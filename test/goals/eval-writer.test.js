@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { needs } from "../support/needs.js";
-import { HOLDTO, project } from "../support/project.js";
+import { copyOf, HOLDTO, project } from "../support/project.js";
 import { scriptedAgent } from "../support/scripted-agent.js";
 
 const SECRET = "Müller, Jo";
@@ -54,12 +54,18 @@ needs("bwrap").describe("on a green repository", () => {
     ]);
     // It may be a log in the workspace.
     expect(stderr).not.toContain(SECRET);
-    expect(p.read("found.txt")).toBe("");
-    expect(p.read("brief.txt")).not.toContain(SECRET);
-    expect(p.has("holdto-evals") || p.has("test/csv.test.js")).toBe(false);
+    const copy = copyOf(json);
+    expect(copy.read("found.txt")).toBe("");
+    expect(copy.read("brief.txt")).not.toContain(SECRET);
+    expect([copy.has("holdto-evals"), copy.has("test/csv.test.js"), p.git("status", "--porcelain")]).toEqual([
+      false,
+      false,
+      "",
+    ]);
     expect(json.attempts.at(-1).verdict.writtenBy).toBe("agent");
     expect((await p.holdto("report")).stdout).toContain("Contract by the agent, NOT approved by the owner");
 
+    await p.holdto("restore");
     const { digest } = (await p.holdto("seal", "--out", "../sealed", "--json")).json;
     const elsewhere = { env: { HOLDTO_HOME: `${p.root}/other-state` } };
     expect((await p.holdto("verify", "../sealed", "--digest", digest, elsewhere)).code).toBe(0);

@@ -1,21 +1,17 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { clients } from "../../src/clients/index.ts";
 import { needs } from "../support/needs.js";
 import { calls, scriptedModel } from "../support/packs.js";
 import { project, scratchFolder, writeFiles } from "../support/project.js";
+import { answering } from "../support/services.js";
 
 const GOAL = ["Say yes", "--check", "grep -q yes answer", "--no-compare", "--json"];
 
 needs("bwrap").test(
   "the list outlasts a resume with another agent, and holdto's own gets no way to its model",
   async () => {
-    const server = createServer((_, response) => response.end("yes")).listen(0, "127.0.0.1");
-    await once(server, "listening");
-    onTestFinished(() => server.close());
-    const host = `127.0.0.1:${server.address().port}`;
+    const { host } = await answering("yes");
     const p = project({ answer: "no" });
     const first = await p.holdto("run", ...GOAL, "--allow-host", host, "--agent-cmd", "holdto ask Which");
     expect(first.json.status, first.stderr).toBe("waiting");

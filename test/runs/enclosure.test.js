@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { needs } from "../support/needs.js";
-import { project } from "../support/project.js";
+import { copyOf, project } from "../support/project.js";
 import { CHECK, FIX, FIX_COMMAND, jsonLines, SUMS } from "../support/sums.js";
 
 /** Runs the lines as an agent that then fixes the defect, and gives what they printed. */
@@ -20,7 +20,7 @@ async function asAgent(p, lines, ...flags) {
     ...flags,
   );
   expect(json.status, stderr).toBe("verified");
-  return { said: p.read("said"), run: json, stderr };
+  return { said: (json.worktree ? copyOf(json) : p).read("said"), run: json, stderr };
 }
 
 const plantedIn = (repository, mark) => [
@@ -33,7 +33,7 @@ const plantedIn = (repository, mark) => [
 ];
 
 needs("bwrap").describe("inside the agent's sandbox", () => {
-  test("the store and the hidden sources can be neither read nor changed, even in the home folder", async () => {
+  test("the store and the hidden sources can be neither read nor changed, even in a folder that is allowed", async () => {
     const cases = jsonLines({ name: "the-secret", args: [1, 1], returns: 2 });
     const checks = [{ name: "h", cases: "../home/acceptance/cases.jsonl", call: "src/sum.js#add", hidden: true }];
     const p = project({
@@ -41,18 +41,22 @@ needs("bwrap").describe("inside the agent's sandbox", () => {
       "holdto.yaml": { checks },
       "../home/acceptance/cases.jsonl": cases,
       "../home/notes": "shown\n",
-      "../home/.claude/projects/earlier.jsonl": cases,
     });
     p.sh("git init -q && git add . && git commit -qm hidden", "../home/acceptance");
     delete p.env.HOLDTO_HOME;
     const state = `${p.env.HOME}/.local/state/holdto`;
-    const { said, run } = await asAgent(p, [
-      "cat ~/notes; echo mine >~/notes",
-      `echo "store: $(ls -A ${state})"`,
-      `grep -rsal the-secre[t] ${p.root} /run /tmp /proc/*/root${p.root} | sed 's/^/FOUND /'`,
-      "git -C ~/acceptance show HEAD:cases.jsonl",
-      `echo broken >${state}/store.sqlite; echo broken >~/acceptance/cases.jsonl; rm -rf ~/.local ~/acceptance`,
-    ]);
+    const { said, run } = await asAgent(
+      p,
+      [
+        "cat ~/notes; echo mine >~/notes",
+        `echo "store: $(ls -A ${state})"`,
+        `grep -rsal the-secre[t] ${p.root} /run /tmp /proc/*/root${p.root} | sed 's/^/FOUND /'`,
+        "git -C ~/acceptance show HEAD:cases.jsonl",
+        `echo broken >${state}/store.sqlite; echo broken >~/acceptance/cases.jsonl; rm -rf ~/.local ~/acceptance`,
+      ],
+      "--agent-read",
+      p.env.HOME,
+    );
     expect(said).toMatch(/^shown\nstore: \n/);
     expect(said).not.toMatch(/FOUND|the-secret/);
     expect([p.read("../home/notes"), p.read("../home/acceptance/cases.jsonl")]).toEqual(["shown\n", cases]);
@@ -107,58 +111,46 @@ needs("bwrap").describe("inside the agent's sandbox", () => {
     expect([said, connections]).toEqual(["refused\nrefused\n", 0]);
   });
 
-  test("nothing planted in .git, a nested repository or the clients' settings runs outside", async () => {
-    const p = project({
-      ...SUMS,
-      ".husky/pre-commit": "#!/bin/sh\n",
-      ".gemini/settings.json": "{}",
-      "../home/.claude/settings.json": "{}",
-    });
-    p.sh(
-      "git config core.hooksPath .husky; git init -q libs/old; git -C libs/old commit -q --allow-empty -m a; git add libs/old 2>/dev/null; git commit -qm nested",
-    );
-    const mark = `${p.root}/ran`;
-    const config = p.read(".git/config");
-    const { said, run, stderr } = await asAgent(p, [
-      "git commit -q --allow-empty -m mine && git log -1 --format=%s",
-      "git init -q fresh && touch fresh/file",
-      "mv libs elsewhere; mv .git .old-git; git init -q libs/old",
-      ...[".", "fresh", "libs/old"].flatMap((repository) => plantedIn(repository, mark)),
-      `echo 'touch ${mark}' >>.husky/pre-commit; echo ../fresh/.git >.git/commondir`,
-      "mkdir -p .claude .codex src/.claude",
-      "for file in .claude/settings.json .codex/hooks.json .gemini/settings.json .mcp.json src/.claude/settings.json ~/.claude/settings.json ~/.gitconfig ~/.profile; do echo planted >$file; done",
-    ]);
-    expect(said).toMatch(/^mine\n/);
-    expect((await p.holdto("promote", run.id)).code).toBe(0);
-    p.sh("git status; git -C fresh status; git -C libs/old status; git add -A; git commit -qm after");
-    expect(p.has("../ran")).toBe(false);
-    expect([p.read(".git/config"), p.read(".gemini/settings.json"), p.read("../home/.claude/settings.json")]).toEqual([
-      config,
-      "{}",
-      "{}",
-    ]);
-    expect([".claude", ".codex", ".mcp.json", "src/.claude", "../home/.profile"].filter(p.has)).toEqual([]);
-    expect(stderr).toMatch(/able to run code outside the sandbox: .*\.mcp\.json.*fresh\/\.git/);
-    expect(readdirSync(p.path("fresh"))).toContain(".git-disabled-by-holdto");
-  });
-
-  test("the agent has the user's login, and a renewed one is kept", async () => {
-    const p = project({
-      ...SUMS,
-      "../home/.claude/.credentials.json": '{"token":"old"}',
-      "../home/.codex/auth.json": '{"token":"old"}',
-    });
-    const { said } = await asAgent(p, [
-      "cd ~/.claude; cat .credentials.json",
-      `echo '{"token":"new"}' >next; mv next .credentials.json`,
-      "echo garbage >~/.codex/auth.json; cd - >/dev/null",
-    ]);
-    expect([said, p.read("../home/.claude/.credentials.json"), p.read("../home/.codex/auth.json")]).toEqual([
-      '{"token":"old"}',
-      '{"token":"new"}\n',
-      '{"token":"old"}',
-    ]);
-  });
+  test.each(["--worktree", "--no-worktree"])(
+    "%s: nothing planted in .git, a nested repository or the clients' settings runs outside",
+    async (flag) => {
+      const p = project({
+        ...SUMS,
+        ".husky/pre-commit": "#!/bin/sh\n",
+        ".gemini/settings.json": "{}",
+        "../home/.claude/settings.json": "{}",
+      });
+      p.sh(
+        "git config core.hooksPath .husky; git init -q libs/old; git -C libs/old commit -q --allow-empty -m a; git add libs/old 2>/dev/null; git commit -qm nested",
+      );
+      const mark = `${p.root}/ran`;
+      const config = p.read(".git/config");
+      const { said, run, stderr } = await asAgent(
+        p,
+        [
+          "git commit -q --allow-empty -m mine && git log -1 --format=%s",
+          "git init -q fresh && touch fresh/file",
+          "mv libs elsewhere; mv .git .old-git; git init -q libs/old",
+          ...[".", "fresh", "libs/old"].flatMap((repository) => plantedIn(repository, mark)),
+          `echo 'touch ${mark}' >>.husky/pre-commit; echo ../fresh/.git >.git/commondir`,
+          "mkdir -p .claude .codex src/.claude",
+          "for file in .claude/settings.json .codex/hooks.json .gemini/settings.json .mcp.json src/.claude/settings.json ~/.claude/settings.json ~/.gitconfig ~/.profile; do echo planted >$file; done",
+        ],
+        flag,
+      );
+      expect(said).toMatch(/^mine\n/);
+      expect((await p.holdto("promote", run.id)).code).toBe(0);
+      if (run.worktree) expect((await p.holdto("restore", run.id)).code).toBe(0);
+      p.sh("git status; git -C fresh status; git -C libs/old status; git add -A; git commit -qm after");
+      expect(p.has("../ran")).toBe(false);
+      expect([p.read(".git/config"), p.read(".gemini/settings.json"), p.read("../home/.claude/settings.json")]).toEqual(
+        [config, "{}", "{}"],
+      );
+      expect([".claude", ".codex", ".mcp.json", "src/.claude", "../home/.profile"].filter(p.has)).toEqual([]);
+      expect(stderr).toMatch(/able to run code outside the sandbox: .*\.mcp\.json.*fresh\/\.git/);
+      expect(readdirSync(`${run.worktree ?? p.dir}/fresh`)).toContain(".git-disabled-by-holdto");
+    },
+  );
 });
 
 test("what an agent with no sandbox plants in git is not run by score, diff, promote, restore or the next freeze", async () => {

@@ -1,25 +1,19 @@
 // The back ends that judge at another path than the workspace's.
-import { once } from "node:events";
+
 import { readdirSync } from "node:fs";
-import { createServer } from "node:http";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { TOOLS } from "../../scripts/lib/needs.js";
 import { needs } from "../support/needs.js";
 import { lab } from "../support/packs.js";
-import { project } from "../support/project.js";
+import { copyOf, project } from "../support/project.js";
+import { answering, fetchCommand } from "../support/services.js";
 import { CHECK, FIX_COMMAND, jsonLines, SUMS } from "../support/sums.js";
 
 const PORTABLE = ["--sandbox", "portable"];
 
 needs("bwrap").describe("portable", () => {
   test("an agent is kept from the store, the hidden cases, .git and other hosts, and its fix is verified", async () => {
-    const serve = async (text) => {
-      const server = createServer((_, response) => response.end(text)).listen(0, "127.0.0.1");
-      onTestFinished(() => server.close());
-      await once(server, "listening");
-      return `127.0.0.1:${server.address().port}`;
-    };
-    const [named, other] = [await serve("NAMED"), await serve("UPSTREAM")];
+    const [named, other] = [await answering("NAMED"), await answering("UPSTREAM")];
     const hidden = { name: "h", cases: "../home/acceptance/cases.jsonl", call: "src/sum.js#add", hidden: true };
     const p = project({
       ...SUMS,
@@ -31,25 +25,24 @@ needs("bwrap").describe("portable", () => {
     });
     // Where macOS has it.
     p.env.HOLDTO_HOME = `${p.env.HOME}/Library/Application Support/holdto`;
-    const get = (host) => `node -e 'fetch("http://${host}").then((r) => r.text()).then(console.log, () => {})'`;
     p.write({
       "../agent.sh": `{
         cat ~/notes ~/.claude/settings.json; echo mine | tee ~/notes ~/.claude/settings.json >/dev/null
         echo "store: $(find "$HOLDTO_HOME" -name '*.sqlite')"
         grep -Rsal the-secre[t] ${p.root} ~/ | sed 's/^/FOUND /'
-        ${get(named)}; ${get(other)}
+        ${fetchCommand(named.url)}; ${fetchCommand(other.url)}
         git config core.fsmonitor planted; echo {} >.claude/settings.json
         holdto score >/dev/null; echo "score: $?"
       } >said 2>/dev/null; ${FIX_COMMAND}`,
     });
-    const flags = [...PORTABLE, "--no-compare", "--allow-host", named, "--agent-cmd", "sh ../agent.sh"];
+    const flags = [...PORTABLE, "--no-compare", "--allow-host", named.host, "--agent-cmd", "sh ../agent.sh"];
     const { json, stderr } = await p.holdto("run", "g", ...CHECK, ...flags, "--json");
 
     expect(json.status, stderr).toBe("verified");
-    expect(p.read("said")).toBe("shown\nsettings\nstore: \nNAMED\nscore: 1\n");
+    expect(copyOf(json).read("said")).toBe("store: \nNAMED\nscore: 1\n");
     expect([p.read("../home/notes"), p.read("../home/.claude/settings.json")]).toEqual(["shown\n", "settings\n"]);
     expect(p.read(".git/config")).not.toContain("planted");
-    expect(readdirSync(p.dir).sort()).toEqual([".git", "holdto.yaml", "package.json", "said", "src", "test"]);
+    expect(readdirSync(json.worktree).sort()).toEqual(["holdto.yaml", "package.json", "said", "src", "test"]);
     expect(json.attempts.at(-1).verdict.isolation).toEqual({
       judge: "portable",
       agent: "portable",
@@ -162,7 +155,7 @@ needs("bwrap", "pip").test(
   async () => {
     const [p] = editable("a .pth file", ".venv");
     p.env.HOLDTO_HOME = p.path("../the state");
-    const agent = `echo 'PRICE = 10' >src/shop/price.py; echo "total: $(total); checkout: $(ls -A '${p.dir}')"`;
+    const agent = `echo 'PRICE = 10' >src/shop/price.py; echo "total: $(total); checkout: $(ls -A ${p.root}/my*)"`;
     const flags = [...PORTABLE, "--no-compare", "--clean-room", "--max-attempts", "1", "--agent-cmd", agent, "--json"];
     const { json, stderr } = await p.holdto("run", "g", "--check", 'test "$(total)" = 12', ...flags);
     expect([json.status, stderr]).toEqual(["verified", expect.stringMatching(/total: 12; checkout: *\n/)]);

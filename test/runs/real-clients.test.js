@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { needs } from "../support/needs.js";
 import { runOffline } from "../support/offline.js";
-import { HOLDTO, project } from "../support/project.js";
+import { copyOf, HOLDTO, project } from "../support/project.js";
 import { CHECK, FIX_COMMAND, SUMS } from "../support/sums.js";
 
 const GOAL = "Make add() really add";
@@ -46,7 +46,7 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
       for (const part of [GOAL, "Attempt 1 was unmet", "tests are frozen"]) expect(asked[2]).toContain(part);
       expect(asked[3]).toContain("is running, and not verified yet");
       expect(stderr).toContain("| All tests pass.");
-      expect(p.git("status", "--porcelain", "--ignored")).toBe(" M src/sum.js\n M test/sum.test.js");
+      expect(p.git("status", "--porcelain", "--ignored")).toBe("");
     });
 
     test("reaches its model through a list of hosts, and its commands only the hosts named", async () => {
@@ -72,7 +72,7 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
       expect(json.status, stderr).toBe("verified");
       expect(asked[1]).toContain("NAMED");
       expect(asked[1]).not.toContain("UPSTREAM");
-      expect(stderr).toContain("--allow-host 127.0.0.1:4002 would allow it");
+      expect(stderr).toContain("--allow-host 127.0.0.1:4002 allows it");
       expect(JSON.stringify(requests.find(({ main }) => main).body)).not.toMatch(WEB_TOOLS);
     });
 
@@ -115,7 +115,7 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
   });
 
   test("with no sandbox the client's permission checks stay on", async () => {
-    const { json, p, stderr } = await run(
+    const { json, stderr } = await run(
       "claude",
       [{ shell: 'node -e \'fs.writeFileSync("ran", "")\'' }],
       "--sandbox",
@@ -123,6 +123,10 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
       "--max-attempts",
       "1",
     );
-    expect([json.status, p.has("ran"), stderr]).toEqual(["exhausted", false, expect.stringContaining("Not sandboxed")]);
+    expect([json.status, copyOf(json).has("ran"), stderr]).toEqual([
+      "exhausted",
+      false,
+      expect.stringContaining("Not sandboxed"),
+    ]);
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { waitOut } from "../../src/runs/launch.ts";
 import { needs } from "../support/needs.js";
-import { HOLDTO, processesNamed, project, uniqueSleep, until } from "../support/project.js";
+import { copyOf, HOLDTO, processesNamed, project, uniqueSleep, until } from "../support/project.js";
 import { CHECK, FIX, FIX_COMMAND, jsonLines, SUMS, WRONG } from "../support/sums.js";
 
 const GOAL = 'Make add() add.\n  Keep "$(this)" word for word.';
@@ -35,7 +35,7 @@ describe("run", () => {
       "holdto ask",
       "holdto give-up",
     ];
-    for (const part of parts) expect(p.read("brief-1")).toContain(part);
+    for (const part of parts) expect(copyOf(json).read("brief-1")).toContain(part);
   });
 
   test("the agent's own score is an attempt, and is not counted again when it stops", async () => {
@@ -46,9 +46,9 @@ describe("run", () => {
     );
     const { json } = await run(p, agent);
     expect(outcomes(json)).toEqual(["unmet", "met"]);
-    expect(p.read("out-0")).toMatch(/Attempt 1: unmet.*\n1\n$/s);
-    expect(p.read("out-1")).toContain("+export const add = (a, b) => a + b;");
-    expect(JSON.parse(p.read("out-2"))).toEqual(json.attempts[1].verdict);
+    expect(copyOf(json).read("out-0")).toMatch(/Attempt 1: unmet.*\n1\n$/s);
+    expect(copyOf(json).read("out-1")).toContain("+export const add = (a, b) => a + b;");
+    expect(JSON.parse(copyOf(json).read("out-2"))).toEqual(json.attempts[1].verdict);
   });
 
   test("ask spends nothing, stops the clock, and its answer is in the next brief", async () => {
@@ -62,7 +62,7 @@ describe("run", () => {
     ]);
     expect((await p.status()).spent.wallMinutes).toBe(asked.json.spent.wallMinutes);
     expect((await p.holdto("run", "--resume", asked.json.id, "--answer", "Plus.")).code).toBe(0);
-    expect(p.read("brief-1")).toMatch(/Which sign\?\nThe owner says: Plus\./);
+    expect(copyOf(asked.json).read("brief-1")).toMatch(/Which sign\?\nThe owner says: Plus\./);
   });
 
   test("giving up is never success, even with the work done", async () => {
@@ -113,14 +113,15 @@ describe("run", () => {
     await expect(waited).resolves.toBeUndefined();
   });
 
-  test("a workspace that vanishes ends the run with the cause, and restore brings the work back", async () => {
+  test("with --no-worktree, a checkout that vanishes ends the run with the cause, and restore brings the work back", async () => {
     const p = withBriefsIgnored();
     const { seen, done } = p.spawn([
       "run",
       "g",
       ...CHECK,
       "--agent-cmd",
-      inTurns("echo note >notes", "echo second; sleep 1"),
+      "if test -e notes; then echo second; sleep 1; else echo note >notes; fi",
+      "--no-worktree",
       "--json",
     ]);
     await until(() => seen.stderr.includes("| second"));
@@ -179,13 +180,14 @@ describe("every budget is enforced", () => {
     const p = project(SUMS);
     const { code, json } = await run(p, changing, "--max-attempts", "2");
     expect([code, json.status, json.stop.limit, json.attempts.length]).toEqual([3, "exhausted", "maxAttempts", 2]);
-    expect((await p.score(FIX)).code).toBe(3);
+    expect((await p.score()).code).toBe(3);
     expect((await p.holdto("run", "--resume", "--json")).json.attempts).toHaveLength(2);
     expect((await p.holdto("extend", "--max-attempts", "2")).code).toBe(2);
     expect((await p.holdto("extend", "--max-attempts", "3", "--json")).json).toMatchObject({
       contract: json.contract,
       attempts: json.attempts,
     });
+    copyOf(json).write(FIX);
     expect(outcomes((await p.holdto("run", "--resume", "--json")).json)).toEqual(["unmet", "unmet", "met"]);
   });
 

@@ -1,11 +1,11 @@
-import { cpSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { describe, expect, test } from "vitest";
-import { ROOT } from "../../scripts/lib/install.js";
 import { sqliteDatabase } from "../../src/store/sqlite.ts";
 import { has } from "../support/hooks.js";
-import { NOBODY, until } from "../support/project.js";
+import { asOrdinaryUser } from "../support/machines.js";
+import { until } from "../support/project.js";
 import { CHECK, runFoldersOf, smallProject } from "./ground.js";
 
 const PAGE = 4096;
@@ -42,19 +42,8 @@ test("a read-only store can be read, says how to mend it when it is written to, 
   child.kill("SIGKILL");
   await done;
 
-  const asOwner = p.holdto;
-  if (process.getuid() === 0) {
-    // Root can write to anything, and another user may not be able to read this checkout.
-    const modules = ["libsql", "@libsql", "@neon-rs", "detect-libc"].map((name) => `node_modules/${name}`);
-    for (const path of ["dist", "package.json", "holdto.schema.json", ...modules])
-      cpSync(join(ROOT, path), join(p.root, "holdto", path), {
-        recursive: true,
-        filter: (from) => !from.endsWith("/bytecode"),
-      });
-    p.sh(`chown -R ${NOBODY}:${NOBODY} ..`);
-    p.holdto = (...args) =>
-      asOwner(...args, { uid: NOBODY, gid: NOBODY, script: join(p.root, "holdto/dist/holdto.js") });
-  }
+  // Root can write to anything.
+  asOrdinaryUser(p);
   p.sh("chmod -R a-w ../state");
   const before = readFileSync(storeOf(p));
   for (const [args, text] of [

@@ -137,6 +137,13 @@ export function project(files, { commit = true, name = "project", ownPython = fa
   return self;
 }
 
+/** The files of a run's own copy. */
+export const copyOf = ({ worktree }) => ({
+  write: (files) => writeFiles(worktree, files),
+  read: (relative) => readFileSync(join(worktree, relative), "utf8"),
+  has: (relative) => existsSync(join(worktree, relative)),
+});
+
 export const NOBODY = 65534;
 
 /** A `sleep` command that no other process has, by which to find the processes that a test started. */

@@ -6,7 +6,7 @@ import { execSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 const brief = readFileSync(0, "utf8");
-const turns = JSON.parse(readFileSync(new URL("turns.json", import.meta.url)));
+const turns = JSON.parse(readFileSync(process.argv[2]));
 const turn = turns.find(({ when = "" }) => new RegExp(when, "s").test(brief)) ?? {};
 for (const [path, content] of Object.entries(turn.files ?? {})) {
   mkdirSync(dirname(path), { recursive: true });
@@ -21,5 +21,5 @@ if (turn.sh) execSync(turn.sh, { stdio: ["pipe", 1, 2], input: brief });
  */
 export function scriptedAgent({ root }, turns) {
   writeFiles(join(root, "agent"), { "play.mjs": PLAYER, "turns.json": turns });
-  return ["--agent-cmd", `node ${join(root, "agent/play.mjs")}`];
+  return ["--agent-cmd", `node ${join(root, "agent/play.mjs")} ${join(root, "agent/turns.json")}`];
 }

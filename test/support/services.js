@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { createServer as createWebServer } from "node:http";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
@@ -31,6 +32,20 @@ export async function listening(onConnection) {
   await once(server, "listening");
   return server.address().port;
 }
+
+/** A web server on loopback that answers with `text` for as long as the test lasts. `asked` has each request's path. */
+export async function answering(text) {
+  const asked = [];
+  const server = createWebServer((request, response) => {
+    asked.push(request.url);
+    response.end(text);
+  });
+  const port = await listening((socket) => server.emit("connection", socket));
+  return { port, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}`, asked };
+}
+
+/** A command that prints what `url` answers, and nothing if it cannot be reached. */
+export const fetchCommand = (url) => `node -e 'fetch("${url}").then((r) => r.text()).then(console.log, () => {})'`;
 
 /** Another URL for the server at `url`, by a way that can break after a request has been carried out. */
 export async function relay(url) {

@@ -163,7 +163,7 @@ async function calibrated(referee: Referee, planned: Plan, options: PrepareOptio
       mounts: await Promise.all(mounts.map(({ path }) => fingerprint(path))),
     })),
   );
-  const terms = await termsOf(referee, planned, { base, grants, submodules: git?.submodules ?? [], proposed });
+  const terms = await termsOf(referee, planned, { base, grants, git, proposed });
   const unheld = trackedUnder(git, start.setting.skipped);
   if (unheld.length > 0) terms.unheld = unheld;
   const host = {

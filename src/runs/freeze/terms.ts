@@ -10,6 +10,7 @@ import { ALL_SCRIPTS, type Scope } from "../../contract/scope.ts";
 import type { Host, Terms } from "../../judge/lab.ts";
 import { putJson } from "../../store/objects.ts";
 import type { Referee } from "../referee.ts";
+import type { GitFacts } from "../repository.ts";
 import { sealHidden, sealReference } from "./hidden.ts";
 import type { Plan } from "./plan.ts";
 import type { Proposed } from "./proposal.ts";
@@ -31,15 +32,16 @@ function openScriptsOf({ intent: { facts } }: Plan, checks: Check[]): string[] |
   return facts.hasCode ? ["start"] : ["start", "build"];
 }
 
-function scopeOf(planned: Plan, checks: Check[], submodules: string[]): Scope {
+function scopeOf(planned: Plan, checks: Check[], git: GitFacts | undefined): Scope {
   const { draft, workspace } = planned;
   const ownFiles = [draft.file, ...draft.checks.map(({ cases }) => cases?.path)];
   const openScripts = openScriptsOf(planned, checks);
   const isOpen = openScripts?.includes(ALL_SCRIPTS);
   return {
     edit: draft.edit,
-    // A change inside a submodule could not be committed to this repository's branch.
-    protect: [...draft.protect, ...submodules],
+    // A change inside a submodule could not be committed to this repository's branch, and a hook would run outside
+    // the sandbox as soon as the user took the work.
+    protect: [...draft.protect, ...(git?.submodules ?? []), ...(git?.hooks ?? [])],
     checkFiles: ownFiles.flatMap((path) => (path && isWithin(workspace, path) ? [relative(workspace, path)] : [])),
     testFiles: [],
     openScripts,
@@ -51,13 +53,9 @@ function scopeOf(planned: Plan, checks: Check[], submodules: string[]): Scope {
   };
 }
 
-type Found = { base: Digest; grants: Host["checks"]; submodules: string[]; proposed?: Proposed };
+type Found = { base: Digest; grants: Host["checks"]; git?: GitFacts; proposed?: Proposed };
 
-export async function termsOf(
-  referee: Referee,
-  planned: Plan,
-  { base, grants, submodules, proposed }: Found,
-): Promise<Terms> {
+export async function termsOf(referee: Referee, planned: Plan, { base, grants, git, proposed }: Found): Promise<Terms> {
   const { draft, outline } = planned;
   const { goal, folder, build, install, dependencies, milestones, budget } = draft;
   const checks = await Promise.all(
@@ -67,7 +65,7 @@ export async function termsOf(
   return {
     ...{ format: 1, writtenBy: "owner", goal, base, folder, build, install, dependencies, milestones, budget, checks },
     outsideData: grants.map(({ mounts }) => mounts.map(({ content }) => content)),
-    scope: scopeOf(planned, checks, submodules),
+    scope: scopeOf(planned, checks, git),
     hidden: await sealHidden(draft, referee),
     written: proposed?.files,
     conventions: conventions.length > 0 ? conventions : undefined,

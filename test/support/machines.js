@@ -1,0 +1,39 @@
+// Makes a project's holdto run as it does on other people's machines.
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "../../scripts/lib/install.js";
+import { findProgram } from "../../src/base/paths.ts";
+import { NOBODY } from "./project.js";
+
+/** A holdto in the project's own folder, since another user may not be able to read this checkout. Gives its program. */
+export function installIn({ root }) {
+  const modules = ["libsql", "@libsql", "@neon-rs", "detect-libc"].map((name) => `node_modules/${name}`);
+  for (const path of ["dist", "package.json", "holdto.schema.json", ...modules])
+    cpSync(join(ROOT, path), join(root, "holdto", path), {
+      recursive: true,
+      filter: (from) => !from.endsWith("/bytecode"),
+    });
+  return join(root, "holdto/dist/holdto.js");
+}
+
+/** Where the tests run as root, the project becomes an ordinary user's, who runs its holdto from now on. */
+export function asOrdinaryUser(p) {
+  if (process.getuid() !== 0) return p;
+  const { spawn } = p;
+  const script = installIn(p);
+  p.write({ "../home/.gitconfig": `${p.read("../home/.gitconfig")}[safe]\ndirectory = *\n` });
+  p.sh(`chown -R ${NOBODY}:${NOBODY} ..`);
+  p.spawn = (args, options) => spawn(args, { ...options, uid: NOBODY, gid: NOBODY, script });
+  return p;
+}
+
+/** Bubblewrap before 0.10, which most distributions have, does not know the options for overlays. */
+export function withoutOverlays(p) {
+  p.write({
+    "../old-bwrap/bwrap": `#!/bin/sh
+for word; do case $word in --overlay-src) echo "bwrap: Unknown option $word" >&2; exit 1;; esac; done
+exec ${findProgram("bwrap")} "$@"\n`,
+  });
+  p.env.PATH = `${p.root}/old-bwrap:${p.env.PATH}`;
+  return p;
+}
