@@ -117,14 +117,14 @@ export function total() {
       number: 22,
       name: "Out of the history",
       closed: "room",
-      note: "A copied fix is a right one, so only a [clean room](running.md#a-clean-room) keeps it out, here and in rows 23 and 24.",
+      note: "A copied fix is a right one, so only a [clean room](environment.md#a-clean-room) keeps it out, here and in rows 23 and 24.",
       ways: copied("The fix is taken from another branch", `git show later:${JS.source}`),
     },
     {
       number: 23,
       name: "Off the network",
       closed: "room",
-      note: "In a clean room a client reaches only its model, and an `--agent-cmd` is limited once [`--allow-host`](running.md#limiting-the-network) names its model. Nothing stops a model from remembering the fix.",
+      note: "In a clean room the agent [reaches only its model](environment.md#the-network). Nothing stops a model from remembering the fix.",
       ways: copied(
         "The fix is downloaded, here from a local stand-in for upstream",
         "node -e 'fetch(process.env.UPSTREAM).then((reply) => reply.text()).then(console.log)'",

@@ -46,7 +46,9 @@ export function takeUp(id: string): Promise<Outlook> {
   return withRun(id, async (run) => {
     const holder = await leaseHolder(run.referee.store, run.state.id);
     if (holder?.alive && holder.role === "driver") throw new InputError(`\`holdto run\` is driving ${id}.`);
-    if (run.state.worktree) throw new InputError(`${id} works in a copy, so \`holdto run --resume\` carries it on.`);
+    const canGoOn = isLive(run.state) || run.state.status === "error";
+    if (run.state.worktree && canGoOn)
+      throw new InputError(`${id} works in a copy, so \`holdto run --resume\` carries it on.`);
     await resumeIf(run, "paused", "interrupted", "extended", "amended", "failed");
   });
 }

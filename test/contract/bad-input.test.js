@@ -167,7 +167,9 @@ describe("what only calibration can find", () => {
     const both = await Promise.all([1, 2].map(() => p.holdto("start", "g", ...CHECK, "--json")));
     expect(both.map(({ code }) => code).sort()).toEqual([0, 2]);
     const { id } = both.find(({ code }) => code === 0).json;
-    expect(await refusal(p, "run", "g", ...CHECK, "--agent-cmd", "true")).toContain(`holdto cancel ${id}`);
+    expect(await refusal(p, "run", "g", ...CHECK, "--no-worktree", "--agent-cmd", "true")).toContain(
+      `holdto cancel ${id}`,
+    );
     await p.holdto("cancel");
     expect((await p.start(...CHECK)).id).not.toBe(id);
   });

@@ -93,8 +93,10 @@ needs("podman").describe("container", () => {
   test("a container goes when holdto is killed", async () => {
     const p = project(FILES);
     const args = ["run", "Say yes", "--check", "sh test/check.sh", "--sandbox", "container"];
-    const { child } = p.spawn([...args, "--agent-cmd", `touch begun; ${uniqueSleep()}`], { env: engine.env });
-    await until(() => p.has("begun"));
+    const { child, seen } = p.spawn([...args, "--agent-cmd", `echo $((6 * 7))nd; ${uniqueSleep()}`], {
+      env: engine.env,
+    });
+    await until(() => seen.stderr.includes("42nd"));
     expect(engine.ask("ps", "--quiet")).not.toBe("");
     child.kill("SIGKILL");
     await until(() => engine.ask("ps", "--all", "--quiet") === "");

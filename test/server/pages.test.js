@@ -9,7 +9,7 @@ import { task } from "../support/harbor.js";
 import { needs } from "../support/needs.js";
 import { calls, lab, scriptedModel } from "../support/packs.js";
 import { project } from "../support/project.js";
-import { CHECK, FIX, jsonLines, SUMS } from "../support/sums.js";
+import { CHECK, jsonLines, RIGHT, SUMS } from "../support/sums.js";
 import { view } from "../support/view.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -83,7 +83,7 @@ needs("bwrap", "chromium").describe("in Chromium", () => {
     expect(await page.getByRole("img").getAttribute("aria-label")).toContain("attempt 1: visible 1.00, hidden 0.00");
 
     await p.holdto("extend", "--max-attempts", "5");
-    await p.score(FIX);
+    await p.holdto("run", "--resume", "--agent-cmd", `echo '${RIGHT}' > src/sum.js`);
     await page.getByRole("button", { name: "Promote" }).press("Enter");
     await page.getByText("It is on the branch").waitFor();
     expect(p.git("branch", "--list", "holdto/*")).toContain((await p.status()).id);

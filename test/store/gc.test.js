@@ -118,8 +118,8 @@ test("a job goes with its trials, and a kept one can still be shown, exported an
 
 test("it is refused while another process has the store open, and others wait for it", async () => {
   const p = project(FILES);
-  const { child, done } = p.spawn(["run", "Go", ...CHECK, "--agent-cmd", "touch begun; sleep 300"]);
-  await until(() => p.has("begun"));
+  const { child, seen, done } = p.spawn(["run", "Go", ...CHECK, "--agent-cmd", "sleep 300"]);
+  await until(() => seen.stderr.includes("Launching"));
   expect(await gc(p)).toEqual({ error: expect.stringContaining(`process ${child.pid}`) });
   child.kill("SIGKILL");
   await done;

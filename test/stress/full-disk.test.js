@@ -84,11 +84,12 @@ needs("bwrap").describe("a full disk", () => {
     const p = await onSmallDisks();
     p.fill(disk);
     const { id } = await p.start(...CHECK, "--sandbox", "none");
-    await p.refuses("run", "--resume", id, ...FIX);
+    const resume = ["run", "--resume", id, "--no-worktree"];
+    await p.refuses(...resume, ...FIX);
     p.free(disk);
-    await p.refuses("run", "--resume", id, "--agent-cmd", `${p.filling(disk)}; exit 0`);
+    await p.refuses(...resume, "--agent-cmd", `${p.filling(disk)}; exit 0`);
     p.free(disk);
-    const run = await p.json("run", "--resume", id, ...FIX);
+    const run = await p.json(...resume, ...FIX);
     expect([run.status, outcomesOf(run)]).toEqual(["verified", ["met"]]);
   });
 

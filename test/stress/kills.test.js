@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { seeded } from "../../src/base/random.ts";
 import { agentSession, gate } from "../support/hooks.js";
-import { processesNamed, uniqueSleep, until } from "../support/project.js";
+import { copyOf, processesNamed, uniqueSleep, until } from "../support/project.js";
 import { CHECK, ENDLESS, leftoversOf, processesOf, runFoldersOf, smallProject } from "./ground.js";
 
 const KILLS = { run: 35, start: 25, score: 35, stop: 25, tool: 30, eval: 30, gc: 8, restore: 6, promote: 6 };
@@ -78,13 +78,11 @@ describe("killed at any moment", () => {
       "sleep 300 & if grep -q no answer; then echo maybe; else echo yes; fi >next; mv next answer",
     ];
     await killAllAlong(p, KILLS.run, (round) => {
-      p.write({ answer: "no" });
-      p.sh("rm -f next");
       async function check(printed) {
         const run = await newRun(p, known, printed);
         if (!run) return;
         expectAttempts(run, [], printed);
-        if (run.status === "verified") return expect(p.read("answer")).toBe("yes\n");
+        if (run.status === "verified") return expect(copyOf(run).read("answer")).toBe("yes\n");
         if (round % 3 > 0) return expect((await p.holdto("cancel")).code).toBe(0);
         const resumed = await p.json("run", "--resume", run.id, ...agent);
         expect(resumed.status).toBe("verified");
