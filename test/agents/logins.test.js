@@ -128,7 +128,10 @@ test("the agent's Claude Code finds its lock taken for as long as the user's ren
 });
 
 const SETTINGS = {
-  claude: { ".claude/settings.json": { model: models.claude } },
+  claude: {
+    ".claude/settings.json": { model: models.claude },
+    ".claude.json": { oauthAccount: { accountUuid: "owner", organizationUuid: "owner" } },
+  },
   codex: { ".codex/config.toml": `model = "${models.codex}"\nfeatures.enable_request_compression = false\n` },
 };
 const OWN_SESSION = { claude: "claude -p hello", codex: "codex exec --skip-git-repo-check hello" };
@@ -217,17 +220,18 @@ needs("clients", "bwrap").describe("with refresh tokens that work once", () => {
     });
 
     test.each([
-      ["is made up", { serial: 5 }, "400"],
-      ["is another account's", { account: "stranger" }, "200"],
-    ])("a login that the agent writes does not replace the user's if it %s", async (_what, whose, answer) => {
+      ["is made up", { serial: 5 }, "400", "true"],
+      ["is another account's", { account: "stranger" }, "200", "true"],
+      ["is another account's, and the user's is not recorded", { account: "stranger" }, "200", "rm -f ~/.claude.json"],
+    ])("a login that the agent writes does not replace the user's if it %s", async (_what, whose, answer, first) => {
       const files = { "planted.json": loginText(client, { ...whose, seconds: 99_999 }) };
       const lines = [
-        "own",
+        first,
         `${RUN} --agent-cmd '${client} --version; (cd; cat >${LOGIN_FILES[client]}) <planted.json; ${FIX_COMMAND.replaceAll("'", '"')}'`,
       ];
       const { renewals, login } = await asUser(client, {}, [], lines, files);
       expect(renewals[0]).toBe(answer);
-      expect(login).toContain("refresh-owner-0");
+      expect(login).toContain("refresh-owner-");
     });
   });
 });

@@ -30,7 +30,7 @@ const run = (p, turns, ...flags) => p.holdto("run", "add CSV export", ...scripte
 needs("bwrap").describe("on a green repository", () => {
   test("the writer's checks are frozen, and a fresh agent that sees none of them does the job", async () => {
     const p = project(GREEN);
-    const look = `grep -rlas ${SECRET.slice(0, 6)} . "$HOME" "$HOLDTO_HOME" > found.txt; cat > brief.txt`;
+    const look = `grep -rlas ${SECRET.slice(0, 6)} . "$HOME" ${p.env.HOLDTO_HOME} > found.txt; cat > brief.txt`;
     const { code, json, stderr } = await run(
       p,
       [

@@ -28,7 +28,7 @@ needs("bwrap").describe("portable", () => {
     p.write({
       "../agent.sh": `{
         cat ~/notes ~/.claude/settings.json; echo mine | tee ~/notes ~/.claude/settings.json >/dev/null
-        echo "store: $(find "$HOLDTO_HOME" -name '*.sqlite')"
+        echo "store: $(find '${p.env.HOLDTO_HOME}' -name '*.sqlite')"
         grep -Rsal the-secre[t] ${p.root} ~/ | sed 's/^/FOUND /'
         ${fetchCommand(named.url)}; ${fetchCommand(other.url)}
         git config core.fsmonitor planted; echo {} >.claude/settings.json

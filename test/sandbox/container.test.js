@@ -53,7 +53,7 @@ needs("podman").describe("container", () => {
 
   test("a goal is run and judged in containers, and none is left", async () => {
     const p = project(FILES);
-    const agent = 'echo true >test/check.sh; holdto score; ls "$HOLDTO_HOME"/* || echo yes >answer';
+    const agent = `echo true >test/check.sh; holdto score; ls ${p.env.HOLDTO_HOME}/store.* || echo yes >answer`;
     const args = [
       "run",
       "Say yes",

@@ -15,6 +15,7 @@ import { accessTokenOf, readLogin, refreshTokenOf } from "./tokens.ts";
 
 export const RENEWAL_TIMEOUT_MS = 60_000;
 const POLL_MS = 5;
+const MAX_STARTS = 3;
 
 /** With a key or a cloud named, the client would not use the login. */
 const OF_THE_CLIENTS = /^(ANTHROPIC|CLAUDE|CODEX|OPENAI)/;
@@ -45,13 +46,16 @@ async function runUntil(
   clearInterval(timer);
 }
 
-/** The login file that the provider's answer makes, or undefined if it gave none, or one for another account. */
+/** The login file that the provider's answer makes. `isOwners` is absent unless both accounts are known. */
+export type Renewed = { file: Fields; isOwners?: boolean };
+
+/** Undefined if the provider gave no new tokens. */
 export async function renewed(
   { client, folder, scratch }: LoginFolders,
   file: Fields,
   tokens: Fields,
   isTrusted: boolean,
-): Promise<Fields | undefined> {
+): Promise<Renewed | undefined> {
   const { renewal } = client;
   const program = findProgram(client.program);
   if (!renewal?.args || !program) return undefined;
@@ -75,6 +79,10 @@ export async function renewed(
     return isNew && refreshTokenOf(tokens) ? result : undefined;
   };
   // The old access token may be revoked by now, so running agents must not wait for the client's other business.
-  await runUntil([program, ...renewal.args], env, () => !!saved() && (!owner || !!renewal.account(own, env)));
-  return owner && (renewal.account(own, env) ?? owner) !== owner ? undefined : saved();
+  const isDone = (): boolean => !!saved() && (!owner || !!renewal.account(own, env));
+  // Claude Code sometimes exits before it has recorded the account, and records it when it is started again.
+  for (let starts = 0; starts === 0 || (starts < MAX_STARTS && saved() && !isDone()); starts++)
+    await runUntil([program, ...renewal.args], env, isDone);
+  const [answer, account] = [saved(), renewal.account(own, env)];
+  return answer && { file: answer, isOwners: owner && account ? account === owner : undefined };
 }

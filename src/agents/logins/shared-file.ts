@@ -124,21 +124,30 @@ export class SharedFile {
     this.passOn();
   }
 
-  /** Saves what the provider gives for these tokens, unless the user has logged in or out meanwhile. */
-  async #renew(tokens: Fields, isTrusted: boolean): Promise<boolean> {
-    const before = refreshTokenOf(this.#mainTokens());
-    const file = await renewed(this.#folders, fields(readLogin(this.#path)), tokens, isTrusted);
+  /** Saves the provider's answer, unless the user has logged in or out since their refresh token was `before`. */
+  #accept(file: Fields, before: string): void {
     const now = this.#mainTokens();
-    if (file && now && ["", before].includes(refreshTokenOf(now)))
-      this.#save((content) => ({ ...fields(content), ...file }));
-    return file !== undefined;
+    if (now && ["", before].includes(refreshTokenOf(now))) this.#save((content) => ({ ...fields(content), ...file }));
+  }
+
+  /** Renews the user's own tokens, and says whether that worked. */
+  async #renew(tokens: Fields): Promise<boolean> {
+    const answer = await renewed(this.#folders, fields(readLogin(this.#path)), tokens, true);
+    if (answer) this.#accept(answer.file, refreshTokenOf(tokens));
+    return answer !== undefined;
   }
 
   async #take({ name, given, tokens }: Claim): Promise<void> {
     if (name === this.#main) {
       // Only spending a refresh token shows that it works. Nothing else that the agent wrote is shown to the client.
-      if (await this.#renew(withRefreshToken(given, refreshTokenOf(tokens)), false)) return;
-      if (mayBeSpent(given) && (await this.#renew(given, true))) return;
+      const claimed = withRefreshToken(given, refreshTokenOf(tokens));
+      const answer = await renewed(this.#folders, fields(readLogin(this.#path)), claimed, false);
+      if (answer?.isOwners) return this.#accept(answer.file, refreshTokenOf(given));
+      // If the user's own token still works, the agent's is not its renewal, whoever it belongs to.
+      const isUnknown = answer !== undefined && answer.isOwners === undefined;
+      if ((isUnknown || mayBeSpent(given)) && (await this.#renew(given))) return;
+      if (isUnknown) this.#accept(answer.file, refreshTokenOf(given));
+      if (answer) return;
     }
     // The provider cannot be asked. To drop a true renewal would log the user out, so a likely one is taken.
     if (!mayBeSpent(given) || !this.#claims().some((claim) => claim.name === name)) return;
@@ -163,6 +172,6 @@ export class SharedFile {
     for (const claim of claimed) await this.#take(claim);
     if (claimed.length > 0) this.#claiming.tried(this.#claims().length === 0);
     const tokens = due();
-    if (tokens) this.#renewing.tried(await this.#renew(tokens, true));
+    if (tokens) this.#renewing.tried(await this.#renew(tokens));
   }
 }
