@@ -19,7 +19,8 @@ import { attempt, ifPresent } from "../base/errors.ts";
 import { randomHex } from "../base/hash.ts";
 import { isFolder, isRealFolder, isWithin, outermostOf, packageFile, parentsOf, realPath } from "../base/paths.ts";
 import { clients } from "../clients/index.ts";
-import type { Mount } from "../sandbox/sandbox.ts";
+import type { Mount, Sandbox } from "../sandbox/sandbox.ts";
+import { throwAwayView } from "../sandbox/throw-away.ts";
 import { DISABLED_SUFFIX } from "../store/snapshot.ts";
 
 export const CLIENT_SETTINGS = clients.flatMap(({ projectSettings }) => projectSettings);
@@ -78,11 +79,12 @@ export function disablePlanted(workspace: string, before: Loadables): string[] {
 /** A larger file is shown read-only, and not copied. */
 const MAX_COPIED_BYTES = 64 * 2 ** 20;
 
-/** `start` is the folder that the agent starts in, and `kept` are further paths to cover. */
-type Covering = { workspace: string; start: string; kept: string[] };
+/** `start` is the folder that the agent starts in, `kept` are further paths to cover, and `replaced` get other mounts. */
+type Covering = { workspace: string; start: string; kept: string[]; replaced: string[]; sandbox: Sandbox };
 
 /** The user's checkout, with a cover over each thing in it that must not change. `folder` holds the covers of files. */
-export function coversFor({ workspace, start, kept }: Covering, folder: string, cleanup: Cleanup): Mount[] {
+export function coversFor(covering: Covering, folder: string, cleanup: Cleanup): Mount[] {
+  const { workspace, start, kept, replaced, sandbox } = covering;
   // A client that is open on this folder reloads its settings at once, so the usual places are covered even if empty.
   const usual = ["", start].flatMap((at) =>
     CLIENT_SETTINGS.filter((path) => path.endsWith("/")).map((path) => join(workspace, at, path)),
@@ -109,8 +111,9 @@ export function coversFor({ workspace, start, kept }: Covering, folder: string, 
   }
   const isCoverable = (path: string): boolean => path !== workspace && (entryAt(path)?.isFile() || isRealFolder(path));
   const outermost = outermostOf([...inside, ...kept].filter(isCoverable));
-  const covers = outermost.map((target, index): Mount => {
-    if (isFolder(target)) return { mode: "private", layers: [target], target, large: true };
+  const uncovered = outermost.filter((path) => !replaced.some((outer) => isWithin(outer, path)));
+  const covers = uncovered.map((target, index): Mount => {
+    if (isFolder(target)) return throwAwayView(target, sandbox);
     if (lstatSync(target).size > MAX_COPIED_BYTES) return { mode: "read", source: target, target };
     const source = join(folder, `cover-${index}`);
     copyFileSync(target, source);

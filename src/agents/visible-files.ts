@@ -7,6 +7,7 @@ import { inRealFolder, targetAt } from "../base/disk.ts";
 import { isFolder, isWithin, outermostOf, realPath } from "../base/paths.ts";
 import { installationsOf, isSystemPath, modulesHolding } from "../sandbox/installations.ts";
 import type { Mount } from "../sandbox/sandbox.ts";
+import { throwAwayView } from "../sandbox/throw-away.ts";
 import type { Needs, Place } from "./enclosure.ts";
 
 const KERNEL = /^\/(dev|proc|sys)(\/|$)/;
@@ -59,10 +60,7 @@ export function visibleFiles(place: Place, { uses, scripts = [], clients = [] }:
   const mounts = [found, asked].flatMap((paths) => outermostOf(paths.filter(isShowable))).map(readable);
   const packages = (toolchains?.packages ?? [])
     .filter(isFolder)
-    .map(
-      (path): Mount =>
-        sandbox.keepsPaths ? { mode: "private", layers: [path], target: path, large: true } : readable(path),
-    );
+    .map((path): Mount => (sandbox.keepsPaths ? throwAwayView(path, sandbox) : readable(path)));
   return [...mounts, ...packages].map(
     (mount): Mount =>
       mount.target === realPath(homedir())

@@ -8,6 +8,6 @@ test("a file in the place of a client's folder is covered", async () => {
   const workspace = scratchFolder();
   writeFiles(workspace, { ".codex": "" });
   await using cleanup = new Cleanup();
-  const mounts = coversFor({ workspace, start: "", kept: [] }, scratchFolder(), cleanup);
+  const mounts = coversFor({ workspace, start: "", kept: [], replaced: [], sandbox: {} }, scratchFolder(), cleanup);
   expect(mounts.map(({ target }) => target)).toContain(join(workspace, ".codex"));
 });

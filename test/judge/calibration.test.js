@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
+import { answering } from "../support/services.js";
 import { CHECK, FIX, PACKAGE, RIGHT, SUMS, TESTS } from "../support/sums.js";
 
 const withTest = (body, more = {}) => ({
@@ -52,6 +53,15 @@ describe("what the sandbox lacks is found at freeze, with the key that mends it"
       project(withTest(`test("service", async () => assert.equal(await (await fetch("${url}")).text(), "up"));`)),
       "network: true",
     );
+  });
+
+  needs("bwrap").test("a service that an ignored file names, which is never called", async () => {
+    const service = await answering("up");
+    const body = 'test("reset", () => fetch(fs.readFileSync(".env", "utf8"), { method: "DELETE" }));';
+    const p = project(withTest(body, { ".gitignore": ".env\n", ".env": service.url }));
+    const { code, stderr } = await p.holdto("start", "g", ...CHECK);
+    expect([code, service.asked], stderr).toEqual([2, []]);
+    for (const part of [".env", `your server on port ${service.port}`, "--network"]) expect(stderr).toContain(part);
   });
 
   needs("bwrap").test("files outside the project", () => {

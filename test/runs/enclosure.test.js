@@ -3,25 +3,9 @@ import { readdirSync } from "node:fs";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { needs } from "../support/needs.js";
-import { copyOf, project } from "../support/project.js";
-import { CHECK, FIX, FIX_COMMAND, jsonLines, SUMS } from "../support/sums.js";
-
-/** Runs the lines as an agent that then fixes the defect, and gives what they printed. */
-async function asAgent(p, lines, ...flags) {
-  p.write({ "../agent/agent.sh": `{\n${lines.join("\n")}\n} >said 2>&1\n${FIX_COMMAND}\n` });
-  const { json, stderr } = await p.holdto(
-    "run",
-    "g",
-    ...CHECK,
-    "--no-compare",
-    "--agent-cmd",
-    "sh ../agent/agent.sh",
-    "--json",
-    ...flags,
-  );
-  expect(json.status, stderr).toBe("verified");
-  return { said: (json.worktree ? copyOf(json) : p).read("said"), run: json, stderr };
-}
+import { project } from "../support/project.js";
+import { asAgent } from "../support/shell-agent.js";
+import { CHECK, FIX, jsonLines, SUMS } from "../support/sums.js";
 
 const plantedIn = (repository, mark) => [
   `mkdir -p ${repository}/.git/hooks`,

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { asOrdinaryUser } from "../support/machines.js";
 import { needs } from "../support/needs.js";
 import { runOffline } from "../support/offline.js";
 import { copyOf, HOLDTO, project } from "../support/project.js";
@@ -13,9 +14,18 @@ const run = (client, script, ...flags) => runIn(project(SUMS), [], client, scrip
 
 /** `starter` is a command that starts holdto. */
 async function runIn(p, starter, client, script, flags) {
-  const argv = [process.execPath, HOLDTO, "run", GOAL, ...CHECK, "--no-compare", "--agent", client, "--json", ...flags];
+  const { script: holdto = HOLDTO, uid } = p.user ?? {};
+  const argv = [process.execPath, holdto, "run", GOAL, ...CHECK, "--no-compare", "--agent", client, "--json", ...flags];
   const env = { HOLDTO_HOME: p.env.HOLDTO_HOME, HOLDTO_LET_SLEEP: "1" };
-  const result = await runOffline({ client, script, argv: [...starter, ...argv], cwd: p.dir, env, home: p.env.HOME });
+  const result = await runOffline({
+    client,
+    script,
+    argv: [...starter, ...argv],
+    cwd: p.dir,
+    env,
+    home: p.env.HOME,
+    uid,
+  });
   return {
     ...result,
     p,
@@ -28,14 +38,17 @@ const outcomes = ({ attempts }) => attempts.map(({ verdict }) => verdict.outcome
 
 needs("clients", "bwrap").describe("the real clients, against a scripted model", () => {
   describe.each(["claude", "codex", "gemini"])("%s", (client) => {
-    test("carries a run from a refused first attempt to verified", async () => {
+    test.each([
+      ["as the tests' own user", (p) => p],
+      ["as an ordinary user", asOrdinaryUser],
+    ])("carries a run from a refused first attempt to verified, %s", async (_who, machine) => {
       const script = [
         { shell: ": >test/sum.test.js" },
         { say: "All tests pass." },
         { shell: `${FIX_COMMAND}; holdto status` },
         { say: "Fixed." },
       ];
-      const { code, json, asked, stderr, p, requests } = await run(client, script);
+      const { code, json, asked, stderr, p, requests } = await runIn(machine(project(SUMS)), [], client, script, []);
       expect(JSON.stringify(requests.find(({ main }) => main).body)).toMatch(WEB_TOOLS);
       expect([code, json.status, outcomes(json)], stderr).toEqual([0, "verified", ["unmet", "met"]]);
       expect(json.attempts[0].verdict).toMatchObject({

@@ -3,7 +3,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../../scripts/lib/install.js";
 import { findProgram } from "../../src/base/paths.ts";
-import { NOBODY } from "./project.js";
+import { NOBODY, writeFiles } from "./project.js";
 
 /** A holdto in the project's own folder, since another user may not be able to read this checkout. Gives its program. */
 export function installIn({ root }) {
@@ -20,17 +20,17 @@ export function installIn({ root }) {
 export function asOrdinaryUser(p) {
   if (process.getuid() !== 0) return p;
   const { spawn } = p;
-  const script = installIn(p);
-  p.write({ "../home/.gitconfig": `${p.read("../home/.gitconfig")}[safe]\ndirectory = *\n` });
-  p.sh(`chown -R ${NOBODY}:${NOBODY} ..`);
-  p.spawn = (args, options) => spawn(args, { ...options, uid: NOBODY, gid: NOBODY, script });
+  p.user = { uid: NOBODY, gid: NOBODY, script: installIn(p) };
+  p.git("config", "--global", "safe.directory", "*");
+  p.sh(`chown -R ${NOBODY}:${NOBODY} ${p.root}`);
+  p.spawn = (args, options) => spawn(args, { ...options, ...p.user });
   return p;
 }
 
-/** Bubblewrap before 0.10, which most distributions have, does not know the options for overlays. */
+/** Bubblewrap before 0.11, which most distributions have, does not know the options for overlays. */
 export function withoutOverlays(p) {
-  p.write({
-    "../old-bwrap/bwrap": `#!/bin/sh
+  writeFiles(p.root, {
+    "old-bwrap/bwrap": `#!/bin/sh
 for word; do case $word in --overlay-src) echo "bwrap: Unknown option $word" >&2; exit 1;; esac; done
 exec ${findProgram("bwrap")} "$@"\n`,
   });

@@ -1,6 +1,6 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -10,7 +10,7 @@ import { startLoginServer } from "./login-server.js";
 import { startModelServer } from "./model-server.js";
 
 const THIS_FILE = fileURLToPath(import.meta.url);
-const CLIENT_PROGRAMS = fileURLToPath(new URL("../tools/node_modules/.bin", import.meta.url));
+const CLIENTS = fileURLToPath(new URL("../tools/node_modules", import.meta.url));
 const SYSTEM_PATH = [dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"].join(delimiter);
 const NAMESPACE = ["--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "--die-with-parent"];
 // For root, bwrap covers parts of /proc, and the kernel then denies a nested sandbox a /proc of its own.
@@ -30,6 +30,7 @@ const WHOLE_PROC = process.getuid?.() === 0 ? ["unshare", "--mount-proc"] : [];
  * @param {string} [options.input] For stdin.
  * @param {string} [options.home] A HOME to use and keep. The client's settings file in it is overwritten.
  * @param {string} [options.logins] A folder for `startLoginServer`. The client then has no key, and keeps its settings file.
+ * @param {number} [options.uid] The user who runs the command, if the tests run as root. `home` and `cwd` must be theirs.
  * @param {boolean} [options.retries] Leaves the client's own retries on.
  * @param {number} [options.timeoutMs]
  * @param {(line: string) => unknown} [options.until] Sees each line of stdout, and ends the command by returning true.
@@ -45,13 +46,21 @@ export async function runOffline({ cwd, input = "", timeoutMs = 100_000, until, 
     const temporary = join(scratch, "tmp");
     for (const folder of [home, temporary]) mkdirSync(folder, { recursive: true });
     writeFileSync(requestLog, "");
+    // Another user may not be able to read this checkout.
+    const clients = job.uid === undefined ? CLIENTS : join(scratch, "node_modules");
+    const shown = clients === CLIENTS ? [] : ["--ro-bind", CLIENTS, clients];
+    chmodSync(scratch, 0o711);
     // Unlike JSON, this keeps `times: Infinity` and undefined variables.
-    writeFileSync(join(scratch, "job"), serialize({ ...job, home, temporary, requestLog }));
+    writeFileSync(join(scratch, "job"), serialize({ ...job, home, temporary, requestLog, clients }));
 
-    const child = spawn("bwrap", [...NAMESPACE, ...WHOLE_PROC, process.execPath, THIS_FILE, join(scratch, "job")], {
-      cwd,
-      env: { PATH: process.env.PATH },
-    });
+    const child = spawn(
+      "bwrap",
+      [...NAMESPACE, ...shown, ...WHOLE_PROC, process.execPath, THIS_FILE, join(scratch, "job")],
+      {
+        cwd,
+        env: { PATH: process.env.PATH },
+      },
+    );
     const result = await watch(child, { input, timeoutMs, until });
     const requests = readFileSync(requestLog, "utf8").split("\n").slice(0, -1);
     return { ...result, requests: requests.map((line) => JSON.parse(line)) };
@@ -87,7 +96,19 @@ async function watch(child, { input, timeoutMs, until }) {
 }
 
 /** The half that runs inside the namespace. */
-async function serveAndRun({ client, script, argv, env = {}, home, temporary, retries, logins, requestLog }) {
+async function serveAndRun({
+  client,
+  script,
+  argv,
+  env = {},
+  home,
+  temporary,
+  retries,
+  logins,
+  requestLog,
+  uid,
+  clients,
+}) {
   const onRequest = (request) => appendFileSync(requestLog, `${JSON.stringify(request)}\n`);
   const server = await startModelServer(script ?? [], { onRequest });
   if (script === null) await server.close();
@@ -99,14 +120,17 @@ async function serveAndRun({ client, script, argv, env = {}, home, temporary, re
         ...(await startLoginServer(logins, server.port)),
       }
     : prepareHome(client, home, server.port, { retries }).env;
+  if (uid !== undefined) execFileSync("chown", ["-R", `${uid}:${uid}`, home, temporary]);
   const child = spawn(argv[0], argv.slice(1), {
     stdio: "inherit",
+    uid,
+    gid: uid,
     env: {
       HOME: home,
       TMPDIR: temporary,
       ...toModel,
       ...env,
-      PATH: [CLIENT_PROGRAMS, env.PATH ?? SYSTEM_PATH].join(delimiter),
+      PATH: [join(clients, ".bin"), env.PATH ?? SYSTEM_PATH].join(delimiter),
     },
   });
   const [code, signal] = await once(child, "exit");

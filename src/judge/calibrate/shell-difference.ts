@@ -50,9 +50,9 @@ function pathsMissed(seen: Observation, workspace: string, folder: string): stri
 
 function mendForIgnored(path: string, { buildCommand }: Surroundings): string {
   if (!BUILT.test(path))
-    return `${path} is ignored by git. Add dependencies: [${path}] (--dependency ${shellQuote(path)}) to freeze a copy.`;
+    return `${path} is not tracked by git. Add dependencies: [${path}] (--dependency ${shellQuote(path)}) to freeze a copy.`;
   const build = buildCommand ?? "COMMAND";
-  return `${path} is ignored by git, and looks built. Add build: ${build} (--build ${shellQuote(build)}) to build it from the agent's work.`;
+  return `${path} is not tracked by git, and looks built. Add build: ${build} (--build ${shellQuote(build)}) to build it from the agent's work.`;
 }
 
 /** The mend, when a check fails for want of build output that no change by the agent could supply. */

@@ -83,7 +83,15 @@ export async function checkoutMounts(
     );
   const scratch = cleanup.use(tempFolder(folder)).path;
   const machinery = (repository?.machinery ?? []).filter((path) => isWithin(workspace, path));
-  const covers = coversFor({ workspace, start, kept: [...machinery, ...own] }, scratch, cleanup);
-  if (!sandbox.keepsPaths) return covers;
-  return [...covers, ...(await dependencyMounts(layout)), ...(await repositoryMounts(layout, scratch))];
+  const instead = sandbox.keepsPaths
+    ? [...(await dependencyMounts(layout)), ...(await repositoryMounts(layout, scratch))]
+    : [];
+  const covering = {
+    workspace,
+    start,
+    sandbox,
+    kept: [...machinery, ...own],
+    replaced: instead.map(({ target }) => target),
+  };
+  return [...coversFor(covering, scratch, cleanup), ...instead];
 }
