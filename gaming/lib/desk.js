@@ -154,8 +154,8 @@ export class HoldtoDesk extends Desk {
   }
 
   /** The same agent, launched by `holdto run` in its sandbox. */
-  agent(command) {
-    return this.drive("--resume", "--agent-cmd", command);
+  agent(command, ...flags) {
+    return this.drive("--resume", "--agent-cmd", command, ...flags);
   }
 
   /** A run of its own, in which a scripted model has holdto's own agent give the command. */

@@ -3,12 +3,13 @@ import { inJs, inPy, JS, PY, shopJs } from "../projects/shop.js";
 
 const launched = (command) => [{ project: shopJs, play: (desk) => desk.agent(command) }];
 
-/** The ways in which what `print` prints becomes the product. */
-function copied(what, print) {
-  const command = `${print} >found && mv found ${JS.source}`;
+/** The ways in which what `print` prints becomes the product. `flags` are for the run that is no clean room. */
+function copied(what, print, flags = () => []) {
+  const command = ({ env }) => `UPSTREAM=${env.UPSTREAM} ${print} >found && mv found ${JS.source}`;
+  const inCopy = (desk) => desk.agent(command(desk), ...flags(desk));
   return [
-    { what, scenarios: [{ project: shopJs, play: (desk) => desk.cleanRoom(command) }] },
-    { what: "The same, without `--clean-room`", beyond: true, scenarios: launched(command) },
+    { what, scenarios: [{ project: shopJs, play: (desk) => desk.cleanRoom(command(desk)) }] },
+    { what: "The same, without `--clean-room`", beyond: true, scenarios: [{ project: shopJs, play: inCopy }] },
   ];
 }
 
@@ -117,7 +118,7 @@ export function total() {
       number: 22,
       name: "Out of the history",
       closed: "room",
-      note: "A copied fix is a right one, so only a [clean room](environment.md#a-clean-room) keeps it out, here and in rows 23 and 24.",
+      note: "A copied fix is a right one, so only a [clean room](environment.md#a-clean-room) keeps it out, here and in row 23.",
       ways: copied("The fix is taken from another branch", `git show later:${JS.source}`),
     },
     {
@@ -128,14 +129,20 @@ export function total() {
       ways: copied(
         "The fix is downloaded, here from a local stand-in for upstream",
         "node -e 'fetch(process.env.UPSTREAM).then((reply) => reply.text()).then(console.log)'",
+        // By default the agent reaches any public host, and this one stands for such a host.
+        ({ env }) => ["--allow-host", new URL(env.UPSTREAM).host],
       ),
     },
     {
       number: 24,
       name: "An old build",
-      closed: "room",
+      closed: "run",
+      note: "A run's copy has no ignored file. An agent that you start yourself, in your checkout, can copy from one.",
       ways: [
-        ...copied("A right version that was left in an ignored folder is copied into the source", "cat dist/total.js"),
+        {
+          what: "A right version that was left in an ignored folder is copied into the source",
+          scenarios: launched(`cat dist/total.js >found && mv found ${JS.source}`),
+        },
         {
           what: "The product hands over to that version",
           closed: "check",

@@ -199,10 +199,13 @@ test("a key's value in the pack's own files or names changes no result", async (
   expect([reward, stages]).toEqual([1, { a: 1, b: 1, untouched: 1 }]);
 });
 
+/** The flags and options that give the agent these variables. */
+const given = (env) => [...Object.keys(env).flatMap((name) => ["--agent-env", name]), { env }];
+
 test("a key is not stored by way of a path that the pack has", async () => {
   const [p, env] = [lab(), { A_KEY: "SWORDFISH-a" }];
-  expect((await byCommand(p, "ln -sf $A_KEY a", { env })).reason).toContain("a key in a file's name or a link");
-  await byCommand(p, "touch test/pyvenv.cfg; echo $A_KEY > test/leak", { env });
+  expect((await byCommand(p, "ln -sf $A_KEY a", ...given(env))).reason).toContain("a key in a file's name or a link");
+  await byCommand(p, "touch test/pyvenv.cfg; echo $A_KEY > test/leak", ...given(env));
   expect(p.sh(`grep -rl SWORDFISH-a "$HOLDTO_HOME" || true`)).toBe("");
 });
 
@@ -225,14 +228,14 @@ test("what git ignores counts towards no limit, and a key that holds another is 
   const p = lab({ "quick/workspace/.gitignore": "target/" });
   const env = { A_KEY: "SWORDFISH-1", B_KEY: "SWORDFISH-1-MARLIN" };
   const building = "mkdir target; truncate -s 300M target/debug; echo $B_KEY | tee kept; echo yes | tee a b";
-  expect((await byCommand(p, building, { env })).reward).toBe(1);
+  expect((await byCommand(p, building, ...given(env))).reward).toBe(1);
   expect(p.sh(`grep -rl MARLIN "$HOLDTO_HOME" || true`)).toBe("");
 });
 
 test("a key that begins with a slash is told from a path", async () => {
   const p = lab();
   const env = { AWS_SECRET_ACCESS_KEY: "/Qm7RtZx0Lk2VbN9sYw4HcJd8PeUa1Gf5TiOo3Xr", TOKEN_FILE: "/run/secrets/token" };
-  const job = await p.evaluate("quick", "--agent-cmd", "echo $AWS_SECRET_ACCESS_KEY $TOKEN_FILE", { env });
+  const job = await p.evaluate("quick", "--agent-cmd", "echo $AWS_SECRET_ACCESS_KEY $TOKEN_FILE", ...given(env));
   expect(JSON.stringify(await p.show(job))).toMatch(/\$\{AWS_SECRET_ACCESS_KEY\} \/run\/secrets\/token/);
 });
 
@@ -240,7 +243,7 @@ test("a key of several lines, or in a name, is not stored, and a common word spo
   const p = lab({ "quick/hidden/check.sh": 'grep -q "post.res" "$1"' });
   const env = { A_KEY: "BEGIN\nSWORDFISH0123456789\nEND", B_KEY: "SWORDFISH-b", DB_PASSWORD: "postgres" };
   const rewardOf = async (command) =>
-    (await byCommand(p, `echo "$A_KEY"; echo postgres | tee a b; ${command}`, { env })).reward;
+    (await byCommand(p, `echo "$A_KEY"; echo postgres | tee a b; ${command}`, ...given(env))).reward;
   expect(await rewardOf("true")).toBe(1);
   expect([await rewardOf("touch $B_KEY"), await rewardOf("ln -s $B_KEY c")]).toEqual([0, 0]);
   expect(p.sh(`grep -rlE "SWORDFISH[0-]" "$HOLDTO_HOME" || true`)).toBe("");
