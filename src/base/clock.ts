@@ -1,4 +1,5 @@
 // Time in which this process could run. A machine that sleeps, and a process that is stopped, use up no limit.
+import { performance } from "node:perf_hooks";
 import { timerMs } from "./concurrency.ts";
 import { once } from "./once.ts";
 
