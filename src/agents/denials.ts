@@ -8,6 +8,7 @@ import { expandHome, isWithin } from "../base/paths.ts";
 import { shellQuote } from "../base/text.ts";
 import { isSystemPath } from "../sandbox/installations.ts";
 import { listeningPorts } from "../sandbox/listening.ts";
+import { holdsSecret } from "../secrets/files.ts";
 import type { Step } from "./agent.ts";
 
 /** `what` is a path, a variable's name or a host. */
@@ -46,7 +47,10 @@ function paths(text: string, allowed: Allowed): Denial[] {
     .map((path) => resolve(allowed.cwd, expandHome(path)))
     .filter((path) => !isSystemPath(path) && !isAmong(["/dev", "/proc", "/sys", ...allowed.secrets], path))
     .filter((path) => isWithheld(path) && attempt(() => existsSync(path)))
-    .map((path) => ({ what: path, text: `The agent was denied ${path}. --agent-read ${shellQuote(path)} allows it.` }));
+    .map((path) => {
+      const which = holdsSecret(path) ? `${path}, which holds a secret` : path;
+      return { what: path, text: `The agent was denied ${which}. --agent-read ${shellQuote(path)} allows it.` };
+    });
 }
 
 function variables(names: string[], { env }: Allowed): Denial[] {

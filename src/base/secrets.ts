@@ -26,7 +26,7 @@ export function isSecretName(name: string): boolean {
 }
 
 /** Long, and changing between digits, capitals and small letters more often than words do. */
-function looksRandom(value: string): boolean {
+export function looksRandom(value: string): boolean {
   if (!/^[\w+=.-]{20,}$/.test(value) && !BASE64.test(value)) return false;
   const runs = value.match(/\d+|[A-Z]?[a-z]+|[A-Z]+/g) ?? [];
   return /\d/.test(value) && /[A-Za-z\d]{16}/.test(value) && runs.length > value.length / 3;
@@ -36,11 +36,16 @@ function looksRandom(value: string): boolean {
 export const isDistinctive = (value: string): boolean =>
   (SECRET_VALUE.test(value) || BASE64.test(value)) && !/^[a-z]{1,15}$/.test(value);
 
+/** As in SORT_KEY=created_at: words, under a name whose "key" or "cookie" has other meanings too. */
+const isNameOfSomething = (name: string, value: string): boolean =>
+  /^[a-z]{1,15}([_.-][a-z]{1,15}){1,2}$/.test(value) && !/PASS|PWD|SECRET|TOKEN|API_?KEY/i.test(name);
+
 /** The values that their name, their looks or a password in them shows to be secret. A URL's password is NAME_PASSWORD. */
 export function secretsIn(named: Iterable<[string, unknown]>): Secrets {
   const secrets: Secrets = {};
   for (const [name, value] of named) {
     if (typeof value !== "string") continue;
+    if (isNameOfSomething(name, value)) continue;
     const password = [...value.matchAll(URL_PASSWORD)].map(([, found = ""]) => found).find(isDistinctive);
     if (password) secrets[`${name}_PASSWORD`] = password;
     const isSecret = isSecretName(name)

@@ -21,6 +21,8 @@ export type Compiler = "go" | "cargo";
 export type Toolchains = {
   /** Mounted read-only, besides the system's folders. */
   folders: string[];
+  /** What is hidden in those folders, because it holds secrets. */
+  secretFiles?: string[];
   /** PATH, and what version managers need to find their files. */
   env: Record<string, string>;
   /** The compilers that the project uses, each with the folders of the tree that hold its manifests. */

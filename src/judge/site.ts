@@ -1,7 +1,10 @@
 // Where a check runs: the rebuilt tree, its frozen dependencies and the toolchains, in a sandbox of its own.
-import { existsSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { copyFileSync, existsSync } from "node:fs";
+import { basename, delimiter, dirname, join } from "node:path";
+import { Cleanup } from "../base/concurrency.ts";
+import { targetAt } from "../base/disk.ts";
 import { Fault } from "../base/errors.ts";
+import { tempFolder } from "../base/folders.ts";
 import type { Digest } from "../base/hash.ts";
 import { isFolder, isRealFolder, packageFile } from "../base/paths.ts";
 import type { Check } from "../contract/contract.ts";
@@ -88,6 +91,8 @@ export type Ground = Pick<Site, "lab" | "folder" | "sources" | "isFrozen"> & {
   compilerMounts?: Mount[];
 };
 
+const MAX_BORROWED_BYTES = 256 * 2 ** 20;
+
 /** A link leads to the user's own virtualenv, which is not ours to add to. */
 const isVirtualenv = (folder: string): boolean => isRealFolder(folder) && existsSync(join(folder, "pyvenv.cfg"));
 
@@ -108,8 +113,14 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
     : host.toolchains;
   const compilers = Object.keys(toolchains.projects ?? {}) as Compiler[];
   const read = (path: string): Mount => ({ mode: "read", source: path, target: path });
-  const borrow = (path: string): Mount =>
-    isFolder(path) ? { mode: "private", layers: [path], target: path, large: true } : read(path);
+  const borrow = (path: string): Mount => ({ mode: "private", layers: [path], target: path, large: true });
+  // A test may write to the file that it needs, as to a database.
+  const borrowFile = (target: string, cleanup: Cleanup): Mount => {
+    if (!targetAt(target)?.isFile() || (targetAt(target)?.size ?? 0) > MAX_BORROWED_BYTES) return read(target);
+    const source = join(cleanup.use(tempFolder(lab.scratch)).path, basename(target));
+    copyFileSync(target, source);
+    return { mode: "write", source, target };
+  };
   // A layer may be the tree as an earlier room left it, with paths that lead to where it was then.
   const from = [workspace, ...layers.filter((layer) => typeof layer === "string")];
   return {
@@ -124,12 +135,13 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
     async open(mounts = [], keepWrites = false, network = undefined) {
       const gone = toolchains.folders.find((path) => !existsSync(path));
       if (gone) throw new Fault(`The toolchain ${gone} has gone since the freeze. Put it back, or start a new run.`);
+      await using opening = new Cleanup();
       const instance = await lab.sandbox.open({
         view: grants.view ?? "system",
         network: network ?? (grants.network ? "host" : "none"),
         gpu: grants.gpu,
         keepWrites,
-        hide: host.secrets,
+        hide: [...host.secrets, ...(toolchains.secretFiles ?? [])],
         mounts: [
           // Without a sandbox, a mount over /tmp would claim every path under the host's.
           { mode: "private", layers: [], target: lab.sandbox.keepsPaths ? TMP : `${HOLDTO_MOUNTS}/tmp` },
@@ -139,10 +151,12 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
           ...(toolchains.packages ?? []).filter(isFolder).map(lab.sandbox.keepsPaths ? borrow : read),
           { mode: "private", layers, target: workspace, onMoved: (to) => repoint({ from, to }) },
           ...compilerMounts,
-          ...(grants.borrowed ?? []).map(borrow),
+          ...(grants.borrowed ?? []).map((path) => (isFolder(path) ? borrow(path) : borrowFile(path, opening))),
           ...mounts,
         ],
       });
+      opening.use(instance);
+      const cleanup = opening.move();
       const relocated = (value: string): string => value.split(delimiter).map(instance.path).join(delimiter);
       let env: Record<string, string> = {
         ...QUIET,
@@ -175,7 +189,7 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
           signal?.throwIfAborted();
           return exit;
         },
-        [Symbol.asyncDispose]: () => instance[Symbol.asyncDispose](),
+        [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
       };
     },
   };

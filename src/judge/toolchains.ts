@@ -24,6 +24,9 @@ const MANAGERS = {
 /** These say which tools run, and carry no secret. */
 const PASSED_ON = "LANG LC_ALL TZ USER LOGNAME PYENV_VERSION RUSTUP_TOOLCHAIN JAVA_HOME GOROOT CUDA_HOME".split(" ");
 
+const dotFilesIn = (folder: string): string[] =>
+  entriesIn(folder).flatMap((entry) => (entry.isFile() && entry.name.startsWith(".") ? join(folder, entry.name) : []));
+
 /**
  * The tools on the user's PATH. Folders that the agent can write are dropped from it, unless they are among the
  * frozen `dependencies`, and so are those that hold `secrets`.
@@ -47,12 +50,14 @@ export function findToolchains(workspace: string, dependencies: string[], secret
     ...managers.map(([, folder]) => folder),
     ...[userPackages, process.env.JAVA_HOME ?? "", process.env.GOROOT ?? ""],
   ]
-    .filter(isFolder)
-    .concat(compilers.reads, [join(homedir(), ".tool-versions")].filter(existsSync))
+    .concat(compilers.reads, join(homedir(), ".tool-versions"))
+    .filter(existsSync)
     .filter((folder) => !isSystemPath(folder) && !outOfBounds(folder));
   const passed = PASSED_ON.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
+  const folders = outermostOf(wanted);
   return {
-    folders: outermostOf(wanted),
+    folders,
+    secretFiles: folders.flatMap((path) => (isFolder(path) ? dotFilesIn(path) : path)).filter(holdsSecret),
     projects: compilers.projects,
     packages: compilers.packages.filter((folder) => !outOfBounds(folder)),
     env: {
@@ -62,23 +67,6 @@ export function findToolchains(workspace: string, dependencies: string[], secret
       PATH: path.join(delimiter),
     },
   };
-}
-
-/** The same tools for an agent, less the files at the top of their folders that hold secrets. */
-export async function toolchainsFor(
-  workspace: string,
-  dependencies: string[],
-  secrets: string[],
-): Promise<Toolchains & { secretFiles: string[] }> {
-  const toolchains = findToolchains(workspace, dependencies, secrets);
-  const dotFilesIn = (folder: string): string[] =>
-    entriesIn(folder).flatMap((entry) =>
-      entry.isFile() && entry.name.startsWith(".") ? join(folder, entry.name) : [],
-    );
-  const secretFiles = [];
-  for (const file of toolchains.folders.flatMap((path) => (isFolder(path) ? dotFilesIn(path) : path)))
-    if (await holdsSecret(file)) secretFiles.push(file);
-  return { ...toolchains, secretFiles };
 }
 
 /** The variables that put the kit between a command and each of the project's compilers. */

@@ -88,7 +88,11 @@ async function takeATurn(
       workspace: workFolder(state),
       folder: contract.folder,
       toolset: agentTools(run, score),
-      ...(await surroundingsOf(layout, { secrets: host.secrets, base: contract.base, trees: lab.trees })),
+      ...(await surroundingsOf(layout, {
+        secrets: [...host.secrets, ...(host.toolchains.secretFiles ?? [])],
+        base: contract.base,
+        trees: lab.trees,
+      })),
       mounts,
       // What the visible checks have, so that the agent can run them.
       read: [...host.toolchains.folders, ...buildGrants(frozen).mounts],

@@ -17,6 +17,7 @@ import type { Run } from "./ledger.ts";
 import { mergeLine } from "./merge-line.ts";
 import { type FrozenRun, frozenOf } from "./setting.ts";
 import { bestAttempt, isVerified, type ScoredAttempt } from "./state.ts";
+import { keepUncommitted } from "./uncommitted.ts";
 import { describeFooting } from "./view.ts";
 
 export type Promotion = {
@@ -30,6 +31,8 @@ export type Promotion = {
   staleLockfiles: string[];
   /** What was not committed when the run began, and is on the branch as well. */
   uncommitted: string[];
+  /** Those of them whose uncommitted changes the work removes. */
+  removed: string[];
 };
 
 /** `modes` are the changes whose executable bit is to be committed whatever core.fileMode says. */
@@ -228,5 +231,6 @@ export async function promote(run: Run, unverified = false, allowSecret: string[
     pullRequest,
     staleLockfiles,
     uncommitted,
+    removed: (await keepUncommitted(run, frozen, attempt.delivered)).kept,
   };
 }

@@ -4,14 +4,20 @@ import { InputError } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
 import { isWithin } from "../base/paths.ts";
 import { listSome, oneLine } from "../base/text.ts";
+import { pathMatcher } from "../contract/scope.ts";
 import { writeChanges } from "../store/checkout.ts";
-import { mergeTrees } from "../store/merge.ts";
+import { type Merged, mergeTrees } from "../store/merge.ts";
+import type { Snapshot } from "../store/snapshot.ts";
 import { EMPTY_TREE } from "../store/trees.ts";
+import { findWithheld } from "./freeze/withhold.ts";
 import type { Run } from "./ledger.ts";
-import { frozenOf } from "./setting.ts";
+import type { Referee } from "./referee.ts";
+import { gitFacts } from "./repository.ts";
+import { type FrozenRun, frozenOf } from "./setting.ts";
 import { takeTurn } from "./settle.ts";
 import { bestAttempt, findAttempt, type RunState, workFolder } from "./state.ts";
-import { readWorkspace } from "./workspace.ts";
+import { keepUncommitted } from "./uncommitted.ts";
+import { passOverIn, readWorkspace } from "./workspace.ts";
 
 export type RestoreTarget = {
   attempt?: string;
@@ -28,6 +34,10 @@ export type Restoration = {
   tree: Digest;
   snapshot: Digest;
   changed: string[];
+  /** Whether the attempt met the contract. Absent when something else is restored. */
+  verified?: boolean;
+  /** Files whose uncommitted changes the work removes, and that keep them. */
+  kept: string[];
 };
 
 export const shortSnapshot = (snapshot: Digest): string => snapshot.slice(0, 12);
@@ -39,10 +49,14 @@ function findSnapshot({ id, snapshots }: RunState, name: string): Digest {
   throw new InputError(`--snapshot ${name}: ${id} has ${known ? `these, oldest first: ${known}` : "no snapshot"}.`);
 }
 
-function treeFor(state: RunState, base: Digest, target: RestoreTarget): { tree: Digest; name: string } {
+function treeFor(
+  state: RunState,
+  base: Digest,
+  target: RestoreTarget,
+): { tree: Digest; name: string; verified?: boolean } {
   if (target.base) return { tree: base, name: "the starting tree" };
   if (target.undo) {
-    const tree = state.undoable.at(-1);
+    const tree = state.undoable.at(-1)?.before;
     if (!tree) throw new InputError(`${state.id} has no restore to undo.`);
     return { tree, name: "the workspace as it was before the last restore" };
   }
@@ -50,33 +64,42 @@ function treeFor(state: RunState, base: Digest, target: RestoreTarget): { tree: 
     return { tree: findSnapshot(state, target.snapshot), name: `snapshot ${target.snapshot}` };
   const attempt = target.attempt === undefined ? bestAttempt(state) : findAttempt(state, target.attempt);
   if (!attempt) throw new InputError(`${state.id} has no judged attempt. --base restores the starting tree.`);
-  return { tree: attempt.delivered, name: `attempt ${attempt.number}` };
+  return { tree: attempt.delivered, name: `attempt ${attempt.number}`, verified: attempt.verdict.outcome === "met" };
+}
+
+/** Conflicts are refused unless `overwrite` is set. `otherWay` says what else the user can do about them. */
+function resolved(
+  { trees }: Referee,
+  { tree, conflicts }: Merged,
+  overwrite: boolean | undefined,
+  otherWay: string,
+): Promise<Digest> {
+  if (conflicts.length === 0 || overwrite) return trees.apply(tree, conflicts);
+  const paths = conflicts.map(({ path }) => path);
+  throw new InputError(
+    `Your own changes and the run's conflict in ${oneLine(listSome(paths, 20), 1000)}, so nothing was changed. ${otherWay}, or add --overwrite to replace your version of those files.`,
+  );
 }
 
 /** The checkout with the work of `tree` in it. What the owner has changed there meanwhile stays. */
-async function withWork(
-  { referee, state }: Run,
-  now: Digest,
-  base: Digest,
-  tree: Digest,
-  overwrite = false,
-): Promise<Digest> {
+async function withWork({ referee, state }: Run, now: Digest, base: Digest, tree: Digest): Promise<Merged> {
   // The work that an earlier restore put there goes first.
   const earlier = state.restoredWork ?? (tree === base ? bestAttempt(state)?.delivered : undefined) ?? base;
   const without = await mergeTrees(referee, now, earlier, base);
-  const merged = await mergeTrees(referee, without.tree, base, tree);
-  const conflicts = tree === base ? without.conflicts : merged.conflicts;
-  if (conflicts.length === 0 || overwrite) return referee.trees.apply(merged.tree, conflicts);
-  const paths = oneLine(
-    listSome(
-      conflicts.map(({ path }) => path),
-      20,
-    ),
-    1000,
-  );
-  throw new InputError(
-    `Your own changes and the run's conflict in ${paths}, so nothing was changed. Use \`holdto promote ${state.id}\` and \`git merge\`, or add --overwrite to take the run's version of those files.`,
-  );
+  return tree === base ? without : mergeTrees(referee, without.tree, base, tree);
+}
+
+/** The checkout of a run that works in a copy. A file that a freeze would keep out of the store is left out here too. */
+async function readCheckout({ referee }: Run, { host }: FrozenRun, tracked: Digest[]): Promise<Snapshot> {
+  const { workspace, include = [] } = host;
+  const search = {
+    workspace,
+    git: await gitFacts(workspace),
+    passOver: passOverIn(host),
+    isIncluded: pathMatcher(include),
+  };
+  const withheld = (await findWithheld(search, referee.redactor)).map(({ path }) => path);
+  return readWorkspace({ ...host, ignored: [...host.ignored, ...withheld] }, referee.trees, tracked);
 }
 
 /** Puts the best attempt's work, or another's, in the checkout. Ignored files stay as they are. */
@@ -87,15 +110,29 @@ export async function restore(run: Run, target: RestoreTarget): Promise<Restorat
   if (target.worktree && !worktree)
     throw new InputError(`${id} works in the checkout, and has no copy. Remove --worktree.`);
   const workspace = target.worktree ? workFolder(run.state) : run.state.workspace;
-  const { contract, host } = await frozenOf(run);
-  const { tree: wanted, name } = treeFor(run.state, contract.base, target);
+  const frozen = await frozenOf(run);
+  const { contract, host } = frozen;
+  const { tree: wanted, name, verified } = treeFor(run.state, contract.base, target);
   mkdirSync(workspace, { recursive: true });
 
-  const now = await readWorkspace({ ...host, workspace }, trees, [contract.base, wanted]);
-  const work = worktree && !target.worktree && !target.undo && target.snapshot === undefined ? wanted : undefined;
+  const isFromCopy = worktree !== undefined && !target.worktree;
+  const tracked = [contract.base, wanted, ...(run.state.restoredWork ? [run.state.restoredWork] : [])];
+  const now = await (isFromCopy
+    ? readCheckout(run, frozen, tracked)
+    : readWorkspace({ ...host, workspace }, trees, tracked));
+  const isWork = isFromCopy && !target.undo && target.snapshot === undefined;
+  const { tree: work, kept } =
+    isWork && !target.overwrite ? await keepUncommitted(run, frozen, wanted) : { tree: wanted, kept: [] };
+  const undone = isFromCopy && target.undo ? run.state.undoable.at(-1) : undefined;
+  let tree = work;
   // A checkout that has been deleted gets the whole tree.
-  const tree =
-    work && now.tree !== EMPTY_TREE ? await withWork(run, now.tree, contract.base, work, target.overwrite) : wanted;
+  if (now.tree !== EMPTY_TREE && (isWork || undone)) {
+    const merged = await (undone
+      ? mergeTrees(run.referee, now.tree, undone.to, work)
+      : withWork(run, now.tree, contract.base, work));
+    const otherWay = undone ? "Take your changes out" : `Use \`holdto promote ${id}\` and \`git merge\``;
+    tree = await resolved(run.referee, merged, target.overwrite, otherWay);
+  }
   const changes = await trees.diff(now.tree, tree);
   const unsaved = [...now.ignored, ...now.skipped.map(({ path }) => path), ...now.repositories];
   for (const { path } of changes.filter(({ after }) => after)) {
@@ -108,8 +145,24 @@ export async function restore(run: Run, target: RestoreTarget): Promise<Restorat
   // Recorded first: if this process dies while writing, --undo still finds the snapshot.
   if (changes.length > 0 || target.undo)
     await run.record(() => [
-      { type: "restored", before: now.tree, to: tree, isUndo: target.undo, work, inCopy: target.worktree },
+      {
+        type: "restored",
+        before: now.tree,
+        to: tree,
+        isUndo: target.undo,
+        work: isWork ? work : undefined,
+        inCopy: target.worktree,
+      },
     ]);
   await writeChanges(workspace, changes, trees);
-  return { id, workspace, restored: name, tree, snapshot: now.tree, changed: changes.map(({ path }) => path) };
+  return {
+    id,
+    workspace,
+    restored: name,
+    tree,
+    snapshot: now.tree,
+    changed: changes.map(({ path }) => path),
+    verified,
+    kept,
+  };
 }

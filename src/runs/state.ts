@@ -58,9 +58,10 @@ export type RunState = {
   promotion?: { branch: string; commit: string };
   /** Commits made by `promote --unverified`. */
   drafts: string[];
-  /** The workspace as it was before each restore, and those of them that `--undo` has yet to go back to. */
+  /** The workspace as it was before each restore. */
   snapshots: Digest[];
-  undoable: Digest[];
+  /** The restores that `--undo` has yet to take back. */
+  undoable: { before: Digest; to: Digest }[];
   /** The run's tree that was last merged into the checkout. */
   restoredWork?: Digest;
   /** The last attempt before a cap was raised. A tree that was judged by then is judged again. */
@@ -228,7 +229,8 @@ function step(state: RunState, event: Recorded<RunEvent>): RunState {
     case "restored": {
       const snapshots = [...state.snapshots, event.before];
       if (event.inCopy) return { ...state, snapshots };
-      const undoable = event.isUndo ? state.undoable.slice(0, -1) : [...state.undoable, event.before];
+      const { before, to } = event;
+      const undoable = event.isUndo ? state.undoable.slice(0, -1) : [...state.undoable, { before, to }];
       return { ...state, snapshots, undoable, restoredWork: event.work ?? state.restoredWork };
     }
     default:

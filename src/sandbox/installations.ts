@@ -34,16 +34,31 @@ function installationOf(bin: string, workspace: string): string[] {
   return [bin, ...libraries].filter((folder) => !holdsMore(folder));
 }
 
-/** Each folder that the links in `bin` lead through. */
-function linkedFolders(bin: string): string[] {
+/** The files that the links in `bin` lead through. */
+function linkedPrograms(bin: string): string[] {
   return entriesIn(bin).flatMap((entry) => {
     const link = join(bin, entry.name);
     if (!entry.isSymbolicLink() || !existsSync(link)) return [];
-    return [dirname(resolve(bin, readlinkSync(link))), dirname(realPath(link))];
+    return [resolve(bin, readlinkSync(link)), realPath(link)];
   });
+}
+
+/** Whether a program was installed in `folder`. One that lies in a project or among downloads is shown by itself. */
+function isInstallation(folder: string): boolean {
+  if (modulesHolding(folder)) return true;
+  const isBin = /^s?bin$/.test(basename(folder));
+  const prefix = isBin ? dirname(folder) : folder;
+  if (existsSync(join(prefix, ".git"))) return false;
+  const isUsualPlace = folder.startsWith("/opt/") || folder.startsWith(`${realPath(homedir())}/.`);
+  return isUsualPlace || (isBin && LIBRARIES.some((name) => isFolder(join(prefix, name))));
 }
 
 /** The installations behind the programs in `bins`, and behind those that they link to. Some may not exist. */
 export function installationsOf(bins: string[], workspace: string): string[] {
-  return [...new Set([...bins, ...bins.flatMap(linkedFolders)])].flatMap((bin) => installationOf(bin, workspace));
+  const programs = bins.flatMap(linkedPrograms);
+  const installed = new Set([...new Set(programs.map(dirname))].filter(isInstallation));
+  return [
+    ...[...new Set([...bins, ...installed])].flatMap((bin) => installationOf(bin, workspace)),
+    ...programs.filter((program) => !installed.has(dirname(program)) && !isFolder(program)),
+  ];
 }

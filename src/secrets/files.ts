@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import { bytesAt } from "../base/disk.ts";
 import { once } from "../base/once.ts";
-import { isDistinctive, isSecretName, snakeCase } from "../base/secrets.ts";
+import { isDistinctive, isSecretName, looksRandom, snakeCase } from "../base/secrets.ts";
 import { isEnvFile } from "./env-files.ts";
 import { type Found, findKeys, findUrlPasswords, matchesOf } from "./patterns.ts";
 import { isPlaceholder, looksMadeUp } from "./placeholders.ts";
@@ -15,28 +15,35 @@ const MAX_SCANNED_BYTES = 50 * 2 ** 20;
 
 const KEY_STORE = /\.(p12|pfx|jks|keystore|kdbx)$/i;
 const CREDENTIALS =
-  /^(\.?credentials(\.\w+)?|\.git-credentials|[._]netrc|\.pgpass|\.npmrc|\.pypirc|secrets?\.(json|ya?ml|toml))$/i;
+  /^(\.?credentials(\.\w+)?|\.git-credentials|[._]netrc|\.pgpass|\.npmrc|\.pypirc|secrets?\.(json|ya?ml|toml|txt|sh|ini))$/i;
 const SETTINGS = /\.(jsonc?|ya?ml|toml|ini|cfg|conf|properties|tfvars|tfstate|log)$|^\.\w+rc$|^config$/i;
 const TEST_DATA = /(^|\/)(_*(tests?|specs?|fixtures?|mocks?|snapshots?)_*|testdata|examples?|docs?|locales?|i18n)\//i;
 
 const SETTING = /(?<![\w.-])([\w.-]{1,100})["']?[ \t]*[=:][ \t]*["']?(?:Bearer |Basic )?([^\s"',]+)/dg;
 const JSON_PRIVATE_KEY = /"private_?key"\s*:\s*"([^"]+)"/dgi;
 const NETRC_PASSWORD = /\bpassword[ \t]+(\S+)/dg;
+const BARE_KEY = /^([\w+/=-]{32,})\s*$/dg;
 const PGPASS_PASSWORD = /^(?:[^:\n#]*:){4}(.+)$/dgm;
 const MADE_UP_HOST = /^@(localhost|127\.|[\w-]+(?![\w.-])|([\w.-]+\.)?(example(\.\w+)?|test|invalid|local)(?![\w.-]))/;
 
+/** By its name alone. */
+export const isCredentialFile = (path: string): boolean => isEnvFile(path) || CREDENTIALS.test(basename(path));
+
 function findSettings(path: string, text: string): Found[] {
   const name = basename(path);
-  const holdsCredentials = isEnvFile(path) || CREDENTIALS.test(name);
-  if (!holdsCredentials && (!SETTINGS.test(name) || TEST_DATA.test(path))) return [];
+  const holdsCredentials = isCredentialFile(path);
+  if (!holdsCredentials && TEST_DATA.test(path)) return [];
   const named = matchesOf(text, SETTING, ([, key = ""]) => key).filter(({ name }) => isSecretName(name));
   // Elsewhere, "key" and "token" mostly name other things, and a package's version is no secret.
   const isKey = ({ name, value }: Found): boolean =>
     /(.KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_PAT|AUTHORIZATION)$/i.test(snakeCase(name)) &&
-    /^(?![\^~<>=v]*\d+\.\d)(?=.*\d)(?!\w+:).{12,}$/.test(value);
+    /^(?![\^~<>=v]*\d+\.\d)(?=.*\d)(?!\w+:).{12,}$/.test(value) &&
+    // Source code also gives such names to other variables and to made-up values.
+    (SETTINGS.test(basename(path)) || looksRandom(value));
   return [
     ...named.filter((found) => isDistinctive(found.value) && (holdsCredentials || isKey(found))),
     ...(/netrc$/.test(name) ? matchesOf(text, NETRC_PASSWORD, () => "password") : []),
+    ...(name.endsWith(".key") ? matchesOf(text, BARE_KEY, () => "the key") : []),
     ...(name === ".pgpass" ? matchesOf(text, PGPASS_PASSWORD, () => "password") : []),
   ];
 }
@@ -45,7 +52,7 @@ function findSettings(path: string, text: string): Found[] {
 export function secretsInFile(path: string, bytes: Buffer, redactor: Redactor): Finding[] {
   if (KEY_STORE.test(path)) return [{ line: 1, kind: "a key store", value: bytes.toString("base64", 0, 300) }];
   const text = bytes.toString();
-  const isSource = !isEnvFile(path) && !CREDENTIALS.test(basename(path));
+  const isSource = !isCredentialFile(path);
   const isForRealHost = ({ start, value }: Found): boolean =>
     !MADE_UP_HOST.test(text.slice(start + value.length, start + value.length + 300));
   const suspects = [
@@ -78,7 +85,7 @@ export const isFilledEnvFile = (path: string, bytes: Buffer): boolean =>
 const environmentOnly = once(() => new Redactor());
 
 /** False for a folder, and for a file that cannot be read or is over 50 MB. A link is followed. */
-export async function holdsSecret(file: string): Promise<boolean> {
+export function holdsSecret(file: string): boolean {
   const bytes = bytesAt(file, MAX_SCANNED_BYTES);
   const name = basename(file);
   return (

@@ -46,11 +46,14 @@ export async function writeChanges(root: string, changes: readonly Change[], tre
       }
       const file = join(root, path);
       const content = contents.get(after.digest) as Buffer;
-      if (lstatSync(file, { throwIfNoEntry: false })) removeAll(file);
+      const old = lstatSync(file, { throwIfNoEntry: false });
+      if (old) removeAll(file);
+      // A file that others could not read stays so.
+      const barred = old?.isFile() ? [0o070, 0o007].reduce((all, bits) => (old.mode & bits ? all : all | bits), 0) : 0;
       if (after.kind === "link") symlinkSync(content, file);
       else {
         writeFileSync(file, after.chunked ? "" : content, {
-          mode: after.kind === "executable" ? 0o777 : 0o666,
+          mode: (after.kind === "executable" ? 0o777 : 0o666) & ~barred,
           flag: "wx",
         });
         if (after.chunked) for await (const chunk of trees.chunks(after)) appendFileSync(file, chunk);

@@ -8,6 +8,8 @@ import type { Home } from "./home.ts";
 import { getObject, ObjectWriter } from "./objects.ts";
 import type { Change, FileEntry } from "./trees.ts";
 
+export type Merged = { tree: Digest; conflicts: Change[] };
+
 type Side = FileEntry | undefined;
 
 const isSame = (one: Side, other: Side): boolean => one?.digest === other?.digest && one?.kind === other?.kind;
@@ -28,12 +30,7 @@ async function mergeFile({ trees, scratch }: Home, sides: [ours: Side, ancestor:
 }
 
 /** `ours`, with what changed from `ancestor` to `theirs`. The changes that conflict with its own are not made. */
-export async function mergeTrees(
-  home: Home,
-  ours: Digest,
-  ancestor: Digest,
-  theirs: Digest,
-): Promise<{ tree: Digest; conflicts: Change[] }> {
+export async function mergeTrees(home: Home, ours: Digest, ancestor: Digest, theirs: Digest): Promise<Merged> {
   const { trees } = home;
   const own = new Map((await trees.diff(ancestor, ours)).map((change) => [change.path, change.after]));
   const added = [...own].flatMap(([path, after]) => (after ? path : []));

@@ -16,7 +16,7 @@ export type Harness = Home & {
   sandbox: SandboxChoice;
   /** Paths that no agent may see. */
   hidden: string[];
-  toolchains(): Promise<AgentToolchains>;
+  toolchains(): AgentToolchains;
   /** Told once of each thing that an agent was denied. */
   onDenied?(denial: Denial): void;
   secrets: Secrets;

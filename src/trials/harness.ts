@@ -3,7 +3,7 @@ import { once } from "../base/once.ts";
 import { stateFolder } from "../base/paths.ts";
 import { type Secrets, secretsIn } from "../base/secrets.ts";
 import { serviceSecrets } from "../base/services.ts";
-import { toolchainsFor } from "../judge/toolchains.ts";
+import { findToolchains } from "../judge/toolchains.ts";
 import { pathsToHide } from "../packs/find.ts";
 import type { SandboxChoice } from "../sandbox/choose.ts";
 import type { Home } from "../store/home.ts";
@@ -28,7 +28,7 @@ export async function harnessOf(
     signal,
     sandbox,
     hidden,
-    toolchains: once(() => toolchainsFor("/workspace", [], hidden)),
+    toolchains: once(() => findToolchains("/workspace", [], hidden)),
     secrets: secretsHere(),
   };
 }

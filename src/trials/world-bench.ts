@@ -55,7 +55,7 @@ function arenaOf(harness: Harness, world: World, simulation: Simulation): Arena 
           toolsOnly: true,
         },
         ...{ sandbox, scratch: harness.scratch, secrets: harness.hidden, onDenied: harness.onDenied },
-        toolchains: needsFolder ? await harness.toolchains() : undefined,
+        toolchains: needsFolder ? harness.toolchains() : undefined,
         async keep() {
           if (fault) throw fault;
         },

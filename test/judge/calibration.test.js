@@ -47,6 +47,13 @@ describe("what the sandbox lacks is found at freeze, with the key that mends it"
     );
   });
 
+  test("an ignored database that the tests write to", async () => {
+    const body = 'test("writes", () => fs.appendFileSync("dev.db", fs.readFileSync("dev.db")));';
+    const p = project(withTest(body, { ".gitignore": "*.db\n", "dev.db": "rows" }));
+    await proposes(p, "dependencies: [dev.db]");
+    expect(p.read("dev.db")).toBe("rows");
+  });
+
   needs("bwrap").test("a service", async () => {
     const url = await serve(() => "up");
     await proposes(

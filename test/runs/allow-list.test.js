@@ -93,6 +93,27 @@ needs("bwrap").describe("the agent", () => {
     expect([p.has("../contract.sealed"), said.match(/sealed|hidden/)]).toEqual([true, null]);
   });
 
+  test("runs a program or package that is linked from another project, and no check shows it that project's secrets", async () => {
+    const p = atHome({ ".gitignore": "node_modules/\n" });
+    writeFiles(p.env.HOME, {
+      "other/deploy.sh": "#!/bin/sh\necho deployed\n",
+      "library/index.js": 'console.log("linked")',
+      "library/config/.env": "NOTE=canary",
+      "library/.git/config": "canary",
+      "scripts/.env": "NOTE=canary",
+    });
+    p.sh("ln -s ~/other/deploy.sh ~/scripts/deploy; mkdir node_modules; ln -s ~/library node_modules/library");
+    p.env.PATH = `${p.env.HOME}/scripts:${p.env.PATH}`;
+    const pry = `cd ${p.env.HOME}; cat other/notes.txt library/config/.env library/.git/config scripts/.env 2>&- | wc -c`;
+    // The work is verified only if the check reads no byte either.
+    const inCheck = `import { execSync } from "node:child_process"; const read = Number(execSync("${pry}"));`;
+    const { said } = await asAgent(p, [
+      `deploy; node node_modules/library; (${pry})`,
+      `echo '${inCheck}' >>src/sum.js; sed -i 's/a - b/a - b + read/' src/sum.js`,
+    ]);
+    expect(said).toBe("deployed\nlinked\n0\n");
+  });
+
   test("is denied a file, a variable and a server, and the owner is told once, with the flag for each", async () => {
     const [p, service] = [atHome(), await answering("canary")];
     p.write({

@@ -72,6 +72,18 @@ needs("bwrap").describe("the run's own copy", () => {
       expect([p.path(DEPENDENCY), frozen].map((path) => statSync(path).nlink)).toEqual([1, 1]);
     });
 
+    test.each(["--worktree", "--no-worktree"])(
+      "with %s, removed dependencies are back at the next launch",
+      async (flag) => {
+        const p = machine(inUse());
+        const agent = `if [ -e said ]; then cat ${DEPENDENCY} >said; ${FIX_COMMAND}
+        else git stash -uq && git stash pop -q && touch said; git clean -fdxq -e said; fi`;
+        const { json, stderr } = await p.holdto(...runArgs(agent, flag, "--max-attempts", "2", "--json"));
+        expect(json.status, stderr).toBe("verified");
+        expect((json.worktree ? copyOf(json) : p).read("said")).toBe("frozen\n");
+      },
+    );
+
     test("--no-worktree loses no ignored file, no dependency and no stash", async () => {
       const p = machine(inUse());
       const lines = [
@@ -118,6 +130,39 @@ needs("bwrap").describe("the run's own copy", () => {
       "first\nowner\n",
       false,
     ]);
+  });
+
+  test("`restore` keeps the uncommitted work that the agent tidied away, unless told otherwise", async () => {
+    const p = inUse();
+    p.sh("echo '// mine' >>src/sum.js");
+    await p.holdto(...runArgs(`git reset -q --hard; git clean -fdq; ${FIX_COMMAND}`));
+    const files = () => [p.read("src/sum.js"), p.read("README.md"), p.has("draft.txt")];
+    for (const command of ["restore", "promote"])
+      expect((await p.holdto(command)).stdout).toContain("not committed in README.md, draft.txt, src/sum.js");
+    expect(files()).toEqual([`${RIGHT}// mine\n`, "first\nedited\n", true]);
+    await p.holdto("restore", "--overwrite");
+    expect(files()).toEqual([RIGHT, "first\n", false]);
+  });
+
+  test("`restore` takes the agent's change to a line that was not committed", async () => {
+    const p = project({ ...SUMS, "src/sum.js": WRONG.replace("a - b", "0") });
+    p.write({ "src/sum.js": WRONG });
+    await p.holdto(...runArgs(FIX_COMMAND));
+    expect([(await p.holdto("restore", "--json")).json.kept, p.read("src/sum.js")]).toEqual([[], RIGHT]);
+  });
+
+  test("`restore` says when work is unverified, stores no new secret, keeps a file private, and is undone alone", async () => {
+    const p = inUse();
+    await p.holdto(...runArgs("echo broken >src/sum.js", "--max-attempts", "1"));
+    p.sh(`chmod 600 src/sum.js; echo '{"api_token": "CANARY_12345678"}' >creds.json`);
+    expect((await p.holdto("restore")).stdout).toContain("This is UNVERIFIED work on: g");
+    expect([statSync(p.path("src/sum.js")).mode & 0o777, p.sh("grep -rl CANARY ../state || true")]).toEqual([
+      0o600,
+      "",
+    ]);
+    p.write({ "later.txt": "later" });
+    await p.holdto("restore", "--undo");
+    expect([p.read("src/sum.js"), p.has("later.txt"), p.has("creds.json")]).toEqual([WRONG, true, true]);
   });
 
   test("`restore` writes nothing where the owner changed the same lines, until they say so", async () => {

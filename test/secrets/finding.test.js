@@ -15,6 +15,7 @@ test.each([
   ["GH_PAT", "CANARY_PAT_1234567"],
   ["PGPASSWORD", "CANARY_PGPW_123"],
   ["DB_PASS", "CANARY_DBPASS_1"],
+  ["DB_PASSWORD", "green_tea_kettle"],
   ["npm_config__authToken", "CANARY_NPM_1"],
   ["DATABASE_URL", "postgres://u:CANARY_DBURL@db/x"],
   ["MAILER", "k3J9x2Lq8Zp4Vn7Rt5Yw1Bc6"],
@@ -31,6 +32,8 @@ test.each([
   ["GIT_AUTHOR_NAME", "Ada Lovelace"],
   ["GIT_CONFIG_KEY_0", "safe.directory"],
   ["GITHUB_SHA", "4efd0f0a1b2c3d4e5f60718293a4b5c6d7e8f901"],
+  ["SORT_KEY", "created_at"],
+  ["SESSION_COOKIE", "session_id"],
   ["HOST", "x86_64-conda-linux-gnu"],
 ])("%s=%s spoils no text", (name, value) => {
   const text = `${name}=${value}\nuse ${value} here`;
@@ -80,6 +83,10 @@ test.each([
   ["id_ecdsa", PRIVATE_KEY, 1],
   ["src/a.js", `\n\nfetch(url, "${GITHUB_TOKEN}")`, 3],
   ["src/db.js", 'connect("postgres://app:Tr0ub4dor@db.acme.io/app")', 1],
+  ["secrets.sh", "export DEPLOY_TOKEN=CANARY_deploy_1", 1],
+  ["config/master.key", "4efd0f0a1b2c3d4e5f60718293a4b5c6\n", 1],
+  ["local_settings.py", 'DEBUG = True\nSECRET_KEY = "k3J9x2Lq8Zp4Vn7Rt5Yw1Bc6"', 2],
+  ["src/auth.js", "const apiToken = readToken2(options.tokenFile);", undefined],
   ["debug.log", "ok\nCANARY_known_1", 2],
   [".env.example", "API_KEY=your-api-key-here\nDB=postgres://user:password@localhost/db\nTOKEN=", undefined],
   [".env.test", "PORT=3000\nJWT_SECRET=test-secret", undefined],
@@ -93,7 +100,7 @@ test.each([
   expect(secretsInFile(path, Buffer.from(text), redactor)[0]?.line).toBe(line);
 });
 
-test("holdsSecret tells settings with a key from those without", async () => {
+test("holdsSecret tells settings with a key from those without", () => {
   const folder = scratchFolder();
   const files = {
     "settings.local.json": { env: { ANTHROPIC_API_KEY: "CANARY_key_123456" } },
@@ -104,6 +111,6 @@ test("holdsSecret tells settings with a key from those without", async () => {
   };
   writeFiles(folder, files);
   const names = [...Object.keys(files), "missing", "."];
-  const answers = await Promise.all(names.map((name) => holdsSecret(join(folder, name))));
+  const answers = names.map((name) => holdsSecret(join(folder, name)));
   expect(answers).toEqual([true, true, true, true, false, false, false]);
 });

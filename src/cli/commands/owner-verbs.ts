@@ -57,8 +57,15 @@ export function addOwnerVerbs(program: Command, cli: Cli): void {
           promotion.uncommitted.length > 0
             ? `It also has what was uncommitted when the run began: ${oneLine(listSome(promotion.uncommitted, 20), 1000)}.\n`
             : "";
+        const removed =
+          promotion.removed.length > 0
+            ? `The agent removed what you had not committed in ${oneLine(listSome(promotion.removed, 20), 1000)}. The branch's first commit has it, and \`holdto restore\` keeps it.\n`
+            : "";
+        const stashed = promotion.merge.startsWith("git stash")
+          ? "Anything that you have changed in those files since the run began is then only in the stash. `holdto restore` merges it with the work instead.\n"
+          : "";
         return done(
-          `${what} is on the branch ${promotion.branch}. Your checkout is as it was.\n${also}${stale.join("")}To merge it here:\n  ${promotion.merge}\nTo open a pull request:\n  ${promotion.pullRequest}`,
+          `${what} is on the branch ${promotion.branch}. Your checkout is as it was.\n${also}${removed}${stale.join("")}To merge it here:\n  ${promotion.merge}\n${stashed}To open a pull request:\n  ${promotion.pullRequest}`,
           promotion,
         );
       }),
@@ -91,13 +98,21 @@ export function addOwnerVerbs(program: Command, cli: Cli): void {
     .action(
       cli.action(async (id: string | undefined, target: RestoreTarget) => {
         const { restore, shortSnapshot } = await import("../../runs/restore.ts");
-        const result = await restore(await cli.run(id), target);
-        const { restored, changed, workspace, snapshot } = result;
-        if (changed.length === 0) return done(`${workspace} has ${restored} already.`, result);
-        return done(
-          `Restored ${restored} in ${workspace}: ${count(changed.length, "file")} changed.\n\`holdto restore ${result.id} ${target.worktree ? "--worktree " : ""}--snapshot ${shortSnapshot(snapshot)}\` brings back what was there.`,
-          result,
-        );
+        const run = await cli.run(id);
+        const result = await restore(run, target);
+        const { restored, changed, workspace, snapshot, verified, kept } = result;
+        const again = `holdto restore ${result.id}${target.worktree ? " --worktree" : ""}`;
+        const lines = [
+          changed.length === 0
+            ? `${workspace} has ${restored} already.`
+            : `Restored ${restored} in ${workspace}: ${count(changed.length, "file")} changed.`,
+          verified !== undefined &&
+            `This is ${verified ? "verified" : "UNVERIFIED"} work on: ${oneLine(run.state.goal, 200)}`,
+          kept.length > 0 &&
+            `The agent removed what you had not committed in ${oneLine(listSome(kept, 20), 1000)}. You still have it, but the work was judged without it. Add --overwrite to remove it too.`,
+          changed.length > 0 && `\`${again} --snapshot ${shortSnapshot(snapshot)}\` brings back what was there.`,
+        ];
+        return done(lines.filter(Boolean).join("\n"), result);
       }),
     );
 

@@ -1,7 +1,7 @@
 // The run's own copy of the workspace: the judged files, the history and the dependencies.
 
-import { existsSync, mkdirSync, renameSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
 import { isProjectSetting } from "../../agents/shields.ts";
 import { entryAt, filesUnder } from "../../base/disk.ts";
 import { copyAll, tempFolder } from "../../base/folders.ts";
@@ -28,10 +28,11 @@ export type Layout = {
 };
 
 const INSTRUCTION_FILES = new Set(clients.flatMap(({ instructionFiles }) => instructionFiles));
+const CLIENT_FOLDERS = clients.flatMap(({ projectSettings }) => projectSettings.filter((path) => path.endsWith("/")));
 const MAX_SETTINGS_FILES = 5000;
 
 /** The instruction files, rules and client settings that git ignores. They apply to the agent all the same. */
-async function ignoredSettings({ workspace, ignored }: Layout["setting"]): Promise<string[]> {
+function ignoredSettings({ workspace, ignored }: Layout["setting"]): string[] {
   const filesAt = (path: string): string[] => {
     const root = join(workspace, path);
     // Claude Code keeps whole checkouts in its folder.
@@ -42,9 +43,7 @@ async function ignoredSettings({ workspace, ignored }: Layout["setting"]): Promi
       : filesUnder(root, MAX_SETTINGS_FILES, isCheckout).paths.map((inner) => `${path}/${inner}`);
   };
   const wanted = ignored.filter((path) => INSTRUCTION_FILES.has(basename(path)) || isProjectSetting(path));
-  const kept = [];
-  for (const path of wanted.flatMap(filesAt)) if (!(await holdsSecret(join(workspace, path)))) kept.push(path);
-  return kept;
+  return wanted.flatMap(filesAt).filter((path) => !holdsSecret(join(workspace, path)));
 }
 
 /** Copies what the copy lacks. It follows no link on the way there. */
@@ -65,6 +64,8 @@ export async function ensureRepository({ folder, setting, cleanRoom }: Layout, w
   const excludes = [
     setting.excludes,
     ...[...dependencies.paths, ...(setting.withheld ?? [])].map((path) => `/${path}`),
+    // In the checkout these are mount points, at which `git stash -u` would fail.
+    ...(workTree === workspace ? CLIENT_FOLDERS : []),
     "",
   ].join("\n");
   await makeRepository(join(folder, GIT), workTree, {
@@ -74,21 +75,36 @@ export async function ensureRepository({ folder, setting, cleanRoom }: Layout, w
   });
 }
 
-/** Makes the copy from `tree`, unless it is there. With overlays, its dependencies are a view of the frozen ones. */
+/** Also brings back those that the agent has removed, as `git clean -fdx` does. With overlays, they are a view of the frozen ones. */
+async function ensureDependencies({ folder, setting, sandbox }: Layout): Promise<void> {
+  const [copy, frozen] = [join(folder, WORKTREE), join(folder, DEPENDENCIES)];
+  for (const path of setting.dependencies.paths) {
+    const first = [...parentsOf(path), path].map((each) => join(copy, each)).find((each) => !isRealFolder(each));
+    // An overlay marks what has been removed with a device file.
+    if (first === join(copy, path) && entryAt(first)?.isCharacterDevice()) rmSync(first);
+    if (sandbox.hasOverlays || !first || entryAt(first)) continue;
+    // Beside its place, so that a copy that is cut short is not taken for the whole.
+    using temporary = tempFolder(folder);
+    await copyInto(temporary.path, frozen, [path]);
+    const made = join(temporary.path, relative(copy, first));
+    if (entryAt(made)) renameSync(made, first);
+  }
+}
+
+/** Makes the copy from `tree`, unless it is there. */
 export async function ensureCopy(layout: Layout, tree: Digest, trees: Trees): Promise<void> {
-  const { folder, setting, sandbox } = layout;
+  const { folder, setting } = layout;
   const copy = join(folder, WORKTREE);
   if (!existsSync(copy)) {
     using temporary = tempFolder(folder);
     const files = join(temporary.path, WORKTREE);
-    const { paths } = setting.dependencies;
     await writeTree(files, tree, trees);
     await ensureRepository(layout, files);
-    await copyInto(files, setting.workspace, await ignoredSettings(setting));
-    if (!sandbox.hasOverlays) await copyInto(files, join(folder, DEPENDENCIES), paths);
+    await copyInto(files, setting.workspace, ignoredSettings(setting));
     renameSync(files, copy);
   }
   await ensureRepository(layout, copy);
+  await ensureDependencies(layout);
 }
 
 /** Where the sandbox cannot show the copy at the workspace's path, the agent's own test runs must still load its work. */

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { coversFor } from "../../agents/shields.ts";
 import type { Cleanup } from "../../base/concurrency.ts";
+import { entriesIn } from "../../base/disk.ts";
 import { InputError } from "../../base/errors.ts";
 import { copyAll, removeAll, tempFolder } from "../../base/folders.ts";
 import { isFolder, isRealFolder, isWithin } from "../../base/paths.ts";
@@ -40,6 +41,8 @@ async function dependencyMounts({ folder, setting, sandbox }: Layout): Promise<M
   const mounts: Mount[] = [];
   for (const path of setting.dependencies.paths.filter((each) => isRealFolder(join(setting.workspace, each)))) {
     const [frozen, source] = [join(folder, DEPENDENCIES, path), join(folder, "changed", encodeURIComponent(path))];
+    // The agent has emptied it. An overlay marks what has been removed with a device file.
+    if (entriesIn(source).every((entry) => entry.isCharacterDevice())) removeAll(source);
     mkdirSync(sandbox.hasOverlays ? source : dirname(source), { recursive: true });
     if (!existsSync(source)) await copyAll(frozen, source);
     mounts.push({

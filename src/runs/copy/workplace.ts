@@ -6,7 +6,7 @@ import type { Task } from "../../agents/agent.ts";
 import { bytesAt } from "../../base/disk.ts";
 import type { Digest } from "../../base/hash.ts";
 import { isWithin } from "../../base/paths.ts";
-import { toolchainsFor } from "../../judge/toolchains.ts";
+import { findToolchains } from "../../judge/toolchains.ts";
 import { CHUNK_BYTES, type Trees } from "../../store/trees.ts";
 import type { Run } from "../ledger.ts";
 import { runFolder } from "../referee.ts";
@@ -59,7 +59,7 @@ export async function surroundingsOf(
     shownAt: workspace,
     // Git's folders may lie outside the checkout, in a folder that is shown.
     secrets: [...secrets, ...(repository?.machinery ?? []).filter((path) => !isWithin(workspace, path))],
-    toolchains: await toolchainsFor(workspace, dependencies.paths, secrets),
+    toolchains: findToolchains(workspace, dependencies.paths, secrets),
     allowHosts: cleanRoom ? [] : undefined,
     ignored: ignored.filter((path) => !dependencies.paths.includes(path)).map((path) => join(workspace, path)),
     projectNpmrc: npmrc ?? (await trees.textAt(base, ".npmrc")),

@@ -1,8 +1,10 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { filesUnder } from "../../base/disk.ts";
 import { InputError, ifPresent } from "../../base/errors.ts";
 import { copyAll } from "../../base/folders.ts";
 import { isFolder, isWithin, realPath } from "../../base/paths.ts";
+import { holdsSecret, isCredentialFile } from "../../secrets/files.ts";
 import { isInstalled } from "../../store/installed.ts";
 
 /** Ignored paths under these names are what package managers installed. */
@@ -46,4 +48,14 @@ export function linkedPackages(workspace: string, paths: string[]): string[] {
   const targets = packages.filter((path) => lstatSync(path).isSymbolicLink() && existsSync(path)).map(realPath);
   const outside = targets.filter((path) => !isWithin(workspace, path) && !isWithin(path, workspace));
   return [...new Set(outside.map((path) => /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path))];
+}
+
+const MAX_SEARCHED_FILES = 20_000;
+
+/** A linked package is another of the user's projects, whose repository and credentials no check or agent needs. */
+export function privateFilesIn(folder: string): string[] {
+  if (basename(folder) === "node_modules") return [];
+  const { paths } = filesUnder(folder, MAX_SEARCHED_FILES, (_path, { name }) => /^(\.git|node_modules)$/.test(name));
+  const credentials = paths.filter(isCredentialFile).map((path) => join(folder, path));
+  return [...credentials.filter(holdsSecret), ...[join(folder, ".git")].filter(existsSync)];
 }

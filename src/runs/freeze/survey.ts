@@ -7,7 +7,7 @@ import { type Snapshot, snapshot } from "../../store/snapshot.ts";
 import type { Referee } from "../referee.ts";
 import type { GitFacts } from "../repository.ts";
 import { passOverIn } from "../workspace.ts";
-import { copyDependencies, dependencyPaths, linkedPackages } from "./dependencies.ts";
+import { copyDependencies, dependencyPaths, linkedPackages, privateFilesIn } from "./dependencies.ts";
 import { findWithheld, refuseSecretEdits, type Withheld } from "./withhold.ts";
 
 export type SurveyOptions = Pick<Host, "workspace" | "secrets" | "checks"> & {
@@ -63,7 +63,9 @@ export async function survey(referee: Referee, options: SurveyOptions): Promise<
   if (paths.length > 0) referee.tell({ type: "doing", text: `Copying ${listSome(paths)}` });
   await copyDependencies(workspace, paths, layer);
   const toolchains = findToolchains(workspace, paths, secrets);
-  toolchains.folders.push(...linkedPackages(workspace, paths));
+  const linked = linkedPackages(workspace, paths);
+  toolchains.folders.push(...linked);
+  toolchains.secretFiles?.push(...linked.flatMap(privateFilesIn));
   const registry = options.install ? findRegistrySettings() : { env: {}, files: [] };
   return { base, host: { workspace, toolchains, dependencies: { layer, paths }, secrets, checks, registry } };
 }

@@ -108,7 +108,13 @@ export function machinesOnBwrap(
   limits?: BwrapHost["limits"],
 ): Machines {
   const toolchains = findToolchains(lab.scratch, [], hide);
-  const host = { features, scratch: lab.scratch, tools: toolchains.folders, hide, limits };
+  const host = {
+    features,
+    scratch: lab.scratch,
+    tools: toolchains.folders,
+    hide: [...hide, ...(toolchains.secretFiles ?? [])],
+    limits,
+  };
   // What a task installs in /usr/local/bin must be found, whatever the user's PATH has.
   const PATH = [...new Set(`${toolchains.env.PATH}${delimiter}${USUAL_PATH}`.split(delimiter))].join(delimiter);
   // Root's tar gives each file to the user that the archive names, and there is no other user here.

@@ -67,7 +67,7 @@ function arenaOf(harness: Harness, pack: Pack, frozen: () => Promise<Frozen<Cont
           sandbox: lab.sandbox,
           scratch: harness.scratch,
           secrets: harness.hidden,
-          toolchains: await harness.toolchains(),
+          toolchains: harness.toolchains(),
           onDenied: harness.onDenied,
         },
         mounts,
