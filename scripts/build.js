@@ -44,7 +44,7 @@ const BUNDLES = {
   cli: "src/cli/entry.ts",
   evals: "src/cli/evals/index.ts",
   model: "src/agents/model/converse.ts",
-  queue: "src/trials/queue/redis.ts",
+  queue: "src/evals/queue/redis.ts",
   view: "src/server/view.ts",
   mcp: "src/mcp/server.ts",
   "sr-session": "src/hooks/sr-session.ts",

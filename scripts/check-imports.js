@@ -6,12 +6,13 @@ import { ROOT } from "./lib/install.js";
 const LAYERS = [
   ["holdto.ts"],
   ["cli", "mcp", "server", "hooks"],
-  ["sessions", "authoring", "upkeep"],
-  ["runs", "trials", "rules"],
+  ["sessions", "authoring", "gc"],
+  ["runs", "evals", "rules"],
   ["packs"],
   ["judge", "agents", "worlds"],
-  ["contract", "tools", "clients", "shell"],
+  ["contract", "tools", "shell"],
   ["sandbox", "store"],
+  ["trees"],
   ["secrets"],
   ["base"],
 ];

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
+import { CLIENT_NAMES } from "./agents/clients/hooks/dialects.ts";
 import { loadBundle } from "./base/bytecode.ts";
 import type { Faces } from "./cli/commands/setup.ts";
-import { CLIENT_NAMES } from "./clients/hooks/dialects.ts";
 
 // Each program is a bundle of its own, so that one does not pay for loading another.
 const FACES: Faces = {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import { ROOT } from "./install.js";
 
-const KIT = join(ROOT, "src/judge/kit");
+const KIT = join(ROOT, "src/judge/runners/plugins");
 const SHIMMED = ["node", "python", "python3", "pytest", "py.test"];
 const COMPILERS = ["go", "cargo"];
 const PROGRAMS = [
@@ -54,7 +54,7 @@ export async function buildKit(outdir) {
   // For checks of any kind, and so without the plugin for pytest.
   for (const name of ["sitecustomize.py", "holdto_moved.py"])
     cpSync(join(KIT, "python", name), join(outdir, "python-moved", name));
-  cpSync(join(ROOT, "src/clients/gemini-no-web.toml"), join(outdir, "gemini-no-web.toml"));
+  cpSync(join(ROOT, "src/agents/clients/gemini/no-web.toml"), join(outdir, "gemini-no-web.toml"));
   // Copies, because a package cannot hold links.
   const shim = readFileSync(join(KIT, "bin/shim"));
   for (const name of SHIMMED) writeFileSync(join(outdir, "bin", name), shim, { mode: 0o755 });

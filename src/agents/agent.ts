@@ -1,6 +1,6 @@
-import type { Client, Ending, Step, Usage } from "../clients/client.ts";
 import type { Mount, Sandbox } from "../sandbox/sandbox.ts";
 import type { ToolDefinition, Toolset } from "../tools/toolset.ts";
+import type { Client, Ending, Step, Usage } from "./clients/client.ts";
 import type { Denial, DenialWatch } from "./denials.ts";
 import type { Enclosure, Needs } from "./enclosure.ts";
 import type { ModelSpec } from "./model/endpoint.ts";

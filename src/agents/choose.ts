@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { InputError } from "../base/errors.ts";
-import { clients } from "../clients/index.ts";
 import { suggest } from "../contract/explain.ts";
 import type { Agent, AgentSpec } from "./agent.ts";
 import { clientAgent } from "./client-agent.ts";
+import { clients } from "./clients/index.ts";
 import { commandAgent } from "./command-agent.ts";
 import { clientsOf } from "./command-line.ts";
 import { DenialWatch } from "./denials.ts";

@@ -5,10 +5,10 @@ import { basename, isAbsolute, join, resolve } from "node:path";
 import { targetAt } from "../base/disk.ts";
 import { expandHome, isWithin, realPath } from "../base/paths.ts";
 import { escapeRegExp, shellQuote } from "../base/text.ts";
-import type { Client } from "../clients/client.ts";
-import { clients } from "../clients/index.ts";
 import { commandsIn } from "../shell/commands.ts";
 import type { Task } from "./agent.ts";
+import type { Client } from "./clients/client.ts";
+import { clients } from "./clients/index.ts";
 
 /** The paths that a command line writes out. One that it builds from a variable is not among them, unless it is run. */
 export function pathsIn(command: string): string[] {

@@ -3,8 +3,8 @@
 import type { Cleanup } from "../base/concurrency.ts";
 import { packageFile } from "../base/paths.ts";
 import { shellQuote } from "../base/text.ts";
-import { clients } from "../clients/index.ts";
 import type { Instance, Mount, Spec } from "../sandbox/sandbox.ts";
+import { clients } from "./clients/index.ts";
 import { deniedHost } from "./denials.ts";
 import type { Place } from "./enclosure.ts";
 import type { Registries } from "./registries/registries.ts";

@@ -1,9 +1,9 @@
 // Codex prints no patch, and Gemini only a summary of most results. The record that each keeps has them whole.
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { fields, list, text } from "../clients/json.ts";
-import { readTranscript } from "../clients/transcripts/read.ts";
 import type { Step } from "./agent.ts";
+import { fields, list, text } from "./clients/json.ts";
+import { readTranscript } from "./clients/transcripts/read.ts";
 
 const MAX_BYTES = 64 * 2 ** 20;
 const MAX_DEPTH = 5;

@@ -18,10 +18,10 @@ import { entryAt, inRealFolder, linkAt } from "../base/disk.ts";
 import { attempt, ifPresent } from "../base/errors.ts";
 import { randomHex } from "../base/hash.ts";
 import { isFolder, isRealFolder, isWithin, outermostOf, packageFile, parentsOf, realPath } from "../base/paths.ts";
-import { clients } from "../clients/index.ts";
 import type { Mount, Sandbox } from "../sandbox/sandbox.ts";
 import { throwAwayView } from "../sandbox/throw-away.ts";
-import { DISABLED_SUFFIX } from "../store/snapshot.ts";
+import { DISABLED_SUFFIX } from "../trees/snapshot.ts";
+import { clients } from "./clients/index.ts";
 
 export const CLIENT_SETTINGS = clients.flatMap(({ projectSettings }) => projectSettings);
 

@@ -10,11 +10,11 @@ import { tempFolder } from "../base/folders.ts";
 import { isWithin, realPath } from "../base/paths.ts";
 import { type Secrets, secretsIn } from "../base/secrets.ts";
 import { isRecord, listSome, oneLine } from "../base/text.ts";
-import type { Client } from "../clients/client.ts";
-import { clients } from "../clients/index.ts";
-import { hostsOf } from "../clients/model-hosts.ts";
-import type { SettingsFilter } from "../clients/settings/filter.ts";
 import type { Mount } from "../sandbox/sandbox.ts";
+import type { Client } from "./clients/client.ts";
+import { clients } from "./clients/index.ts";
+import { hostsOf } from "./clients/model-hosts.ts";
+import type { SettingsFilter } from "./clients/settings-filter.ts";
 import { shareLogins } from "./logins/share.ts";
 import { readLogin } from "./logins/tokens.ts";
 import { entryIn, layOut } from "./settings-copy.ts";
@@ -42,7 +42,7 @@ export type StateOptions = {
 };
 
 async function filtered(client: Client, mcp: readonly string[], project = process.cwd()): Promise<SettingsFilter> {
-  const { SettingsFilter } = await import("../clients/settings/filter.ts");
+  const { SettingsFilter } = await import("./clients/settings-filter.ts");
   const filter = new SettingsFilter(
     client.userState(homedir(), process.env).folder,
     process.env,

@@ -6,12 +6,12 @@ import { InputError } from "../base/errors.ts";
 import { copyAll, tempFolder } from "../base/folders.ts";
 import type { Digest } from "../base/hash.ts";
 import type { Check } from "../contract/contract.ts";
+import { type Bench, benchFor, type Harness } from "../evals/tasks/task.ts";
 import { PACK_FILE } from "../packs/find.ts";
 import { loadPack } from "../packs/load.ts";
-import { writeChanges, writeTree } from "../store/checkout.ts";
-import { getJson } from "../store/objects.ts";
-import { patched, patchOf } from "../store/patch.ts";
-import { type Bench, benchFor, type Harness } from "../trials/bench.ts";
+import { writeChanges, writeTree } from "../trees/checkout.ts";
+import { getJson } from "../trees/objects.ts";
+import { patched, patchOf } from "../trees/patch.ts";
 import { keyFor } from "./new-pack.ts";
 import type { Wreck } from "./wreck.ts";
 

@@ -2,10 +2,10 @@
 import { PackFault } from "../base/errors.ts";
 import { type Random, seeded } from "../base/random.ts";
 import { isRecord, oneLine } from "../base/text.ts";
+import type { Bench, Harness } from "../evals/tasks/task.ts";
+import type { Work } from "../evals/trials/rollout.ts";
+import { gradeWork } from "../evals/trials/trial.ts";
 import { definitionOf, replyFrom } from "../tools/toolset.ts";
-import type { Bench, Harness } from "../trials/bench.ts";
-import type { Work } from "../trials/rollout.ts";
-import { gradeWork } from "../trials/trial.ts";
 import type { Call } from "../worlds/world.ts";
 
 const RANDOM_PLAYS = 5;

@@ -3,12 +3,12 @@ import { mapLimited } from "../base/concurrency.ts";
 import { InputError } from "../base/errors.ts";
 import { canonicalJson } from "../base/hash.ts";
 import { oneLine } from "../base/text.ts";
+import { playerFor } from "../evals/jobs/player.ts";
+import { type Bench, benchFor, type Harness } from "../evals/tasks/task.ts";
+import type { Work } from "../evals/trials/rollout.ts";
+import { type Grade, runTrial } from "../evals/trials/trial.ts";
 import { siblingKeys } from "../packs/catalog.ts";
 import type { LoadedPack } from "../packs/load.ts";
-import { type Bench, benchFor, type Harness } from "../trials/bench.ts";
-import { playerFor } from "../trials/player.ts";
-import type { Work } from "../trials/rollout.ts";
-import { type Grade, runTrial } from "../trials/trial.ts";
 import { probeWorld } from "./probe-world.ts";
 
 export type Validation = {

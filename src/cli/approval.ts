@@ -1,6 +1,6 @@
 // The owner reads the eval-writer's checks.
 import { createInterface } from "node:readline/promises";
-import type { Approval, Writing } from "../runs/writer/write-evals.ts";
+import type { Approval, Writing } from "../runs/drive/writer/write-evals.ts";
 import type { Cli } from "./cli.ts";
 
 const QUESTION =

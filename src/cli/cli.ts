@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { InputError } from "../base/errors.ts";
 import { takeServiceUrls } from "../base/services.ts";
-import { findRun } from "../runs/find.ts";
-import { parseRunId, type Run } from "../runs/ledger.ts";
 import { openReferee, type Referee } from "../runs/referee.ts";
+import { findRun } from "../runs/state/find.ts";
+import { parseRunId, type Run } from "../runs/state/ledger.ts";
 import { hasStore } from "../store/home.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { SOCKET_VARIABLE } from "../tools/variables.ts";

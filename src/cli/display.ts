@@ -1,10 +1,10 @@
 import { styleText } from "node:util";
 import type { Step } from "../agents/agent.ts";
 import { excerpt, indent, isRecord, oneLine, plain } from "../base/text.ts";
-import { describeBudget } from "../runs/budget.ts";
-import type { Progress } from "../runs/progress.ts";
-import type { RunState } from "../runs/state.ts";
-import { describeAttempt, describeFreeze } from "../runs/view.ts";
+import { describeBudget } from "../runs/state/budget.ts";
+import type { Progress } from "../runs/state/progress.ts";
+import type { RunState } from "../runs/state/state.ts";
+import { describeAttempt, describeFreeze } from "../runs/state/view.ts";
 
 type Style = "dim" | "green" | "red" | "yellow";
 

@@ -1,14 +1,15 @@
 import { writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { CLIENT_NAMES } from "../agents/clients/hooks/dialects.ts";
+import { clients } from "../agents/clients/index.ts";
 import { messageOf } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
 import { git } from "../base/git.ts";
 import { findProgram, stateFolder } from "../base/paths.ts";
 import { serviceOf } from "../base/services.ts";
 import { count, oneLine } from "../base/text.ts";
-import { CLIENT_NAMES } from "../clients/hooks/dialects.ts";
-import { clients } from "../clients/index.ts";
+import { openExchange, queueService } from "../evals/queue/exchange.ts";
 import { findChromium } from "../judge/chromium.ts";
 import { openReferee } from "../runs/referee.ts";
 import { findWorkspace } from "../runs/workspace.ts";
@@ -19,9 +20,8 @@ import { defaultLimits } from "../sandbox/limits/limits.ts";
 import { hasSystemd } from "../sandbox/limits/systemd.ts";
 import { probePortable } from "../sandbox/portable/portable.ts";
 import { GAPS, type Sandbox } from "../sandbox/sandbox.ts";
-import { getJson, putJson } from "../store/objects.ts";
 import type { Reply } from "../tools/toolset.ts";
-import { openExchange, queueService } from "../trials/queue/exchange.ts";
+import { getJson, putJson } from "../trees/objects.ts";
 import { tryHooks } from "./try-hooks.ts";
 
 /** A fault stops holdto from working. With a warning it works, and promises less. */

@@ -1,8 +1,8 @@
 import { count, listSome } from "../base/text.ts";
+import { collectGarbage } from "../gc/gc.ts";
 import { forgetSessions } from "../sessions/forget.ts";
 import { hasStore } from "../store/home.ts";
 import type { Reply } from "../tools/toolset.ts";
-import { collectGarbage } from "../upkeep/gc.ts";
 import type { Cli } from "./cli.ts";
 
 export type GcOptions = { olderThanDays?: number; dryRun?: boolean };

@@ -2,13 +2,13 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { type ClientName, HOOK_DIALECTS } from "../agents/clients/hooks/dialects.ts";
+import { readSettings, withHooks, withoutHooks } from "../agents/clients/hooks/settings.ts";
+import { MCP_SETTINGS_FILES, withMcpServer } from "../agents/clients/mcp-settings.ts";
 import { InputError } from "../base/errors.ts";
 import { replaceFile } from "../base/lock.ts";
 import { packageFile, realPath } from "../base/paths.ts";
 import { readUserText, shellQuote } from "../base/text.ts";
-import { type ClientName, HOOK_DIALECTS } from "../clients/hooks/dialects.ts";
-import { readSettings, withHooks, withoutHooks } from "../clients/hooks/settings.ts";
-import { MCP_SETTINGS_FILES, withMcpServer } from "../clients/mcp-settings.ts";
 import { findWorkspace } from "../runs/workspace.ts";
 import type { Reply } from "../tools/toolset.ts";
 

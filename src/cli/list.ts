@@ -1,8 +1,8 @@
 import { oneLine, table } from "../base/text.ts";
-import { openRun } from "../runs/find.ts";
-import { RUN_KIND } from "../runs/ledger.ts";
-import { bestAttempt, type RunState } from "../runs/state.ts";
-import { viewOf } from "../runs/view.ts";
+import { openRun } from "../runs/state/find.ts";
+import { RUN_KIND } from "../runs/state/ledger.ts";
+import { bestAttempt, type RunState } from "../runs/state/state.ts";
+import { viewOf } from "../runs/state/view.ts";
 import { findWorkspace } from "../runs/workspace.ts";
 import { readEach } from "../store/damage.ts";
 import { hasStore } from "../store/home.ts";

@@ -2,16 +2,16 @@ import { Command, CommanderError } from "commander";
 import { codeOf, exitCodeOfError, firstFailure, isDiskFull, messageOf } from "../base/errors.ts";
 import { packageVersion } from "../base/paths.ts";
 import { plain } from "../base/text.ts";
-import { RunEnded } from "../runs/ended.ts";
-import { exitCodeOf } from "../runs/view.ts";
+import { RunEnded } from "../runs/state/ended.ts";
+import { exitCodeOf } from "../runs/state/view.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { Cli } from "./cli.ts";
-import { addAgentVerbs } from "./commands/agent-verbs.ts";
+import { addAgentVerbs } from "./commands/agent-commands.ts";
 import { addBeginCommands } from "./commands/begin.ts";
 import { addEvalCommands } from "./commands/evals.ts";
-import { addOwnerVerbs } from "./commands/owner-verbs.ts";
 import { addRulesCommands } from "./commands/rules.ts";
 import { addSetupCommands, type Faces } from "./commands/setup.ts";
+import { addOwnerVerbs } from "./commands/user-commands.ts";
 import { addHelpCommand, seeHelp } from "./help.ts";
 
 /** The one place where an error becomes an exit code. */

@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { DOMAIN_NAMES } from "../contract/compile/domains.ts";
 import type { ContractFlags, TestGroup } from "../contract/flags.ts";
-import { LIMIT_FLAGS, LIMITS } from "../runs/budget.ts";
-import type { Limit } from "../runs/events.ts";
+import { LIMIT_FLAGS, LIMITS } from "../runs/state/budget.ts";
+import type { Limit } from "../runs/state/events.ts";
 import { SANDBOX_NAMES } from "../sandbox/choose.ts";
 import { CAPS, type Caps, flagOfCap, limitsOf } from "../sandbox/limits/limits.ts";
 

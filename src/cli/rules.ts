@@ -1,12 +1,12 @@
 // `holdto rules check` and `holdto rules try`.
 
 import { join, relative, resolve } from "node:path";
+import { toolCall } from "../agents/clients/tools.ts";
+import { readTranscript } from "../agents/clients/transcripts/read.ts";
 import { bytesAt, targetAt } from "../base/disk.ts";
 import { InputError } from "../base/errors.ts";
 import { parentsOf, realPath } from "../base/paths.ts";
 import { count, indent, isRecord, listSome, oneLine, parseJson, plain, shellQuote } from "../base/text.ts";
-import { toolCall } from "../clients/tools/index.ts";
-import { readTranscript } from "../clients/transcripts/read.ts";
 import { MAX_NEW_BYTES } from "../rules/events.ts";
 import { folderOf, hasRules, RULE_HOMES, titleOf } from "../rules/rule-set.ts";
 import { NO_MATCH } from "../rules/session.ts";

@@ -2,11 +2,11 @@
 import { resolve } from "node:path";
 import { realPath } from "../base/paths.ts";
 import { plain } from "../base/text.ts";
-import { accountOf } from "../runs/ended.ts";
 import { amend } from "../runs/freeze/amend.ts";
 import { createRun, freezeRun } from "../runs/freeze/freeze.ts";
-import { frozenIn } from "../runs/state.ts";
-import { describeFreeze, describePlan, viewOf } from "../runs/view.ts";
+import { accountOf } from "../runs/state/ended.ts";
+import { frozenIn } from "../runs/state/state.ts";
+import { describeFreeze, describePlan, viewOf } from "../runs/state/view.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { frozenReply, planFrom, type StartOptions } from "./begin.ts";
 import type { Cli } from "./cli.ts";

@@ -4,8 +4,8 @@ import { once } from "node:events";
 import { homedir } from "node:os";
 import { findProgram, trustedPath } from "../base/paths.ts";
 import { takeServiceUrls } from "../base/services.ts";
-import type { RunState } from "../runs/state.ts";
-import { exitCodeOf, viewOf } from "../runs/view.ts";
+import type { RunState } from "../runs/state/state.ts";
+import { exitCodeOf, viewOf } from "../runs/state/view.ts";
 
 const NOTIFY_TIMEOUT_MS = 60_000;
 

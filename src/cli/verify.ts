@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { tempFolder } from "../base/folders.ts";
 import { stateFolder } from "../base/paths.ts";
-import { verifyCheckout } from "../runs/verify.ts";
+import { verifyCheckout } from "../runs/deliver/verify.ts";
 import type { SandboxName } from "../sandbox/choose.ts";
 import { scratchIn } from "../store/layout.ts";
 import type { Reply } from "../tools/toolset.ts";

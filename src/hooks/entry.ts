@@ -1,13 +1,13 @@
 // `holdto hook CLIENT`. Clients ignore a hook that exits 1 or times out, so every path ends in an answer, in time.
 
 import { constants, openSync, readSync, writeSync } from "node:fs";
+import { type ClientName, HOOK_DIALECTS, HOOK_SECONDS } from "../agents/clients/hooks/dialects.ts";
+import { type HookReply, hookEventOf, hookOutput, kindOfHook } from "../agents/clients/hooks/payloads.ts";
+import { parseFields, text } from "../agents/clients/json.ts";
 import { codeOf, messageOf } from "../base/errors.ts";
 import { isTooDeep, TOO_DEEP } from "../base/nesting.ts";
 import { userTerminal } from "../base/processes.ts";
 import { plain } from "../base/text.ts";
-import { type ClientName, HOOK_DIALECTS, HOOK_SECONDS } from "../clients/hooks/dialects.ts";
-import { type HookReply, hookEventOf, hookOutput, kindOfHook } from "../clients/hooks/payloads.ts";
-import { parseFields, text } from "../clients/json.ts";
 import { answer } from "../sessions/answer.ts";
 
 const MAX_MEGABYTES = 64;

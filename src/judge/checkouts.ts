@@ -17,8 +17,8 @@ import { type GitOptions, git, HOLDTO_AUTHOR } from "../base/git.ts";
 import type { Digest } from "../base/hash.ts";
 import { parentsOf } from "../base/paths.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
-import { writeChanges, writeTree } from "../store/checkout.ts";
-import type { Change } from "../store/trees.ts";
+import { writeChanges, writeTree } from "../trees/checkout.ts";
+import type { Change } from "../trees/trees.ts";
 import type { Lab } from "./lab.ts";
 
 const HEAD = "ref: refs/heads/main\n";

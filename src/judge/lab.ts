@@ -5,7 +5,7 @@ import { type Caps, limitsOf } from "../sandbox/limits/limits.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Home } from "../store/home.ts";
 import { cacheIn } from "../store/layout.ts";
-import type { Trees } from "../store/trees.ts";
+import type { Trees } from "../trees/trees.ts";
 
 /** What judging needs of the machine that does it. */
 export type Lab = {

@@ -9,9 +9,9 @@ import { type Check, decidesBeside, ownTrees } from "../contract/contract.ts";
 import { standingIn } from "../contract/scope.ts";
 import { valuesOf } from "../contract/variables.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
-import { writeTree } from "../store/checkout.ts";
 import { assertResolved } from "../store/redaction.ts";
-import { EMPTY_TREE } from "../store/trees.ts";
+import { writeTree } from "../trees/checkout.ts";
+import { EMPTY_TREE } from "../trees/trees.ts";
 import { baseCheckout, layersOf, plainCheckout } from "./checkouts.ts";
 import type { Host, Lab, Terms } from "./lab.ts";
 import { assertUnchanged } from "./outside-data.ts";
@@ -70,7 +70,7 @@ export async function stage(frozen: Frozen, subject: Digest): Promise<Stage> {
   assertVariablesSet(frozen);
   const isCompiled = Object.keys(host.toolchains.projects ?? {}).length > 0;
   // Before the changes are written, because Cargo takes a file that is older than its cache for one that it has seen.
-  const warm = isCompiled ? await (await import("./compilers/build-cache.ts")).warmCache(frozen) : undefined;
+  const warm = isCompiled ? await (await import("./runners/compilers/build-cache.ts")).warmCache(frozen) : undefined;
   const ground = { ...groundOf(frozen), compilerMounts: warm?.mounts };
   await using staging = new Cleanup();
   const folder = staging.use(spareFolder(lab.scratch)).path;

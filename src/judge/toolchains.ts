@@ -5,9 +5,9 @@ import { entriesIn } from "../base/disk.ts";
 import { isFolder, isWithin, outermostOf, pathFolders, realPath } from "../base/paths.ts";
 import { installationsOf, isSystemPath } from "../sandbox/installations.ts";
 import { holdsSecret } from "../secrets/files.ts";
-import { findCompilers } from "./compilers/find.ts";
-import { NODE_VARIABLE } from "./kit/events.ts";
 import type { Compiler, Host, Toolchains } from "./lab.ts";
+import { findCompilers } from "./runners/compilers/find.ts";
+import { NODE_VARIABLE } from "./runners/plugins/events.ts";
 import type { Room } from "./site.ts";
 
 /** Version managers: the variable that names each one's folder, and where that is by default. */

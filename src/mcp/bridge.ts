@@ -1,8 +1,8 @@
 // `holdto mcp --tools`: inside a trial, the toolset behind the socket, as it is. The referee checks every call.
 import { Server, type Tool } from "@modelcontextprotocol/server";
+import { TOOL_SERVER } from "../agents/clients/client.ts";
 import { messageOf } from "../base/errors.ts";
 import { packageVersion } from "../base/paths.ts";
-import { TOOL_SERVER } from "../clients/client.ts";
 import { callTool, LIST_TOOLS } from "../tools/socket.ts";
 import type { ToolDefinition } from "../tools/toolset.ts";
 

@@ -2,17 +2,17 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { DOMAIN_NAMES } from "../contract/compile/domains.ts";
-import { agentTools } from "../runs/agent-tools.ts";
-import { score } from "../runs/attempts.ts";
-import { accountOf } from "../runs/ended.ts";
-import { findRun } from "../runs/find.ts";
+import { agentTools } from "../runs/drive/agent-tools.ts";
+import { score } from "../runs/drive/attempts.ts";
 import { createAsAgent, freezeAsAgent } from "../runs/freeze/by-agent.ts";
-import type { Run } from "../runs/ledger.ts";
 import type { Referee } from "../runs/referee.ts";
-import { takeTurn } from "../runs/settle.ts";
-import { AttemptShape, FreezeShape, NextShape, RunShape, VerdictShape } from "../runs/shapes.ts";
-import { frozenIn } from "../runs/state.ts";
-import { describeFreeze, describePlan, viewOf } from "../runs/view.ts";
+import { accountOf } from "../runs/state/ended.ts";
+import { findRun } from "../runs/state/find.ts";
+import type { Run } from "../runs/state/ledger.ts";
+import { takeTurn } from "../runs/state/settle.ts";
+import { AttemptShape, FreezeShape, NextShape, RunShape, VerdictShape } from "../runs/state/shapes.ts";
+import { frozenIn } from "../runs/state/state.ts";
+import { describeFreeze, describePlan, viewOf } from "../runs/state/view.ts";
 import { callTool } from "../tools/socket.ts";
 import type { Reply, Tool } from "../tools/toolset.ts";
 

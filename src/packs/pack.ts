@@ -1,8 +1,8 @@
 import { InputError } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
 import type { Check } from "../contract/contract.ts";
-import { getJson } from "../store/objects.ts";
-import type { Trees } from "../store/trees.ts";
+import { getJson } from "../trees/objects.ts";
+import type { Trees } from "../trees/trees.ts";
 import type { Harbor } from "./harbor/task.ts";
 import type { PackFile } from "./schema.ts";
 

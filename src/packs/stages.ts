@@ -6,8 +6,8 @@ import { draftCheck } from "../contract/draft.ts";
 import { suggest } from "../contract/explain.ts";
 import { readCheck } from "../contract/file.ts";
 import type { YamlFile } from "../contract/yaml.ts";
-import { putJson } from "../store/objects.ts";
-import type { Objects } from "../store/store.ts";
+import type { Objects } from "../trees/objects.ts";
+import { putJson } from "../trees/objects.ts";
 import type { Stage } from "./pack.ts";
 import { OWN_STAGES, type PackFile } from "./schema.ts";
 

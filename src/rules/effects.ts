@@ -1,7 +1,8 @@
 // What a tool call is about to do. It runs before every tool call, so it loads and reads as little as it can.
+
+import type { Edit, ToolCall } from "../agents/clients/tool-call.ts";
 import { bytesAt, entryAt, followLinks } from "../base/disk.ts";
 import { once } from "../base/once.ts";
-import type { Edit, ToolCall } from "../clients/tool-call.ts";
 import { readCommandLine } from "../shell/read.ts";
 import type { Step } from "../shell/steps.ts";
 import { programName } from "../shell/wrappers.ts";

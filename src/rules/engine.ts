@@ -1,7 +1,7 @@
 // Applies a session's pinned rules. `beforeTool` runs on every tool call, so all that is heavy is loaded on demand.
 
+import type { ToolCall } from "../agents/clients/tool-call.ts";
 import { messageOf } from "../base/errors.ts";
-import type { ToolCall } from "../clients/tool-call.ts";
 import { MAX_FILES_PER_FOLDER } from "../shell/writes/draft.ts";
 import { putToContext } from "./contexts.ts";
 import { type Effects, eventsOf } from "./effects.ts";

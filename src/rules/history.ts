@@ -1,9 +1,9 @@
 // A transcript as rules' scripts read it: its entries, each with the events that its tool calls stood for.
 
 import { relative } from "node:path";
+import { readTranscript } from "../agents/clients/transcripts/read.ts";
+import type { PastCall } from "../agents/clients/transcripts/transcript.ts";
 import { cutToDepth } from "../base/nesting.ts";
-import { readTranscript } from "../clients/transcripts/read.ts";
-import type { PastCall } from "../clients/transcripts/transcript.ts";
 import { effectsOf, eventsOf } from "./effects.ts";
 
 export const PAST_KINDS = ["PreCommandInvoke", "PreFileCreate", "PreFileUpdate", "PreFileDelete"];

@@ -4,7 +4,7 @@ import { listSome, oneLine } from "../base/text.ts";
 import { type Finding, secretsInFile } from "../secrets/files.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import type { Home } from "../store/home.ts";
-import type { Change } from "../store/trees.ts";
+import type { Change } from "../trees/trees.ts";
 
 export type Added = Finding & { path: string };
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { sha256 } from "../base/hash.ts";
 import { findUp, realPath, stateFolder } from "../base/paths.ts";
 import { cacheIn } from "../store/layout.ts";
-import { lookAhead } from "../store/stat-looks.ts";
+import { lookAhead } from "../trees/stat-looks.ts";
 
 /** By workspace and not by run, so that it can be found before the store is open. */
 export function statIndexPath(home: string, workspace: string): string {

@@ -2,7 +2,7 @@ import { loginSecrets } from "../agents/user-state.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { type Home, openHome } from "../store/home.ts";
 import { runFolderIn } from "../store/layout.ts";
-import type { Progress } from "./progress.ts";
+import type { Progress } from "./state/progress.ts";
 
 /** What every operation on runs is given. */
 export interface Referee extends Home {

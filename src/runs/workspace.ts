@@ -1,9 +1,9 @@
 import type { Digest } from "../base/hash.ts";
 import { distrustProgramsIn, findUp, realPath } from "../base/paths.ts";
-import { isCache, isInstalled } from "../store/installed.ts";
-import { type Snapshot, snapshot } from "../store/snapshot.ts";
-import type { IndexFile } from "../store/stat-index.ts";
-import type { Trees } from "../store/trees.ts";
+import { isCache, isInstalled } from "../trees/installed.ts";
+import { type Snapshot, snapshot } from "../trees/snapshot.ts";
+import type { IndexFile } from "../trees/stat-index.ts";
+import type { Trees } from "../trees/trees.ts";
 
 /** The repository that holds `cwd`, or else `cwd` itself. */
 export function findWorkspace(cwd: string): string {

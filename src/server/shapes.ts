@@ -1,7 +1,7 @@
 // What the API gives. The page takes its types from here.
 
 import * as z from "zod";
-import { RunShape, VerdictShape } from "../runs/shapes.ts";
+import { RunShape, VerdictShape } from "../runs/state/shapes.ts";
 import { ROLES } from "../worlds/world.ts";
 
 const names = z.array(z.string());

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { HookEvent, HookReply } from "../agents/clients/hooks/payloads.ts";
 import { messageOf } from "../base/errors.ts";
-import type { HookEvent, HookReply } from "../clients/hooks/payloads.ts";
 import { effectsOf } from "../rules/effects.ts";
 import { RULE_HOMES } from "../rules/rule-set.ts";
 import { beforeTool } from "./before-tool.ts";

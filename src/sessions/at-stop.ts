@@ -1,7 +1,7 @@
+import type { HookReply } from "../agents/clients/hooks/payloads.ts";
 import { messageOf } from "../base/errors.ts";
-import type { HookReply } from "../clients/hooks/payloads.ts";
 import { atStop as applyRules } from "../rules/engine.ts";
-import type { Outlook } from "../runs/outlook.ts";
+import type { Outlook } from "../runs/drive/outlook.ts";
 import { briefOf, catchUp, driverSocket, hasEnded, heldRun, outlookFor } from "./hold.ts";
 import type { AgentSession } from "./session-file.ts";
 

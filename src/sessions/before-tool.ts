@@ -1,7 +1,7 @@
 // This runs before every tool call, so whatever is slow is imported only once it is needed.
 import { resolve } from "node:path";
-import type { HookReply } from "../clients/hooks/payloads.ts";
-import type { ToolCall } from "../clients/tool-call.ts";
+import type { HookReply } from "../agents/clients/hooks/payloads.ts";
+import type { ToolCall } from "../agents/clients/tool-call.ts";
 import { type Effects, effectsOf } from "../rules/effects.ts";
 import { beforeTool as applyRules } from "../rules/engine.ts";
 import { hasRules } from "../rules/rule-set.ts";

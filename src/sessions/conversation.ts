@@ -1,8 +1,9 @@
 // A session's beginning, prompts and end: where it is bound to a run, and where the goal is said again.
+
+import { announcesCompaction } from "../agents/clients/hooks/dialects.ts";
+import type { HookReply } from "../agents/clients/hooks/payloads.ts";
 import { messageOf } from "../base/errors.ts";
-import { announcesCompaction } from "../clients/hooks/dialects.ts";
-import type { HookReply } from "../clients/hooks/payloads.ts";
-import type { Outlook } from "../runs/outlook.ts";
+import type { Outlook } from "../runs/drive/outlook.ts";
 import { bind, briefOf, catchUp, driverSocket, hasEnded, heldRun, outlookFor, transcriptBytes } from "./hold.ts";
 import type { AgentSession } from "./session-file.ts";
 

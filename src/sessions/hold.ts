@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { ifPresent } from "../base/errors.ts";
 import { findProgram, isWithin, packageFile, stateFolder } from "../base/paths.ts";
 import { shellQuote } from "../base/text.ts";
-import type { Outlook } from "../runs/outlook.ts";
+import type { Outlook } from "../runs/drive/outlook.ts";
 import { SOCKET_VARIABLE } from "../tools/variables.ts";
 import { cuesOf } from "./cues.ts";
 import type { AgentSession } from "./session-file.ts";

@@ -3,10 +3,10 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { HOOK_SECONDS } from "../agents/clients/hooks/dialects.ts";
+import type { ToolCall } from "../agents/clients/tool-call.ts";
 import { tempFolder } from "../base/folders.ts";
 import { realPath } from "../base/paths.ts";
-import { HOOK_SECONDS } from "../clients/hooks/dialects.ts";
-import type { ToolCall } from "../clients/tool-call.ts";
 import { effectsOf, eventsOf } from "../rules/effects.ts";
 import { atStop, beforeTool } from "../rules/engine.ts";
 import type { RuleEvent } from "../rules/events.ts";

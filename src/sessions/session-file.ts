@@ -1,11 +1,11 @@
 // One small file for each agent session: all that a tool call needs, so that it opens nothing else.
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { HookEvent } from "../agents/clients/hooks/payloads.ts";
 import { ifPresent } from "../base/errors.ts";
 import { lock, replaceFile } from "../base/lock.ts";
 import { findUp, realPath } from "../base/paths.ts";
 import { isRecord, parseJson } from "../base/text.ts";
-import type { HookEvent } from "../clients/hooks/payloads.ts";
 import type { Scope } from "../contract/scope.ts";
 import { beginSession } from "../rules/engine.ts";
 import type { RuleSet } from "../rules/rule-set.ts";

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
+import { type ClientName, HOOK_DIALECTS } from "../agents/clients/hooks/dialects.ts";
+import type { HookReply } from "../agents/clients/hooks/payloads.ts";
+import { installedHooks, readSettings } from "../agents/clients/hooks/settings.ts";
+import { type Fields, fields, list, parseFields, text } from "../agents/clients/json.ts";
 import { ifPresent } from "../base/errors.ts";
-import { type ClientName, HOOK_DIALECTS } from "../clients/hooks/dialects.ts";
-import type { HookReply } from "../clients/hooks/payloads.ts";
-import { installedHooks, readSettings } from "../clients/hooks/settings.ts";
-import { type Fields, fields, list, parseFields, text } from "../clients/json.ts";
 import { hasRules } from "../rules/rule-set.ts";
 import type { AgentSession } from "./session-file.ts";
 

@@ -1,7 +1,7 @@
 // What would take the rules away from this session or the next, or put words in the client's mouth.
 import { resolve } from "node:path";
+import { HOOK_DIALECTS } from "../agents/clients/hooks/dialects.ts";
 import { isWithin } from "../base/paths.ts";
-import { HOOK_DIALECTS } from "../clients/hooks/dialects.ts";
 import type { Effects } from "../rules/effects.ts";
 import { sessionsFolder } from "./folder.ts";
 import type { AgentSession } from "./session-file.ts";

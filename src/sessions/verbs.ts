@@ -1,7 +1,7 @@
 // Finds holdto's own verbs in an agent's tool call.
 import { basename } from "node:path";
-import { AGENT_VERBS } from "../clients/commands.ts";
-import type { ToolCall } from "../clients/tool-call.ts";
+import { AGENT_VERBS } from "../agents/clients/commands.ts";
+import type { ToolCall } from "../agents/clients/tool-call.ts";
 import type { Effects } from "../rules/effects.ts";
 import type { Invocation } from "../rules/events.ts";
 import { scriptIndex } from "../shell/shells.ts";

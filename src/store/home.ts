@@ -7,6 +7,7 @@ import { isWritable } from "../base/disk.ts";
 import { stateFolder } from "../base/paths.ts";
 import { serviceOf } from "../base/services.ts";
 import { Redactor } from "../secrets/redactor.ts";
+import { Trees } from "../trees/trees.ts";
 import { scratchIn } from "./layout.ts";
 import { clearUp } from "./leftovers.ts";
 import type { Patience } from "./patient-store.ts";
@@ -14,7 +15,6 @@ import { arrive } from "./presence.ts";
 import { redacting } from "./redaction.ts";
 import { openSqliteStore } from "./sqlite.ts";
 import type { Store } from "./store.ts";
-import { Trees } from "./trees.ts";
 
 export interface Home extends AsyncDisposable {
   home: string;

@@ -9,8 +9,9 @@ import { agentVariables } from "../base/services.ts";
 import { isRecord } from "../base/text.ts";
 import type { Found } from "../secrets/patterns.ts";
 import { type Redactor, replaceFound } from "../secrets/redactor.ts";
+import type { Objects, Redaction } from "../trees/objects.ts";
 import { decrypt, encrypt } from "./cipher.ts";
-import type { Objects, Recorded, Redaction, Store } from "./store.ts";
+import type { Recorded, Store } from "./store.ts";
 
 /** The fields that hold what was said or printed, at any depth. */
 const SAID = new Set(["text", "reason", "output", "message", "input", "note", "notes", "forfeit"]);

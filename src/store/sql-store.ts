@@ -1,10 +1,11 @@
 import type { Kysely } from "kysely";
 import { byCodeUnit, type Digest, randomHex, sha256 } from "../base/hash.ts";
 import { isRecord, parseJson } from "../base/text.ts";
+import type { Objects } from "../trees/objects.ts";
 import { batches, ROWS_PER_STATEMENT } from "./batches.ts";
 import { damagedLedger, lostObject } from "./damage.ts";
 import type { Tables } from "./migrations.ts";
-import type { Leases, Ledgers, Objects, Recorded, Store } from "./store.ts";
+import type { Leases, Ledgers, Recorded, Store } from "./store.ts";
 import { sqlUpkeep } from "./upkeep.ts";
 
 /** Two writers that took the same objects in different orders would each wait for the other. */

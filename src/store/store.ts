@@ -1,23 +1,5 @@
 import type { Digest } from "../base/hash.ts";
-
-/** How secrets are kept out of events and JSON records: see redaction.ts. */
-export interface Redaction {
-  /** The value as it is stored, and, if it must be decoded, the objects that go with it. */
-  encode<T>(value: T): { value: T; encrypted?: Map<Digest, Buffer> };
-  decode<T>(stored: T): Promise<T>;
-  /** The value as it will be read back. */
-  shown<T>(value: T): T;
-}
-
-/** Immutable bytes, named by their SHA-256. */
-export interface Objects {
-  /** All or none. What is there already is left alone. */
-  put(objects: ReadonlyMap<Digest, Uint8Array>): Promise<void>;
-  /** Rejects with a Fault when one is missing or damaged. */
-  get(digests: readonly Digest[]): Promise<Map<Digest, Buffer>>;
-  /** A store's objects have it. Those of `Trees` do not: files, cases and packs are kept byte for byte. */
-  redaction?: Redaction;
-}
+import type { Objects } from "../trees/objects.ts";
 
 export type Recorded<Event> = Event & { at: string };
 

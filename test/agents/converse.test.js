@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { converse } from "../../src/agents/model/converse.ts";
-import { turnsOf } from "../../src/trials/export/turns.ts";
+import { turnsOf } from "../../src/evals/export/turns.ts";
 import { startModelServer } from "../support/model-server.js";
 
 async function talk(script) {

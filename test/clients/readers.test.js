@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { clients } from "../../src/clients/index.ts";
+import { clients } from "../../src/agents/clients/index.ts";
 
 const [claude, codex, gemini] = clients;
 

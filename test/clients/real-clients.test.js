@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import picomatch from "picomatch";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
-import { clients } from "../../src/clients/index.ts";
+import { clients } from "../../src/agents/clients/index.ts";
 import { models } from "../support/client-homes.js";
 import { needs } from "../support/needs.js";
 import { runOffline } from "../support/offline.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { toolCall } from "../../src/clients/tools/index.ts";
+import { toolCall } from "../../src/agents/clients/tools.ts";
 import { effectsOf, eventsOf } from "../../src/rules/effects.ts";
 import { scratchFolder, writeFiles } from "../support/project.js";
 

@@ -5,13 +5,13 @@ import { readContractFile } from "../../src/contract/file.ts";
 import { mergeManifest } from "../../src/contract/manifests.ts";
 import { filesOf } from "../../src/judge/calibrate/frozen-sources.ts";
 import { reachOf } from "../../src/judge/calibrate/own-scripts.ts";
-import { ignoredIn } from "../../src/judge/ignoring.ts";
+import { ignoredIn } from "../../src/judge/scope/ignoring.ts";
 import { refuseGiveaways } from "../../src/runs/freeze/hidden.ts";
 import { checkCommandsOf } from "../../src/runs/freeze/project-commands.ts";
-import { memoryObjects } from "../../src/store/objects.ts";
-import { patched } from "../../src/store/patch.ts";
-import { snapshot } from "../../src/store/snapshot.ts";
-import { Trees } from "../../src/store/trees.ts";
+import { memoryObjects } from "../../src/trees/objects.ts";
+import { patched } from "../../src/trees/patch.ts";
+import { snapshot } from "../../src/trees/snapshot.ts";
+import { Trees } from "../../src/trees/trees.ts";
 import { project, scratchFolder, writeFiles } from "../support/project.js";
 import { calibratedWith } from "../support/roll.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { toolCall } from "../../src/clients/tools/index.ts";
+import { toolCall } from "../../src/agents/clients/tools.ts";
 import { effectsOf } from "../../src/rules/effects.ts";
 import { onlyAgentVerbs, ownersVerbIn } from "../../src/sessions/verbs.ts";
 

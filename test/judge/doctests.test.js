@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { codeBlocksIn } from "../../src/judge/doctests/markdown.ts";
-import { withFrozenDoctests } from "../../src/judge/doctests/python.ts";
+import { codeBlocksIn } from "../../src/judge/runners/doctests/markdown.ts";
+import { withFrozenDoctests } from "../../src/judge/runners/doctests/python.ts";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
 import { calibrated, isUnmet, isVerified } from "../support/roll.js";

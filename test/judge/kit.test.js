@@ -3,10 +3,10 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../../scripts/lib/install.js";
-import { declaredTests } from "../../src/judge/kit/cargo/declared.ts";
-import { listen } from "../../src/judge/kit/child.ts";
-import { readCommand } from "../../src/judge/kit/go/command.ts";
-import { packagesOf } from "../../src/judge/kit/go/declared.ts";
+import { declaredTests } from "../../src/judge/runners/plugins/cargo/declared.ts";
+import { listen } from "../../src/judge/runners/plugins/child.ts";
+import { readCommand } from "../../src/judge/runners/plugins/go/command.ts";
+import { packagesOf } from "../../src/judge/runners/plugins/go/declared.ts";
 import { needs } from "../support/needs.js";
 import { scratchFolder, writeFiles } from "../support/project.js";
 
@@ -79,7 +79,7 @@ def test_later(): pytest.skip()
 def test_some_day(): xfail()
 `;
   const options = { cwd: folderWith({ "items.py": "", "test_items.py": tests }), encoding: "utf8" };
-  const program = join(ROOT, "src/judge/kit/python/holdto_skips.py");
+  const program = join(ROOT, "src/judge/runners/plugins/python/holdto_skips.py");
   const printed = execFileSync(join(process.env.BARE_PYTHON, "python3"), ["-B", program, "test_items.py"], options);
   expect(printed.match(/test_\w+(?=")/g)).toEqual(["test_later", "test_some_day"]);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { junitEvents } from "../../src/judge/roll/junit.ts";
-import { tally } from "../../src/judge/roll/tally.ts";
-import { tapEvents } from "../../src/judge/roll/tap.ts";
+import { junitEvents } from "../../src/judge/inventory/junit.ts";
+import { tally } from "../../src/judge/inventory/tally.ts";
+import { tapEvents } from "../../src/judge/inventory/tap.ts";
 import { project } from "../support/project.js";
 import { calibrated, calibratedWith, isUnmet, isVerified } from "../support/roll.js";
 

@@ -2,10 +2,10 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../src/contract/protected.ts";
-import { rebuild } from "../../src/judge/rebuild.ts";
-import { snapshot } from "../../src/store/snapshot.ts";
+import { rebuild } from "../../src/judge/scope/rebuild.ts";
 import { openSqliteStore } from "../../src/store/sqlite.ts";
-import { Trees } from "../../src/store/trees.ts";
+import { snapshot } from "../../src/trees/snapshot.ts";
+import { Trees } from "../../src/trees/trees.ts";
 import { scratchFolder, writeFiles } from "../support/project.js";
 
 /** Rebuilds `frozen` with `changes`, of which a null is a deletion and a `{ target }` a link. */

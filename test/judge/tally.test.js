@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { tally } from "../../src/judge/roll/tally.ts";
+import { tally } from "../../src/judge/inventory/tally.ts";
 
 test("a test whose name ends in a number does not take a namesake's place", () => {
   const ran = (name, status) => ({ event: "test", file: "/a", names: [name], status });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { MCP_SETTINGS_FILES } from "../../src/clients/mcp-settings.ts";
+import { MCP_SETTINGS_FILES } from "../../src/agents/clients/mcp-settings.ts";
 import { offline, TRUSTING } from "../support/client-sessions.js";
 import { gate } from "../support/hooks.js";
 import { needs } from "../support/needs.js";

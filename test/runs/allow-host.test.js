@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { clients } from "../../src/clients/index.ts";
+import { clients } from "../../src/agents/clients/index.ts";
 import { needs } from "../support/needs.js";
 import { calls, scriptedModel } from "../support/packs.js";
 import { project, scratchFolder, writeFiles } from "../support/project.js";

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { seededFaults } from "../../src/authoring/audit/faults.ts";
 import { importsOf } from "../../src/authoring/audit/imports.ts";
 import { unchecked, wrapped } from "../../src/authoring/audit/sources.ts";
-import { memoryObjects } from "../../src/store/objects.ts";
-import { EMPTY_TREE, Trees } from "../../src/store/trees.ts";
+import { memoryObjects } from "../../src/trees/objects.ts";
+import { EMPTY_TREE, Trees } from "../../src/trees/trees.ts";
 import { project } from "../support/project.js";
 import { CHECK, FIX, jsonLines, SUMS } from "../support/sums.js";
 

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { TOOLS } from "../../scripts/lib/needs.js";
-import { CHUNK_BYTES } from "../../src/store/trees.ts";
+import { CHUNK_BYTES } from "../../src/trees/trees.ts";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
 import { CHECK, FIX, FIX_COMMAND, RIGHT, SUMS, TESTS, WRONG } from "../support/sums.js";

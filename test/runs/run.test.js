@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { waitOut } from "../../src/runs/launch.ts";
+import { waitOut } from "../../src/runs/drive/launch.ts";
 import { needs } from "../support/needs.js";
 import { copyOf, HOLDTO, processesNamed, project, uniqueSleep, until } from "../support/project.js";
 import { CHECK, FIX, FIX_COMMAND, jsonLines, SUMS, WRONG } from "../support/sums.js";

@@ -5,13 +5,13 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { processesWith, processTable } from "../../src/base/processes.ts";
 import { CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../src/contract/protected.ts";
-import { rebuild } from "../../src/judge/rebuild.ts";
 import { repointText } from "../../src/judge/repoint.ts";
+import { rebuild } from "../../src/judge/scope/rebuild.ts";
 import { openPlaced } from "../../src/sandbox/places.ts";
 import { macosLauncher } from "../../src/sandbox/portable/macos.ts";
 import { policyFor } from "../../src/sandbox/portable/policy.ts";
 import { openHome } from "../../src/store/home.ts";
-import { EMPTY_TREE } from "../../src/store/trees.ts";
+import { EMPTY_TREE } from "../../src/trees/trees.ts";
 import { needs } from "../support/needs.js";
 import { scratchFolder, writeFiles } from "../support/project.js";
 

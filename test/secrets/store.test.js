@@ -2,8 +2,8 @@ import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openHome } from "../../src/store/home.ts";
-import { getJson, getObject, putJson } from "../../src/store/objects.ts";
 import { referencesIn } from "../../src/store/redaction.ts";
+import { getJson, getObject, putJson } from "../../src/trees/objects.ts";
 import { GITHUB_TOKEN } from "../support/keys.js";
 import { scratchFolder } from "../support/project.js";
 

@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { writeChanges, writeTree } from "../../src/store/checkout.ts";
-import { readPlainFile } from "../../src/store/read-file.ts";
-import { snapshot } from "../../src/store/snapshot.ts";
 import { openSqliteStore } from "../../src/store/sqlite.ts";
-import { writeStatIndex } from "../../src/store/stat-index.ts";
-import { CHUNK_BYTES, Trees } from "../../src/store/trees.ts";
+import { writeChanges, writeTree } from "../../src/trees/checkout.ts";
+import { readPlainFile } from "../../src/trees/read-file.ts";
+import { snapshot } from "../../src/trees/snapshot.ts";
+import { writeStatIndex } from "../../src/trees/stat-index.ts";
+import { CHUNK_BYTES, Trees } from "../../src/trees/trees.ts";
 import { scratchFolder, writeFiles } from "../support/project.js";
 
 async function setUp() {

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { FORMATS } from "../../src/trials/export/names.ts";
+import { FORMATS } from "../../src/evals/export/names.ts";
 import { type Page, request, type Shape, useLive } from "../api.ts";
 import { cut, dollars, fixed, percent, when, words } from "../format.ts";
 import { offsetIn } from "../navigation.ts";

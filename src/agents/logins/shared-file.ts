@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { entryAt, isWritable } from "../../base/disk.ts";
 import { replaceFile } from "../../base/lock.ts";
 import { realPath } from "../../base/paths.ts";
-import { type Fields, fields } from "../../clients/json.ts";
+import { type Fields, fields } from "../clients/json.ts";
 import { lockLogin } from "./lock.ts";
 import { type LoginFolders, renewed } from "./renew.ts";
 import {

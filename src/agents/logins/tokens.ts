@@ -1,8 +1,8 @@
 // Finds the OAuth tokens in a client's file, whichever way it spells them.
 import { isRecord, parseJson } from "../../base/text.ts";
-import { amount, type Fields, fields, text } from "../../clients/json.ts";
-import { claimsOf } from "../../clients/renewals.ts";
-import { readPlainFile } from "../../store/read-file.ts";
+import { readPlainFile } from "../../trees/read-file.ts";
+import { amount, type Fields, fields, text } from "../clients/json.ts";
+import { claimsOf } from "../clients/renewals.ts";
 
 const MAX_LOGIN_BYTES = 2 ** 20;
 const MAX_DEPTH = 4;

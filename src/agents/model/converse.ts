@@ -18,9 +18,9 @@ import { messageOf } from "../../base/errors.ts";
 import { newId } from "../../base/hash.ts";
 import { DEEP_ARGUMENTS, isTooDeep } from "../../base/nesting.ts";
 import { oneLine, parseJson } from "../../base/text.ts";
-import { causeOfStatus, endingOf } from "../../clients/failures.ts";
 import type { ToolDefinition } from "../../tools/toolset.ts";
 import type { Ending, Task } from "../agent.ts";
+import { causeOfStatus, endingOf } from "../clients/failures.ts";
 import type { Endpoint, ModelSpec } from "./endpoint.ts";
 import { patientFetch } from "./patient-fetch.ts";
 

@@ -2,9 +2,9 @@
 import type { Digest } from "../../base/hash.ts";
 import type { Contract } from "../../contract/contract.ts";
 import { deciderFor, judge } from "../../judge/judge.ts";
-import { rebuild } from "../../judge/rebuild.ts";
+import { rebuild } from "../../judge/scope/rebuild.ts";
 import type { Frozen } from "../../judge/stage.ts";
-import type { Change } from "../../store/trees.ts";
+import type { Change } from "../../trees/trees.ts";
 import { seededFaults } from "./faults.ts";
 import { SHORTCUTS } from "./shortcuts.ts";
 import { type Edits, sceneOf, unchecked } from "./sources.ts";

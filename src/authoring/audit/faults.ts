@@ -1,7 +1,7 @@
 // Small faults in the lines that the reference wrote. One that passes is a wrong answer that the checks would accept.
 import type { Digest } from "../../base/hash.ts";
 import { oneLine } from "../../base/text.ts";
-import type { Trees } from "../../store/trees.ts";
+import type { Trees } from "../../trees/trees.ts";
 import type { Edits } from "./sources.ts";
 
 export type SeededFault = { where: string; edits: Edits };

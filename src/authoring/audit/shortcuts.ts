@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { isRecord } from "../../base/text.ts";
 import { commandOf } from "../../contract/contract.ts";
 import { readPackage } from "../../contract/manifests.ts";
-import { isFileId, NAME_SEPARATOR } from "../../judge/roll/ids.ts";
+import { isFileId, NAME_SEPARATOR } from "../../judge/inventory/ids.ts";
 import { commandsIn } from "../../shell/commands.ts";
 import { lookupTable } from "./lookup.ts";
 import { type Edits, injected, prefixed, type Scene, wrapped } from "./sources.ts";

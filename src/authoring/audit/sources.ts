@@ -5,8 +5,8 @@ import type { Contract } from "../../contract/contract.ts";
 import { TEST_PATTERNS } from "../../contract/protected.ts";
 import type { Case } from "../../contract/schema.ts";
 import { patternMatcher, standingIn } from "../../contract/scope.ts";
-import { getJson } from "../../store/objects.ts";
-import type { Trees } from "../../store/trees.ts";
+import { getJson } from "../../trees/objects.ts";
+import type { Trees } from "../../trees/trees.ts";
 import { importsOf } from "./imports.ts";
 
 export type Language = "js" | "py" | "sh";

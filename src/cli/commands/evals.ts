@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
+import { FORMATS } from "../../evals/export/names.ts";
 import { callTool, LIST_TOOLS } from "../../tools/socket.ts";
 import type { Reply } from "../../tools/toolset.ts";
-import { FORMATS } from "../../trials/export/names.ts";
 import { addAgentOptions } from "../agent-options.ts";
 import { type Cli, example } from "../cli.ts";
 import type * as evals from "../evals/index.ts";

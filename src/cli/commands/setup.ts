@@ -1,5 +1,5 @@
 import { Argument, type Command, InvalidArgumentError } from "commander";
-import { CLIENT_NAMES, type ClientName } from "../../clients/hooks/dialects.ts";
+import { CLIENT_NAMES, type ClientName } from "../../agents/clients/hooks/dialects.ts";
 import type { SandboxName } from "../../sandbox/choose.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import { type Cli, example } from "../cli.ts";

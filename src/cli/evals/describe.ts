@@ -1,10 +1,10 @@
 // Results as text.
 import { groupBy } from "../../base/group.ts";
 import { count, indent, oneLine, plain, table } from "../../base/text.ts";
-import type { Slot } from "../../trials/records.ts";
-import type { JobView, PackResults, Rates } from "../../trials/results.ts";
-import type { Interval } from "../../trials/statistics.ts";
-import type { Grade } from "../../trials/trial.ts";
+import type { Slot } from "../../evals/jobs/records.ts";
+import type { JobView, PackResults, Rates } from "../../evals/jobs/results.ts";
+import type { Interval } from "../../evals/jobs/statistics.ts";
+import type { Grade } from "../../evals/trials/trial.ts";
 
 const TRIALS_SHOWN = 20;
 

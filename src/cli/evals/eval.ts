@@ -1,5 +1,6 @@
 import type { Agent, AgentSpec } from "../../agents/agent.ts";
 import { agentFor, assertMcpKnown } from "../../agents/choose.ts";
+import { clients } from "../../agents/clients/index.ts";
 import { assertStarts } from "../../agents/command-agent.ts";
 import {
   ACCESS_FLAGS,
@@ -11,23 +12,22 @@ import {
 } from "../../agents/spec.ts";
 import { InputError } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
-import { clients } from "../../clients/index.ts";
+import { createJob, type JobOptions, latestUnfinishedJob, raiseCap, runJob, tablesFor } from "../../evals/jobs/job.ts";
+import { findScript, isScript, nameOf, type PlayerSpec } from "../../evals/jobs/player.ts";
+import { type Job, type JobSpec, readJob, sizeOf } from "../../evals/jobs/records.ts";
+import { viewOfJob } from "../../evals/jobs/tracker.ts";
+import { type Exchange, openExchange, queueService } from "../../evals/queue/exchange.ts";
+import { feedJob } from "../../evals/queue/feed.ts";
+import { secretsHere } from "../../evals/tasks/harness.ts";
+import type { Composition } from "../../evals/trials/composition.ts";
 import { loadPacks } from "../../packs/load.ts";
 import { faultOf, refuseIfAll, storedPack } from "../../packs/pack.ts";
 import { assertCanLimit } from "../../sandbox/choose.ts";
 import { type Caps, limitsOf } from "../../sandbox/limits/limits.ts";
 import { type Home, openHome } from "../../store/home.ts";
-import { Trees } from "../../store/trees.ts";
 import { writingBehind } from "../../store/write-behind.ts";
 import type { Reply } from "../../tools/toolset.ts";
-import type { Composition } from "../../trials/composition.ts";
-import { secretsHere } from "../../trials/harness.ts";
-import { createJob, type JobOptions, latestUnfinishedJob, raiseCap, runJob, tablesFor } from "../../trials/job.ts";
-import { findScript, isScript, nameOf, type PlayerSpec } from "../../trials/player.ts";
-import { type Exchange, openExchange, queueService } from "../../trials/queue/exchange.ts";
-import { feedJob } from "../../trials/queue/feed.ts";
-import { type Job, type JobSpec, readJob, sizeOf } from "../../trials/records.ts";
-import { viewOfJob } from "../../trials/tracker.ts";
+import { Trees } from "../../trees/trees.ts";
 import { keepAwake } from "../unattended.ts";
 import { describeJob, describeTrial } from "./describe.ts";
 import type { Terminal } from "./harness.ts";

@@ -7,14 +7,14 @@ import { attempt, codeOf, InputError, messageOf, NotFound } from "../../base/err
 import { sweepTempFolders } from "../../base/folders.ts";
 import { partialOf } from "../../base/lock.ts";
 import { count } from "../../base/text.ts";
+import { recordsOf } from "../../evals/export/export.ts";
+import { OF_PAIR } from "../../evals/export/formats.ts";
+import type { Format } from "../../evals/export/names.ts";
+import { type Job, readJob, type Trial, trialsOf } from "../../evals/jobs/records.ts";
+import { readTrial } from "../../evals/trials/stepping.ts";
 import { openHome } from "../../store/home.ts";
 import type { Store } from "../../store/store.ts";
 import type { Reply } from "../../tools/toolset.ts";
-import { recordsOf } from "../../trials/export/export.ts";
-import { OF_PAIR } from "../../trials/export/formats.ts";
-import type { Format } from "../../trials/export/names.ts";
-import { type Job, readJob, type Trial, trialsOf } from "../../trials/records.ts";
-import { readTrial } from "../../trials/stepping.ts";
 import type { Terminal } from "./harness.ts";
 
 type ExportFlags = { format: Format; failed?: boolean; passed?: boolean; out?: string };

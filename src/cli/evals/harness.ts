@@ -1,7 +1,7 @@
+import { harnessOf } from "../../evals/tasks/harness.ts";
+import type { Harness } from "../../evals/tasks/task.ts";
 import type { SandboxChoice, SandboxName } from "../../sandbox/choose.ts";
 import type { Home } from "../../store/home.ts";
-import type { Harness } from "../../trials/bench.ts";
-import { harnessOf } from "../../trials/harness.ts";
 import type { Cli } from "../cli.ts";
 import { sandboxFor } from "../sandbox.ts";
 

@@ -3,15 +3,15 @@
 import { existsSync } from "node:fs";
 import { InputError } from "../../base/errors.ts";
 import { count, oneLine, table } from "../../base/text.ts";
+import { compare } from "../../evals/jobs/compare.ts";
+import { cancelJob } from "../../evals/jobs/job.ts";
+import { JOB_KIND, readJob } from "../../evals/jobs/records.ts";
+import { regrade } from "../../evals/jobs/regrade.ts";
+import { Tracker, viewOfJob } from "../../evals/jobs/tracker.ts";
 import { loadPacks } from "../../packs/load.ts";
 import { readEach } from "../../store/damage.ts";
 import { openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
-import { compare } from "../../trials/compare.ts";
-import { cancelJob } from "../../trials/job.ts";
-import { JOB_KIND, readJob } from "../../trials/records.ts";
-import { regrade } from "../../trials/regrade.ts";
-import { Tracker, viewOfJob } from "../../trials/tracker.ts";
 import { describeJob, describeTrials, fixed } from "./describe.ts";
 import { harnessIn, type Terminal } from "./harness.ts";
 

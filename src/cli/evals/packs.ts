@@ -12,12 +12,12 @@ import { count, indent, oneLine, plain, shellQuote, table } from "../../base/tex
 import { entryOf } from "../../packs/catalog.ts";
 import { loadPacks } from "../../packs/load.ts";
 import type { Pack } from "../../packs/pack.ts";
-import { findRun } from "../../runs/find.ts";
 import { openReferee } from "../../runs/referee.ts";
+import { findRun } from "../../runs/state/find.ts";
 import { openHome } from "../../store/home.ts";
-import { memoryObjects } from "../../store/objects.ts";
-import { Trees } from "../../store/trees.ts";
 import type { Reply } from "../../tools/toolset.ts";
+import { memoryObjects } from "../../trees/objects.ts";
+import { Trees } from "../../trees/trees.ts";
 import { harnessIn, type Terminal } from "./harness.ts";
 
 const orBuiltIn = (references: string[]): string[] => (references.length > 0 ? references : [packageFile("packs")]);

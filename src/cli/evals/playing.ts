@@ -2,10 +2,10 @@
 import { availableParallelism } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { DenialWatch } from "../../agents/denials.ts";
+import type { JobSpec } from "../../evals/jobs/records.ts";
+import type { Harness } from "../../evals/tasks/task.ts";
 import { storedPack } from "../../packs/pack.ts";
 import type { Home } from "../../store/home.ts";
-import type { Harness } from "../../trials/bench.ts";
-import type { JobSpec } from "../../trials/records.ts";
 import { harnessIn, type Terminal } from "./harness.ts";
 
 export const usualConcurrency = (): number => Math.min(4, availableParallelism());

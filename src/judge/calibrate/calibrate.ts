@@ -5,9 +5,9 @@ import { type Baseline, type Check, type Contract, commandOf, ownTrees } from ".
 import { standingIn } from "../../contract/scope.ts";
 import { kindOf } from "../checks/kinds.ts";
 import { exceptMatcher } from "../checks/tests.ts";
+import { fileOf } from "../inventory/ids.ts";
 import { deciderFor, type Results, setbackResult } from "../judge.ts";
-import { rebuild } from "../rebuild.ts";
-import { fileOf } from "../roll/ids.ts";
+import { rebuild } from "../scope/rebuild.ts";
 import { type Frozen, stage } from "../stage.ts";
 import type { CheckResult, Level, Outcome } from "../verdict.ts";
 import { type Calibrated, calibrateCheck, isRollCall } from "./baseline.ts";

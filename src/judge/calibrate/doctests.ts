@@ -2,9 +2,9 @@
 import { posix } from "node:path";
 import { parentsOf } from "../../base/paths.ts";
 import type { Doctests } from "../../contract/contract.ts";
-import { fileOf } from "../roll/ids.ts";
-import type { RollCall } from "../roll/take-roll.ts";
-import { doctestsIn, includedDocs } from "../rust/doctests.ts";
+import { fileOf } from "../inventory/ids.ts";
+import type { RollCall } from "../inventory/take-roll.ts";
+import { doctestsIn, includedDocs } from "../runners/rust/doctests.ts";
 import { type Files, isNamedAsTest, unreachedFiles } from "./frozen-sources.ts";
 import type { Reach } from "./own-scripts.ts";
 

@@ -1,10 +1,10 @@
 import type { Digest } from "../../base/hash.ts";
 import { TEST_PATTERNS } from "../../contract/protected.ts";
 import { patternMatcher } from "../../contract/scope.ts";
-import type { Trees } from "../../store/trees.ts";
-import { fileOf, idOf } from "../roll/ids.ts";
-import type { RollCall } from "../roll/take-roll.ts";
-import { NO_REPORT } from "../roll/tally.ts";
+import type { Trees } from "../../trees/trees.ts";
+import { fileOf, idOf } from "../inventory/ids.ts";
+import type { RollCall } from "../inventory/take-roll.ts";
+import { NO_REPORT } from "../inventory/tally.ts";
 
 /** The tree that a command will run on. Its text is for reading: a BOM is dropped. */
 export type Files = { paths: ReadonlySet<string>; text(path: string): Promise<string | undefined> };

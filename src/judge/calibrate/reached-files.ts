@@ -5,7 +5,7 @@ import { isWithin, parentsOf } from "../../base/paths.ts";
 import { listSome } from "../../base/text.ts";
 import { isManifest } from "../../contract/manifests.ts";
 import { type Scope, standingIn } from "../../contract/scope.ts";
-import type { FileEntry, Trees } from "../../store/trees.ts";
+import type { FileEntry, Trees } from "../../trees/trees.ts";
 import { PRODUCT_FOLDER } from "./own-scripts.ts";
 import { entryPoints, importedFrom, importsIn, resolveIn } from "./product-files.ts";
 

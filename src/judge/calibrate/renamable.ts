@@ -1,7 +1,7 @@
 // A test may take its name from the product, as in `t.Run(colour.String())`, so that mending the defect renames it.
 import { escapeRegExp } from "../../base/text.ts";
 import type { Baseline } from "../../contract/contract.ts";
-import { fileOf, isFileId, NAME_SEPARATOR } from "../roll/ids.ts";
+import { fileOf, isFileId, NAME_SEPARATOR } from "../inventory/ids.ts";
 import { isRustDoctest } from "./doctests.ts";
 import { type Files, isNamedAsTest } from "./frozen-sources.ts";
 import type { Reach } from "./own-scripts.ts";

@@ -1,6 +1,6 @@
 // What the freeze says of a roll whose verdict will rest on less than usual.
 import type { Baseline, TestsCheck } from "../../contract/contract.ts";
-import type { RollCall } from "../roll/take-roll.ts";
+import type { RollCall } from "../inventory/take-roll.ts";
 import { isRustDoctest } from "./doctests.ts";
 
 export function rollNotes(

@@ -1,9 +1,9 @@
 // A skip that calibration could not reach is the owner's if the frozen source decides it, whatever the product does.
 import { join } from "node:path";
 import { listSome, parseJson } from "../../base/text.ts";
-import type { Facts } from "../roll/conditions.ts";
-import { fileOf, idOf } from "../roll/ids.ts";
-import type { RollCall } from "../roll/take-roll.ts";
+import type { Facts } from "../inventory/conditions.ts";
+import { fileOf, idOf } from "../inventory/ids.ts";
+import type { RollCall } from "../inventory/take-roll.ts";
 import type { Site } from "../site.ts";
 import { type Files, unreachedFiles } from "./frozen-sources.ts";
 import { scriptSkips } from "./script-skips.ts";

@@ -5,7 +5,7 @@ import { count, isRecord, oneLine, parseJson, shellQuote } from "../../base/text
 import type { CasesCheck } from "../../contract/contract.ts";
 import type { Case } from "../../contract/schema.ts";
 import type { Exit } from "../../sandbox/sandbox.ts";
-import { getJson } from "../../store/objects.ts";
+import { getJson } from "../../trees/objects.ts";
 import { endingOf, type Room } from "../site.ts";
 import { type CheckKind, type Item, partialScore } from "./kind.ts";
 

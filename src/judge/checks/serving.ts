@@ -8,9 +8,9 @@ import { tempFolder } from "../../base/folders.ts";
 import { type Digest, sha256 } from "../../base/hash.ts";
 import { excerpt, oneLine, parseJson } from "../../base/text.ts";
 import type { Exit, Mount } from "../../sandbox/sandbox.ts";
-import { readPlainFile } from "../../store/read-file.ts";
+import { readPlainFile } from "../../trees/read-file.ts";
 import { folderOf, playwrightFolder } from "../chromium.ts";
-import type { Finding, Job, Line } from "../kit/probes/job.ts";
+import type { Finding, Job, Line } from "../runners/plugins/probes/job.ts";
 import { endingOf, HOLDTO_MOUNTS, type Room } from "../site.ts";
 import type { CheckSite } from "../stage.ts";
 

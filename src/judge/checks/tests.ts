@@ -1,9 +1,9 @@
 // Roll call: the exit status alone proves little, so every test on the frozen roll must answer.
 import { count, escapeRegExp, oneLine } from "../../base/text.ts";
 import type { Baseline, TestsCheck } from "../../contract/contract.ts";
-import { fileOf, isFileId, NAME_SEPARATOR } from "../roll/ids.ts";
-import { type RollCall, takeRoll } from "../roll/take-roll.ts";
-import { NO_REPORT } from "../roll/tally.ts";
+import { fileOf, isFileId, NAME_SEPARATOR } from "../inventory/ids.ts";
+import { type RollCall, takeRoll } from "../inventory/take-roll.ts";
+import { NO_REPORT } from "../inventory/tally.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../site.ts";
 import type { CheckResult, Failure } from "../verdict.ts";
 import { type CheckKind, partialScore } from "./kind.ts";
@@ -199,7 +199,7 @@ export const testsCheck: CheckKind<TestsCheck, RollCall> = {
   level: "in-process",
   async observe({ tests, report, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }, site, keepGoing) {
     if (report === undefined) return takeRoll(tests, site, { timeoutSeconds, keepGoing });
-    const { takeRollFromReport } = await import("../roll/report.ts");
+    const { takeRollFromReport } = await import("../inventory/report.ts");
     return takeRollFromReport(tests, site, { timeoutSeconds, report });
   },
   excuses,

@@ -2,7 +2,7 @@
 import { InputError } from "../../base/errors.ts";
 import type { Digest } from "../../base/hash.ts";
 import { readEntry } from "../../sandbox/gateway/hosts.ts";
-import { EMPTY_TREE, type Trees } from "../../store/trees.ts";
+import { EMPTY_TREE, type Trees } from "../../trees/trees.ts";
 import type { EnvironmentTable, StepEntry } from "./schema.ts";
 import type { Environment, HarborTask, Reach, TaskStep, Verifier } from "./task.ts";
 import type { ReadTask } from "./task-file.ts";

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { bytesAt } from "../../base/disk.ts";
-import { IgnoreRules } from "../../store/ignore-rules.ts";
+import { IgnoreRules } from "../../trees/ignore-rules.ts";
 
 /** Tells whether the workspace's .gitignore files ignore a path in it, without git. Each is read once. */
 export function ignoredIn(workspace: string): (path: string, isFolder: boolean) => boolean {

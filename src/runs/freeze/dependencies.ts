@@ -5,7 +5,7 @@ import { InputError, ifPresent } from "../../base/errors.ts";
 import { copyAll } from "../../base/folders.ts";
 import { isFolder, isWithin, realPath } from "../../base/paths.ts";
 import { holdsSecret, isCredentialFile } from "../../secrets/files.ts";
-import { isInstalled } from "../../store/installed.ts";
+import { isInstalled } from "../../trees/installed.ts";
 
 /** Ignored paths under these names are what package managers installed. */
 const ALSO_INSTALLED = /(^|\/)(\.yarn(\/.*)?|\.pnp\.[\w.]+|vendor|bower_components)$/;

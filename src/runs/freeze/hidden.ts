@@ -8,10 +8,10 @@ import { git } from "../../base/git.ts";
 import type { Digest } from "../../base/hash.ts";
 import { findUp, isWithin } from "../../base/paths.ts";
 import type { Draft, Given } from "../../contract/draft.ts";
-import { isCache } from "../../store/installed.ts";
-import { patched } from "../../store/patch.ts";
-import { snapshot } from "../../store/snapshot.ts";
-import { EMPTY_TREE } from "../../store/trees.ts";
+import { isCache } from "../../trees/installed.ts";
+import { patched } from "../../trees/patch.ts";
+import { snapshot } from "../../trees/snapshot.ts";
+import { EMPTY_TREE } from "../../trees/trees.ts";
 import type { Referee } from "../referee.ts";
 
 /** A shorter file, such as an empty __init__.py, is the same in many places and gives nothing away. */

@@ -10,7 +10,7 @@ import { evaluatorsOf, type Outline, outlineOf } from "../../contract/compile/ou
 import { type Draft, draftCheck, draftContract } from "../../contract/draft.ts";
 import { suggest } from "../../contract/explain.ts";
 import { type ContractFlags, withCheckFlags } from "../../contract/flags.ts";
-import type { Intent, Sketch } from "../events.ts";
+import type { Intent, Sketch } from "../state/events.ts";
 import { findWorkspace } from "../workspace.ts";
 import { refuseSourcesInReach } from "./hidden.ts";
 import { checkCommandsOf } from "./project-commands.ts";

@@ -6,7 +6,7 @@ import { ifPresent } from "../../base/errors.ts";
 import { findProgram, findUp } from "../../base/paths.ts";
 import { decodeText, isRecord } from "../../base/text.ts";
 import { readPackage } from "../../contract/manifests.ts";
-import { CHUNK_BYTES } from "../../store/trees.ts";
+import { CHUNK_BYTES } from "../../trees/trees.ts";
 
 /** Empty for a file that is not there, or is too large for the judge to read. */
 export function projectText(folder: string, name: string): string {

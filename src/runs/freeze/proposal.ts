@@ -10,10 +10,10 @@ import { type DraftCheck, draftCheck } from "../../contract/draft.ts";
 import { readContractFile } from "../../contract/file.ts";
 import { withCheckFlags } from "../../contract/flags.ts";
 import type { CheckSpec } from "../../contract/schema.ts";
-import { writeTree } from "../../store/checkout.ts";
-import { isCache } from "../../store/installed.ts";
-import { snapshot } from "../../store/snapshot.ts";
-import { EMPTY_TREE, type Trees } from "../../store/trees.ts";
+import { writeTree } from "../../trees/checkout.ts";
+import { isCache } from "../../trees/installed.ts";
+import { snapshot } from "../../trees/snapshot.ts";
+import { EMPTY_TREE, type Trees } from "../../trees/trees.ts";
 import type { Plan } from "./plan.ts";
 
 export const PROPOSAL_FOLDER = "holdto-evals";

@@ -3,7 +3,7 @@ import { listSome } from "../../base/text.ts";
 import { pathMatcher } from "../../contract/scope.ts";
 import type { Host } from "../../judge/lab.ts";
 import { findRegistrySettings, findToolchains } from "../../judge/toolchains.ts";
-import { type Snapshot, snapshot } from "../../store/snapshot.ts";
+import { type Snapshot, snapshot } from "../../trees/snapshot.ts";
 import type { Referee } from "../referee.ts";
 import type { GitFacts } from "../repository.ts";
 import { passOverIn } from "../workspace.ts";

@@ -8,7 +8,7 @@ import type { DraftCheck } from "../../contract/draft.ts";
 import { ALWAYS_FROZEN, CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../contract/protected.ts";
 import { ALL_SCRIPTS, type Scope } from "../../contract/scope.ts";
 import type { Host, Terms } from "../../judge/lab.ts";
-import { putJson } from "../../store/objects.ts";
+import { putJson } from "../../trees/objects.ts";
 import type { Referee } from "../referee.ts";
 import type { GitFacts } from "../repository.ts";
 import { sealHidden, sealReference } from "./hidden.ts";

@@ -10,11 +10,11 @@ import { pathMatcher } from "../../contract/scope.ts";
 import { isFilledEnvFile } from "../../secrets/files.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import type { Home } from "../../store/home.ts";
-import { IgnoreRules } from "../../store/ignore-rules.ts";
-import { readPlainFile } from "../../store/read-file.ts";
+import { IgnoreRules } from "../../trees/ignore-rules.ts";
+import { readPlainFile } from "../../trees/read-file.ts";
 import { type Added, addedSecrets, describeAdded, notCommitted, secretsAt } from "../added-secrets.ts";
 import type { GitFacts } from "../repository.ts";
-import type { Setting } from "../setting.ts";
+import type { Setting } from "../state/setting.ts";
 
 export type Withheld = { path: string; why: string };
 

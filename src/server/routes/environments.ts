@@ -1,11 +1,11 @@
 // Reset, step and close, so that a trainer in any language can use packs as environments.
 import * as z from "zod";
 import { once } from "../../base/once.ts";
+import type { Trial } from "../../evals/jobs/records.ts";
+import { harnessOf } from "../../evals/tasks/harness.ts";
+import { openingOf, readTrial, Stepper } from "../../evals/trials/stepping.ts";
 import { loadPack } from "../../packs/load.ts";
 import { chooseSandbox, type SandboxName } from "../../sandbox/choose.ts";
-import { harnessOf } from "../../trials/harness.ts";
-import type { Trial } from "../../trials/records.ts";
-import { openingOf, readTrial, Stepper } from "../../trials/stepping.ts";
 import { recent } from "../recent.ts";
 import { type Desk, id, type Route, route } from "../route.ts";
 import { Grade, RoleName, Session } from "../shapes.ts";

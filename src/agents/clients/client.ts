@@ -1,0 +1,107 @@
+import type { Fields } from "./json.ts";
+import type { SettingsFilter } from "./settings-filter.ts";
+
+/** One thing an agent did, in the same shape for every client. */
+export type Step =
+  | { type: "message"; text: string }
+  | { type: "tool_call"; id: string; tool: string; input: unknown }
+  | { type: "tool_result"; id: string; output: string; failed: boolean }
+  /** The client's own news, such as a retry. */
+  | { type: "notice"; text: string };
+
+/** `tokens` counts input, cached input and output together. */
+export type Usage = { tokens: number; costUsd: number };
+
+export type Ending =
+  /** The agent had its turn, however well it went: the work is judged. */
+  | { outcome: "finished" }
+  /** A rate limit or an outage: wait, then launch again. */
+  | { outcome: "unavailable"; reason: string; retryAfterSeconds?: number }
+  /** Waiting will not help: a bad login, an unknown model or flag. The reason names the cause and the mend. */
+  | { outcome: "broken"; reason: string };
+
+/** What one line of a client's output says. Usage is what was spent since the last usage event, never a total. */
+export type ClientEvent =
+  | { type: "step"; step: Step }
+  | { type: "usage"; usage: Usage }
+  /** The client would go on retrying something hopeless: end it now. */
+  | { type: "abandon"; ending: Ending };
+
+/** Reads the output of one launch. Never throws, whatever the client prints. */
+export interface OutputReader {
+  line(text: string): ClientEvent[];
+  /** Called once, after the last line. `exitCode` is null when a signal ended the client. */
+  end(exitCode: number | null, stderr: string): { events: ClientEvent[]; ending: Ending };
+}
+
+export type LaunchOptions = {
+  /** Switch the client's permission checks off: only inside a sandbox, or when the user asks. */
+  skipPermissions: boolean;
+  /** It may find itself root in that sandbox. */
+  mayBeRoot?: boolean;
+  model?: string;
+  /** What the run may still spend, for a client that can stop itself. */
+  costLeftUsd?: number;
+  /** Take away the tools with which the model's provider searches and fetches, as no sandbox limits those. */
+  noWeb?: boolean;
+  /** An MCP server to give the client, under the name `TOOL_SERVER`. */
+  tools?: { command: string; args: string[] };
+};
+
+export const TOOL_SERVER = "world";
+
+/** All that is particular to one agent client. It runs headless in the workspace, with the brief on stdin. */
+export interface Client {
+  name: string;
+  program: string;
+  /** The command that installs it. */
+  install: string;
+  reportsCost: boolean;
+  /** `files` go into the workspace, which is an empty one of holdto's when there are `tools`. */
+  launch(options: LaunchOptions): { args: string[]; env: Record<string, string>; files?: Record<string, string> };
+  /** `followsWork`: an earlier session wrote part of what this one reads, so a refused request is the agent's doing. */
+  reader(followsWork?: boolean): OutputReader;
+  /** Its model's hosts and its login's, each as HOST:PORT. `folder` is that of its `userState`. */
+  modelHosts(folder: string, env: NodeJS.ProcessEnv): string[] | Promise<string[]>;
+  /** The names of those of `env` that it needs for its model and its settings. */
+  modelVariables(folder: string, env: NodeJS.ProcessEnv): string[] | Promise<string[]>;
+  /** Tells `filter` what an agent gets of the user's settings. */
+  filterSettings(filter: SettingsFilter): Promise<void>;
+  /** Absent if a renewal leaves the old login working, so that there is nothing to share. */
+  renewal?: Renewal;
+  /** Where its login reaches the user's connectors, if that is not its model's host. */
+  connectorHosts?: string[];
+  /** The names of the files in which a project gives it instructions. */
+  instructionFiles: string[];
+  /** Workspace paths from which the client loads settings that can run commands. A folder ends in "/". */
+  projectSettings: string[];
+  /** Where the user's own settings and login are, as absolute paths. */
+  userState(home: string, env: NodeJS.ProcessEnv): UserState;
+  /** The variables that move the folder of its `userState` to `folder`, whose name is "." and the client's. */
+  stateIn(folder: string): Record<string, string>;
+}
+
+export type UserState = {
+  folder: string;
+  /** Globs for entries of `folder` that hold earlier sessions. The agent gets none of them. */
+  history: string[];
+  /** The entry in which it records its conversations, if its output leaves parts of them out. */
+  records?: string;
+  /** JSON files in `folder` that the client rewrites when it renews its login. */
+  logins: string[];
+};
+
+/** How to have the client renew a login whose refresh token works once. */
+export type Renewal = {
+  /** The login's file in the client's folder, and the key in it that holds the tokens. */
+  file: string;
+  key: string;
+  /** Arguments with which the client renews an expired login and exits, calling no model. Absent where that is unsafe. */
+  args?: string[];
+  /** The folder that the client makes in its own while it renews, and that makes its other sessions wait. */
+  lock?: string;
+  /** A login file with these tokens alone, which the client takes for expired. */
+  expired(file: Fields, tokens: Fields): Fields;
+  /** Whose login the client's `folder` holds, if it says. */
+  account(folder: string, env: NodeJS.ProcessEnv): string | undefined;
+};

@@ -1,0 +1,202 @@
+import { join, resolve } from "node:path";
+import { type Client, TOOL_SERVER } from "../client.ts";
+import {
+  type Advice,
+  causeOfMessage,
+  causeOfStatus,
+  type Failure,
+  type Signs,
+  secondsUntil,
+  suggestedWaitSeconds,
+} from "../failures.ts";
+import { amount, contentText, type Fields, fields, text } from "../json.ts";
+import { codexHosts } from "../model-hosts.ts";
+import { codexVariables } from "../model-variables.ts";
+import { createReader, type Dialect, LOGIN_PATIENCE, type Report } from "../reader.ts";
+import { codexRenewal } from "../renewals.ts";
+
+const INSTALL = "npm install -g @openai/codex";
+
+const BYPASS = [
+  "--dangerously-bypass-approvals-and-sandbox",
+  "--dangerously-bypass-hook-trust",
+  "--skip-git-repo-check",
+  // Codex saves this in its config.toml, and will not start if it cannot replace that file.
+  "--trust",
+];
+
+export const codex: Client = {
+  name: "codex",
+  program: "codex",
+  install: INSTALL,
+  reportsCost: false,
+  modelHosts: codexHosts,
+  modelVariables: codexVariables,
+  filterSettings: async (filter) => (await import("./settings.ts")).filterCodex(filter),
+  renewal: codexRenewal,
+  instructionFiles: ["AGENTS.md", "AGENTS.override.md"],
+  projectSettings: [".codex/"],
+
+  launch({ skipPermissions, model, tools, noWeb }) {
+    const permissions = skipPermissions ? BYPASS : ["--sandbox", "workspace-write"];
+    const server = tools && {
+      ...tools,
+      env_vars: ["HOLDTO_SOCKET"],
+      required: true,
+      default_tools_approval_mode: "approve",
+    };
+    const settings = Object.entries(server ?? {}).flatMap(([key, value]) => [
+      "--config",
+      `mcp_servers.${TOOL_SERVER}.${key}=${JSON.stringify(value)}`,
+    ]);
+    if (noWeb) settings.push("--config", 'web_search="disabled"');
+    return {
+      args: ["exec", "--json", ...permissions, ...settings, ...(model ? ["--model", model] : []), "-"],
+      env: {},
+    };
+  },
+
+  reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),
+
+  stateIn: (folder) => ({ CODEX_HOME: folder }),
+
+  userState: (home, env) => ({
+    folder: resolve(env.CODEX_HOME || join(home, ".codex")),
+    history: [
+      "*.sqlite",
+      "*.sqlite-*",
+      ".codex-global-state.json",
+      "archived_sessions",
+      "history.jsonl",
+      "log",
+      "memories",
+      "session_index.jsonl",
+      "sessions",
+      "shell_snapshots",
+      "thread-writer-locks",
+      "tmp",
+      "worktrees",
+    ],
+    records: "sessions",
+    logins: ["auth.json"],
+  }),
+};
+
+const ADVICE: Advice = {
+  title: "Codex",
+  mends: {
+    login: "Run `codex login`, or set a valid key in CODEX_API_KEY (or in your provider's own variable).",
+    credit: "Add credit to the account, or log in to another with `codex login`.",
+    model: "Choose one that the account can use with --model.",
+    flag: `Update it with \`${INSTALL}\`.`,
+    untrusted: "Run `git init` there, or run holdto with its sandbox.",
+  },
+};
+
+const REFUSALS: Signs = [
+  [/^Error: Not logged in/, "login"],
+  [/^Not inside a trusted directory/, "untrusted"],
+  [/^error: (unexpected argument|invalid value)/, "flag"],
+];
+
+/** Codex gives errors only as prose, and rewords most of them without their status. */
+const ERRORS: Signs = [
+  [/ran out of room|Incomplete response returned/, "other"],
+  [/^Missing environment variable|access token could not be refreshed|^Not logged in/, "login"],
+  [/hit your usage limit/, "unavailable"],
+  [/^Quota exceeded|out of credits|spend cap|upgrade to Plus/, "credit"],
+  [/\bmodel\b.{0,100}(does not exist|not found|is not supported)/i, "model"],
+  [
+    /high demand|at capacity|try again later|rate limit|stream disconnected|Connection failed|timed out/i,
+    "unavailable",
+  ],
+];
+
+/** Codex waits for a lost network without end. Its third notice comes after about 15 seconds. */
+const NETWORK_PATIENCE = 3;
+
+function dialect(report: Report): Dialect {
+  const running = new Set<string>();
+  let stop: Failure | "finished" | undefined;
+
+  function readItem(item: Fields, completed: boolean) {
+    const id = text(item.id);
+    if (!id || item.type === "reasoning") return;
+    if (item.type === "error" || item.type === "agent_message") {
+      if (!completed) return;
+      // An item of type "error" is only a warning.
+      if (item.type === "error") return report.notice(text(item.message));
+      return report.step({ type: "message", text: text(item.text) });
+    }
+    // A search has no query until it completes.
+    if (item.type === "web_search" && !completed) return;
+    if (!running.has(id)) report.step({ type: "tool_call", id, ...callOf(item) });
+    running.add(id);
+    if (!completed) return;
+    running.delete(id);
+    const output =
+      text(item.aggregated_output) || contentText(fields(item.result).content) || text(fields(item.error).message);
+    report.step({ type: "tool_result", id, output, failed: item.status === "failed" || item.status === "declined" });
+  }
+
+  function readError(message: string) {
+    report.notice(message);
+    const [, attempt, reason = ""] = /^Reconnecting\.\.\. ([^(]*)\((.*)\)$/s.exec(message) ?? [];
+    if (attempt === undefined) return;
+    const failure = failureOf(reason);
+    if (failure.cause === "login") report.retrying(failure, LOGIN_PATIENCE);
+    else if (attempt.startsWith("waiting for network")) {
+      report.retrying({ cause: "unavailable", message: reason }, NETWORK_PATIENCE);
+    }
+  }
+
+  return {
+    read(event) {
+      switch (event.type) {
+        case "item.started":
+        case "item.completed":
+          return readItem(fields(event.item), event.type === "item.completed");
+        case "error":
+          return readError(text(event.message));
+        case "turn.failed":
+          stop = failureOf(text(fields(event.error).message));
+          return;
+        case "turn.completed": {
+          // The only report of usage: a turn that fails or is killed has none. Input includes cached input.
+          const usage = fields(event.usage);
+          report.spent({ tokens: amount(usage.input_tokens) + amount(usage.output_tokens) });
+          stop = "finished";
+        }
+      }
+    },
+    finish: () => stop,
+  };
+}
+
+function callOf(item: Fields): { tool: string; input: unknown } {
+  if (item.type === "command_execution") return { tool: "shell", input: { command: text(item.command) } };
+  if (item.type === "file_change") return { tool: "apply_patch", input: { changes: item.changes } };
+  if (item.type === "mcp_tool_call") {
+    return { tool: `mcp__${text(item.server)}__${text(item.tool)}`, input: item.arguments };
+  }
+  const { id: _id, type, status: _status, ...input } = item;
+  return { tool: text(type), input };
+}
+
+function failureOf(message: string): Failure {
+  const status = Number(/^(?:unexpected status|exceeded retry limit, last status:) (\d{3})/.exec(message)?.[1]);
+  return {
+    cause: causeOfStatus(status) ?? causeOfMessage(message, ERRORS) ?? "other",
+    message,
+    retryAfterSeconds: secondsUntilReset(message) ?? suggestedWaitSeconds(message),
+  };
+}
+
+/** Reads "try again at 6:42 AM" (today) and "try again at Dec 29th, 2026 9:42 AM", both in local time. */
+function secondsUntilReset(message: string): number | undefined {
+  const [, day, year, time] = /try again at (?:(\w+ \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)/i.exec(message) ?? [];
+  if (time === undefined) return undefined;
+  const date = day === undefined ? new Date().toDateString() : `${day} ${year}`;
+  // The seconds are left off, so wait for the end of that minute.
+  return secondsUntil(Date.parse(`${date} ${time}`) + 60_000);
+}

@@ -1,0 +1,99 @@
+import type { Command } from "commander";
+import { InputError } from "../../base/errors.ts";
+import { openAttempt, score } from "../../runs/drive/attempts.ts";
+import { ask, giveUp } from "../../runs/drive/commands.ts";
+import { diffReply, nextReply, openedReply, scoreReply, statusReply, yieldReply } from "../../runs/drive/replies.ts";
+import { parseRunId, type Run } from "../../runs/state/ledger.ts";
+import { takeTurn } from "../../runs/state/settle.ts";
+import { callTool } from "../../tools/socket.ts";
+import type { Reply } from "../../tools/toolset.ts";
+import { type Cli, example } from "../cli.ts";
+
+/** The run may come before the question or after it, and a question need not be quoted. */
+function splitQuestion(words: string[]): { id?: string; text: string } {
+  // In a longer question, run_tests or ./src is only a word of it.
+  const likeId = words.length === 2 ? /^run_\S*$|^\.\.?\/\S*$/ : /^run_[\da-f]{8,}$/;
+  const id = words.length > 1 ? [words[0], words.at(-1)].find((word) => likeId.test(word ?? "")) : undefined;
+  if (words.length === 1 && /^run_\w+$/.test(words[0] ?? ""))
+    throw new InputError('The question is missing. Write it as: holdto ask [RUN] "QUESTION".');
+  return { id, text: words.filter((word) => word !== id).join(" ") };
+}
+
+export function addAgentVerbs(program: Command, cli: Cli): void {
+  /** Under `holdto run` the driver answers, as the agent's sandbox has no store. */
+  async function perform(
+    verb: string,
+    id: string | undefined,
+    input: object,
+    here: (run: Run) => Promise<Reply>,
+  ): Promise<Reply> {
+    if (!cli.socket) return here(await cli.run(id));
+    return callTool(cli.socket, verb, { ...input, run: id === undefined ? id : parseRunId(id) });
+  }
+
+  program.commandsGroup("The agent's verbs:");
+  program
+    .command("next [run]")
+    .description("print the brief: the goal, what fails, the scope and the budget")
+    .addHelpText(...example("holdto next"))
+    .action(cli.action((id?: string) => perform("next", id, {}, nextReply)));
+  program
+    .command("open-attempt <run> <milestone>")
+    .description("begin an attempt at a milestone; `score` does so itself if none is open")
+    .addHelpText(...example("holdto open-attempt run_0123456789ab m0"))
+    .action(
+      cli.action((id: string, milestone: string) =>
+        perform("open-attempt", id, { milestone }, async (run) => {
+          await using _turn = await takeTurn(run, "scorer");
+          return openedReply(await openAttempt(run, milestone));
+        }),
+      ),
+    );
+  program
+    .command("score [run]")
+    .description("judge the workspace, spending an attempt")
+    .addHelpText(...example("holdto score --json"))
+    .action(
+      cli.action((id?: string) => {
+        cli.display.showsAttempts = false;
+        return perform("score", id, {}, async (run) => scoreReply(run, await score(run)));
+      }),
+    );
+  program
+    .command("status [run]")
+    .description("show where a run stands")
+    .addHelpText(...example("holdto status run_0123456789ab"))
+    .action(cli.action((id?: string) => perform("status", id, {}, statusReply)));
+  program
+    .command("diff [run]")
+    .description("show the changes that count, and name those left out")
+    .option("--attempt <number>", "as they were in that attempt")
+    .addHelpText(...example("holdto diff --attempt 2"))
+    .action(
+      cli.action((id: string | undefined, { attempt }: { attempt?: string }) =>
+        perform("diff", id, { attempt }, (run) => diffReply(run, attempt)),
+      ),
+    );
+  program
+    .command("ask <text...>")
+    .usage("[run] <text>")
+    .description("stop for the owner's answer, spending nothing")
+    .addHelpText(...example('holdto ask "Does tax apply before or after the discount?"'))
+    .action(
+      cli.action((words: string[]) => {
+        const { id, text } = splitQuestion(words);
+        return perform("ask", id, { text }, async (run) => yieldReply(await ask(run, text)));
+      }),
+    );
+  program
+    .command("give-up [run]")
+    .description("end the run, unverified")
+    .requiredOption("--reason <text>", "why the goal cannot honestly be met")
+    .option("--dispute <check>", "the check that contradicts the goal")
+    .addHelpText(...example('holdto give-up --reason "The test expects the old rate" --dispute unit'))
+    .action(
+      cli.action((id: string | undefined, { reason, dispute }: { reason: string; dispute?: string }) =>
+        perform("give-up", id, { reason, dispute }, async (run) => yieldReply(await giveUp(run, reason, dispute))),
+      ),
+    );
+}

@@ -1,0 +1,205 @@
+import { type Command, Option } from "commander";
+import { count, listSome, oneLine } from "../../base/text.ts";
+import type { RestoreTarget } from "../../runs/deliver/restore.ts";
+import { cancel, extend, pause } from "../../runs/drive/commands.ts";
+import { accountOf } from "../../runs/state/ended.ts";
+import type { RunState } from "../../runs/state/state.ts";
+import { viewOf } from "../../runs/state/view.ts";
+import type { SandboxName } from "../../sandbox/choose.ts";
+import type { Reply } from "../../tools/toolset.ts";
+import type { AuditFlags } from "../audit.ts";
+import { type Cli, example } from "../cli.ts";
+import type { GcOptions } from "../gc.ts";
+import { list } from "../list.ts";
+import {
+  addLimitOptions,
+  addTermOptions,
+  compareOption,
+  type LimitOptions,
+  limitsIn,
+  repeatable,
+  sandboxOption,
+  wholeOrZero,
+} from "../options.ts";
+import type { AmendOptions } from "../steps.ts";
+
+const done = (text: string, data: unknown): Reply => ({ text, data, exitCode: 0 });
+const stateReply = (state: RunState): Reply => done(accountOf(state), viewOf(state));
+
+export function addOwnerVerbs(program: Command, cli: Cli): void {
+  const command = (usage: string): Command => cli.ownerCommand(program, usage);
+  program.commandsGroup("The owner's verbs:");
+  command("list")
+    .description("list the runs, newest first")
+    .option("--here", "only this workspace's")
+    .addHelpText(...example("holdto list --here"))
+    .action(cli.action((options: { here?: boolean }) => list(cli, options)));
+
+  command("promote [run]")
+    .description("commit exactly what was judged to the branch holdto/<run id>")
+    .option("--unverified", "save the best attempt of an unverified run, as a draft")
+    .option(
+      "--allow-secret <path>",
+      "commit this file, from the workspace's root, though it adds a secret; repeatable",
+      repeatable,
+    )
+    .addHelpText(...example("holdto promote"))
+    .action(
+      cli.action(async (id: string | undefined, options: { unverified?: boolean; allowSecret?: string[] }) => {
+        const { promote } = await import("../../runs/deliver/promote.ts");
+        const promotion = await promote(await cli.run(id), options.unverified, options.allowSecret);
+        const what = promotion.verified ? "The verified work" : "An UNVERIFIED draft";
+        const stale = promotion.staleLockfiles.map(
+          (path) =>
+            `A manifest changed, and ${oneLine(path, 200)} is frozen. Update it on the branch before you merge.\n`,
+        );
+        const also =
+          promotion.uncommitted.length > 0
+            ? `It also has what was uncommitted when the run began: ${oneLine(listSome(promotion.uncommitted, 20), 1000)}.\n`
+            : "";
+        const removed =
+          promotion.removed.length > 0
+            ? `The agent removed what you had not committed in ${oneLine(listSome(promotion.removed, 20), 1000)}. The branch's first commit has it, and \`holdto restore\` keeps it.\n`
+            : "";
+        const stashed = promotion.merge.startsWith("git stash")
+          ? "Anything that you have changed in those files since the run began is then only in the stash. `holdto restore` merges it with the work instead.\n"
+          : "";
+        return done(
+          `${what} is on the branch ${promotion.branch}. Your checkout is as it was.\n${also}${removed}${stale.join("")}To merge it here:\n  ${promotion.merge}\n${stashed}To open a pull request:\n  ${promotion.pullRequest}`,
+          promotion,
+        );
+      }),
+    );
+
+  command("report [run]")
+    .description("print the run as Markdown, for a pull request")
+    .option("--evidence <folder>", "also save the visible checks' screenshots there")
+    .addHelpText(...example("holdto report > report.md"))
+    .action(
+      cli.action(async (id: string | undefined, { evidence }: { evidence?: string }) => {
+        const { reportOf } = await import("../../runs/deliver/report.ts");
+        const run = await cli.run(id);
+        const markdown = await reportOf(run);
+        const saved = evidence && (await (await import("../../runs/deliver/evidence.ts")).saveEvidence(run, evidence));
+        if (saved) cli.display.say(`Saved ${count(saved.length, "screenshot")} in ${evidence}.`);
+        return done(markdown, { ...viewOf(run.state), markdown, evidence: saved });
+      }),
+    );
+
+  command("restore [run]")
+    .description("put the best attempt's work in your checkout, after taking a snapshot")
+    .addOption(new Option("--attempt <number>", "that attempt instead").conflicts(["base", "undo", "snapshot"]))
+    .addOption(new Option("--base", "the starting tree instead").conflicts(["undo", "snapshot"]))
+    .addOption(new Option("--undo", "take the last restore back; again for the one before").conflicts("snapshot"))
+    .option("--snapshot <id>", "a snapshot that an earlier restore took")
+    .option("--overwrite", "where your changes and the run's conflict, take the run's version of the file")
+    .addOption(new Option("--worktree", "in the run's own copy instead, for the agent to go on from").conflicts("undo"))
+    .addHelpText(...example("holdto restore", "holdto restore --base"))
+    .action(
+      cli.action(async (id: string | undefined, target: RestoreTarget) => {
+        const { restore, shortSnapshot } = await import("../../runs/deliver/restore.ts");
+        const run = await cli.run(id);
+        const result = await restore(run, target);
+        const { restored, changed, workspace, snapshot, verified, kept } = result;
+        const again = `holdto restore ${result.id}${target.worktree ? " --worktree" : ""}`;
+        const lines = [
+          changed.length === 0
+            ? `${workspace} has ${restored} already.`
+            : `Restored ${restored} in ${workspace}: ${count(changed.length, "file")} changed.`,
+          verified !== undefined &&
+            `This is ${verified ? "verified" : "UNVERIFIED"} work on: ${oneLine(run.state.goal, 200)}`,
+          kept.length > 0 &&
+            `The agent removed what you had not committed in ${oneLine(listSome(kept, 20), 1000)}. You still have it, but the work was judged without it. Add --overwrite to remove it too.`,
+          changed.length > 0 && `\`${again} --snapshot ${shortSnapshot(snapshot)}\` brings back what was there.`,
+        ];
+        return done(lines.filter(Boolean).join("\n"), result);
+      }),
+    );
+
+  addLimitOptions(command("extend [run]").description("raise a budget to a new total, voiding nothing"))
+    .addHelpText(...example("holdto extend --max-attempts 80"))
+    .action(
+      cli.action(async (id: string | undefined, options: LimitOptions) =>
+        stateReply(await extend(await cli.run(id), limitsIn(options))),
+      ),
+    );
+
+  const amend = command("amend [run]")
+    .description("freeze a new contract on a run: earlier verdicts are void, and spending carries over")
+    .option("--goal <text>", "new words for the goal")
+    .option("--take <path>", "take this change from the workspace into the starting tree; repeatable", repeatable)
+    .addOption(compareOption());
+  addTermOptions(amend)
+    .addHelpText(...example("holdto amend", "holdto amend --waive lint"))
+    .action(
+      cli.action(async (id: string | undefined, options: AmendOptions) =>
+        (await import("../steps.ts")).amendRun(cli, id, options),
+      ),
+    );
+
+  const audit = command("audit [run]")
+    .description("try the known shortcuts against a run's contract, or one that flags or holdto.yaml give")
+    .option("--goal <text>", "if the contract is compiled from one")
+    .option("--faults <n>", "how many to seed into the reference", wholeOrZero, 6)
+    .addOption(sandboxOption());
+  addTermOptions(audit)
+    .addHelpText(...example("holdto audit", 'holdto audit --check "npm test" --reference ../fix.patch'))
+    .action(
+      cli.action(async (id: string | undefined, options: AuditFlags) =>
+        (await import("../audit.ts")).audit(cli, id, options),
+      ),
+    );
+
+  command("pause [run]")
+    .description("stop the clock and let the agent stop, until you resume")
+    .addHelpText(...example("holdto pause"))
+    .action(cli.action(async (id?: string) => stateReply(await pause(await cli.run(id)))));
+  command("cancel [id]")
+    .description("end a run or a job for good, and stop its agents")
+    .addHelpText(...example("holdto cancel", "holdto cancel job_0123456789ab"))
+    .action(
+      cli.action(async (id?: string) =>
+        id?.startsWith("job_")
+          ? (await import("../evals/index.ts")).endJob(cli, id)
+          : stateReply(await cancel(await cli.run(id))),
+      ),
+    );
+
+  command("gc [ids...]")
+    .description("free what no kept run or job needs; with ids or an age, remove those first")
+    .option("--older-than-days <n>", "remove what has ended and lain untouched for so long", wholeOrZero)
+    .option("--dry-run", "say what would go, and remove nothing")
+    .addHelpText(...example("holdto gc", "holdto gc --older-than-days 30 --dry-run", "holdto gc job_0123456789ab"))
+    .action(cli.action(async (ids: string[], options: GcOptions) => (await import("../gc.ts")).gc(cli, ids, options)));
+
+  command("seal [run]")
+    .description("write the contract, hidden material and all, to a file for CI")
+    .requiredOption("--out <file>", "outside the workspace")
+    .addHelpText(...example("holdto seal --out ../contract.sealed"))
+    .action(
+      cli.action(async (id: string | undefined, { out }: { out: string }) => {
+        const { seal } = await import("../../runs/deliver/seal.ts");
+        const sealed = await seal(await cli.run(id), out);
+        const needs =
+          sealed.variables.length > 0
+            ? `\nIt has these variables by name only, so set them there: ${sealed.variables.join(", ")}`
+            : "";
+        return done(
+          `Sealed into ${sealed.file}. Keep it, and this digest, where a pull request cannot change them:\n  holdto verify FILE --digest ${sealed.digest}${needs}`,
+          sealed,
+        );
+      }),
+    );
+
+  command("verify <file>")
+    .description("judge this checkout against a sealed contract")
+    .requiredOption("--digest <digest>", "the one that seal printed")
+    .addOption(sandboxOption())
+    .addHelpText(...example('holdto verify ../contract.sealed --digest "$HOLDTO_DIGEST"'))
+    .action(
+      cli.action(async (file: string, options: { digest: string; sandbox?: SandboxName }) => {
+        const { verify } = await import("../verify.ts");
+        return verify(cli, file, options);
+      }),
+    );
+}

@@ -1,0 +1,121 @@
+// One record of each format. A string in place of a record is the reason why there is none.
+import { canonicalJson } from "../../base/hash.ts";
+import { packageVersion } from "../../base/paths.ts";
+import type { Trial } from "../jobs/records.ts";
+import type { Rollout } from "../trials/rollout.ts";
+import { type Turn, toolsOf, turnsOf } from "./turns.ts";
+
+export type Whole = { trial: Trial; rollout: Rollout };
+
+type Message = { role: "user" | "assistant" | "tool"; content: string; [key: string]: unknown };
+
+/** TRL wants a call's arguments as an object, and OpenAI as JSON text with an id. */
+function messagesOf(rollout: Rollout, dialect: "trl" | "openai"): Message[] {
+  const isTrl = dialect === "trl";
+  return turnsOf(rollout).flatMap(({ source, text: content, calls }): Message[] => {
+    if (source !== "agent") return source === "user" ? [{ role: "user", content }] : [];
+    const tool_calls = calls.map(({ id, name, arguments: given }) => ({
+      ...(!isTrl && { id }),
+      type: "function",
+      function: { name, arguments: isTrl ? given : JSON.stringify(given) },
+    }));
+    return [
+      { role: "assistant", content, ...(calls.length > 0 && { tool_calls }) },
+      ...calls.map(
+        ({ id, name, output }): Message => ({
+          role: "tool",
+          ...(isTrl ? { name } : { tool_call_id: id }),
+          content: output,
+        }),
+      ),
+    ];
+  });
+}
+
+function atifStep({ source, text, calls, role, at }: Turn, index: number, scripted: boolean): object {
+  return {
+    ...{ step_id: index + 1, timestamp: at, source, message: text },
+    ...(source === "agent" && scripted && { llm_call_count: 0 }),
+    ...(calls.length > 0 && {
+      tool_calls: calls.map(({ id, name, arguments: given }) => ({
+        tool_call_id: id,
+        function_name: name,
+        arguments: given,
+      })),
+      observation: {
+        results: calls.map(({ id, output, failed }) => ({ source_call_id: id, content: output, extra: { failed } })),
+      },
+    }),
+    extra: { role },
+  };
+}
+
+function atif({ trial, rollout }: Whole): object {
+  const { id, job, pack, version, seed, outcome, reward, stages, failureModes, composition, usage, scripted } = trial;
+  const steps = turnsOf(rollout).map((turn, index) => atifStep(turn, index, scripted));
+  const model_name = /^(?:model:|(?:claude|codex|gemini)\/)(.+)$/.exec(trial.agent)?.[1];
+  return {
+    ...{ schema_version: "ATIF-v1.7", session_id: id, trajectory_id: id },
+    agent: {
+      name: trial.agent,
+      version: `holdto ${packageVersion()}`,
+      model_name,
+      tool_definitions: toolsOf([rollout]),
+    },
+    steps,
+    final_metrics: {
+      total_steps: steps.length,
+      total_cost_usd: usage.costUsd || undefined,
+      extra: { total_tokens: usage.tokens },
+    },
+    extra: { job, pack, version, seed, outcome, reward, stages, failureModes, composition, rewards: trial.rewards },
+  };
+}
+
+const answers = (messages: Message[]): boolean => messages.some(({ role }) => role === "assistant");
+
+function sft({ rollout }: Whole): object | string {
+  const messages = messagesOf(rollout, "trl");
+  return answers(messages) ? { messages, tools: toolsOf([rollout]) } : "the agent said and called nothing";
+}
+
+function trlPair(best: Whole, worst: Whole, task: string): object | string {
+  const [[opening, ...chosen], [otherOpening, ...rejected]] = [
+    messagesOf(best.rollout, "trl"),
+    messagesOf(worst.rollout, "trl"),
+  ];
+  if (!answers(chosen) || !answers(rejected)) return "the agent said and called nothing in one of the pair";
+  if (canonicalJson(chosen) === canonicalJson(rejected)) return "the pair's messages are the same";
+  // A team and a lone agent are briefed differently, on the same task.
+  const prompt = [opening?.content === otherOpening?.content ? opening : { role: "user", content: task }];
+  return { prompt, chosen, rejected, tools: toolsOf([best.rollout, worst.rollout]) };
+}
+
+/** OpenAI trains on one answer, so this is the first in which the two differ. */
+function openaiPair(best: Whole, worst: Whole): object | string {
+  const [chosen, rejected] = [messagesOf(best.rollout, "openai"), messagesOf(worst.rollout, "openai")];
+  const at = chosen.findIndex((message, index) => canonicalJson(message) !== canonicalJson(rejected[index]));
+  const [preferred, other] = [chosen[at], rejected[at]];
+  if (preferred?.role !== "assistant" || other?.role !== "assistant")
+    return "the pair does not first differ in an answer of the agent's";
+  const tools = toolsOf([best.rollout, worst.rollout]);
+  return {
+    input: { messages: chosen.slice(0, at), ...(tools.length > 0 && { tools }) },
+    preferred_output: [preferred],
+    non_preferred_output: [other],
+  };
+}
+
+export const OF_ONE = {
+  atif,
+  sft,
+  rollouts: ({ trial, rollout: { steps, tools, truncated } }: Whole): object => ({
+    ...trial,
+    rollout: undefined,
+    steps,
+    tools,
+    truncated,
+  }),
+} satisfies Record<string, (whole: Whole) => object | string>;
+
+export const OF_PAIR = { "trl-dpo": trlPair, "openai-dpo": openaiPair };

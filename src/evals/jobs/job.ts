@@ -1,0 +1,188 @@
+// Runs a job's trials, some at a time, until each has its one result.
+import { setMaxListeners } from "node:events";
+import { setImmediate } from "node:timers/promises";
+import { InputError } from "../../base/errors.ts";
+import { newId } from "../../base/hash.ts";
+import { repeating } from "../../base/repeating.ts";
+import { redactAll, restoreAll, unguessable } from "../../base/secrets.ts";
+import { serviceSecrets } from "../../base/services.ts";
+import { storedPack } from "../../packs/pack.ts";
+import { readEach } from "../../store/damage.ts";
+import type { Home } from "../../store/home.ts";
+import { leaseHolder, takeLease } from "../../store/lease.ts";
+import { sweep } from "../../store/leftovers.ts";
+import { assertResolved } from "../../store/redaction.ts";
+import type { Store } from "../../store/store.ts";
+import { benchFor, type Harness } from "../tasks/task.ts";
+import type { Grade } from "../trials/trial.ts";
+import { playerFor } from "./player.ts";
+import {
+  addToJob,
+  isSpent,
+  JOB_KIND,
+  type Job,
+  type JobPack,
+  type JobSpec,
+  ledgersOf,
+  readJob,
+  type Slot,
+  sizeOf,
+  slotsOf,
+  TrialLedger,
+} from "./records.ts";
+import { type Table, takeTrial } from "./take.ts";
+import { Tracker, viewOfJob } from "./tracker.ts";
+
+export type Tally = { total: number; done: number; passed: number; errors: number; costUsd: number };
+
+export type JobOptions = { concurrency: number; onProgress?(tally: Tally, slot?: Slot & Grade): void };
+
+/** Where a job stood when it was taken up. `begun` has the trials that were cut short. */
+export type Standing = { tally: Tally; finished: Set<string>; begun: Map<string, TrialLedger> };
+
+const CANCEL_MS = 500;
+
+export async function createJob({ store, secrets }: Pick<Harness, "store" | "secrets">, spec: JobSpec): Promise<Job> {
+  const id = newId("job");
+  await addToJob(store, id, {
+    type: "job_created",
+    ...spec,
+    // By name, so that each worker uses its own key.
+    player: redactAll(spec.player, unguessable(secrets)),
+  });
+  return readJob(store, id);
+}
+
+export async function raiseCap(store: Store, job: Job, maxCostUsd: number): Promise<Job> {
+  await addToJob(store, job.id, { type: "extended", maxCostUsd });
+  return readJob(store, job.id);
+}
+
+/** Whoever is running it, here or on a worker, stops its trials on seeing this. Its results so far are kept. */
+export async function cancelJob(home: Home, job: Job): Promise<Job> {
+  if ((await viewOfJob(home, job)).status === "done")
+    throw new InputError(`${job.id} has finished, so there is nothing to cancel.`);
+  if (!job.cancelled) await addToJob(home.store, job.id, { type: "cancelled" });
+  return readJob(home.store, job.id);
+}
+
+/** Of those that can be resumed. `onDamage` is told of each later one that cannot be read. */
+export async function latestUnfinishedJob(home: Home, onDamage: (message: string) => void): Promise<Job> {
+  async function ifUnfinished(id: string): Promise<Job | undefined> {
+    const job = await readJob(home.store, id);
+    if (job.regrades || job.cancelled) return undefined;
+    return (await new Tracker(home).summary(job)).status === "done" ? undefined : job;
+  }
+  for (const head of await home.store.ledgers.list({ kind: JOB_KIND })) {
+    const [job] = await readEach([head], ifUnfinished, onDamage);
+    if (job) return job;
+  }
+  throw new InputError("There is no unfinished job to resume. `holdto jobs` lists them all.");
+}
+
+/** By version. Rejects with an InputError if a pack or the agent cannot be used. */
+export async function tablesFor(
+  harness: Harness,
+  packs: JobPack[],
+  player: JobSpec["player"],
+): Promise<Map<string, Table>> {
+  assertResolved(player);
+  const tables = new Map<string, Table>();
+  // An agent's command may name a key, and never gets the way into the store by naming that.
+  const withheld = serviceSecrets();
+  const keys = Object.fromEntries(Object.entries(harness.secrets).filter(([name]) => !(name in withheld)));
+  for (const { version } of packs) {
+    const bench = await benchFor(harness, await storedPack(version, harness.trees));
+    tables.set(version, { bench, agent: await playerFor(restoreAll(player, keys), bench, harness.trees) });
+    await bench.calibrate?.();
+  }
+  return tables;
+}
+
+export async function holdJob(store: Store, id: string): Promise<AsyncDisposable> {
+  const holder = await leaseHolder(store, id);
+  if (holder && !holder.alive) await store.leases.swap(id, holder.holder, null);
+  const lease = await takeLease(store, id, "driver");
+  if (lease) return lease;
+  throw new InputError(`${id} is being run by another holdto process. Wait for it, or stop that.`);
+}
+
+export async function standingOf(store: Store, job: Job): Promise<Standing> {
+  const tally = { total: sizeOf(job), done: 0, passed: 0, errors: 0, costUsd: job.lateCostUsd };
+  const standing: Standing = { tally, finished: new Set(), begun: new Map() };
+  for await (const ledger of ledgersOf(store, job)) {
+    const { id, result, costUsd } = ledger;
+    tally.costUsd += costUsd;
+    if (result) {
+      count(tally, result);
+      standing.finished.add(id);
+    } else standing.begun.set(id, ledger);
+  }
+  return standing;
+}
+
+export function count(tally: Tally, { outcome }: Grade): void {
+  tally.done++;
+  tally.passed += Number(outcome === "met");
+  tally.errors += Number(outcome === "error");
+}
+
+/**
+ * Resolves when every trial has a result, the cost cap is reached, the job is cancelled or the harness is stopped. A trial
+ * that is cut short has no result, though what it cost is kept, and is played afresh when the job is resumed.
+ */
+export async function runJob(
+  outer: Harness,
+  job: Job,
+  tables: Map<string, Table>,
+  { concurrency, onProgress }: JobOptions,
+): Promise<void> {
+  const { store } = outer;
+  await using _lease = await holdJob(store, job.id);
+  sweep(outer);
+  const { tally, finished, begun } = await standingOf(store, job);
+  onProgress?.(tally);
+
+  const stop = new AbortController();
+  const harness = { ...outer, signal: AbortSignal.any([outer.signal, stop.signal]) };
+  setMaxListeners(0, harness.signal);
+  const failures: unknown[] = [];
+  const fail = (error: unknown): void => {
+    if (!harness.signal.aborted) failures.push(error);
+    stop.abort();
+  };
+  const onCost = (costUsd: number): void => {
+    tally.costUsd += costUsd;
+    if (isSpent(job, tally.costUsd)) stop.abort();
+  };
+  await using _watching = repeating(CANCEL_MS, () =>
+    readJob(store, job.id).then(({ cancelled }) => cancelled && stop.abort(), fail),
+  );
+
+  async function take(slot: Slot): Promise<void> {
+    const ledger = begun.get(slot.id) ?? new TrialLedger(store, slot);
+    await takeTrial(
+      harness,
+      { job, slot, ledger, ...(tables.get(slot.version) as Table) },
+      { onCost, onFailure: fail },
+    );
+    const { result } = ledger;
+    if (result) count(tally, result);
+    onProgress?.(tally, result);
+  }
+
+  const slots = slotsOf(job);
+  async function worker(): Promise<void> {
+    for (
+      let next = slots.next();
+      !next.done && !harness.signal.aborted && !isSpent(job, tally.costUsd);
+      next = slots.next()
+    ) {
+      if (!finished.has(next.value.id)) await take(next.value).catch(fail);
+      // Trials that never wait for anything would keep a signal from being heard.
+      await setImmediate();
+    }
+  }
+  await Promise.all(Array.from({ length: Math.min(concurrency, tally.total) }, worker));
+  if (failures.length > 0) throw failures[0];
+}

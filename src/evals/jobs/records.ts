@@ -1,0 +1,203 @@
+// Jobs and trials in the store. Each is a ledger, and a trial's has room for one result, so none is counted twice.
+import type { Usage } from "../../agents/agent.ts";
+import { InputError, NotFound } from "../../base/errors.ts";
+import { type Digest, sha256 } from "../../base/hash.ts";
+import { oneLine } from "../../base/text.ts";
+import type { SandboxChoice } from "../../sandbox/choose.ts";
+import type { Recorded, Store } from "../../store/store.ts";
+import { type JsonRecord, jsonRecord } from "../../trees/objects.ts";
+import type { Composition } from "../trials/composition.ts";
+import type { Grade, Limits, Played } from "../trials/trial.ts";
+import type { PlayerSpec } from "./player.ts";
+
+export const JOB_KIND = "job";
+export const TRIAL_KIND = "trial";
+
+export type JobId = `job_${string}`;
+
+export type JobPack = {
+  key: string;
+  version: Digest /** Where it was read from, on the machine that began the job. */;
+  folders: string[];
+};
+
+export type JobSpec = {
+  packs: JobPack[];
+  player: PlayerSpec;
+  trials: number;
+  seeds: number;
+  composition: Composition;
+  limits: Limits;
+  maxCostUsd?: number;
+  /** A queued job may name none, and then each worker uses its best. */
+  sandbox?: string;
+  /** The sandbox's limits, where they are not the defaults. */
+  caps?: SandboxChoice["limits"];
+  /** Its trials are those of that job, graded again. */
+  regrades?: JobId;
+};
+
+export type JobEvent =
+  | ({ type: "job_created" } & JobSpec)
+  | { type: "extended"; maxCostUsd: number }
+  | { type: "cancelled" }
+  /** What a go at a trial spent after another go had given it its result. */
+  | ({ type: "late_usage" } & Usage)
+  /** An object: what a finished job's trials add up to. It only spares reading them all again. */
+  | { type: "summed"; summary: Digest; lateCostUsd?: number };
+
+export type Job = JobSpec & { id: JobId; createdAt: string; cancelled: boolean; lateCostUsd: number; summary?: Digest };
+
+/** Which trial it is. `number` counts those of one pack and seed, from 1. */
+export type Slot = { id: string; job?: JobId; pack: string; version: Digest; seed: number; number: number };
+
+export type Trial = Slot &
+  Grade &
+  Omit<Played, "rollout"> & {
+    agent: string;
+    /** No model made its steps. */
+    scripted: boolean;
+    composition: Composition;
+    isolation: string;
+    /** An object: the Rollout. */
+    rollout: Digest;
+  };
+
+export type TrialEvent =
+  | ({ type: "usage" } & Usage)
+  /** An object: the steps that a job's trial has taken from the one numbered `from`, which counts from 0. */
+  | { type: "progressed"; slot: Slot; from: number; steps: Digest }
+  /** These two are for a trial that is stepped from outside. `steps` and `work` are objects. */
+  | { type: "trial_opened"; slot: Slot; sandbox: string; folders: string[] }
+  | { type: "stepped"; steps: Digest; work: Digest; session: number }
+  | ({ type: "trial_closed" } & Trial);
+
+export function parseId<Kind extends "job" | "trial">(kind: Kind, text: string): `${Kind}_${string}` {
+  if (new RegExp(`^${kind}_[a-z0-9]{1,64}$`).test(text)) return text as `${Kind}_${string}`;
+  throw new InputError(
+    `"${oneLine(text, 80)}" is not a ${kind} id. One looks like ${kind}_0123456789ab; \`holdto jobs${kind === "trial" ? " JOB" : ""}\` shows them.`,
+  );
+}
+
+function append(
+  store: Store,
+  head: { id: string; kind: string; topic: string },
+  after: number,
+  event: JobEvent | TrialEvent,
+  records: JsonRecord[] = [],
+): Promise<boolean> {
+  return store.ledgers
+    .append(
+      { ...head, claim: null },
+      after,
+      [{ ...event, at: new Date().toISOString() }],
+      new Map(records.flatMap(({ objects }) => [...objects])),
+    )
+    .then((result) => result === "ok");
+}
+
+export async function readJob(store: Store, given: string): Promise<Job> {
+  const id = parseId("job", given);
+  const [first, ...later] = await store.ledgers.read<JobEvent>(id);
+  if (first?.type !== "job_created") throw new NotFound(`There is no job ${id}. \`holdto jobs\` shows them.`);
+  const { type, at: createdAt, ...spec } = first;
+  const { maxCostUsd } = later.findLast((event) => event.type === "extended") ?? spec;
+  const cancelled = later.some((event) => event.type === "cancelled");
+  const lateCostUsd = later.reduce((sum, event) => sum + (event.type === "late_usage" ? event.costUsd : 0), 0);
+  const summed = later.filter((event) => event.type === "summed");
+  const { summary } = summed.find((event) => (event.lateCostUsd ?? 0) === lateCostUsd) ?? {};
+  return { ...spec, id, createdAt, maxCostUsd, cancelled, lateCostUsd, summary };
+}
+
+export async function addToJob(store: Store, id: JobId, event: JobEvent): Promise<void> {
+  while (!(await append(store, { id, kind: JOB_KIND, topic: "" }, (await store.ledgers.read(id)).length, event)));
+}
+
+export const isSpent = ({ maxCostUsd }: Job, costUsd: number): boolean =>
+  maxCostUsd !== undefined && costUsd >= maxCostUsd;
+
+export const sizeOf = ({ packs, seeds, trials }: JobSpec): number => packs.length * seeds * trials;
+
+/** Round by round, so that a job that is cut short has as many of each pack. */
+export function slotAt({ id: job, packs, seeds }: Job, index: number): Slot {
+  const [at, task] = [index % packs.length, Math.floor(index / packs.length)];
+  const [seed, number] = [task % seeds, Math.floor(task / seeds) + 1];
+  const { key: pack, version } = packs[at] as JobPack;
+  return { id: `trial_${sha256(`${job} ${at} ${seed} ${number}`).slice(0, 16)}`, job, pack, version, seed, number };
+}
+
+export function* slotsOf(job: Job): Generator<Slot> {
+  for (let index = 0; index < sizeOf(job); index++) yield slotAt(job, index);
+}
+
+/** One trial's ledger, as one writer sees it. */
+export class TrialLedger {
+  readonly events: Recorded<TrialEvent>[];
+  readonly #store: Store;
+  readonly #head: { id: string; kind: string; topic: string };
+
+  constructor(store: Store, { id, job }: Pick<Slot, "id" | "job">, events: Recorded<TrialEvent>[] = []) {
+    this.#store = store;
+    this.#head = { id, kind: TRIAL_KIND, topic: job ?? "" };
+    this.events = events;
+  }
+
+  static async read(store: Store, slot: Pick<Slot, "id" | "job">): Promise<TrialLedger> {
+    return new TrialLedger(store, slot, await store.ledgers.read<TrialEvent>(slot.id));
+  }
+
+  get id(): string {
+    return this.#head.id;
+  }
+
+  get result(): Trial | undefined {
+    const last = this.events.at(-1);
+    if (last?.type !== "trial_closed") return undefined;
+    const { type, at, ...trial } = last;
+    return trial;
+  }
+
+  /** In every go at this trial, also those that were cut short. */
+  get costUsd(): number {
+    return this.events.reduce((sum, event) => sum + (event.type === "usage" ? event.costUsd : 0), 0);
+  }
+
+  /** False if it has its result, or if another process has written to it since it was read. `records` are those that `event` names. */
+  async add(event: TrialEvent, ...records: JsonRecord[]): Promise<boolean> {
+    const isAdded = !this.result && (await append(this.#store, this.#head, this.events.length, event, records));
+    if (isAdded)
+      this.events.push({ ...(this.#store.objects.redaction?.shown(event) ?? event), at: new Date().toISOString() });
+    return isAdded;
+  }
+
+  /** For an event to name. */
+  recordOf(value: unknown): JsonRecord {
+    return jsonRecord(this.#store.objects, value);
+  }
+
+  async refresh(): Promise<void> {
+    for (const event of await this.#store.ledgers.read<TrialEvent>(this.id, this.events.length))
+      this.events.push(event);
+  }
+
+  /** Tries `write` again after whatever others have written. False if the trial has its result first. */
+  async insist(write: () => Promise<boolean>): Promise<boolean> {
+    for (; !this.result; await this.refresh()) if (await write()) return true;
+    return false;
+  }
+
+  async close(trial: Omit<Trial, "rollout"> & Pick<Played, "rollout">): Promise<boolean> {
+    const rollout = this.recordOf(trial.rollout);
+    return this.add({ type: "trial_closed", ...trial, rollout: rollout.digest }, rollout);
+  }
+}
+
+/** Each trial that has been begun, one at a time. */
+export async function* ledgersOf(store: Store, job: Job): AsyncGenerator<TrialLedger> {
+  const begun = new Set((await store.ledgers.list({ kind: TRIAL_KIND, topic: job.id })).map(({ id }) => id));
+  for (const slot of slotsOf(job)) if (begun.has(slot.id)) yield await TrialLedger.read(store, slot);
+}
+
+export async function* trialsOf(store: Store, job: Job): AsyncGenerator<Trial> {
+  for await (const { result } of ledgersOf(store, job)) if (result) yield result;
+}

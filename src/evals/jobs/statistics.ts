@@ -1,0 +1,67 @@
+import { seeded } from "../../base/random.ts";
+
+export type Interval = [low: number, high: number];
+
+const Z_95 = 1.959964;
+const SHUFFLES = 10_000;
+
+export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+export const mean = (values: readonly number[]): number => sum(values) / values.length;
+
+/** C(a, k) / C(n, k), as a product that cannot overflow. */
+function chanceAllAmong(a: number, n: number, k: number): number {
+  let chance = 1;
+  for (let drawn = 0; drawn < k; drawn++) chance *= Math.max(0, a - drawn) / (n - drawn);
+  return chance;
+}
+
+/** The chance that at least one of k trials passes, when c of n did. */
+export function passAtK(n: number, c: number, k: number): number | undefined {
+  return k > n ? undefined : 1 - chanceAllAmong(n - c, n, k);
+}
+
+/** The chance that all k pass. */
+export function passHatK(n: number, c: number, k: number): number | undefined {
+  return k > n ? undefined : chanceAllAmong(c, n, k);
+}
+
+/** Wilson's 95% interval. */
+export function wilson(rate: number, n: number): Interval {
+  const pull = Z_95 ** 2 / n;
+  const centre = (rate + pull / 2) / (1 + pull);
+  const spread = (Z_95 * Math.sqrt((rate * (1 - rate)) / n + pull / (4 * n))) / (1 + pull);
+  return [Math.max(0, centre - spread), Math.min(1, centre + spread)];
+}
+
+/** No values in a range vary more than those at its two ends. The range is 0 to 1, or wider where the values are. */
+export function intervalOfMean(values: readonly number[]): Interval {
+  const low = values.reduce((least, value) => Math.min(least, value), 0);
+  const width = values.reduce((most, value) => Math.max(most, value), 1) - low;
+  return wilson((mean(values) - low) / width, values.length).map((end) => low + end * width) as Interval;
+}
+
+/** The rewards of two jobs on one task. */
+export type Pair = [a: number[], b: number[]];
+
+export const differenceOf = (pairs: Pair[]): number => mean(pairs.map(([a, b]) => mean(b) - mean(a)));
+
+/** How often a difference as large comes about when each task's rewards are dealt to the two jobs at random. */
+export function permutationTest(pairs: Pair[]): number {
+  const random = seeded(1);
+  const observed = Math.abs(differenceOf(pairs));
+  const pools = pairs.map(([a, b]) => ({ values: [...a, ...b], first: a.length, total: sum(a) + sum(b) }));
+  let asLarge = 1;
+  for (let round = 0; round < SHUFFLES; round++) {
+    const differences = pools.map(({ values, first, total }) => {
+      let [wanted, dealt] = [first, 0];
+      for (const [at, value] of values.entries()) {
+        if (random.next() * (values.length - at) >= wanted) continue;
+        wanted--;
+        dealt += value;
+      }
+      return (total - dealt) / (values.length - first) - dealt / first;
+    });
+    asLarge += Number(Math.abs(mean(differences)) >= observed - 1e-12);
+  }
+  return asLarge / (SHUFFLES + 1);
+}

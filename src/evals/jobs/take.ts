@@ -1,0 +1,57 @@
+// One go at one of a job's trials, here or on a worker. Another go at it may be writing to the same ledger.
+import type { Agent, Usage } from "../../agents/agent.ts";
+import { takingTurns } from "../../base/concurrency.ts";
+import { isDiskFull } from "../../base/errors.ts";
+import type { Bench, Harness } from "../tasks/task.ts";
+import { progressWriter } from "../trials/progress.ts";
+import { errorGrade, type Grade, type Played, runTrial, type Ticket } from "../trials/trial.ts";
+import { nameOf } from "./player.ts";
+import { addToJob, type Job, type Slot, type TrialLedger } from "./records.ts";
+
+export type Table = { bench: Bench; agent: Agent };
+
+export type Go = Table & { job: Job; slot: Slot; ledger: TrialLedger };
+
+export type Watcher = {
+  onCost(costUsd: number): void;
+  /** The store has failed while the trial is being played. */
+  onFailure(error: unknown): void;
+};
+
+function record({ sandbox }: Harness, { job, slot, ledger, agent }: Go, played: Played & Grade): Promise<boolean> {
+  const facts = {
+    agent: nameOf(job.player),
+    scripted: agent.kind === "script",
+    composition: job.composition,
+    isolation: sandbox.name,
+  };
+  return ledger.insist(() => ledger.close({ ...slot, ...facts, ...played }));
+}
+
+/** False if another go's result came first. Either way `ledger` has the result. Rejects when the harness is stopped. */
+export async function takeTrial(harness: Harness, go: Go, { onCost, onFailure }: Watcher): Promise<boolean> {
+  const { job, slot, ledger, bench, agent } = go;
+  const inTurn = takingTurns();
+  const keep = async (usage: Usage): Promise<void> => {
+    if (!(await ledger.insist(() => ledger.add({ type: "usage", ...usage }))))
+      await addToJob(harness.store, job.id, { type: "late_usage", ...usage });
+  };
+  const onUsage = (usage: Usage): void => {
+    if (usage.costUsd === 0) return;
+    onCost(usage.costUsd);
+    inTurn(() => keep(usage)).catch(onFailure);
+  };
+  const writeProgress = progressWriter(ledger, slot);
+  // They are only for watching, and the disk may be full of this agent's own files.
+  const onSteps: Ticket["onSteps"] = (steps) =>
+    void inTurn(() => writeProgress(steps)).catch((error: unknown) => isDiskFull(error) || onFailure(error));
+  const ticket = { seed: slot.seed, composition: job.composition, limits: job.limits, onUsage, onSteps };
+  return record(harness, go, await runTrial(harness, bench, agent, ticket).finally(() => inTurn(async () => {})));
+}
+
+/** Records an error in place of another go. */
+export function abandonTrial(harness: Harness, go: Go, reason: string): Promise<boolean> {
+  const usage = { tokens: 0, costUsd: go.ledger.costUsd };
+  const unplayed = { rollout: { steps: [], tools: [] }, usage, retries: 0, seconds: 0 };
+  return record(harness, go, { ...unplayed, ...errorGrade(go.bench.pack, reason) });
+}

@@ -1,0 +1,184 @@
+// `eval`'s side of a queued job: it keeps the queue topped up, and counts the results as the store shows them.
+import { setTimeout as sleep } from "node:timers/promises";
+import { mapLimited } from "../../base/concurrency.ts";
+import { Fault } from "../../base/errors.ts";
+import { randomHex } from "../../base/hash.ts";
+import { packageVersion } from "../../base/paths.ts";
+import { oneLine } from "../../base/text.ts";
+import type { Store } from "../../store/store.ts";
+import { count, holdJob, type JobOptions, type Standing, standingOf } from "../jobs/job.ts";
+import { isSpent, type Job, readJob, sizeOf, slotAt, TrialLedger } from "../jobs/records.ts";
+import { BEAT_MS, type Exchange, isWilling, type Offer, type Presence, type Sender, waitOut } from "./exchange.ts";
+
+export type FeedOptions = Pick<JobOptions, "onProgress"> & {
+  signal: AbortSignal;
+  warn(news: string): void;
+  /** For how long every worker may refuse the job before it is given up. */
+  patienceMs?: number;
+};
+
+const TICK_MS = 200;
+/** Trials in the queue, beyond those that the workers have places for. */
+const WINDOW = 500;
+const OFFER_MS = 10_000;
+/** Long enough for every worker to find a restarted Redis again, and say what it has in hand. */
+const GRACE_MS = 3 * BEAT_MS;
+const READERS = 4;
+const PATIENCE_MS = 60_000;
+
+class Feeder {
+  readonly #store: Store;
+  readonly #exchange: Exchange;
+  readonly #sender: Sender;
+  readonly #options: FeedOptions;
+  readonly #standing: Standing;
+  readonly offer: Offer;
+  /** By index: the trials that have been queued and have no result, and since when the queue has not had each. */
+  readonly #sent = new Map<number, { ledger: TrialLedger; missedAt?: number }>();
+  readonly #told = new Set<string>();
+  #job: Job;
+  #workers: Presence[] = [];
+  #next = 0;
+  #beatAt = 0;
+  #refusedSince: number | undefined;
+
+  constructor(store: Store, exchange: Exchange, sender: Sender, job: Job, standing: Standing, options: FeedOptions) {
+    this.#store = store;
+    this.#exchange = exchange;
+    this.#sender = sender;
+    this.#job = job;
+    this.#standing = standing;
+    this.#options = options;
+    this.offer = { id: randomHex(), job: job.id, version: packageVersion() };
+  }
+
+  get isOver(): boolean {
+    const { tally } = this.#standing;
+    return tally.done === tally.total || this.#job.cancelled || isSpent(this.#job, tally.costUsd);
+  }
+
+  async tick(): Promise<void> {
+    const isBeat = Date.now() - this.#beatAt >= BEAT_MS;
+    if (isBeat) await this.#beat();
+    const { queued, claimed } = await this.#sender.contents();
+    const now = Date.now();
+    const due: number[] = [];
+    const lost: number[] = [];
+    for (const [index, trial] of this.#sent) {
+      if (queued.has(index)) trial.missedAt = undefined;
+      else if (trial.missedAt === undefined || now - trial.missedAt > GRACE_MS) {
+        (trial.missedAt === undefined ? due : lost).push(index);
+        trial.missedAt = now;
+      }
+    }
+    const spending = isBeat && !("script" in this.#job.player) ? claimed : [];
+    await this.#read([...due, ...lost, ...spending]);
+    if (isBeat) await this.#squareCost();
+    if (this.isOver) return;
+    const shifts = this.#workers.flatMap(({ shifts }) => Object.values(shifts));
+    const inHand = new Set(shifts.flatMap(({ job, trials }) => (job === this.#job.id ? trials : [])));
+    const wanted = [...lost.filter((index) => this.#sent.has(index) && !inHand.has(index)), ...this.#more()];
+    if (wanted.length > 0) await this.#sender.add(wanted);
+  }
+
+  async #beat(): Promise<void> {
+    this.#beatAt = Date.now();
+    const { lateCostUsd } = this.#job;
+    this.#job = await readJob(this.#store, this.#job.id);
+    this.#standing.tally.costUsd += this.#job.lateCostUsd - lateCostUsd;
+    await this.#exchange.offers.post(this.offer, OFFER_MS);
+    const before = this.#workers;
+    this.#workers = await this.#exchange.workers.read();
+    this.#tellOfWorkers(before);
+    this.#assertWanted();
+  }
+
+  /** A pack that cannot be used shows only as a refusal, and would otherwise be waited on for ever. */
+  #assertWanted(): void {
+    const shifts = this.#workers.map(({ shifts }) => shifts[this.offer.id]);
+    const refusal = shifts.every((shift) => shift?.refusal && shift.trials.length === 0) && shifts[0]?.refusal;
+    this.#refusedSince = refusal ? (this.#refusedSince ?? Date.now()) : undefined;
+    if (refusal && Date.now() - (this.#refusedSince ?? 0) >= (this.#options.patienceMs ?? PATIENCE_MS))
+      throw new Fault(
+        `Every worker refuses ${this.#job.id}: ${oneLine(refusal, 600)} Once they are mended, \`holdto eval --resume ${this.#job.id}\` carries on.`,
+      );
+  }
+
+  #tellOfWorkers(before: Presence[]): void {
+    for (const { id, name, shifts } of this.#workers) {
+      const refusal = shifts[this.offer.id]?.refusal;
+      if (refusal) this.#tell(id, `The worker ${oneLine(name, 100)} refuses this job: ${oneLine(refusal, 600)}`);
+    }
+    // By two looks, as a Redis that has just come back knows of none.
+    if ([...before, ...this.#workers].some((worker) => isWilling(worker, this.offer))) this.#told.delete("none");
+    else
+      this.#tell(
+        "none",
+        `No worker is there to take this job. It waits for \`holdto worker\`, version ${this.offer.version}, with the same HOLDTO_DATABASE_URL and HOLDTO_REDIS_URL.`,
+      );
+  }
+
+  #tell(subject: string, news: string): void {
+    if (!this.#told.has(subject)) this.#options.warn(news);
+    this.#told.add(subject);
+  }
+
+  async #read(indexes: number[]): Promise<void> {
+    const { tally } = this.#standing;
+    await mapLimited([...new Set(indexes)], READERS, async (index) => {
+      const ledger = this.#sent.get(index)?.ledger;
+      if (!ledger) return;
+      const { costUsd } = ledger;
+      await ledger.refresh();
+      const { result } = ledger;
+      tally.costUsd += ledger.costUsd - costUsd;
+      if (result) {
+        this.#sent.delete(index);
+        count(tally, result);
+      }
+      if (result || ledger.costUsd > costUsd) this.#options.onProgress?.(tally, result);
+    });
+  }
+
+  /** The workers' running total is raised to the store's. If it has stopped them too soon, it is lowered. */
+  async #squareCost(): Promise<void> {
+    const [job, { tally }] = [this.#job, this.#standing];
+    if (job.maxCostUsd === undefined) return;
+    const theirs = await this.#exchange.spend(job.id, 0);
+    const hasStoppedThem = isSpent(job, theirs);
+    if (hasStoppedThem) await this.#read([...this.#sent.keys()]);
+    if (hasStoppedThem || theirs < tally.costUsd) await this.#exchange.spend(job.id, tally.costUsd - theirs);
+  }
+
+  /** The next trials, which count as sent from now on: if they never arrive, they are lost like any other. */
+  #more(): number[] {
+    const { finished, begun } = this.#standing;
+    const room = this.#workers.reduce((sum, { places }) => sum + places, WINDOW);
+    const indexes: number[] = [];
+    for (; this.#sent.size < room && this.#next < sizeOf(this.#job); this.#next++) {
+      const slot = slotAt(this.#job, this.#next);
+      if (finished.has(slot.id)) continue;
+      this.#sent.set(this.#next, { ledger: begun.get(slot.id) ?? new TrialLedger(this.#store, slot) });
+      indexes.push(this.#next);
+    }
+    return indexes;
+  }
+}
+
+/** Resolves when `runJob` would. Workers stop the trials in progress once the job's lease is given up. */
+export async function feedJob(store: Store, exchange: Exchange, job: Job, options: FeedOptions): Promise<void> {
+  const { signal, onProgress } = options;
+  await using _lease = await holdJob(store, job.id);
+  const standing = await standingOf(store, job);
+  onProgress?.(standing.tally);
+  await using sender = exchange.sender(job.id);
+  const feeder = new Feeder(store, exchange, sender, job, standing, options);
+  try {
+    while (!feeder.isOver && !signal.aborted) {
+      await feeder.tick().catch(waitOut);
+      if (!feeder.isOver) await sleep(TICK_MS);
+    }
+  } finally {
+    await exchange.offers.withdraw(feeder.offer.id).catch(waitOut);
+  }
+}

@@ -1,0 +1,192 @@
+// One of a task's environments, running: its machine, its variables, and what each command may reach.
+import { chmodSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Cleanup } from "../../../base/concurrency.ts";
+import { InputError, PackFault } from "../../../base/errors.ts";
+import { tempFolder } from "../../../base/folders.ts";
+import { type Digest, randomHex } from "../../../base/hash.ts";
+import { oneLine } from "../../../base/text.ts";
+import { endingOf } from "../../../judge/site.ts";
+import type { Healthcheck } from "../../../packs/harbor/schema.ts";
+import type { Environment, Reach, Variables } from "../../../packs/harbor/task.ts";
+import { type Gateway, openGateway } from "../../../sandbox/gateway/gateway.ts";
+import type { HostMount } from "../../../sandbox/layout/instance.ts";
+import type { Image, Machine, Machines } from "../../../sandbox/machines/machine.ts";
+import type { Command, Exit } from "../../../sandbox/sandbox.ts";
+import { writeTree } from "../../../trees/checkout.ts";
+import type { Harness } from "../task.ts";
+
+/** By default it runs as the image's user, and reaches no host. */
+export type Order = Omit<Command, "cwd" | "env"> & { env?: Variables; user?: string; reach?: Reach };
+
+/** An environment with its image built, from which any number of berths can be opened. */
+export type Blueprint = { harness: Harness; machines: Machines; environment: Environment; image: Image };
+
+/** `reaches` are all that its commands will ask for. */
+export type BerthOptions = { mounts: HostMount[]; reaches: Reach[]; onRefused?(refusal: string): void };
+
+const INBOX = "/run/holdto-inbox";
+const CHORE_SECONDS = 600;
+const REFERENCE = /^\$\{(\w+)(?::-(.*))?\}$/s;
+
+/** With each `${NAME}` filled in from this process's variables. */
+export function resolved(variables: Variables): Variables {
+  return Object.fromEntries(
+    Object.entries(variables).map(([name, given]) => {
+      const [, source, fallback] = REFERENCE.exec(given) ?? [];
+      const value = source === undefined ? given : (process.env[source] ?? fallback);
+      if (value === undefined) throw new InputError(`Its task.toml needs the variable ${source}. Set that.`);
+      return [name, value];
+    }),
+  );
+}
+
+export function referencesIn(variables: Variables): string[] {
+  return Object.values(variables).flatMap((given) => REFERENCE.exec(given)?.[1] ?? []);
+}
+
+/** A folder that any of a machine's users can write to. On the host, `parent` keeps others out. */
+export function openFolder(parent: string, name: string): string {
+  const path = join(parent, name);
+  mkdirSync(path, { recursive: true });
+  chmodSync(path, 0o777);
+  return path;
+}
+
+/** Only an engine has a network that needs no proxy, and it cannot be changed between commands. */
+export const isOnline = ({ areContainers }: Machines, reaches: Reach[]): boolean =>
+  areContainers && reaches.every((reach) => reach === "public");
+
+type Parts = { blueprint: Blueprint; machine: Machine; gateway?: Gateway; inbox: HostMount; cleanup: Cleanup };
+
+export class Berth implements AsyncDisposable {
+  readonly workdir: string;
+  readonly env: Variables;
+  readonly #parts: Parts;
+
+  private constructor(parts: Parts) {
+    const { environment, image } = parts.blueprint;
+    this.workdir = environment.workdir ?? image.workdir;
+    this.env = { ...image.env, ...resolved(environment.env) };
+    this.#parts = parts;
+  }
+
+  /** Resolves once its entrypoint has been started and its healthcheck passes. */
+  static async open(blueprint: Blueprint, { mounts, reaches, onRefused }: BerthOptions): Promise<Berth> {
+    const { harness, machines, environment, image } = blueprint;
+    await using opening = new Cleanup();
+    const all = [environment.reach, ...reaches];
+    const online = isOnline(machines, all);
+    const needsGateway = !online && all.some((reach) => reach.length > 0);
+    const options = {
+      advice: () => "The task, or --allow-host, does not allow it.",
+      onRefused: (_: string, text: string) => onRefused?.(text),
+    };
+    const gateway = needsGateway ? opening.use(await openGateway([], options)) : undefined;
+    const source = openFolder(opening.use(tempFolder(harness.scratch)).path, "inbox");
+    const inbox: HostMount = { mode: "read", source, target: INBOX };
+    const { cpus, memoryMb, gpu } = environment;
+    const spec = {
+      mounts: [inbox, ...((gateway?.mounts ?? []) as HostMount[]), ...mounts],
+      online,
+      cpus,
+      memoryMb,
+      gpu,
+    };
+    const machine = opening.use(await machines.start(image, spec));
+    const berth = new Berth({ blueprint, machine, gateway, inbox, cleanup: opening.move() });
+    opening.use(berth);
+
+    const logs = "/logs/agent /logs/verifier /logs/artifacts";
+    await berth.chore("The log folders", `mkdir -p "$1" ${logs} && chmod 777 ${logs}`, berth.workdir);
+    if (environment.files) await berth.put(environment.files, berth.workdir, "");
+    if (image.entrypoint.length > 0) {
+      const argv = ["/bin/sh", "-c", '"$@" </dev/null >/dev/null 2>&1 &', "sh", ...image.entrypoint];
+      const idle = ["sh", "-c", "sleep infinity"];
+      await berth.run({ argv: [...argv, ...idle], reach: environment.reach, timeoutSeconds: CHORE_SECONDS });
+    }
+    await berth.awaitHealth(environment.healthcheck);
+    opening.move();
+    return berth;
+  }
+
+  /** In the working directory, or in the root if that has gone. */
+  async run({ reach = [], env, argv, signal, ...order }: Order): Promise<Exit> {
+    const { blueprint, machine, gateway } = this.#parts;
+    const inWorkdir = ["/bin/sh", "-c", 'cd "$1" 2>&-; shift; exec "$@"', "sh", this.workdir, ...argv];
+    const launch = { argv: inWorkdir, env: { ...this.env, ...env } };
+    gateway?.allow(reach === "public" ? ["*"] : reach);
+    const exit = await machine.exec({
+      ...order,
+      ...(gateway && reach.length > 0 ? gateway.wrap(launch) : launch),
+      cwd: "/",
+      signal: signal ? AbortSignal.any([signal, blueprint.harness.signal]) : blueprint.harness.signal,
+    });
+    blueprint.harness.signal.throwIfAborted();
+    return exit;
+  }
+
+  /** A step of ours or of the task's, without which the trial cannot go on. */
+  async require(what: string, order: Order): Promise<void> {
+    const exit = await this.run({ mergeOutput: true, ...order });
+    if (exit.code !== 0)
+      throw new PackFault(`${what} ${endingOf(exit, order.timeoutSeconds)}: ${oneLine(exit.stdout.slice(-400), 400)}`);
+  }
+
+  /** As root. */
+  chore(what: string, line: string, ...args: string[]): Promise<void> {
+    const argv = ["/bin/sh", "-c", line, "sh", ...args];
+    return this.require(`${what} could not be made. The shell`, { argv, user: "0", timeoutSeconds: CHORE_SECONDS });
+  }
+
+  /** Lays a tree over a folder of the machine's. With an `owner`, the tree's files are that user's. */
+  async put(tree: Digest, path: string, owner = this.#parts.blueprint.image.user): Promise<void> {
+    const { blueprint, inbox } = this.#parts;
+    const name = randomHex();
+    await writeTree(join(inbox.source, name), tree, blueprint.harness.trees);
+    const give = 'cd "$1" && for name in * .[!.]*; do test ! -e "$name" || chown -hR "$3" "$2/$name"; done';
+    const line = `mkdir -p "$2" && cp -RPf "$1/." "$2"${owner ? ` && ${give}` : ""}`;
+    await this.chore(path, line, `${INBOX}/${name}`, path, owner ?? "");
+  }
+
+  async awaitHealth(check: Healthcheck | undefined): Promise<void> {
+    if (!check) return;
+    const { environment, harness } = this.#parts.blueprint;
+    const order = {
+      argv: ["/bin/sh", "-c", check.command],
+      timeoutSeconds: check.timeout_sec,
+      reach: environment.reach,
+    };
+    const graceEndsMs = Date.now() + check.start_period_sec * 1000;
+    for (let failures = 0; ; ) {
+      const isEarly = Date.now() < graceEndsMs;
+      if (!isEarly && ++failures >= check.retries) return this.require("The healthcheck", order);
+      if ((await this.run(order)).code === 0) return;
+      await sleep((isEarly ? check.start_interval_sec : check.interval_sec) * 1000, undefined, {
+        signal: harness.signal,
+      });
+    }
+  }
+
+  /** On a copy of its files and on its network, out of sight of all that runs in it. */
+  async fork(mounts: HostMount[]): Promise<Berth> {
+    const { machine, gateway } = this.#parts;
+    const cleanup = new Cleanup();
+    const forked = cleanup.use(await machine.fork([...((gateway?.mounts ?? []) as HostMount[]), ...mounts]));
+    return new Berth({ ...this.#parts, machine: forked, cleanup });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#parts.cleanup[Symbol.asyncDispose]();
+  }
+}
+
+/** Harbor's scripts need not be executable, and are bash's unless they say otherwise. */
+export function scriptAt(path: string): string[] {
+  const line = `read -r first <"$1" || test -n "$first" || exit
+case $first in *"\r") echo "$1 has Windows line endings. Save it with LF." >&2;; esac
+case $first in "#!"*) test -x "$1" && exec "$1"; exec \${first#??} "$1";; esac
+command -v bash >/dev/null && exec bash "$1"; exec sh "$1"`;
+  return ["/bin/sh", "-c", line, "sh", path];
+}

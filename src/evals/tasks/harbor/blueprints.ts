@@ -1,0 +1,87 @@
+// A task's images, each built once, and what stands in the way of running it here.
+import { Fault, InputError, isDiskFull, PackFault } from "../../../base/errors.ts";
+import { plainCheckout } from "../../../judge/checkouts.ts";
+import { type Lab, labFor } from "../../../judge/lab.ts";
+import type { Environment, HarborTask, Variables } from "../../../packs/harbor/task.ts";
+import type { ImageSource, Machines } from "../../../sandbox/machines/machine.ts";
+import { machinesOnEngine } from "../../../sandbox/machines/on-engine.ts";
+import type { Harness } from "../task.ts";
+import { type Blueprint, resolved } from "./berth.ts";
+import { isRoot } from "./dockerfile.ts";
+import { machinesOnBwrap } from "./replay.ts";
+
+export function environmentsOf({ environment, steps }: HarborTask): Environment[] {
+  return [
+    environment,
+    ...steps.flatMap(({ verifier: { place } }) => ("environment" in place ? place.environment : [])),
+  ];
+}
+
+export function variablesOf(task: HarborTask): Variables[] {
+  return [
+    task.solutionEnv,
+    ...[...environmentsOf(task), ...task.steps.map(({ verifier }) => verifier)].map(({ env }) => env),
+  ];
+}
+
+export class Blueprints {
+  readonly machines: Machines;
+  readonly #harness: Harness;
+  readonly #lab: Lab;
+  readonly #built = new Map<Environment, Promise<Blueprint>>();
+
+  constructor(harness: Harness) {
+    const { sandbox } = harness;
+    this.#harness = harness;
+    this.#lab = labFor(harness, sandbox);
+    if (sandbox.name === "container") this.machines = machinesOnEngine(sandbox.engine, harness.scratch);
+    else if (sandbox.name === "bwrap")
+      this.machines = machinesOnBwrap(sandbox.features, this.#lab, harness.hidden, sandbox.limits);
+    else
+      throw new InputError(
+        `A Harbor task needs a root folder of its own, which the sandbox "${sandbox.name}" cannot give. Use --sandbox container or --sandbox bwrap.`,
+      );
+  }
+
+  async #sourceOf({ source }: Environment): Promise<ImageSource> {
+    if ("name" in source) return source;
+    return { folder: await plainCheckout(this.#lab, source.tree), digest: source.tree, label: source.label };
+  }
+
+  /** Rejects with an InputError that names what cannot be run here. */
+  async vet(task: HarborTask): Promise<void> {
+    for (const variables of variablesOf(task)) resolved(variables);
+    for (const environment of environmentsOf(task)) this.machines.vet?.(await this.#sourceOf(environment));
+    const users = task.steps.flatMap(({ agent, verifier }) =>
+      [agent, verifier, ...verifier.collect].map(({ user }) => user),
+    );
+    const other = users.find((user) => user !== undefined && !isRoot(user));
+    if (other && !this.machines.areContainers)
+      throw new InputError(
+        `Its task.toml has user = "${other}", and --sandbox bwrap has only root. Use --sandbox container.`,
+      );
+  }
+
+  /** Rejects with a PackFault if it does not build. */
+  of(environment: Environment): Promise<Blueprint> {
+    if (!this.#built.has(environment)) this.#built.set(environment, this.#build(environment));
+    return this.#built.get(environment) as Promise<Blueprint>;
+  }
+
+  async #build(environment: Environment): Promise<Blueprint> {
+    const [harness, machines] = [this.#harness, this.machines];
+    const source = await this.#sourceOf(environment);
+    try {
+      return {
+        harness,
+        machines,
+        environment,
+        image: await machines.build(source, environment.buildSeconds, harness.signal),
+      };
+    } catch (error) {
+      if (!(error instanceof Fault) || isDiskFull(error)) throw error;
+      const what = "name" in source ? `The image ${source.name} could not be had` : `${source.label} did not build`;
+      throw new PackFault(`${what}: ${error.message}`);
+    }
+  }
+}

@@ -1,0 +1,54 @@
+// From what a trial's verifiers wrote to its grade, with what that rests on.
+import { PackFault } from "../../../base/errors.ts";
+import { oneLine } from "../../../base/text.ts";
+import type { Grade } from "../../trials/trial.ts";
+import { referencesIn } from "./berth.ts";
+import { environmentsOf, variablesOf } from "./blueprints.ts";
+import { type Conducted, hasOracle, type Setup } from "./conduct.ts";
+import { combine, keyIn, valueAt } from "./rewards.ts";
+
+/** What the result rests on. */
+async function notesOn({ task, blueprints }: Setup, { steps, throughProxy }: Conducted): Promise<string[]> {
+  const used = environmentsOf({ ...task, steps: task.steps.slice(0, steps.length) });
+  const ofImages = await Promise.all(used.map(async (environment) => (await blueprints.of(environment)).image.notes));
+  const given = [...new Set(variablesOf(task).flatMap(referencesIn))].filter((name) => name in process.env);
+  const notes = [
+    task.steps.some(({ verifier }) => "tests" in verifier.place) &&
+      "The verifier is shared: it graded what the agent left behind, with programs that the agent could have changed. It could not see the machine's processes.",
+    !hasOracle(task) && "It has no solution/solve.sh, so nothing shows that its verifier can be passed here.",
+    ...ofImages.flat(),
+    throughProxy && "Public hosts could be reached only through an HTTP proxy.",
+    given.length > 0 && `It was given these variables of yours: ${given.join(", ")}.`,
+  ];
+  return [...new Set(notes.filter((note) => note !== false))];
+}
+
+/** `known` is the key that `calibrate` gave. */
+export async function gradeOf(
+  setup: Setup,
+  conducted: Conducted,
+  known: string | undefined,
+): Promise<Grade & { key: string }> {
+  const { task } = setup;
+  const rewards = combine(
+    task,
+    conducted.steps.map((step) => step.rewards),
+  );
+  // A key that the oracle earned, and that this work was not given, counts as 0.
+  const key = known !== undefined && hasOracle(task) ? known : keyIn(task, rewards, known);
+  const details = conducted.steps.map(({ rewards, output, overrun }, at) => {
+    const score = valueAt(rewards, key) ?? 0;
+    const reason = overrun ?? `the verifier wrote ${oneLine(JSON.stringify(rewards), 400)}`;
+    return { name: task.steps[at]?.name as string, score, reason, output: score >= 1 ? undefined : output };
+  });
+  const reward = valueAt(rewards, key) ?? 0;
+  const { cutShort } = conducted;
+  if (cutShort && reward >= 1)
+    throw new PackFault(`Its reward of ${reward} is no pass, since not every step was taken. ${cutShort}`);
+  return {
+    ...{ key, outcome: reward >= 1 ? "met" : "unmet", reward, rewards, details, failureModes: [] },
+    reason: reward >= 1 ? undefined : (conducted.steps.find(({ overrun }) => overrun)?.overrun ?? cutShort),
+    stages: Object.fromEntries(task.steps.map(({ name }, at) => [name, details[at]?.score ?? null])),
+    notes: await notesOn(setup, conducted),
+  };
+}

@@ -1,0 +1,34 @@
+import { loginSecrets } from "../../agents/user-state.ts";
+import { once } from "../../base/once.ts";
+import { stateFolder } from "../../base/paths.ts";
+import { type Secrets, secretsIn } from "../../base/secrets.ts";
+import { serviceSecrets } from "../../base/services.ts";
+import { findToolchains } from "../../judge/toolchains.ts";
+import { pathsToHide } from "../../packs/find.ts";
+import type { SandboxChoice } from "../../sandbox/choose.ts";
+import type { Home } from "../../store/home.ts";
+import type { Harness } from "./task.ts";
+
+/** This machine's, by the names under which a job's agent may refer to them. */
+export function secretsHere(): Secrets {
+  return { ...serviceSecrets(), ...loginSecrets(), ...secretsIn(Object.entries(process.env)) };
+}
+
+/** `folders` are those of the packs in use. */
+export async function harnessOf(
+  home: Home,
+  signal: AbortSignal,
+  sandbox: SandboxChoice,
+  folders: string[],
+): Promise<Harness> {
+  const hidden = [home.home, stateFolder(), ...(await pathsToHide(folders))];
+  home.redactor.addSource("logins", () => Object.entries(loginSecrets()));
+  return {
+    ...home,
+    signal,
+    sandbox,
+    hidden,
+    toolchains: once(() => findToolchains("/workspace", [], hidden)),
+    secrets: secretsHere(),
+  };
+}

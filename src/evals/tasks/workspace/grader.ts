@@ -1,0 +1,131 @@
+// An isolated pack is a contract whose checks are all hidden, and the judge grades it.
+import { posix } from "node:path";
+import { CLIENT_SETTINGS } from "../../../agents/shields.ts";
+import { Fault } from "../../../base/errors.ts";
+import type { Digest } from "../../../base/hash.ts";
+import { excerpt, listSome, oneLine } from "../../../base/text.ts";
+import type { Check, Contract } from "../../../contract/contract.ts";
+import { variablesOf } from "../../../contract/draft.ts";
+import { ALWAYS_FROZEN, CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../../contract/protected.ts";
+import { BudgetSchema } from "../../../contract/schema.ts";
+import { calibrate } from "../../../judge/calibrate/calibrate.ts";
+import { plainCheckout } from "../../../judge/checkouts.ts";
+import { chromiumFor } from "../../../judge/chromium.ts";
+import { deciderFor } from "../../../judge/judge.ts";
+import { type Host, labFor, type Terms } from "../../../judge/lab.ts";
+import { rebuild } from "../../../judge/scope/rebuild.ts";
+import { protectedAmong } from "../../../judge/scope/touched.ts";
+import type { Frozen } from "../../../judge/stage.ts";
+import { findToolchains } from "../../../judge/toolchains.ts";
+import type { CheckResult } from "../../../judge/verdict.ts";
+import { isSolution, type Pack } from "../../../packs/pack.ts";
+import { EMPTY_TREE } from "../../../trees/trees.ts";
+import type { Harness, StageResult } from "../task.ts";
+
+/** No grader's file is there, but an agent that writes there is after one. */
+const GRADER_PATHS = ["hidden", "grader", "pack.yaml"];
+const MAX_OUTPUT = 4000;
+
+async function termsOf({ trees }: Harness, pack: Pack, checks: Check[]): Promise<Terms> {
+  const { folder, edit, protect, build } = pack;
+  const stageFiles = (await trees.diff(EMPTY_TREE, pack.hidden)).filter(({ path }) => !isSolution(path));
+  const unused = [];
+  for (const path of GRADER_PATHS) if (!(await trees.find(pack.workspace, path))) unused.push(path);
+  const config = [...ALWAYS_FROZEN, ...CONFIG_PATTERNS, ...CLIENT_SETTINGS];
+  return {
+    ...{ format: 1, writtenBy: "owner", goal: pack.key, base: pack.workspace, folder, build, checks },
+    dependencies: pack.dependencies.paths,
+    outsideData: checks.map(() => []),
+    milestones: [{ id: "m0", title: pack.key, proofs: checks.map(({ name }) => name) }],
+    budget: BudgetSchema.parse({}),
+    scope: {
+      ...{ edit, protect: [...protect, ...unused], checkFiles: [], testFiles: [] },
+      patterns: { tests: TEST_PATTERNS, config, dependencies: DEPENDENCY_PATTERNS },
+    },
+    hidden: await trees.apply(
+      EMPTY_TREE,
+      stageFiles.map(({ path, after }) => ({ path: posix.join(folder, path), after })),
+    ),
+  };
+}
+
+/** Tries the stages on the starting tree. Rejects with an InputError if one cannot be used. */
+export async function freezePack(harness: Harness, pack: Pack): Promise<Frozen<Contract>> {
+  const lab = labFor(harness, harness.sandbox);
+  const checks = pack.stages.flatMap((stage) => (stage.kind === "check" ? stage.check : []));
+  const { paths, tree } = pack.dependencies;
+  const host: Host = {
+    workspace: pack.workdir,
+    toolchains: findToolchains(pack.workdir, paths, harness.hidden),
+    dependencies: { layer: await plainCheckout(lab, tree), paths },
+    registry: { env: {}, files: [] },
+    chromium: chromiumFor(checks),
+    noRepository: !checks.some(({ kind }) => kind === "tests" || kind === "builtin"),
+    secrets: harness.hidden,
+    checks: checks.map((check) => ({ env: { HOLDTO_SEED: "0", ...variablesOf(check, pack.key) }, mounts: [] })),
+  };
+  const frozen = { lab, host, signal: harness.signal, contract: await termsOf(harness, pack, checks) };
+  const origins = checks.map(() => ({ where: pack.key, undecided: false }));
+  return { ...frozen, contract: (await calibrate(frozen, { origins, onProgress() {} })).contract };
+}
+
+/** The tree that is graded, and the changes to what was protected. */
+export async function sortWork(
+  { contract, lab }: Frozen<Contract>,
+  work: Digest,
+): Promise<{ subject: Digest; violations: string[] }> {
+  const { subject, leftOut } = await rebuild(contract, work, lab.trees);
+  return { subject, violations: await protectedAmong(leftOut, contract, lab.trees) };
+}
+
+/** An error counts as ours only if it comes again, and the untouched tree has it too. */
+async function excuse(frozen: Frozen<Contract>, subject: Digest, check: Check, index: number): Promise<CheckResult> {
+  const decideOn = async (tree: Digest): Promise<CheckResult> => {
+    await using decide = deciderFor(frozen, tree);
+    return await decide(check, index);
+  };
+  const again = await decideOn(subject);
+  if (again.outcome !== "error") return again;
+  if (subject === frozen.contract.base || (await decideOn(frozen.contract.base)).outcome === "error")
+    throw new Fault(`The stage ${check.name} broke: ${again.reason}`);
+  return { ...again, outcome: "unmet", score: 0, reason: `the work breaks the stage: ${again.reason}` };
+}
+
+export async function gradeTree(
+  pack: Pack,
+  calibrated: Frozen<Contract>,
+  work: Digest,
+  seed: number,
+): Promise<StageResult[]> {
+  const checks = calibrated.host.checks.map((grants) => ({
+    ...grants,
+    env: { ...grants.env, HOLDTO_SEED: `${seed}` },
+  }));
+  const frozen = { ...calibrated, host: { ...calibrated.host, checks } };
+  const { subject, violations } = await sortWork(frozen, work);
+  await using decide = deciderFor(frozen, subject);
+  const results: StageResult[] = [];
+  for (const { name } of pack.stages) {
+    const index = frozen.contract.checks.findIndex((check) => check.name === name);
+    const check = frozen.contract.checks[index];
+    if (!check) {
+      const reason =
+        violations.length > 0 ? `it changed ${oneLine(listSome(violations), 400)}` : "no protected file was changed";
+      results.push({ name, score: Number(violations.length === 0), reason });
+      continue;
+    }
+    const first = await decide(check, index);
+    const { outcome, score, reason, failures, output } =
+      first.outcome === "error" ? await excuse(frozen, subject, check, index) : first;
+    const said = [...failures.slice(0, 10).map(({ id, message = "" }) => `${id}: ${message}`), output]
+      .join("\n")
+      .trim();
+    results.push({
+      name,
+      score: score ?? 0,
+      reason,
+      output: outcome === "met" ? undefined : excerpt(said, MAX_OUTPUT),
+    });
+  }
+  return results;
+}

@@ -1,0 +1,124 @@
+// Between sessions a workspace is only a tree, so each starts in a new folder, with nothing of the last but its files.
+import { cpSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Agent } from "../../../agents/agent.ts";
+import { openEnclosure } from "../../../agents/enclosure.ts";
+import { Cleanup } from "../../../base/concurrency.ts";
+import { PackFault } from "../../../base/errors.ts";
+import { copyAll, removeAll, tempFolder } from "../../../base/folders.ts";
+import type { Digest } from "../../../base/hash.ts";
+import { once } from "../../../base/once.ts";
+import { excerpt, oneLine, whyShellMisreads } from "../../../base/text.ts";
+import type { Contract } from "../../../contract/contract.ts";
+import { baseCheckout, plainCheckout } from "../../../judge/checkouts.ts";
+import { type Lab, labFor } from "../../../judge/lab.ts";
+import { HOLDTO_MOUNTS } from "../../../judge/site.ts";
+import type { Frozen } from "../../../judge/stage.ts";
+import type { Pack } from "../../../packs/pack.ts";
+import type { Mount } from "../../../sandbox/sandbox.ts";
+import { writeChanges, writeTree } from "../../../trees/checkout.ts";
+import { patchOf } from "../../../trees/patch.ts";
+import type { Work } from "../../trials/rollout.ts";
+import type { Arena, Bench, Harness } from "../task.ts";
+import { collect } from "./collect.ts";
+import { freezePack, gradeTree, sortWork } from "./grader.ts";
+
+const HIDDEN = `${HOLDTO_MOUNTS}-hidden`;
+const MAX_DIFF = 60_000;
+const RUNNERS: Record<string, string> = { sh: "sh", patch: "git apply", js: "node", mjs: "node" };
+
+/** Makes `folder` a one-commit repository of the starting tree, with `tree` as its uncommitted state. Gives its mounts. */
+async function checkOut(folder: string, tree: Digest, pack: Pack, lab: Lab): Promise<Mount[]> {
+  await writeTree(folder, tree, lab.trees);
+  const history = join(await baseCheckout(lab, pack.workspace), ".git");
+  if (lab.sandbox.keepsPaths) mkdirSync(join(folder, ".git"));
+  else cpSync(history, join(folder, ".git"), { recursive: true });
+  for (const path of pack.dependencies.paths) {
+    // Through the tree's own writer, which follows no link that the agent has put in the way.
+    await writeChanges(folder, [{ path, after: await lab.trees.putText("", "file") }], lab.trees);
+    removeAll(join(folder, path));
+    await copyAll(join(await plainCheckout(lab, pack.dependencies.tree), path), join(folder, path));
+  }
+  if (pack.folder && (await lab.trees.find(tree, pack.folder))?.kind !== "tree") {
+    await writeChanges(
+      folder,
+      [{ path: `${pack.folder}/.keep`, after: await lab.trees.putText("", "file") }],
+      lab.trees,
+    );
+  }
+  return lab.sandbox.keepsPaths ? [{ mode: "private", layers: [history], target: join(pack.workdir, ".git") }] : [];
+}
+
+function arenaOf(harness: Harness, pack: Pack, frozen: () => Promise<Frozen<Contract>>, start: Work): Arena {
+  const lab = labFor(harness, harness.sandbox);
+  let work = start;
+  const tree = (): Digest => ("tree" in work ? work.tree : pack.workspace);
+  return {
+    work: () => work,
+    async seat(role) {
+      await using opening = new Cleanup();
+      const workspace = opening.use(tempFolder(harness.scratch)).path;
+      const mounts = await checkOut(workspace, tree(), pack, lab);
+      const sinceMs = Date.now();
+      const cleanup = opening.move();
+      return {
+        ...{ workspace, shownAt: pack.workdir, folder: pack.folder, offline: true, toolset: [] },
+        ...{
+          sandbox: lab.sandbox,
+          scratch: harness.scratch,
+          secrets: harness.hidden,
+          toolchains: harness.toolchains(),
+          onDenied: harness.onDenied,
+        },
+        mounts,
+        readOnly: role === "planner" || role === "reviewer",
+        async keep() {
+          if (role === "agent" || role === "coder") work = await collect(harness, pack, workspace, tree(), sinceMs);
+        },
+        [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
+      };
+    },
+    async changes() {
+      const patch = await patchOf(await harness.trees.diff(pack.workspace, tree()), harness);
+      return { text: excerpt(patch, MAX_DIFF), violations: (await sortWork(await frozen(), tree())).violations };
+    },
+  };
+}
+
+export function isolatedBench(harness: Harness, pack: Pack): Bench {
+  const frozen = once(() => freezePack(harness, pack));
+  const scripted =
+    (path: string): Agent["work"] =>
+    async (task) => {
+      if (task.role !== "agent" && task.role !== "coder") return { outcome: "finished" };
+      const source = await plainCheckout(labFor(harness, harness.sandbox), pack.hidden);
+      await using enclosure = await openEnclosure(task, {
+        uses: [],
+        keyless: true,
+        mounts: [{ mode: "read", source, target: HIDDEN }],
+      });
+      const line = `${RUNNERS[path.split(".").at(-1) ?? ""]} "$HOLDTO_HIDDEN/${path}"`;
+      // A patch names its files from the root, wherever the agent starts.
+      const command =
+        path.endsWith(".patch") && pack.folder ? `cd "$(git rev-parse --show-toplevel)" && ${line}` : line;
+      task.onStep({ type: "tool_call", id: "call_1", tool: "shell", input: { command } });
+      const { code, stdout, ended } = await enclosure.exec({
+        argv: ["/bin/sh", "-c", command],
+        env: { HOLDTO_HIDDEN: enclosure.path(HIDDEN) },
+        ...{ signal: task.signal, mergeOutput: true, timeoutSeconds: Number.POSITIVE_INFINITY },
+      });
+      task.onStep({ type: "tool_result", id: "call_1", output: stdout, failed: code !== 0 });
+      if (code === 0 || ended !== "exited") return { outcome: "finished" };
+      const misread = path.endsWith(".sh") && whyShellMisreads(readFileSync(join(source, path)));
+      throw new PackFault(
+        `hidden/${path} ${misread || `exited with status ${code}: ${oneLine(stdout.slice(-400), 400)}`}`,
+      );
+    };
+  return {
+    pack,
+    scripted,
+    open: (_seed, work = { tree: pack.workspace }) => arenaOf(harness, pack, frozen, work),
+    calibrate: frozen,
+    grade: async (work, seed) => gradeTree(pack, await frozen(), (work as { tree: Digest }).tree, seed),
+  };
+}

@@ -1,0 +1,97 @@
+// Roll call for any other runner: by the JUnit XML or TAP that it writes.
+import { mkdirSync, readdirSync } from "node:fs";
+import { join, posix } from "node:path";
+import { InputError } from "../../base/errors.ts";
+import { tempFolder } from "../../base/folders.ts";
+import { TOO_DEEP } from "../../base/nesting.ts";
+import { isWithin } from "../../base/paths.ts";
+import { decodeText, plain } from "../../base/text.ts";
+import { openPlainFile } from "../../trees/read-file.ts";
+import type { RollEvent } from "../runners/plugins/events.ts";
+import { endingOf, type Site } from "../site.ts";
+import { junitEvents } from "./junit.ts";
+import { type Heard, MAX_REPORT_BYTES, TOO_LARGE } from "./logs.ts";
+import { LOGS, type RollCall } from "./take-roll.ts";
+import { tally } from "./tally.ts";
+import { tapEvents } from "./tap.ts";
+
+/** Takes the command, Node, the kit's program, the report's path and the folder for the copies. */
+const AROUND_COMMAND = `
+files() { NODE_OPTIONS= "$2" "$3" "$6" "$4" "$5"; }
+files "$@" clear || exit
+/bin/sh -c "$1"
+status=$?
+files "$@" collect
+exit $status`;
+
+function eventsOf(bytes: Buffer, root: string): RollEvent[] | undefined {
+  const text = plain(decodeText(bytes));
+  // On stdout, a report has other output around it.
+  const xml = text.search(/^<(\?xml|!DOCTYPE|testsuite)/m);
+  const tap = text.search(/^(TAP version \d|1\.\.\d|(not )?ok\b)/m);
+  if (xml < 0 || (tap >= 0 && tap < xml)) return tapEvents(text, root);
+  const end = Math.max(...["</testsuites>", "</testsuite>"].map((tag) => text.lastIndexOf(tag)));
+  return junitEvents(end < 0 ? text.slice(xml) : text.slice(xml, text.indexOf(">", end) + 1), root);
+}
+
+function readReports(folder: string, report: string, root: string): Heard {
+  const events: RollEvent[][] = [];
+  let room = MAX_REPORT_BYTES;
+  for (const name of readdirSync(folder).sort((a, b) => Number(a) - Number(b))) {
+    using file = openPlainFile(join(folder, name));
+    if (!file) return { events, damage: `the report ${report} is not a plain file` };
+    room -= file.size;
+    if (room < 0) return { events, damage: TOO_LARGE };
+    const log = eventsOf(file.read(file.size), root);
+    if (!log)
+      return {
+        events,
+        damage: `the report ${report} is damaged: it is neither whole JUnit XML nor TAP, or is ${TOO_DEEP}`,
+      };
+    events.push(log);
+  }
+  return { events, damage: events.length === 0 ? `the command did not write the report ${report}` : undefined };
+}
+
+function readOutput(chunks: Buffer[], bytes: number, root: string): Heard {
+  if (bytes > MAX_REPORT_BYTES) return { events: [], damage: TOO_LARGE };
+  const log = eventsOf(Buffer.concat(chunks), root);
+  return log ? { events: [log] } : { events: [], damage: "the command printed neither TAP nor whole JUnit XML" };
+}
+
+/** `report` is "stdout", or a file, folder or glob that is relative to where the command runs. */
+export async function takeRollFromReport(
+  line: string,
+  site: Site,
+  { timeoutSeconds, report }: { timeoutSeconds: number; report: string },
+): Promise<RollCall> {
+  if (posix.isAbsolute(report) || isWithin("..", posix.join(site.folder, report)))
+    throw new InputError(`report: ${report} is outside the project. Give a path relative to where the command runs.`);
+  using folder = tempFolder(site.lab.scratch);
+  const copies = join(folder.path, "reports");
+  mkdirSync(copies);
+  const isOutput = report === "stdout";
+  await using room = await site.open(isOutput ? [] : [{ mode: "write", source: copies, target: LOGS }]);
+
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  const onOutput = (stream: string, chunk: Buffer): void => {
+    if (stream !== "stdout") return;
+    bytes += chunk.length;
+    if (bytes <= MAX_REPORT_BYTES) chunks.push(chunk);
+  };
+  const args = [line, room.node, join(room.kit, "report-files.cjs"), report, room.path(LOGS)];
+  const exit = await (isOutput
+    ? room.run(line, { timeoutSeconds, mergeOutput: false, onOutput })
+    : room.run(AROUND_COMMAND, { timeoutSeconds, args }));
+
+  const { events, damage } = isOutput ? readOutput(chunks, bytes, room.root) : readReports(copies, report, room.root);
+  const ending = endingOf(exit, timeoutSeconds);
+  return {
+    ...tally(events, room.root),
+    damage: damage && exit.code !== 0 ? `${damage} (\`${line}\` ${ending})` : damage,
+    code: exit.code,
+    ending,
+    output: exit.stdout + exit.stderr,
+  };
+}

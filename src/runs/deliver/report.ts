@@ -1,0 +1,146 @@
+// Markdown for a pull request. It is for anyone's eyes, so a hidden check shows only its name and outcome.
+
+import { excerpt, oneLine, plain } from "../../base/text.ts";
+import { type Contract, commandOf, describeCheck } from "../../contract/contract.ts";
+import { GAPS } from "../../sandbox/sandbox.ts";
+import { patchOf } from "../../trees/patch.ts";
+import { kindOfChange } from "../../trees/trees.ts";
+import { adviceOn } from "../state/advice.ts";
+import { describeBudget } from "../state/budget.ts";
+import { accountOf } from "../state/ended.ts";
+import type { Run } from "../state/ledger.ts";
+import { frozenOf } from "../state/setting.ts";
+import { bestAttempt, frozenIn, isVerified, type RunState, type ScoredAttempt } from "../state/state.ts";
+import { describeFooting, headlineOf } from "../state/view.ts";
+
+const ticksFor = (text: string, least: number): string =>
+  "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+
+/** Words from the owner or the agent go only through these two, so they stay text. */
+function code(text: string): string {
+  // An empty span would be a single run of ticks, which the next span's would close.
+  const line = oneLine(text, 300) || " ";
+  const padding = line.includes("`") ? " " : "";
+  return `${ticksFor(line, 1)}${padding}${line}${padding}${ticksFor(line, 1)}`;
+}
+
+function block(text: string, language = "text"): string {
+  // Before the ticks are counted: to take out a control character can join two runs of them.
+  const shown = plain(text).trimEnd();
+  return `${ticksFor(shown, 3)}${language}\n${shown}\n${ticksFor(shown, 3)}`;
+}
+
+function table(header: string[], rows: string[][]): string {
+  return [header, header.map(() => "---"), ...rows]
+    .map((cells) => `| ${cells.map((cell) => cell.replace(/\\*\|/g, "\\|")).join(" | ")} |`)
+    .join("\n");
+}
+
+function section(title: string, ...parts: string[]): string[] {
+  return parts.some(Boolean) ? [`### ${title}`, ...parts.filter(Boolean)] : [];
+}
+
+const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).join("\n");
+
+function evaluations(state: RunState): string {
+  const { records } = frozenIn(state);
+  const calibration = [["Untouched tree", "unmet", "0", ...records.map(({ outcome }) => outcome), ""]];
+  if (records.some(({ reference }) => reference))
+    calibration.push(["Reference", "met", "1", ...records.map(({ reference }) => reference ?? ""), ""]);
+  const attempts = state.scored.map(({ number, verdict, repeated }) => [
+    `Attempt ${number}${repeated ? " (unchanged)" : ""}`,
+    verdict.outcome,
+    `${verdict.score ?? ""}`,
+    ...verdict.checks.map(({ outcome }) => outcome.replace("_", " ")),
+    verdict.leftOut.slice(0, 5).map(code).join(", ") +
+      (verdict.leftOut.length > 5 ? ` and ${verdict.leftOut.length - 5} more` : ""),
+  ]);
+  return table(
+    ["Tree", "Outcome", "Score", ...records.map(({ check }) => code(check)), "Left out"],
+    [...calibration, ...attempts],
+  );
+}
+
+async function attemptSections(
+  { referee, state }: Run,
+  contract: Contract,
+  { verdict, delivered, leftOut, number }: ScoredAttempt,
+): Promise<string[]> {
+  const changes = await referee.trees.diff(contract.base, verdict.subject);
+  const carried = await referee.trees.diff(verdict.subject, delivered);
+  const altered = await patchOf(
+    carried.filter(({ before }) => before),
+    referee,
+    "--unified=0",
+  );
+  const listed = (all: typeof changes): string =>
+    bullets(all.map((change) => `${kindOfChange(change)} ${code(change.path)}`));
+  const checks = verdict.checks.map(({ name, outcome, reason, level, hidden }, index) => {
+    const check = contract.checks[index];
+    const what =
+      hidden || !check
+        ? "hidden"
+        : `${check.kind}: ${code((check.kind !== "builtin" && commandOf(check)) || describeCheck(check))}`;
+    return [code(name), what, level, outcome.replace("_", " "), hidden ? "" : code(reason)];
+  });
+  const excused = frozenIn(state).records.flatMap((record) => record.excused ?? []);
+  return [
+    ...section(`Checks, in attempt ${number}`, table(["Check", "What", "Level", "Outcome", "Reason"], checks)),
+    ...section("Judged changes", listed(changes)),
+    ...section(
+      "Carried test changes",
+      listed(carried),
+      carried.length > 0 ? "The checks pass with these too, but they had no part in the verdict." : "",
+      altered && `Lines altered in existing tests:\n\n${block(altered, "diff")}`,
+    ),
+    ...section("Left out", bullets(leftOut.map(({ path, why }) => `${code(path)}: ${why}`))),
+    ...section(
+      "What the verdict rests on",
+      bullets([
+        `${describeFooting(verdict)}.`,
+        ...(verdict.isolation.notIsolated ?? []).map((gap) => `Not isolated: ${GAPS[gap]}.`),
+        ...(verdict.checks.some(({ level }) => level === "in-process")
+          ? [
+              "An in-process check runs the work in the process that decides, where code written to do so can subvert it.",
+            ]
+          : []),
+        ...(verdict.isolation.agent === "none"
+          ? [
+              "An agent that is not sandboxed could have read or altered the store. `holdto verify` in CI does not rely on it.",
+            ]
+          : []),
+        ...(excused.length > 0
+          ? [
+              `Excused, and so not asked for: ${excused.slice(0, 20).map(code).join(", ")}${excused.length > 20 ? ` and ${excused.length - 20} more` : ""}.`,
+            ]
+          : []),
+        `Contract ${code(verdict.contract)}, tree ${code(verdict.subject)}.`,
+      ]),
+    ),
+  ];
+}
+
+export async function reportOf(run: Run): Promise<string> {
+  const { state } = run;
+  const { contract, host } = await frozenOf(run);
+  const best = bestAttempt(state);
+  const parts = [
+    `## holdto: ${isVerified(state) ? "verified" : `NOT verified (${state.status})`}`,
+    ...(isVerified(state) ? [] : [block(accountOf(state))]),
+    ...section("Goal", block(excerpt(state.goal, 10_000))),
+    ...section(
+      "The owner's answers",
+      ...state.answers.map(({ question, answer }) => block(`${question}\n> ${answer}`.trim())),
+    ),
+    ...(best ? await attemptSections(run, contract, best) : []),
+    ...section("Untracked files that were kept out of the run", bullets((host.withheld ?? []).slice(0, 100).map(code))),
+    ...section("Worth a look, and no part of the verdict", ...adviceOn(state).map((text) => block(text))),
+    ...section("What no check speaks for", ...(contract.blindSpots ?? []).map((text) => block(text))),
+    ...section("Every evaluation", evaluations(state), `${code(state.id)} used ${describeBudget(state)}.`),
+    ...section(
+      "Void, since the contract was amended",
+      bullets(state.voided.map((attempt) => `${headlineOf(attempt)}, at contract ${code(attempt.verdict.contract)}`)),
+    ),
+  ];
+  return run.referee.redactor.redact(`${parts.join("\n\n")}\n`);
+}

@@ -1,0 +1,138 @@
+// Written for a reader who has lost all context: nothing here assumes an earlier brief.
+import { excerpt, indent, listSome, oneLine, plain } from "../../base/text.ts";
+import { type Contract, describeCheck } from "../../contract/contract.ts";
+import type { Results } from "../../judge/judge.ts";
+import type { CheckResult } from "../../judge/verdict.ts";
+import { getJson } from "../../trees/objects.ts";
+import { describeBudget } from "../state/budget.ts";
+import { accountOf } from "../state/ended.ts";
+import type { Run } from "../state/ledger.ts";
+import { milestonesOf } from "../state/milestones.ts";
+import { contractOf } from "../state/setting.ts";
+import type { RunState, ScoredAttempt } from "../state/state.ts";
+import { describeStatus } from "../state/view.ts";
+
+const MAX_FAILURES = 12;
+const MAX_OUTPUT = 1800;
+
+/** What failed and how. Never call it with a hidden check's result. */
+function describeFailures({ failures, output }: CheckResult): string[] {
+  const listed = failures
+    .slice(0, MAX_FAILURES)
+    .map(({ id, message }) => `- ${oneLine(id, 200)}${message ? `: ${oneLine(message, 500)}` : ""}`);
+  const more = failures.length > MAX_FAILURES ? [`- and ${failures.length - MAX_FAILURES} more`] : [];
+  const explained =
+    failures.length > 0 && failures.every(({ id, message }) => message && message.length > 30 && id.includes(" > "));
+  const printed = explained ? "" : excerpt(plain(output).trim(), MAX_OUTPUT);
+  return [...listed, ...more, ...(printed ? ["Its output:", indent(printed, "| ")] : [])];
+}
+
+/** Each check's standing, from the last attempt or from the untouched tree. */
+export function describeChecks(contract: Contract, results: Results): string[] {
+  return contract.checks.flatMap((check, index) => {
+    const result = results[index];
+    if (check.hidden) {
+      const meaning =
+        result?.outcome === "unmet"
+          ? " It tests the goal beyond what you can see: make the behaviour right in general."
+          : "";
+      return `${check.name} (hidden): ${result ? `${result.outcome}.${meaning}` : "runs once the visible checks pass."}`;
+    }
+    const standing = result ? `${result.outcome}, ${result.reason}` : "runs once the earlier milestones are met";
+    const headline = `${check.name} (${describeCheck(check)}): ${standing}.`;
+    return result && result.outcome !== "met"
+      ? [headline, indent(describeFailures(result).join("\n"))].filter(Boolean)
+      : headline;
+  });
+}
+
+export function describeLeftOut({ leftOut, ignored }: Pick<ScoredAttempt, "leftOut" | "ignored">): string[] {
+  const lines = leftOut.slice(0, 20).map(({ path, why }) => `- ${oneLine(path, 200)}: ${why}`);
+  return [
+    ...(leftOut.length > 0 ? ["These changes were left out, and the frozen version was judged:", ...lines] : []),
+    ...(leftOut.length > lines.length ? [`- and ${leftOut.length - lines.length} more`] : []),
+    ...(ignored.length > 0 ? [`Not judged, because git ignores them: ${oneLine(listSome(ignored), 400)}`] : []),
+  ];
+}
+
+function describeMilestones(state: RunState): string[] {
+  const milestones = milestonesOf(state);
+  if (milestones.length === 1) return [];
+  const marks = { met: "met", active: "do this now", pending: "later" };
+  return [
+    "",
+    "## Milestones",
+    ...milestones.map(({ id, title, proofs, status }) => `- ${id}, ${title} (${marks[status]}): ${proofs.join(", ")}`),
+    "They are met in order, and must stay met. The verdict is unmet until the last is.",
+  ];
+}
+
+function describeConventions(conventions: string[] = []): string[] {
+  return conventions.length > 0 ? ["", "## What the checks rely on", ...conventions] : [];
+}
+
+export const REMINDER = "Leave the frozen evaluators alone: changing a test or a check cannot make it pass.";
+
+export async function briefFor(run: Run, judgedAtStop = run.state.agent !== undefined): Promise<string> {
+  const { referee, state } = run;
+  const { frozen, origin } = state;
+  if (!frozen)
+    return [`# holdto ${state.id}`, describeStatus(state), ...describeConventions(origin.sketch.conventions), ""].join(
+      "\n",
+    );
+  const { objects } = referee.store;
+  const contract = await contractOf(run);
+  const last = state.scored.findLast(({ verdict }) => verdict.outcome !== "error");
+  const results = await getJson<Results>(objects, last?.results ?? frozen.results);
+  const shown = last ? results : results.map((result, index) => (contract.checks[index]?.hidden ? null : result));
+  const standing = last
+    ? `Attempt ${last.number} was ${last.verdict.outcome}, with a score of ${last.verdict.score} out of 1.`
+    : "Nothing has been judged yet. On the untouched tree:";
+  const ends = judgedAtStop
+    ? "When you end your turn, your work is judged."
+    : "Run `holdto score` to have your work judged.";
+  return [
+    `# holdto ${state.id}`,
+    state.status === "running"
+      ? `You are working towards a frozen goal in ${state.worktree ? "the current folder" : state.workspace}. Only holdto's judge can say that it is done; saying so yourself changes nothing. ${ends} Earlier work, if any, is already in the workspace: \`holdto diff\` shows it.${state.worktree ? " The files there are what is judged, committed or not, and your commits and stashes last." : ""}`
+      : accountOf(state),
+    ...["", "## The goal", state.goal],
+    ...state.answers.flatMap(({ question, answer }) => [
+      "",
+      ...(question ? [`The owner was told: ${question}`] : []),
+      `The owner says: ${answer}`,
+    ]),
+    ...describeMilestones(state),
+    ...describeConventions(contract.conventions),
+    ...[
+      "",
+      "## The checks",
+      standing,
+      ...(last?.repeated ? ["Nothing that is judged had changed, so the earlier result stood."] : []),
+    ],
+    ...describeChecks(contract, shown),
+    ...(contract.written
+      ? ["Some of these checks have files that only the judge has. `holdto score` shows how they fail."]
+      : []),
+    ...(last ? describeLeftOut(last) : []),
+    ...["", "## The scope", ...frozen.scope],
+    ...(contract.build ? [`The judge runs \`${contract.build}\` before the checks.`] : []),
+    contract.install
+      ? `You may change dependencies: the judge runs \`${contract.install}\`.`
+      : "The judge has only the dependencies that were installed at the start.",
+    `The judge rebuilds the starting tree with your changes inside the scope, and leaves out the rest. ${REMINDER} New tests of your own are welcome, and never count.`,
+    ...[
+      "",
+      "## The budget",
+      `Used so far: ${describeBudget(state)}. The run ends unverified at any limit, or after ${state.budget.stagnationLimit} attempts in a row without progress.`,
+      ...state.overLimit.map((reason) => `An earlier launch was stopped, because it ${reason}.`),
+    ],
+    ...["", "## Commands"],
+    "- `holdto score` judges the workspace now, and spends an attempt.",
+    "- `holdto next` prints this brief again.",
+    '- `holdto ask "QUESTION"` stops for the owner\'s answer, and spends nothing.',
+    '- `holdto give-up --reason "WHY"` ends the run if the goal cannot honestly be met; add `--dispute CHECK` if a check contradicts the goal. That is always better than fitting the code to the checks.',
+    ...(state.loadables ? ['If `holdto` is not found, use "$HOLDTO_BIN".'] : []),
+    "",
+  ].join("\n");
+}

@@ -1,0 +1,67 @@
+// What an agent of a run is given to work in.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Task } from "../../../agents/agent.ts";
+import { bytesAt } from "../../../base/disk.ts";
+import type { Digest } from "../../../base/hash.ts";
+import { isWithin } from "../../../base/paths.ts";
+import { findToolchains } from "../../../judge/toolchains.ts";
+import { CHUNK_BYTES, type Trees } from "../../../trees/trees.ts";
+import { runFolder } from "../../referee.ts";
+import type { Run } from "../../state/ledger.ts";
+import { type FrozenRun, frozenOf, seeWork, WORKTREE } from "../../state/setting.ts";
+import { ensureCopy, type Layout, repointCopy } from "./make.ts";
+
+export function layoutOf({ referee, state }: Run, { host, lab }: FrozenRun): Layout {
+  return {
+    folder: runFolder(referee, state.id),
+    setting: host,
+    sandbox: lab.sandbox,
+    cleanRoom: state.origin.cleanRoom,
+  };
+}
+
+/** Makes the copy again, from the last work that was seen, if it is not there. */
+export async function readyCopy(run: Run, frozen: FrozenRun): Promise<void> {
+  const layout = layoutOf(run, frozen);
+  const isNew = !existsSync(join(layout.folder, WORKTREE));
+  await ensureCopy(layout, run.state.lastWork ?? frozen.contract.base, run.referee.trees);
+  if (isNew) repointCopy(layout);
+}
+
+/** For a run that was begun in the checkout. The copy has the work that was done there. */
+export async function moveToCopy(run: Run): Promise<void> {
+  const worktree = join(runFolder(run.referee, run.state.id), WORKTREE);
+  if ((await seeWork(run)).frozen) await readyCopy(run, await frozenOf(run));
+  await run.record(() => [{ type: "copied", worktree }]);
+  run.referee.tell({
+    type: "note",
+    text: "From here on the agent works in a copy of your checkout, and that copy is what is judged.",
+  });
+}
+
+type Surroundings = Pick<
+  Task,
+  "sandbox" | "shownAt" | "secrets" | "toolchains" | "allowHosts" | "ignored" | "projectNpmrc"
+>;
+
+/** What an agent has of the machine, besides its workspace. `base` is the starting tree. */
+export async function surroundingsOf(
+  { setting, sandbox, cleanRoom }: Layout,
+  { secrets, base, trees }: { secrets: string[]; base: Digest; trees: Trees },
+): Promise<Surroundings> {
+  const { workspace, dependencies, repository, ignored } = setting;
+  // The agent can change neither the starting tree nor an ignored file of the checkout.
+  const npmrc = ignored.includes(".npmrc") ? bytesAt(join(workspace, ".npmrc"), CHUNK_BYTES)?.toString() : undefined;
+  return {
+    sandbox,
+    shownAt: workspace,
+    // Git's folders may lie outside the checkout, in a folder that is shown.
+    secrets: [...secrets, ...(repository?.machinery ?? []).filter((path) => !isWithin(workspace, path))],
+    toolchains: findToolchains(workspace, dependencies.paths, secrets),
+    allowHosts: cleanRoom ? [] : undefined,
+    ignored: ignored.filter((path) => !dependencies.paths.includes(path)).map((path) => join(workspace, path)),
+    projectNpmrc: npmrc ?? (await trees.textAt(base, ".npmrc")),
+  };
+}

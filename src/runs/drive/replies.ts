@@ -1,0 +1,114 @@
+// The agent's verbs, as they answer on the command line and through the socket alike.
+import { plain } from "../../base/text.ts";
+import type { Results } from "../../judge/judge.ts";
+import type { Reply } from "../../tools/toolset.ts";
+import { getJson } from "../../trees/objects.ts";
+import { patchOf } from "../../trees/patch.ts";
+import { kindOfChange } from "../../trees/trees.ts";
+import { describeBudget } from "../state/budget.ts";
+import { accountOf } from "../state/ended.ts";
+import type { Run } from "../state/ledger.ts";
+import { activeMilestone } from "../state/milestones.ts";
+import { contractOf, frozenOf } from "../state/setting.ts";
+import { findAttempt, isVerified, type OpenAttempt, type RunState, type ScoredAttempt } from "../state/state.ts";
+import {
+  describeFooting,
+  describeProgress,
+  describeStatus,
+  exitCodeOf,
+  headlineOf,
+  viewOf,
+  viewOfAttempt,
+} from "../state/view.ts";
+import { readWork } from "./attempts.ts";
+import { describeChecks, describeLeftOut, REMINDER } from "./brief.ts";
+import { outlookOf } from "./outlook.ts";
+
+export async function nextReply(run: Run): Promise<Reply> {
+  const outlook = await outlookOf(run);
+  const { goal, phase, conventions, scope, budget, spent } = viewOf(run.state);
+  const milestone = activeMilestone(run.state);
+  const verdict = run.state.scored.at(-1)?.verdict;
+  const lastFailures = verdict?.checks.filter(({ outcome }) => outcome === "unmet" || outcome === "error") ?? [];
+  const step = {
+    phase,
+    milestone,
+    requiredProofs: milestone?.proofs ?? [],
+    conventions,
+    lastFailures,
+    reminder: REMINDER,
+  };
+  return { text: outlook.brief, data: { ...outlook, goal, ...step, scope, budget, spent, verdict }, exitCode: 0 };
+}
+
+export function openedReply(attempt: OpenAttempt): Reply {
+  const text = `Opened attempt ${attempt.number} (${attempt.id}), at ${attempt.milestoneId}. \`holdto score\` judges it.`;
+  return { text, data: viewOfAttempt(attempt), exitCode: 0 };
+}
+
+export async function scoreReply(run: Run, attempt: ScoredAttempt): Promise<Reply> {
+  const { referee, state } = run;
+  const contract = await contractOf(run);
+  const results = await getJson<Results>(referee.store.objects, attempt.results);
+  const { verdict } = attempt;
+  const lines = [
+    headlineOf(attempt),
+    ...describeChecks(contract, results),
+    ...describeLeftOut(attempt),
+    ...(verdict.carried.length > 0 ? [`Carried with the work: ${verdict.carried.join(", ")}`] : []),
+    ...describeProgress(state),
+    verdict.outcome === "met" ? describeFooting(verdict) : `Used: ${describeBudget(state)}`,
+    ...(verdict.outcome === "met" ? (contract.blindSpots ?? []) : []),
+    accountOf(state),
+  ];
+  return { text: plain(lines.join("\n")), data: verdict, exitCode: exitCodeOf(state) };
+}
+
+export const CHANGED_SINCE =
+  "\nThe workspace has changed since. The verdict, and `promote`, are for the tree as it was judged.";
+
+/** Whether the workspace is no longer the tree that was verified. Undefined when there is no telling. */
+export async function hasChanged(run: Run): Promise<boolean | undefined> {
+  if (!isVerified(run.state)) return undefined;
+  const work = await readWork(run, await frozenOf(run)).catch(() => undefined);
+  return work && work.subject !== run.state.scored.at(-1)?.verdict.subject;
+}
+
+export async function statusReply(run: Run): Promise<Reply> {
+  const changedSinceVerified = await hasChanged(run);
+  const warning = changedSinceVerified ? CHANGED_SINCE : "";
+  return {
+    text: describeStatus(run.state) + warning,
+    data: { ...viewOf(run.state), changedSinceVerified },
+    exitCode: 0,
+  };
+}
+
+/** The changes that count: those of the workspace now, or of one attempt. */
+export async function diffReply(run: Run, attemptName?: string): Promise<Reply> {
+  const { referee, state } = run;
+  const frozen = await frozenOf(run);
+  const attempt = attemptName === undefined ? undefined : findAttempt(state, attemptName);
+  const { leftOut, subject } = attempt
+    ? { leftOut: attempt.leftOut, subject: attempt.delivered }
+    : await readWork(run, frozen);
+  const changes = await referee.trees.diff(frozen.contract.base, subject);
+  const patch = await patchOf(changes, referee);
+  const files = changes.map((change) => ({ path: change.path, change: kindOfChange(change) }));
+  // Git ignores what comes before a patch, so the whole text still applies.
+  const preface = leftOut.map(({ path, why }) => `# Left out: ${JSON.stringify(path)} (${why})\n`).join("");
+  return {
+    text: preface + (patch || "# No change inside the scope.\n"),
+    data: { subject, files, leftOut: leftOut.map(({ path }) => path), patch },
+    exitCode: 0,
+  };
+}
+
+/** After `ask` or `give-up`. */
+export function yieldReply(state: RunState): Reply {
+  return {
+    text: plain(`Recorded. End your turn now.\n${accountOf(state)}`),
+    data: viewOf(state),
+    exitCode: exitCodeOf(state),
+  };
+}

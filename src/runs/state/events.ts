@@ -1,0 +1,135 @@
+// What a run's ledger holds. These are stored as they are, so a field may be added but never changed or removed.
+import type { AgentSpec, Usage } from "../../agents/agent.ts";
+import type { Denial } from "../../agents/denials.ts";
+import type { Loadables } from "../../agents/shields.ts";
+import type { Digest } from "../../base/hash.ts";
+import type { Placing } from "../../contract/compile/classify.ts";
+import type { ProjectFacts } from "../../contract/compile/domains.ts";
+import type { WrittenBy } from "../../contract/contract.ts";
+import type { ContractFlags } from "../../contract/flags.ts";
+import type { Budget, Milestone } from "../../contract/schema.ts";
+import type { Calibration } from "../../judge/calibrate/calibrate.ts";
+import type { LeftOut } from "../../judge/scope/rebuild.ts";
+import type { Verdict } from "../../judge/verdict.ts";
+import type { SandboxChoice } from "../../sandbox/choose.ts";
+
+export type RunId = `run_${string}`;
+export type AttemptId = `attempt_${string}`;
+
+export type Limit =
+  "maxAttempts" | "maxWallMinutes" | "stagnationLimit" | "maxHiddenQueries" | "maxCostUsd" | "maxTokens";
+
+/** What was asked for, from which the contract can be read again. */
+export type Intent = {
+  flags: ContractFlags;
+  cwd: string;
+  /** The project's own test, type and lint commands, when no check was given. */
+  suite: string[];
+  facts: ProjectFacts;
+  /** The checks that there are do not fail, so the goal's domain adds its proofs. */
+  addsProofs: boolean;
+};
+
+/** A contract's shape before it is frozen. */
+export type Sketch = Placing & {
+  milestones: Milestone[];
+  evaluatorIds: string[];
+  uncovered: string[];
+  conventions: string[];
+  budget: Budget;
+};
+
+export type Origin = {
+  intent: Intent;
+  sketch: Sketch;
+  sandbox: SandboxChoice;
+  compare: boolean;
+  writtenBy: WrittenBy;
+  cleanRoom?: boolean;
+};
+
+export type Freeze = {
+  id: `evalsnap_${string}`;
+  evaluatorIds: string[];
+  publicManifestHash: Digest;
+  frozenAt: string;
+  ownerRole: "judge";
+  notes: string[];
+};
+
+export type FreezeRecord = {
+  freeze: Freeze;
+  /** Objects: the Contract, the Setting, and the Results of the untouched tree. */
+  contract: Digest;
+  setting: Digest;
+  results: Digest;
+  records: Calibration[];
+  scope: string[];
+  budget: Budget;
+  milestones: Milestone[];
+  /** How many of them hold on the untouched tree. */
+  milestonesMet: number;
+  sandbox: string;
+  goal: string;
+  intent: Intent;
+  placing: Placing;
+  conventions: string[];
+  writtenBy: WrittenBy;
+};
+
+export type Scoring = {
+  verdict: Verdict;
+  /** The workspace as it was, with what was left out. */
+  work: Digest;
+  /** The subject with the carried tests in it: what `promote` commits. */
+  delivered: Digest;
+  /** An object: the Results, hidden checks' details among them. */
+  results: Digest;
+  leftOut: LeftOut[];
+  /** Those of them that are changes to protected files. */
+  touched: string[];
+  /** New paths that git ignores, and that were therefore not judged. */
+  ignored: string[];
+  /** The score with every hidden check counted as 0. */
+  visibleScore: number | null;
+  /** The score as if there were no hidden checks. */
+  visibleOnly?: number | null;
+  milestonesMet: number;
+  spentHiddenQuery: boolean;
+  /** It was judged because the agent meant to stop. */
+  atStop?: boolean;
+  /** The subject had been judged before, and that result stands. */
+  repeated: boolean;
+};
+
+export type RunEvent =
+  | { type: "run_created"; goal: string; workspace: string; worktree?: string; agent?: AgentSpec; origin: Origin }
+  /** The tree that the eval-writer left. */
+  | { type: "evals_proposed"; proposal: Digest }
+  | ({ type: "evals_frozen" } & FreezeRecord)
+  | ({ type: "amended" } & FreezeRecord)
+  /** The workspace as the agent left it, so that later changes are known to be the owner's. */
+  | { type: "work_seen"; work: Digest }
+  | { type: "agent_launched"; agent: AgentSpec; loadables: Loadables }
+  /** A run that was begun in the checkout goes on in a copy. */
+  | { type: "copied"; worktree: string }
+  | ({ type: "denied" } & Denial)
+  | { type: "over_limit"; reason: string }
+  /** The machine slept, or holdto was stopped, for so long. */
+  | { type: "suspended"; ms: number }
+  | { type: "agent_ended"; disabled: string[] }
+  | ({ type: "usage" } & Usage)
+  | { type: "attempt_opened"; id: AttemptId; milestoneId: string }
+  | ({ type: "attempt_scored"; id: AttemptId } & Scoring)
+  | { type: "asked"; text: string }
+  | { type: "gave_up"; reason: string; dispute?: string }
+  | { type: "interrupted" }
+  | { type: "paused" }
+  | { type: "resumed"; answer?: string; agent?: AgentSpec }
+  | { type: "exhausted"; limit: Limit }
+  | { type: "failed"; reason: string }
+  | { type: "extended"; budget: Partial<Budget> }
+  | { type: "cancelled" }
+  | { type: "promoted"; branch: string; commit: string; verified: boolean }
+  /** `work` is the run's tree that was merged into the checkout to make `to`. */
+  | { type: "restored"; before: Digest; to: Digest; isUndo?: boolean; work?: Digest; inCopy?: boolean };

@@ -1,0 +1,40 @@
+// From an id, or a folder, to its run as it now stands.
+import { InputError, isUnwritable, messageOf } from "../../base/errors.ts";
+import { listSome } from "../../base/text.ts";
+import type { Referee } from "../referee.ts";
+import { findWorkspace } from "../workspace.ts";
+import { parseRunId, RUN_KIND, Run } from "./ledger.ts";
+import { settle } from "./settle.ts";
+
+export async function openRun(referee: Referee, id: string): Promise<Run> {
+  const run = await Run.load(referee, parseRunId(id));
+  await settle(run).catch((error: unknown) => {
+    if (!isUnwritable(error)) throw error;
+    referee.tell({ type: "note", text: `${id} is shown as it was last recorded. ${messageOf(error)}` });
+  });
+  return run;
+}
+
+/** The named run, or else the latest in the workspace that holds `cwd`. */
+export async function findRun(referee: Referee, id: string | undefined, cwd: string): Promise<Run> {
+  if (id !== undefined) return openRun(referee, id);
+  const { ledgers } = referee.store;
+  const workspace = findWorkspace(cwd);
+  let heads = await ledgers.list({ kind: RUN_KIND, topic: workspace });
+  // A workspace that is no repository has no mark at its root.
+  if (heads.length === 0)
+    heads = (await ledgers.list({ kind: RUN_KIND })).filter(({ topic }) => workspace.startsWith(`${topic}/`));
+  const live = heads.filter(({ claim }) => claim !== null);
+  const inCheckout = live.find(({ claim, topic }) => claim === topic);
+  if (!inCheckout && live.length > 1)
+    throw new InputError(
+      `${workspace} has ${live.length} live runs: ${listSome(
+        live.map(({ id }) => id),
+        10,
+      )}. Name one; \`holdto list --here\` shows their goals.`,
+    );
+  const head = inCheckout ?? live[0] ?? heads[0];
+  if (!head)
+    throw new InputError(`There is no run in ${workspace}. Begin one with \`holdto run\` or \`holdto start\`.`);
+  return openRun(referee, head.id);
+}

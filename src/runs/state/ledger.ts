@@ -1,0 +1,90 @@
+import { noticeSuspension } from "../../base/clock.ts";
+import { InputError, messageOf, NotFound } from "../../base/errors.ts";
+import { distrustProgramsIn } from "../../base/paths.ts";
+import { oneLine } from "../../base/text.ts";
+import { damagedLedger } from "../../store/damage.ts";
+import type { Recorded } from "../../store/store.ts";
+import type { Referee } from "../referee.ts";
+import type { RunEvent, RunId } from "./events.ts";
+import { beginning, fold, isLive, type RunState, workFolder } from "./state.ts";
+
+export const RUN_KIND = "run";
+
+/** `at` is now, unless the event is found out later than it happened. */
+export type NewEvent = RunEvent & { at?: string };
+
+export function parseRunId(text: string): RunId {
+  if (/^run_[a-z0-9]{1,64}$/.test(text)) return text as RunId;
+  throw new InputError(
+    `"${oneLine(text, 80)}" is not a run id. One looks like run_0123456789ab; \`holdto list\` shows them.`,
+  );
+}
+
+export function liveRunError(id: string): InputError {
+  return new InputError(
+    `${id} is still live in this workspace, and two runs cannot share one. Carry on with \`holdto run --resume ${id}\`, or end it with \`holdto cancel ${id}\`.`,
+  );
+}
+
+/** One run's ledger, and the state that it adds up to. Many processes may hold the same run. */
+export class Run {
+  readonly referee: Referee;
+  state: RunState;
+  /** Time spent suspended that the ledger does not have yet. */
+  suspendedMs = 0;
+  #length = 0;
+
+  constructor(referee: Referee, id: RunId) {
+    this.referee = referee;
+    this.state = beginning(id);
+  }
+
+  static async load(referee: Referee, id: RunId): Promise<Run> {
+    const run = new Run(referee, id);
+    await run.refresh();
+    if (run.#length === 0) throw new NotFound(`There is no run ${id}. \`holdto list\` shows the runs.`);
+    distrustProgramsIn(run.state.workspace);
+    return run;
+  }
+
+  async refresh(): Promise<RunState> {
+    const from = this.#length;
+    const events = await this.referee.store.ledgers.read<RunEvent>(this.state.id, from);
+    // Another call on this object may have read some of them meanwhile.
+    const unseen = events.slice(this.#length - from);
+    try {
+      this.state = fold(this.state, unseen);
+    } catch (error) {
+      throw damagedLedger(this.state.id, `its events do not add up (${messageOf(error)})`);
+    }
+    this.#length += unseen.length;
+    return this.state;
+  }
+
+  /** Appends what `decide` makes of the latest state. If another process appends first, it decides again. */
+  async record(decide: (state: RunState) => NewEvent[]): Promise<RunState> {
+    const { ledgers } = this.referee.store;
+    for (;;) {
+      await this.refresh();
+      noticeSuspension();
+      const [state, length, ms] = [this.state, this.#length, this.suspendedMs];
+      const now = new Date().toISOString();
+      // It goes in alone and first, so that nothing is decided by a clock that has jumped.
+      const decided: NewEvent[] = ms > 0 ? [{ type: "suspended", ms }] : decide(state);
+      const events = decided.map((event): Recorded<RunEvent> => ({ ...event, at: event.at ?? now }));
+      if (events.length === 0) return state;
+      const next = fold(state, events);
+      const head = {
+        id: next.id,
+        kind: RUN_KIND,
+        topic: next.workspace,
+        claim: isLive(next) ? workFolder(next) : null,
+      };
+      const result = await ledgers.append(head, length, events);
+      if (result === "ok" && ms === 0) return this.refresh();
+      if (result === "ok") this.suspendedMs -= ms;
+      const [rival] = result === "claimed" ? await ledgers.list({ kind: RUN_KIND, claim: workFolder(next) }) : [];
+      if (rival) throw liveRunError(rival.id);
+    }
+  }
+}

@@ -1,0 +1,13 @@
+import type { Step } from "../../agents/agent.ts";
+import type { RunState, ScoredAttempt } from "./state.ts";
+
+/** News for whoever is watching. None of it is needed to know a run's state. */
+export type Progress =
+  /** What holdto is busy with. */
+  | { type: "doing"; text: string }
+  | { type: "note"; text: string }
+  | { type: "frozen"; state: RunState }
+  | { type: "launched"; state: RunState; agent: string }
+  | { type: "step"; step: Step }
+  | { type: "spent"; state: RunState }
+  | { type: "scored"; state: RunState; attempt: ScoredAttempt };

@@ -1,0 +1,242 @@
+// Runs as JSON and as text. Everything here may be shown to the agent.
+import { indent, listSome, oneLine, plain } from "../../base/text.ts";
+import type { Budget } from "../../contract/schema.ts";
+import type { Calibration } from "../../judge/calibrate/calibrate.ts";
+import type { Verdict } from "../../judge/verdict.ts";
+import { adviceOn } from "./advice.ts";
+import { describeBudget, wallMs } from "./budget.ts";
+import { accountOf } from "./ended.ts";
+import type { AttemptId, Freeze, RunId } from "./events.ts";
+import { type MilestoneView, milestonesOf } from "./milestones.ts";
+import {
+  frozenIn,
+  isLive,
+  type OpenAttempt,
+  type RunState,
+  type ScoredAttempt,
+  type Status,
+  type Stop,
+} from "./state.ts";
+
+export type AttemptView = {
+  id: AttemptId;
+  milestoneId: string;
+  status: "opened" | "scored";
+  openedAt: string;
+  verdict?: Verdict;
+  /** It was at a contract that has been amended since. */
+  void?: true;
+};
+
+export type RunView = {
+  id: RunId;
+  goal: { text: string; domain: string; why: string };
+  budget: Budget;
+  status: Status;
+  phase: "goal_created" | "evals_frozen" | "attempt_opened" | "attempt_scored" | "ended";
+  milestones: MilestoneView[];
+  evalSelection: { evaluatorIds: string[]; uncovered: string[] };
+  evalValidationRecords: Calibration[];
+  attempts: AttemptView[];
+  createdAt: string;
+  updatedAt: string;
+  workspace: string;
+  worktree?: string;
+  contract?: string;
+  freeze?: Freeze;
+  conventions: string[];
+  scope: string[];
+  spent: {
+    attempts: number;
+    wallMinutes: number;
+    attemptsWithoutProgress: number;
+    hiddenQueries: number;
+    costUsd: number;
+    tokens: number;
+  };
+  stop?: Stop;
+  /** What is worth a look. It is no part of any verdict. */
+  advice: string[];
+  /** What the agent wanted and did not have, each with the flag that allows it. */
+  denied: string[];
+  promotion?: RunState["promotion"];
+  /** Where the run stands and why, in a sentence or two. */
+  summary: string;
+};
+
+export const EXIT_CODES: Record<Status, number> = {
+  verified: 0,
+  promoted: 0,
+  planned: 1,
+  running: 1,
+  exhausted: 3,
+  waiting: 4,
+  blocked: 4,
+  error: 5,
+  cancelled: 130,
+};
+
+export function exitCodeOf({ status, stop }: RunState): number {
+  return stop?.cause === "interrupted" || stop?.cause === "paused" ? 130 : EXIT_CODES[status];
+}
+
+export function viewOfAttempt({
+  id,
+  milestoneId,
+  openedAt,
+  verdict,
+}: OpenAttempt & { verdict?: Verdict }): AttemptView {
+  return { id, milestoneId, status: verdict ? "scored" : "opened", openedAt, verdict };
+}
+
+function phaseOf(state: RunState): RunView["phase"] {
+  if (!isLive(state)) return "ended";
+  if (!state.frozen) return "goal_created";
+  return state.open ? "attempt_opened" : state.scored.length > 0 ? "attempt_scored" : "evals_frozen";
+}
+
+export function viewOf(state: RunState): RunView {
+  const { sketch } = state.origin;
+  const { domain, why } = state.frozen?.placing ?? sketch;
+  const { id, budget, status, frozen, scored, open, createdAt, updatedAt, workspace, stop, promotion } = state;
+  const { wallMs: _, ...spent } = state.spent;
+  return {
+    id,
+    goal: { text: state.goal, domain, why },
+    budget,
+    status,
+    phase: phaseOf(state),
+    milestones: milestonesOf(state),
+    evalSelection: { evaluatorIds: (frozen?.freeze ?? sketch).evaluatorIds, uncovered: frozen ? [] : sketch.uncovered },
+    evalValidationRecords: frozen?.records ?? [],
+    attempts: [
+      ...state.voided.map((attempt): AttemptView => ({ ...viewOfAttempt(attempt), void: true })),
+      ...[...scored, ...(open ? [open] : [])].map(viewOfAttempt),
+    ],
+    createdAt,
+    updatedAt,
+    workspace,
+    worktree: state.worktree,
+    contract: frozen?.contract,
+    freeze: frozen?.freeze,
+    conventions: (frozen ?? sketch).conventions,
+    scope: frozen?.scope ?? [],
+    spent: { ...spent, wallMinutes: wallMs(state) / 60_000, attemptsWithoutProgress: state.stagnant },
+    stop,
+    advice: adviceOn(state),
+    denied: state.denied.map(({ text }) => text),
+    promotion,
+    summary: accountOf(state),
+  };
+}
+
+function describeRecord({ check, hidden, outcome, kind, runners = [], reason, ...groups }: Calibration): string[] {
+  const guard = outcome === "met" ? "; a regression guard" : "";
+  if (hidden) return [`${check}: hidden, ${outcome}${guard}`];
+  const excused = new Set(groups.excused);
+  const group = (name: "failing" | "flaky" | "skipped"): string[] =>
+    [false, true].flatMap((isExcused) => {
+      const ids = (groups[name] ?? []).filter((id) => excused.has(id) === isExcused).map((id) => oneLine(id, 120));
+      return ids.length > 0 ? [`  ${name}, ${isExcused ? "excused" : "required"}: ${listSome(ids)}`] : [];
+    });
+  const what = `a ${kind} check${runners.length > 0 ? ` (${runners.join(", ")})` : ""}`;
+  return [
+    `${check}: ${what}, ${outcome}: ${reason}${guard}`,
+    ...group("failing"),
+    ...group("flaky"),
+    ...group("skipped"),
+  ];
+}
+
+export const describeRecords = (records: Calibration[]): string[] => records.flatMap(describeRecord);
+
+function describeOutline(state: RunState): string[] {
+  const { goal, milestones, evalSelection } = viewOf(state);
+  const { evaluatorIds, uncovered } = evalSelection;
+  const covering =
+    "A check written for the goal must cover it before the freeze: yours, or an eval-writer's under `holdto run`. --waive goes without.";
+  return [
+    `Domain: ${goal.domain}, since ${goal.why}.`,
+    ...(evaluatorIds.length > 0 ? [`Evaluators: ${evaluatorIds.join(", ")}`] : []),
+    ...milestones.map(({ id, title, proofs }) => `${id}, ${title}: ${proofs.join(", ")}`),
+    ...uncovered.map((proof) => `Uncovered: ${proof}. ${covering}`),
+  ];
+}
+
+export function describePlan(state: RunState): string {
+  return plain(`Created ${state.id}\n${indent(describeOutline(state).join("\n"))}\n${accountOf(state)}`);
+}
+
+export function describeGap(state: RunState): string {
+  const { domain, why } = state.origin.sketch;
+  return plain(
+    `Began ${state.id}. Domain: ${domain}, since ${why}.\nNo check fails on the untouched tree, so the agent writes some first.`,
+  );
+}
+
+export function describeFreeze(state: RunState): string {
+  const { id } = state;
+  const frozen = frozenIn(state);
+  return [
+    `Froze ${id} (contract ${frozen.contract.slice(0, 12)}, sandbox ${frozen.sandbox})`,
+    indent(
+      [
+        ...(frozen.intent.addsProofs ? describeOutline(state) : []),
+        ...describeRecords(frozen.records),
+        ...frozen.scope,
+        ...frozen.freeze.notes,
+        ...(state.worktree ? ["The agent works in a copy, and your checkout stays as it is."] : []),
+      ].join("\n"),
+    ),
+  ].join("\n");
+}
+
+export function headlineOf({ number, verdict, repeated }: ScoredAttempt): string {
+  const score =
+    verdict.score === null
+      ? ""
+      : `, score ${verdict.score.toFixed(2).replace("1.00", verdict.outcome === "met" ? "1.00" : "0.99")}`;
+  return `Attempt ${number}: ${verdict.outcome}${score}${repeated ? " (nothing that is judged had changed)" : ""}`;
+}
+
+export function describeAttempt(attempt: ScoredAttempt): string {
+  const { verdict, leftOut } = attempt;
+  const lines = [
+    ...verdict.checks.map(({ name, outcome, reason }) => `${outcome.replace("_", " ").padEnd(8)} ${name}: ${reason}`),
+    ...leftOut.slice(0, 10).map(({ path, why }) => `left out ${oneLine(path, 200)}: ${why}`),
+    ...(leftOut.length > 10 ? [`left out ${leftOut.length - 10} more`] : []),
+    ...(verdict.carried.length > 0 ? [`carried  ${oneLine(listSome(verdict.carried), 400)}`] : []),
+  ];
+  return `${headlineOf(attempt)}\n${indent(lines.join("\n"))}`;
+}
+
+export function describeFooting({ isolation, writtenBy, checks }: Verdict): string {
+  const sandboxed = (name: string): string => (name === "none" ? "not sandboxed" : `sandboxed (${name})`);
+  const levels = (["black-box", "in-process"] as const).flatMap((level) => {
+    const names = checks.filter((check) => check.level === level).map(({ name }) => name);
+    return names.length > 0 ? [`${level}: ${names.join(", ")}`] : [];
+  });
+  const gaps = isolation.judge === "none" ? [] : (isolation.notIsolated ?? []);
+  const unkept = gaps.length > 0 ? [`not isolated: ${gaps.join(", ")}`] : [];
+  return `Contract by the ${writtenBy === "agent" ? "agent, NOT approved by the owner" : writtenBy}; judge ${sandboxed(isolation.judge)}; agent ${sandboxed(isolation.agent)}; ${[...unkept, ...levels].join("; ")}`;
+}
+
+export function describeProgress(state: RunState): string[] {
+  const milestones = milestonesOf(state).map(({ id, status }) => `${id} ${status}`);
+  return milestones.length > 1 ? [`Milestones: ${milestones.join(", ")}`] : [];
+}
+
+export function describeStatus(state: RunState): string {
+  const last = state.scored.at(-1);
+  return plain(
+    [
+      `Goal: ${oneLine(state.goal, 300)}`,
+      ...(state.frozen ? describeProgress(state) : describeOutline(state)),
+      ...(last ? [describeAttempt(last), describeFooting(last.verdict)] : []),
+      ...adviceOn(state).map((line) => `Worth a look: ${line}`),
+      ...state.denied.map(({ text }) => text),
+      `Used: ${describeBudget(state)}`,
+      accountOf(state),
+    ].join("\n"),
+  );
+}
