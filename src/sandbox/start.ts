@@ -7,7 +7,7 @@ import { Fault, messageOf } from "../base/errors.ts";
 
 export type Program = { argv: string[]; cwd: string; env: Record<string, string> };
 
-/** Descriptors, which whoever starts the program closes. */
+/** Descriptors, which `startChild` closes. */
 export type Streams = [stdin: number, stdout: number, stderr: number];
 
 export type Started = {
@@ -18,10 +18,6 @@ export type Started = {
   exited: Promise<number>;
   release(): void;
 };
-
-export function closeStreams(streams: Streams): void {
-  for (const descriptor of new Set(streams)) closeSync(descriptor);
-}
 
 /** Starts a program in a session of its own, with a socket to holdto as descriptor 3. */
 export async function startChild(
@@ -35,7 +31,7 @@ export async function startChild(
   } catch (error) {
     throw new Fault(`Could not start ${program}: ${messageOf(error)}`);
   } finally {
-    closeStreams(streams);
+    for (const descriptor of new Set(streams)) closeSync(descriptor);
   }
   const lifeline = child.stdio[3] as Duplex;
   return {

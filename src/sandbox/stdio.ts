@@ -1,15 +1,12 @@
 // Node gives a child sockets for its standard streams, and a socket cannot be opened as /dev/stdin or /dev/stderr.
 // Programs do that all the time, so they get a file to read and real pipes to write to.
 import { execFileSync } from "node:child_process";
-import { closeSync, constants, openSync, unlinkSync, writeFileSync, writeSync } from "node:fs";
+import { constants, openSync, unlinkSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import { attempt } from "../base/errors.ts";
 import { tempFolder, tempName } from "../base/folders.ts";
-import { memoryFile } from "../base/memory-file.ts";
 
 const MAX_SPARE = 128;
-const MAX_IN_MEMORY = 2 ** 16;
 /** Grows, so that a long job seldom has to start mkfifo. */
 let batch = 8;
 const spare: { read: number; write: number }[] = [];
@@ -31,19 +28,9 @@ export function outputPipe(scratch: string): { reader: Socket; write: number } {
   return outputPipe(scratch);
 }
 
-/** Undefined where memory has no room for it. */
-function inMemory(text: string): number | undefined {
-  const file = text.length <= MAX_IN_MEMORY ? memoryFile() : undefined;
-  if (file === undefined || attempt(() => writeSync(file, text, 0)) === Buffer.byteLength(text)) return file;
-  closeSync(file);
-  return undefined;
-}
-
 /** A descriptor from which `text` can be read. The caller closes it. */
 export function inputFile(scratch: string, text: string | undefined): number {
   if (text === undefined) return openSync("/dev/null", "r");
-  const held = inMemory(text);
-  if (held !== undefined) return held;
   const file = tempName(scratch);
   writeFileSync(file, text, { flag: "wx", mode: 0o600 });
   try {

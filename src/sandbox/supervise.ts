@@ -5,7 +5,7 @@ import type { ProcessRow } from "../base/processes.ts";
 import { type Caps, Watch } from "./limits/watch.ts";
 import { BoundedOutput } from "./output.ts";
 import type { Command, Exit } from "./sandbox.ts";
-import { type Program, type Started, type Streams, startChild } from "./start.ts";
+import { type Program, type Streams, startChild } from "./start.ts";
 import { inputFile, outputPipe } from "./stdio.ts";
 
 /**
@@ -13,15 +13,13 @@ import { inputFile, outputPipe } from "./stdio.ts";
  * before the command begins: that tells a sandbox that failed from a command that did. It closes when holdto dies.
  */
 export type Launcher = Program & {
-  /** Takes the place of `startChild`. */
-  start?(streams: Streams): Promise<Started>;
   /**
    * For an engine, which passes no descriptor on and is slow to start: the first line of stdout says that the command
    * begins, and is given to this. Its time counts from then. The command must merge its own output.
    */
   onGreeting?(line: string): void;
   /** The processes from which all of the command's descend, where those are not the program's process group. */
-  roots?(table: ProcessRow[]): number[] | undefined;
+  roots?(table: ProcessRow[]): number[];
   /** For an engine, which has a cgroup of its own: the limit that it has reported. */
   limitIn?(stderr: string): Exit["limit"];
   /** Ends every process of the command, also after the program has exited. */
@@ -54,7 +52,7 @@ export async function supervise(launcher: Launcher, command: Command, scratch: s
   const stdin = inputFile(scratch, command.stdin);
   const streams: Streams = [stdin, out.write, err.write];
   const watch = caps && new Watch(caps);
-  const { pid, began, exited, release } = await (launcher.start?.(streams) ?? startChild(launcher, streams));
+  const { pid, began, exited, release } = await startChild(launcher, streams);
   let startedMs = performance.now();
   let code: number | undefined;
 

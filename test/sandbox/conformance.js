@@ -7,7 +7,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Fault } from "../../src/base/errors.ts";
 import { probeBwrap } from "../../src/sandbox/bwrap/features.ts";
-import { DIRECT_STARTS } from "../../src/sandbox/bwrap/starter.ts";
 import { openSandbox } from "../../src/sandbox/choose.ts";
 import { noSandbox } from "../../src/sandbox/none.ts";
 import { GAPS } from "../../src/sandbox/sandbox.ts";
@@ -314,14 +313,6 @@ export function describeBackEnds() {
     openSandbox({ name: "bwrap", features: { ...(await probeBwrap(scratch)), ...changes } }, scratch);
   needs("bwrap").describe("bwrap", () => conformance(bwrap({}), true));
   needs("bwrap").describe("bwrap without overlays", () => conformance(bwrap({ overlays: false }), true));
-  const busy = async (scratch) => {
-    const sandbox = await bwrap({})(scratch);
-    await using instance = await sandbox.open({ view: "system", network: "none", mounts: [] });
-    for (let n = 0; n < DIRECT_STARTS; n++)
-      await instance.exec({ argv: ["/bin/sh", "-c", ":"], cwd: "/", env: {}, timeoutSeconds: 30 });
-    return sandbox;
-  };
-  needs("bwrap").describe("bwrap after many commands", () => conformance(busy, true));
   const portable = async (scratch) => openSandbox({ name: "portable", features: await probeBwrap(scratch) }, scratch);
   needs("bwrap").describe("portable", () => conformance(portable, true));
   describe("none", () => conformance(noSandbox, false));

@@ -3,7 +3,6 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { probeBwrap } from "../../src/sandbox/bwrap/features.ts";
-import { DIRECT_STARTS } from "../../src/sandbox/bwrap/starter.ts";
 import { openSandbox, withLimits } from "../../src/sandbox/choose.ts";
 import { needs } from "../support/needs.js";
 import { scratchFolder, writeFiles } from "../support/project.js";
@@ -67,15 +66,8 @@ export function describeLimits() {
     name,
     features: { ...(await probeBwrap(scratch)), ...changes },
   });
-  const busy = async (scratch) => {
-    const chosen = await choice("bwrap")(scratch);
-    await using instance = await openSandbox(chosen, scratch).open({ view: "system", network: "none", mounts: [] });
-    for (let n = 0; n < DIRECT_STARTS; n++)
-      await instance.exec({ argv: ["/bin/sh", "-c", ":"], cwd: "/", env: {}, timeoutSeconds: 30 });
-    return chosen;
-  };
   needs("bwrap").describe("limits", () => {
-    describe("bwrap after many commands", () => holdsToLimits(busy, IN_BWRAP));
+    describe("bwrap", () => holdsToLimits(choice("bwrap"), IN_BWRAP));
     describe("bwrap without overlays", () => holdsToLimits(choice("bwrap", { overlays: false })));
     describe("portable", () => holdsToLimits(choice("portable")));
   });

@@ -8,7 +8,6 @@ import { type BwrapFeatures, despiteLostMounts } from "./features.ts";
 import { launcherFor } from "./launch.ts";
 import { ordinaryIdFor, ordinaryUser } from "./ordinary-user.ts";
 import { overlayer } from "./overlays.ts";
-import { throughStarter } from "./starter.ts";
 
 async function openInstance(
   spec: PlainSpec,
@@ -24,8 +23,7 @@ async function openInstance(
       const placements = id ? [...laidOut, ordinaryUser(scratch)] : laidOut;
       const launcher = launcherFor(features, { placements, network: spec.network, id });
       const caps = limits && { limits, folders: writableFolders(placements) };
-      return (command) =>
-        despiteLostMounts(() => supervise(throughStarter(launcher(command), features), command, scratch, caps));
+      return (command) => despiteLostMounts(() => supervise(launcher(command), command, scratch, caps));
     },
   });
 }
