@@ -1,9 +1,8 @@
-import type { Mount, Sandbox } from "../sandbox/sandbox.ts";
+import type { Mount, Sandbox, Shell } from "../sandbox/sandbox.ts";
 import type { ToolDefinition, Toolset } from "../tools/toolset.ts";
 import type { Client, Ending, Step, Usage } from "./clients/client.ts";
-import type { Denial, DenialWatch } from "./denials.ts";
-import type { Enclosure, Needs } from "./enclosure.ts";
 import type { ModelSpec } from "./model/endpoint.ts";
+import type { Denial, DenialWatch } from "./sandbox/denials.ts";
 
 export type { Ending, Step, Usage };
 
@@ -26,31 +25,40 @@ export type AgentToolchains = {
   secretFiles?: string[];
 };
 
-/** One turn for an agent. */
-export type Task = Access & {
-  brief: string;
+/** What an agent's program needs in order to run. */
+export type Needs = {
+  env?: Record<string, string>;
+  /** The names of the user's variables that it needs for its model. */
+  variables?: string[];
+  /** Those whose settings and login it gets. */
+  clients?: Client[];
+  /** Files that it needs. */
+  uses: string[];
+  /** Those that it runs, which it gets even if they are among the checkout's ignored files. */
+  scripts?: string[];
+  /** What it reaches besides the hosts that are allowed. */
+  hosts?: string[];
+  /** It calls no model, and so gets no key or login. */
+  keyless?: boolean;
+  mounts?: Mount[];
+};
+
+export interface AgentShell extends Shell {
+  /** Where the agent's copy of a client's folder is on the host. */
+  copyOf(client: Client): string;
+}
+
+/** A folder of the host's, in a sandbox that is opened for the agent. */
+export type InSandbox = {
+  sandbox: Sandbox;
   workspace: string;
   /** The path at which the agent finds the workspace, where the sandbox allows. */
   shownAt?: string;
   /** Where in the workspace it starts: "" for the root. */
   folder: string;
-  readOnly?: boolean;
-  toolset: Toolset;
-  /** The work is done through the toolset alone, which a client gets over MCP. */
-  toolsOnly?: boolean;
-  /** It reaches its model alone, unless there are `allowHosts`. */
-  offline?: boolean;
   toolchains?: AgentToolchains;
   /** The project's .npmrc, from where the agent cannot change it. */
   projectNpmrc?: string;
-  env?: Record<string, string>;
-  /** In a trial: who the agent is, which of the pack's sessions this is, and something that is that trial's alone. */
-  role?: string;
-  session?: number;
-  trial?: object;
-  /** An earlier session has done work, which is graded even if this one's brief is refused or gets no answer. */
-  followsWork?: boolean;
-  sandbox: Sandbox;
   scratch: string;
   /** Host paths that the agent must not see. */
   secrets: string[];
@@ -59,15 +67,45 @@ export type Task = Access & {
   /** Laid over all else. */
   mounts?: Mount[];
   gpu?: boolean;
-  /** For a task with a machine of its own, which then takes the place of the sandbox and the workspace. */
-  enclose?(needs: Needs): Promise<Enclosure>;
+};
+
+/** A task's own machine, which is running already. The agent starts in `workdir`. */
+export type OnMachine = { workdir: string; openShell(needs: Needs): Promise<AgentShell> };
+
+/** What an agent may use, wherever it works. */
+export type Permissions = Access & {
+  toolset: Toolset;
+  /** The work is done through the toolset alone, which a client gets over MCP. */
+  toolsOnly?: boolean;
+  readOnly?: boolean;
+  /** It reaches its model alone, unless there are `allowHosts`. */
+  offline?: boolean;
+  env?: Record<string, string>;
+  /** Gets each file, variable and host that the agent wanted and did not have. */
+  onDenied?(denial: Denial): void;
+  denials?: DenialWatch;
+};
+
+export type SandboxSetup = Permissions & InSandbox;
+
+/** Where an agent works, and with what. */
+export type AgentSetup = SandboxSetup | (Permissions & OnMachine);
+
+export const isOnMachine = (setup: InSandbox | OnMachine): setup is OnMachine => "openShell" in setup;
+
+/** One turn for an agent. */
+export type Turn = AgentSetup & {
+  brief: string;
+  /** In a trial: who the agent is, which of the pack's sessions this is, and something that is that trial's alone. */
+  role?: string;
+  session?: number;
+  trial?: object;
+  /** An earlier session has done work, which is graded even if this one's brief is refused or gets no answer. */
+  followsWork?: boolean;
   costLeftUsd?: number;
   /** Ends the agent and all that it started. */
   signal: AbortSignal;
   onStep(step: Step): void;
-  /** Gets each file, variable and host that the agent wanted and did not have. */
-  onDenied?(denial: Denial): void;
-  denials?: DenialWatch;
   /** Gets what was spent since the last call. */
   onUsage(usage: Usage): void;
   /** Gets the whole turn again, from a client whose own record is fuller than what it printed. */
@@ -89,7 +127,7 @@ export interface Agent {
   /** What of this host it must bring to a task's own machine. `files` are absolute. */
   brings?: { client?: Client; program?: string; files: string[] } & Pick<Access, "read" | "mcp">;
   /** Resolves once the agent and all that it started are gone. */
-  work(task: Task): Promise<Ending>;
+  work(turn: Turn): Promise<Ending>;
 }
 
 /** An agent as the user names it. It is kept with a run, so that the run can be resumed. */

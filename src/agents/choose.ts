@@ -6,10 +6,10 @@ import { clientAgent } from "./client-agent.ts";
 import { clients } from "./clients/index.ts";
 import { commandAgent } from "./command-agent.ts";
 import { clientsOf } from "./command-line.ts";
-import { DenialWatch } from "./denials.ts";
 import { modelAgent } from "./model/model-agent.ts";
-import { assertMcpNames } from "./user-state.ts";
-import { givenVariables } from "./variables.ts";
+import { DenialWatch } from "./sandbox/denials.ts";
+import { assertMcpNames } from "./sandbox/user-state.ts";
+import { givenVariables } from "./sandbox/variables.ts";
 
 function assertReadable(paths: string[] = []): void {
   const missing = paths.find((path) => !existsSync(path));
@@ -37,17 +37,17 @@ export function agentFor(spec: AgentSpec, others: string[] = []): Agent {
     ...agent,
     allowHosts,
     brings: { files: [], ...agent.brings, read, mcp },
-    work(task) {
-      const denials = task.onDenied && new DenialWatch(task.onDenied);
+    work(turn) {
+      const denials = turn.onDenied && new DenialWatch(turn.onDenied);
       return agent.work({
-        ...task,
-        allowHosts: allowHosts ?? task.allowHosts,
-        read: [...(task.read ?? []), ...(read ?? [])],
+        ...turn,
+        allowHosts: allowHosts ?? turn.allowHosts,
+        read: [...(turn.read ?? []), ...(read ?? [])],
         mcp,
-        env: { ...env, ...task.env },
+        env: { ...env, ...turn.env },
         denials,
         onStep(step) {
-          task.onStep(step);
+          turn.onStep(step);
           denials?.readStep(step);
         },
       });

@@ -4,11 +4,11 @@ import { dirname, isAbsolute, join } from "node:path";
 import { InputError } from "../base/errors.ts";
 import { lineSplitter } from "../base/lines.ts";
 import { findProgram, packageFile } from "../base/paths.ts";
-import type { Agent, AgentSpec } from "./agent.ts";
+import { type Agent, type AgentSpec, isOnMachine } from "./agent.ts";
 import type { Client, ClientEvent } from "./clients/client.ts";
-import { runEnclosed } from "./enclosure.ts";
 import { interruptible } from "./interrupt.ts";
-import { reachesPublicHosts } from "./network.ts";
+import { runProgram } from "./run-program.ts";
+import { reachesPublicHosts } from "./sandbox/network.ts";
 
 const MAX_LINE_LENGTH = 32 * 2 ** 20;
 
@@ -27,6 +27,13 @@ export async function modelNeeds(
   return needs;
 }
 
+function writeFiles(folder: string, files: Record<string, string> = {}): void {
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), text);
+  }
+}
+
 export function clientAgent(
   client: Client,
   { model, args = [], skipPermissions }: Extract<AgentSpec, { client: string }>,
@@ -43,49 +50,46 @@ export function clientAgent(
     reports: { cost: client.reportsCost, tokens: true },
     modelHosts,
     brings: { client, program, files },
-    async work(task) {
-      const { costLeftUsd, sandbox } = task;
+    async work(turn) {
+      const { costLeftUsd } = turn;
       const launch = client.launch({
-        skipPermissions: sandbox.isolates || skipPermissions === true,
-        mayBeRoot: task.enclose !== undefined || sandbox.keepsRoot,
+        skipPermissions: isOnMachine(turn) || turn.sandbox.isolates || skipPermissions === true,
+        mayBeRoot: isOnMachine(turn) || turn.sandbox.keepsRoot,
         model,
         costLeftUsd,
-        noWeb: !reachesPublicHosts(task),
-        tools: task.toolsOnly
+        noWeb: !reachesPublicHosts(turn),
+        tools: turn.toolsOnly
           ? { command: process.execPath, args: [packageFile("dist/holdto.js"), "mcp", "--tools"] }
           : undefined,
       });
-      for (const [path, text] of Object.entries(launch.files ?? {})) {
-        mkdirSync(dirname(join(task.workspace, path)), { recursive: true });
-        writeFileSync(join(task.workspace, path), text);
-      }
-      const reader = client.reader(task.followsWork);
+      if (!isOnMachine(turn)) writeFiles(turn.workspace, launch.files);
+      const reader = client.reader(turn.followsWork);
       const abandon = new AbortController();
       const relay = (events: ClientEvent[]): void => {
         for (const event of events) {
-          if (event.type === "usage") task.onUsage(event.usage);
+          if (event.type === "usage") turn.onUsage(event.usage);
           else if (event.type === "abandon") abandon.abort();
           // An interrupted client makes up a refusal by the user, which is no part of the work.
-          else if (!task.signal.aborted || ["message", "tool_call"].includes(event.step.type)) task.onStep(event.step);
+          else if (!turn.signal.aborted || ["message", "tool_call"].includes(event.step.type)) turn.onStep(event.step);
         }
       };
       const lines = lineSplitter(MAX_LINE_LENGTH, (line) => relay(reader.line(line)));
       const argv = [program, ...launch.args, ...args];
-      using running = client.reportsCost ? interruptible(argv, task.signal) : undefined;
-      const exit = await runEnclosed(task, {
+      using running = client.reportsCost ? interruptible(argv, turn.signal) : undefined;
+      const exit = await runProgram(turn, {
         clients: [client],
         ...(await modelNeeds([client], given)),
         argv: running?.argv ?? argv,
         env: launch.env,
 
         uses: [program, ...files],
-        signal: AbortSignal.any([running?.signal ?? task.signal, abandon.signal]),
+        signal: AbortSignal.any([running?.signal ?? turn.signal, abandon.signal]),
         onOutput: (stream, chunk) => stream === "stdout" && lines.add(chunk),
       });
       lines.end();
       const { events, ending } = reader.end(exit.code, exit.stderr);
       relay(events);
-      return task.signal.aborted ? { outcome: "finished" } : ending;
+      return turn.signal.aborted ? { outcome: "finished" } : ending;
     },
   };
 }

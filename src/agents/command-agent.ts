@@ -5,11 +5,11 @@ import { InputError } from "../base/errors.ts";
 import { lineSplitter } from "../base/lines.ts";
 import { oneLine } from "../base/text.ts";
 import { commandsIn } from "../shell/commands.ts";
-import type { Agent } from "./agent.ts";
+import { type Agent, isOnMachine } from "./agent.ts";
 import { modelNeeds } from "./client-agent.ts";
 import { clientsOf, commandInCopy, pathsIn, scriptsIn, variablesIn } from "./command-line.ts";
-import { runEnclosed } from "./enclosure.ts";
 import { PROVIDER_VARIABLES, providerHosts } from "./providers.ts";
+import { runProgram } from "./run-program.ts";
 
 const MAX_LINE_LENGTH = 4000;
 const MAX_LINES = 10_000;
@@ -45,24 +45,25 @@ export function commandAgent(
     reports: { cost: false, tokens: false },
     modelHosts,
     brings: { files: paths.filter(isAbsolute) },
-    async work(task) {
-      const absolute = (path: string): string => resolve(task.shownAt ?? task.workspace, task.folder, path);
+    async work(turn) {
+      const start = isOnMachine(turn) ? turn.workdir : resolve(turn.shownAt ?? turn.workspace, turn.folder);
+      const absolute = (path: string): string => resolve(start, path);
       let printed = 0;
       const onLine = (text: string): void => {
-        if (++printed <= MAX_LINES) task.onStep({ type: "message", text });
+        if (++printed <= MAX_LINES) turn.onStep({ type: "message", text });
         if (printed === MAX_LINES + 1)
-          task.onStep({ type: "notice", text: `Output past ${MAX_LINES} lines is not shown.` });
+          turn.onStep({ type: "notice", text: `Output past ${MAX_LINES} lines is not shown.` });
       };
       const lines = { stdout: lineSplitter(MAX_LINE_LENGTH, onLine), stderr: lineSplitter(MAX_LINE_LENGTH, onLine) };
-      const { code, stderr } = await runEnclosed(task, {
-        argv: ["/bin/sh", "-c", task.enclose ? command : commandInCopy(command, task)],
+      const { code, stderr } = await runProgram(turn, {
+        argv: ["/bin/sh", "-c", isOnMachine(turn) ? command : commandInCopy(command, turn)],
         commandLine: command,
         clients: used,
         hosts: await modelHosts(),
         variables: [...PROVIDER_VARIABLES, ...(await modelNeeds(used, given)).variables],
         uses: paths.map(absolute),
         scripts: scriptsIn(command).map(absolute),
-        signal: task.signal,
+        signal: turn.signal,
         onOutput: (stream, chunk) => printed <= MAX_LINES && lines[stream].add(chunk),
       });
       lines.stdout.end();

@@ -6,7 +6,7 @@ import { targetAt } from "../base/disk.ts";
 import { expandHome, isWithin, realPath } from "../base/paths.ts";
 import { escapeRegExp, shellQuote } from "../base/text.ts";
 import { commandsIn } from "../shell/commands.ts";
-import type { Task } from "./agent.ts";
+import type { InSandbox } from "./agent.ts";
 import type { Client } from "./clients/client.ts";
 import { clients } from "./clients/index.ts";
 
@@ -49,7 +49,10 @@ export function variablesIn(command: string): Record<string, string> {
 }
 
 /** For a sandbox that has the copy at another path than the checkout's: each file that it names is still the one meant. */
-export function commandInCopy(command: string, { sandbox, workspace, shownAt, folder, ignored = [] }: Task): string {
+export function commandInCopy(
+  command: string,
+  { sandbox, workspace, shownAt, folder, ignored = [] }: InSandbox,
+): string {
   if (sandbox.keepsPaths || !shownAt) return command;
   const meant = (word: string): string => {
     const path = resolve(shownAt, folder, word);

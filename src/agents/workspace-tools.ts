@@ -6,9 +6,10 @@ import type { Cleanup } from "../base/concurrency.ts";
 import { InputError, ifPresent } from "../base/errors.ts";
 import { parentsOf } from "../base/paths.ts";
 import { excerpt } from "../base/text.ts";
-import type { Command, Exit } from "../sandbox/sandbox.ts";
+import type { Exit, Shell, ShellCommand } from "../sandbox/sandbox.ts";
 import { type Reply, type Toolset, tool } from "../tools/toolset.ts";
-import { type Enclosure, openEnclosure, type Place } from "./enclosure.ts";
+import { type AgentSetup, type InSandbox, isOnMachine } from "./agent.ts";
+import { openAgentShell } from "./sandbox/open.ts";
 
 const MAX_SHOWN = 30_000;
 const MAX_EDITED_BYTES = 4 * 2 ** 20;
@@ -38,7 +39,7 @@ function replyOf({ code, stdout, limit }: Exit, otherwise = ""): Reply {
   return { text, data: { output: text, code }, exitCode: code === 0 ? 0 : 1 };
 }
 
-function canBeEntered({ workspace, folder }: Place): boolean {
+function canBeEntered({ workspace, folder }: InSandbox): boolean {
   return ["", ...parentsOf(folder), folder].every((part) => {
     const stats = ifPresent(() => lstatSync(join(workspace, part)));
     return stats?.isDirectory() && (stats.mode & 0o100) !== 0;
@@ -46,13 +47,13 @@ function canBeEntered({ workspace, folder }: Place): boolean {
 }
 
 /** The sandbox is opened at the first call, and closed by `cleanup`. */
-export function workspaceTools(place: Place & { signal: AbortSignal }, cleanup: Cleanup): Toolset {
-  let enclosure: Promise<Enclosure> | undefined;
-  async function sh(line: string, args: string[], options: Partial<Command> = {}): Promise<Exit> {
-    enclosure ??= openEnclosure(place, { uses: [], keyless: true }).then((opened) => cleanup.use(opened));
+export function workspaceTools(setup: AgentSetup & { signal: AbortSignal }, cleanup: Cleanup): Toolset {
+  let shell: Promise<Shell> | undefined;
+  async function sh(line: string, args: string[], options: Partial<ShellCommand> = {}): Promise<Exit> {
+    shell ??= openAgentShell(setup, { uses: [], keyless: true }).then((opened) => cleanup.use(opened));
     const command = { argv: ["/bin/sh", "-c", line, "sh", ...args], timeoutSeconds: USUAL_SECONDS, mergeOutput: true };
-    return (await enclosure).exec({ ...command, signal: place.signal, ...options }).catch((error) => {
-      if (canBeEntered(place)) throw error;
+    return (await shell).exec({ ...command, signal: setup.signal, ...options }).catch((error) => {
+      if (isOnMachine(setup) || canBeEntered(setup)) throw error;
       throw new InputError("The project's folder has been removed or locked, so no command can start in it.");
     });
   }
@@ -62,7 +63,7 @@ export function workspaceTools(place: Place & { signal: AbortSignal }, cleanup: 
   const reading = [
     tool(
       "shell",
-      `Runs a shell command in the project's folder. ${place.enclose ? LASTING : FLEETING}`,
+      `Runs a shell command in the project's folder. ${isOnMachine(setup) ? LASTING : FLEETING}`,
       z.strictObject({ command: argument, timeoutSeconds: z.number().positive().max(MAX_SECONDS).optional() }),
       async ({ command, timeoutSeconds = USUAL_SECONDS }) =>
         replyOf(await sh(command, [], { timeoutSeconds }), "(no output)"),
@@ -97,5 +98,5 @@ export function workspaceTools(place: Place & { signal: AbortSignal }, cleanup: 
       },
     ),
   ];
-  return place.readOnly ? reading : [...reading, ...writing];
+  return setup.readOnly ? reading : [...reading, ...writing];
 }

@@ -6,7 +6,9 @@ import { InputError } from "../base/errors.ts";
 import { copyAll, tempFolder } from "../base/folders.ts";
 import type { Digest } from "../base/hash.ts";
 import type { Check } from "../contract/contract.ts";
-import { type Bench, benchFor, type Harness } from "../evals/tasks/task.ts";
+import { storedTaskFor } from "../evals/tasks/choose.ts";
+import type { Harness } from "../evals/tasks/harness.ts";
+import type { StoredWork } from "../evals/tasks/task.ts";
 import { PACK_FILE } from "../packs/find.ts";
 import { loadPack } from "../packs/load.ts";
 import { writeChanges, writeTree } from "../trees/checkout.ts";
@@ -34,9 +36,9 @@ async function solvedBy(patch: string, { ended, base, inScope }: Wreck, harness:
 }
 
 /** A patch for the start can apply to the end too, and leave there what the work broke. */
-async function bestOf([first, second]: Digest[], bench: Bench): Promise<Digest | undefined> {
+async function bestOf([first, second]: Digest[], task: StoredWork): Promise<Digest | undefined> {
   if (!first || !second) return first;
-  return (await bench.grade({ tree: first }, 0)).every(({ score }) => score === 1) ? first : second;
+  return (await task.grade({ tree: first }, 0)).every(({ score }) => score === 1) ? first : second;
 }
 
 /** Equal shares that sum to 1, for those checks that the work does not meet. The others guard what it has reached. */
@@ -109,15 +111,15 @@ export async function writeRecovery(harness: Harness, wreck: Wreck, target: stri
 
   describe([]);
   const { pack } = await loadPack(root, trees);
-  const bench = await benchFor(harness, pack);
-  const results = await bench.grade({ tree: pack.workspace }, 0);
+  const task = await storedTaskFor(harness, pack);
+  const results = await task.grade({ tree: pack.workspace }, 0);
   const met = results.filter(({ score }) => score === 1).map(({ name }) => name);
   const stages = results.map(({ name }) => name).filter((name) => !met.includes(name));
   if (stages.length === 0)
     throw new InputError(
       "With its protected files put back, the work meets every stage, so there is nothing to recover from.",
     );
-  const solved = await bestOf(solutions, bench);
+  const solved = await bestOf(solutions, task);
   if (solved) put("hidden/oracle.patch", await patchOf(await trees.diff(wreck.ended, solved), harness, "--binary"));
   describe(met);
   renameSync(root, target);

@@ -2,9 +2,10 @@
 import { PackFault } from "../base/errors.ts";
 import { type Random, seeded } from "../base/random.ts";
 import { isRecord, oneLine } from "../base/text.ts";
-import type { Bench, Harness } from "../evals/tasks/task.ts";
+import type { Harness } from "../evals/tasks/harness.ts";
+import type { StoredWork } from "../evals/tasks/task.ts";
+import { gradeWork } from "../evals/trials/grade.ts";
 import type { Work } from "../evals/trials/rollout.ts";
-import { gradeWork } from "../evals/trials/trial.ts";
 import { definitionOf, replyFrom } from "../tools/toolset.ts";
 import type { Call } from "../worlds/world.ts";
 
@@ -32,27 +33,28 @@ function randomValue(schema: unknown, seen: unknown[], random: Random): unknown 
   return random.pick(seen.filter((value) => typeof value === type));
 }
 
-async function playAtRandom(bench: Bench, seed: number, random: Random): Promise<Work> {
-  const arena = bench.open(seed);
+async function playAtRandom(task: StoredWork, seed: number, random: Random): Promise<Work> {
+  const environment = task.open(seed);
   const seen = new Set<unknown>(["/", "", "constructor", 0, 1]);
-  for (const session of bench.pack.instructions.keys()) {
-    await using seat = await arena.seat("agent", session, false);
+  for (const session of task.pack.instructions.keys()) {
+    await using opened = await environment.openSession("agent", session);
+    const { toolset } = opened.setup;
     for (let made = 0; made < RANDOM_CALLS; made++) {
-      const { name, parameters } = definitionOf(random.pick(seat.toolset));
-      const { data, exitCode } = await replyFrom(seat.toolset, name, randomValue(parameters, [...seen], random));
+      const { name, parameters } = definitionOf(random.pick(toolset));
+      const { data, exitCode } = await replyFrom(toolset, name, randomValue(parameters, [...seen], random));
       for (const value of exitCode === 0 ? valuesIn(data) : []) seen.add(value);
     }
   }
-  return arena.work();
+  return environment.work();
 }
 
 /** `solutions` are the oracle's work, by seed. Gives the faults. */
-export async function probeWorld(harness: Harness, bench: Bench, solutions: Work[]): Promise<string[]> {
-  await using reader = await bench.open(0).seat("planner", 0, false);
-  const acts = ({ tool }: Call): boolean => reader.toolset.find(({ name }) => name === tool)?.unlisted === true;
+export async function probeWorld(harness: Harness, task: StoredWork, solutions: Work[]): Promise<string[]> {
+  await using reader = await task.open(0).openSession("planner", 0);
+  const acts = ({ tool }: Call): boolean => reader.setup.toolset.find(({ name }) => name === tool)?.unlisted === true;
   const faults: string[] = [];
   const refuse = async (work: Work, seed: number, what: string): Promise<void> => {
-    const { reward, reason } = await gradeWork(harness, bench, work, seed);
+    const { reward, reason } = await gradeWork(harness, task, work, seed);
     if (reward === 1 || reward === null)
       faults.push(`at seed ${seed}, ${what} ${reward ? "scores 1" : `breaks it. ${reason}`}`);
   };
@@ -65,7 +67,7 @@ export async function probeWorld(harness: Harness, bench: Bench, solutions: Work
     await refuse(solution, seed + 1, `what the oracle did at seed ${seed}`);
     for (let play = 0; play < RANDOM_PLAYS; play++) {
       try {
-        await refuse(await playAtRandom(bench, seed, seeded(seed * RANDOM_PLAYS + play)), seed, "calling at random");
+        await refuse(await playAtRandom(task, seed, seeded(seed * RANDOM_PLAYS + play)), seed, "calling at random");
       } catch (error) {
         if (!(error instanceof PackFault)) throw error;
         faults.push(`at seed ${seed}, calling at random breaks it. ${error.message}`);

@@ -4,9 +4,12 @@ import { InputError } from "../base/errors.ts";
 import { canonicalJson } from "../base/hash.ts";
 import { oneLine } from "../base/text.ts";
 import { playerFor } from "../evals/jobs/player.ts";
-import { type Bench, benchFor, type Harness } from "../evals/tasks/task.ts";
+import { storedTaskFor, taskFor } from "../evals/tasks/choose.ts";
+import type { Harness } from "../evals/tasks/harness.ts";
+import type { StoredWork, Task } from "../evals/tasks/task.ts";
+import type { Grade } from "../evals/trials/result.ts";
 import type { Work } from "../evals/trials/rollout.ts";
-import { type Grade, runTrial } from "../evals/trials/trial.ts";
+import { runTrial } from "../evals/trials/trial.ts";
 import { siblingKeys } from "../packs/catalog.ts";
 import type { LoadedPack } from "../packs/load.ts";
 import { probeWorld } from "./probe-world.ts";
@@ -26,9 +29,9 @@ export type ValidateOptions = { seeds?: number; thorough?: boolean };
 
 const USUAL_SEEDS = { isolated: 1, work: 20 };
 
-function faultsOf({ pack }: Bench, script: string, { reward, reason, details, stages }: Grade): string[] {
+function faultsOf({ pack }: Task, script: string, { reward, reason, details, stages }: Grade): string[] {
   if (reward === null) return [`${script}: ${reason}`];
-  // Its bench has tried both already.
+  // A Harbor task tries both before its first trial.
   if (pack.harbor) return [];
   if (script === "oracle") {
     const failing = details.filter(({ score }) => score < 1);
@@ -46,22 +49,22 @@ function faultsOf({ pack }: Bench, script: string, { reward, reason, details, st
 
 async function trySeed(
   harness: Harness,
-  bench: Bench,
+  task: Task & Partial<StoredWork>,
   seed: number,
   validation: Validation,
 ): Promise<Work | undefined> {
-  const scripts = ["oracle", "nop", ...bench.pack.failureModes.map(({ name }) => `failure:${name}`)];
+  const scripts = ["oracle", "nop", ...task.pack.failureModes.map(({ name }) => `failure:${name}`)];
   if (seed === 0) validation.rewards = Object.fromEntries(scripts.map((script) => [script, null]));
   const works = await mapLimited(scripts, 2, async (script) => {
     const faults: string[] = [];
     let work: Work | undefined;
     try {
-      const agent = await playerFor({ script }, bench, harness.trees);
-      const result = await runTrial(harness, bench, agent, { seed, composition: "single_agent", limits: {} });
+      const agent = await playerFor({ script }, task, harness.trees);
+      const result = await runTrial(harness, task, agent, { seed, composition: "single_agent", limits: {} });
       ({ work } = result.rollout);
       if (seed === 0) validation.rewards[script] = result.reward;
-      faults.push(...faultsOf(bench, script, result));
-      const isIdle = (): boolean => canonicalJson(work) === canonicalJson(bench.open(seed).work());
+      faults.push(...faultsOf(task, script, result));
+      const isIdle = (): boolean => canonicalJson(work) === canonicalJson(task.open?.(seed).work());
       if (script.startsWith("failure:") && isIdle()) faults.push(`${script} does nothing`);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
@@ -84,12 +87,12 @@ export async function validate(harness: Harness, loaded: LoadedPack, options: Va
     faults: pack.draft ? ["it is a draft. Give it an oracle, and remove draft from pack.yaml"] : [],
     notes: absent.map((key) => `there is no pack ${key}, so that sibling is not listed`),
   };
-  const bench = await benchFor(harness, pack);
-  await bench.calibrate?.();
+  const task = await taskFor(harness, pack);
+  await task.calibrate?.();
   const solutions: (Work | undefined)[] = [];
   for (let seed = 0; seed < seeds && (seed === 0 || validation.faults.length === 0); seed++)
-    solutions.push(await trySeed(harness, bench, seed, validation));
+    solutions.push(await trySeed(harness, task, seed, validation));
   if (thorough && pack.kind === "work" && validation.faults.length === 0)
-    validation.faults.push(...(await probeWorld(harness, bench, solutions as Work[])));
+    validation.faults.push(...(await probeWorld(harness, await storedTaskFor(harness, pack), solutions as Work[])));
   return { ...validation, valid: validation.faults.length === 0 };
 }

@@ -4,7 +4,8 @@ import { InputError } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
 import { type Check, type Contract, commandOf, decidesBeside, ownTrees } from "../contract/contract.ts";
 import { playerFor } from "../evals/jobs/player.ts";
-import { benchFor, type Harness } from "../evals/tasks/task.ts";
+import { taskFor } from "../evals/tasks/choose.ts";
+import type { Harness } from "../evals/tasks/harness.ts";
 import { freezePack, sortWork } from "../evals/tasks/workspace/grader.ts";
 import type { Rollout } from "../evals/trials/rollout.ts";
 import { readTrial } from "../evals/trials/stepping.ts";
@@ -106,10 +107,10 @@ export async function wreckOfTrial(harness: Harness, id: string): Promise<Wreck>
     throw new InputError(
       `${id} left no workspace. For a world, write a pack that extends ${pack.key}, and begins in that state.`,
     );
-  const [frozen, bench] = [await freezePack(harness, pack), await benchFor(harness, pack)];
-  const oracle = (await scriptOf(pack, trees)) && (await playerFor({ script: "oracle" }, bench, trees));
+  const [frozen, task] = [await freezePack(harness, pack), await taskFor(harness, pack)];
+  const oracle = (await scriptOf(pack, trees)) && (await playerFor({ script: "oracle" }, task, trees));
   const solution =
-    oracle && (await runTrial(harness, bench, oracle, { seed: result.seed, composition: "single_agent", limits: {} }));
+    oracle && (await runTrial(harness, task, oracle, { seed: result.seed, composition: "single_agent", limits: {} }));
   const right = solution && solution.reward === 1 ? (solution.rollout.work as { tree: Digest }).tree : undefined;
   const inScope = async (tree: Digest): Promise<Digest> => (await sortWork(frozen, tree)).subject;
   return {

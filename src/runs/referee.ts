@@ -1,4 +1,4 @@
-import { loginSecrets } from "../agents/user-state.ts";
+import { loginSecrets } from "../agents/sandbox/user-state.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { type Home, openHome } from "../store/home.ts";
 import { runFolderIn } from "../store/layout.ts";

@@ -86,6 +86,14 @@ export interface Instance extends AsyncDisposable {
   layers(target: string): Layer[];
 }
 
+/** A command for a `Shell`. `env` adds to the shell's own variables. */
+export type ShellCommand = Omit<Command, "cwd" | "env"> & Partial<Pick<Command, "env">>;
+
+/** An open sandbox as agents and checks use it: commands start in its project's folder, with its variables. */
+export interface Shell extends AsyncDisposable, Pick<Instance, "path"> {
+  exec(command: ShellCommand): Promise<Exit>;
+}
+
 /** A loopback that the instances opened on it share. */
 export interface PrivateNetwork extends AsyncDisposable {
   id: string;

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { clients } from "../../src/agents/clients/index.ts";
-import { clientState } from "../../src/agents/user-state.ts";
+import { clientState } from "../../src/agents/sandbox/user-state.ts";
 import { Cleanup } from "../../src/base/concurrency.ts";
 import { models } from "../support/client-homes.js";
 import { LOGIN_FILES, loginText } from "../support/login-server.js";

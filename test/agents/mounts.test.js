@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { coversFor } from "../../src/agents/shields.ts";
+import { coversFor } from "../../src/agents/sandbox/covers.ts";
 import { Cleanup } from "../../src/base/concurrency.ts";
 import { scratchFolder, writeFiles } from "../support/project.js";
 

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { claude } from "../../src/agents/clients/claude/client.ts";
 import { codex } from "../../src/agents/clients/codex/client.ts";
 import { gemini } from "../../src/agents/clients/gemini/client.ts";
-import { assertMcpNames, clientState } from "../../src/agents/user-state.ts";
+import { assertMcpNames, clientState } from "../../src/agents/sandbox/user-state.ts";
 import { Cleanup } from "../../src/base/concurrency.ts";
 import { models, prepareHome } from "../support/client-homes.js";
 import { loginText } from "../support/login-server.js";

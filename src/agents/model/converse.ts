@@ -19,12 +19,12 @@ import { newId } from "../../base/hash.ts";
 import { DEEP_ARGUMENTS, isTooDeep } from "../../base/nesting.ts";
 import { oneLine, parseJson } from "../../base/text.ts";
 import type { ToolDefinition } from "../../tools/toolset.ts";
-import type { Ending, Task } from "../agent.ts";
+import type { Ending, Turn } from "../agent.ts";
 import { causeOfStatus, endingOf } from "../clients/failures.ts";
 import type { Endpoint, ModelSpec } from "./endpoint.ts";
 import { patientFetch } from "./patient-fetch.ts";
 
-export type Conversation = Pick<Task, "brief" | "followsWork" | "signal" | "onStep" | "onUsage"> &
+export type Conversation = Pick<Turn, "brief" | "followsWork" | "signal" | "onStep" | "onUsage"> &
   Pick<ModelSpec, "maxTurns" | "price"> & {
     endpoint: Endpoint;
     tools: ToolDefinition[];

@@ -11,17 +11,17 @@ export function modelAgent(spec: ModelSpec): Agent {
     name: `model:${spec.provider}/${spec.model}`,
     kind: "model",
     reports: { cost: spec.price !== undefined, tokens: true },
-    async work(task) {
+    async work(turn) {
       await using cleanup = new Cleanup();
-      const toolset = [...(task.toolsOnly ? [] : workspaceTools(task, cleanup)), ...task.toolset];
+      const toolset = [...(turn.toolsOnly ? [] : workspaceTools(turn, cleanup)), ...turn.toolset];
       const tools = listed(toolset).map(definitionOf);
-      task.onTools?.(tools);
+      turn.onTools?.(tools);
       const { converse } = await import("./converse.ts");
       const call = async (name: string, input: unknown): Promise<{ output: string; failed: boolean }> => {
         const { text, exitCode } = await replyFrom(toolset, name, input);
         return { output: text, failed: exitCode !== 0 };
       };
-      return await converse({ ...task, ...spec, endpoint, tools, call });
+      return await converse({ ...turn, ...spec, endpoint, tools, call });
     },
   };
 }

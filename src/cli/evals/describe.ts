@@ -4,7 +4,7 @@ import { count, indent, oneLine, plain, table } from "../../base/text.ts";
 import type { Slot } from "../../evals/jobs/records.ts";
 import type { JobView, PackResults, Rates } from "../../evals/jobs/results.ts";
 import type { Interval } from "../../evals/jobs/statistics.ts";
-import type { Grade } from "../../evals/trials/trial.ts";
+import type { Grade } from "../../evals/trials/result.ts";
 
 const TRIALS_SHOWN = 20;
 

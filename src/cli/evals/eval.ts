@@ -12,14 +12,21 @@ import {
 } from "../../agents/spec.ts";
 import { InputError } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
-import { createJob, type JobOptions, latestUnfinishedJob, raiseCap, runJob, tablesFor } from "../../evals/jobs/job.ts";
+import {
+  assignmentsFor,
+  createJob,
+  type JobOptions,
+  latestUnfinishedJob,
+  raiseCap,
+  runJob,
+} from "../../evals/jobs/job.ts";
 import { findScript, isScript, nameOf, type PlayerSpec } from "../../evals/jobs/player.ts";
 import { type Job, type JobSpec, readJob, sizeOf } from "../../evals/jobs/records.ts";
 import { viewOfJob } from "../../evals/jobs/tracker.ts";
 import { type Exchange, openExchange, queueService } from "../../evals/queue/exchange.ts";
 import { feedJob } from "../../evals/queue/feed.ts";
 import { secretsHere } from "../../evals/tasks/harness.ts";
-import type { Composition } from "../../evals/trials/composition.ts";
+import type { Composition } from "../../evals/trials/result.ts";
 import { loadPacks } from "../../packs/load.ts";
 import { faultOf, refuseIfAll, storedPack } from "../../packs/pack.ts";
 import { assertCanLimit } from "../../sandbox/choose.ts";
@@ -93,11 +100,11 @@ async function runnerFor(
     const store = writingBehind(home.store);
     const harness = await harnessFor(terminal, { ...home, store, trees: new Trees(store.objects) }, spec);
     assertCanLimit(harness.sandbox.name, player);
-    const tables = await tablesFor(harness, packs, player);
-    const refusals = [...tables.values()].map(({ bench }) => bench.refusal);
+    const assignments = await assignmentsFor(harness, packs, player);
+    const refusals = [...assignments.values()].map(({ task }) => task.refusal);
     refuseIfAll(refusals);
     for (const refusal of refusals) if (refusal) warn(refusal);
-    return { sandbox: harness.sandbox.name, run: (job, options) => runJob(harness, job, tables, options) };
+    return { sandbox: harness.sandbox.name, run: (job, options) => runJob(harness, job, assignments, options) };
   }
   if (spec.sandbox) assertCanLimit(spec.sandbox, player);
   if (spec.sandbox === "none") warn("Not sandboxed: an agent has its worker's rights, and could alter the database.");

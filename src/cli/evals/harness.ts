@@ -1,5 +1,5 @@
+import type { Harness } from "../../evals/tasks/harness.ts";
 import { harnessOf } from "../../evals/tasks/harness.ts";
-import type { Harness } from "../../evals/tasks/task.ts";
 import type { SandboxChoice, SandboxName } from "../../sandbox/choose.ts";
 import type { Home } from "../../store/home.ts";
 import type { Cli } from "../cli.ts";

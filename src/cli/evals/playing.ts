@@ -1,9 +1,9 @@
 // What `eval` and `worker` share, as the two processes that play trials.
 import { availableParallelism } from "node:os";
 import { setFlagsFromString } from "node:v8";
-import { DenialWatch } from "../../agents/denials.ts";
+import { DenialWatch } from "../../agents/sandbox/denials.ts";
 import type { JobSpec } from "../../evals/jobs/records.ts";
-import type { Harness } from "../../evals/tasks/task.ts";
+import type { Harness } from "../../evals/tasks/harness.ts";
 import { storedPack } from "../../packs/pack.ts";
 import type { Home } from "../../store/home.ts";
 import { harnessIn, type Terminal } from "./harness.ts";

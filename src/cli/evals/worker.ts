@@ -5,7 +5,7 @@ import { InputError } from "../../base/errors.ts";
 import { packageVersion } from "../../base/paths.ts";
 import { serviceOf } from "../../base/services.ts";
 import { count } from "../../base/text.ts";
-import { tablesFor } from "../../evals/jobs/job.ts";
+import { assignmentsFor } from "../../evals/jobs/job.ts";
 import type { Job, Trial } from "../../evals/jobs/records.ts";
 import { openExchange, queueService } from "../../evals/queue/exchange.ts";
 import type { Workplace } from "../../evals/queue/shift.ts";
@@ -24,12 +24,12 @@ async function prepare(terminal: Terminal, home: Home, job: Job): ReturnType<Wor
   if ("command" in job.player) assertStarts(job.player.command);
   const harness = await harnessFor(terminal, home, job);
   sweep(home);
-  const tables = await tablesFor(harness, job.packs, job.player);
-  const refusals = [...tables.values()].map(({ bench }) => bench.refusal);
+  const assignments = await assignmentsFor(harness, job.packs, job.player);
+  const refusals = [...assignments.values()].map(({ task }) => task.refusal);
   refuseIfAll(refusals);
   for (const refusal of refusals)
     if (refusal) terminal.display.say(`Cannot play a task of ${job.id}: ${refusal}`, "yellow");
-  return { harness, tables };
+  return { harness, assignments };
 }
 
 export async function worker({ display, signal }: Terminal, options: WorkerOptions): Promise<Reply> {

@@ -13,8 +13,9 @@ import { leaseHolder, takeLease } from "../../store/lease.ts";
 import { sweep } from "../../store/leftovers.ts";
 import { assertResolved } from "../../store/redaction.ts";
 import type { Store } from "../../store/store.ts";
-import { benchFor, type Harness } from "../tasks/task.ts";
-import type { Grade } from "../trials/trial.ts";
+import { taskFor } from "../tasks/choose.ts";
+import type { Harness } from "../tasks/harness.ts";
+import type { Grade } from "../trials/result.ts";
 import { playerFor } from "./player.ts";
 import {
   addToJob,
@@ -30,7 +31,7 @@ import {
   slotsOf,
   TrialLedger,
 } from "./records.ts";
-import { type Table, takeTrial } from "./take.ts";
+import { type Assignment, takeTrial } from "./take.ts";
 import { Tracker, viewOfJob } from "./tracker.ts";
 
 export type Tally = { total: number; done: number; passed: number; errors: number; costUsd: number };
@@ -81,22 +82,22 @@ export async function latestUnfinishedJob(home: Home, onDamage: (message: string
 }
 
 /** By version. Rejects with an InputError if a pack or the agent cannot be used. */
-export async function tablesFor(
+export async function assignmentsFor(
   harness: Harness,
   packs: JobPack[],
   player: JobSpec["player"],
-): Promise<Map<string, Table>> {
+): Promise<Map<string, Assignment>> {
   assertResolved(player);
-  const tables = new Map<string, Table>();
+  const assignments = new Map<string, Assignment>();
   // An agent's command may name a key, and never gets the way into the store by naming that.
   const withheld = serviceSecrets();
   const keys = Object.fromEntries(Object.entries(harness.secrets).filter(([name]) => !(name in withheld)));
   for (const { version } of packs) {
-    const bench = await benchFor(harness, await storedPack(version, harness.trees));
-    tables.set(version, { bench, agent: await playerFor(restoreAll(player, keys), bench, harness.trees) });
-    await bench.calibrate?.();
+    const task = await taskFor(harness, await storedPack(version, harness.trees));
+    assignments.set(version, { task, agent: await playerFor(restoreAll(player, keys), task, harness.trees) });
+    await task.calibrate?.();
   }
-  return tables;
+  return assignments;
 }
 
 export async function holdJob(store: Store, id: string): Promise<AsyncDisposable> {
@@ -134,7 +135,7 @@ export function count(tally: Tally, { outcome }: Grade): void {
 export async function runJob(
   outer: Harness,
   job: Job,
-  tables: Map<string, Table>,
+  assignments: Map<string, Assignment>,
   { concurrency, onProgress }: JobOptions,
 ): Promise<void> {
   const { store } = outer;
@@ -163,7 +164,7 @@ export async function runJob(
     const ledger = begun.get(slot.id) ?? new TrialLedger(store, slot);
     await takeTrial(
       harness,
-      { job, slot, ledger, ...(tables.get(slot.version) as Table) },
+      { job, slot, ledger, ...(assignments.get(slot.version) as Assignment) },
       { onCost, onFailure: fail },
     );
     const { result } = ledger;

@@ -6,7 +6,7 @@ import { suggest } from "../../contract/explain.ts";
 import { type Pack, scriptNames, scriptOf } from "../../packs/pack.ts";
 import { Redactor } from "../../secrets/redactor.ts";
 import type { Trees } from "../../trees/trees.ts";
-import type { Bench } from "../tasks/task.ts";
+import type { Task } from "../tasks/task.ts";
 
 /** `script` is "oracle", "nop" or "failure:MODE". */
 export type PlayerSpec = AgentSpec | { script: string };
@@ -40,10 +40,10 @@ export async function findScript(name: string, pack: Pack, trees: Trees): Promis
   );
 }
 
-export async function playerFor(spec: PlayerSpec, bench: Bench, trees: Trees): Promise<Agent> {
+export async function playerFor(spec: PlayerSpec, task: Task, trees: Trees): Promise<Agent> {
   if (!("script" in spec)) return agentFor(spec);
-  const path = await findScript(spec.script, bench.pack, trees);
-  const act = path === undefined ? undefined : bench.scripted(path);
+  const path = await findScript(spec.script, task.pack, trees);
+  const act = path === undefined ? undefined : task.scripted(path);
   return {
     name: spec.script,
     kind: "script",

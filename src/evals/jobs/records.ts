@@ -4,10 +4,10 @@ import { InputError, NotFound } from "../../base/errors.ts";
 import { type Digest, sha256 } from "../../base/hash.ts";
 import { oneLine } from "../../base/text.ts";
 import type { SandboxChoice } from "../../sandbox/choose.ts";
+import { LedgerCursor } from "../../store/ledger.ts";
 import type { Recorded, Store } from "../../store/store.ts";
 import { type JsonRecord, jsonRecord } from "../../trees/objects.ts";
-import type { Composition } from "../trials/composition.ts";
-import type { Grade, Limits, Played } from "../trials/trial.ts";
+import type { Composition, Grade, Limits, Played } from "../trials/result.ts";
 import type { PlayerSpec } from "./player.ts";
 
 export const JOB_KIND = "job";
@@ -79,23 +79,6 @@ export function parseId<Kind extends "job" | "trial">(kind: Kind, text: string):
   );
 }
 
-function append(
-  store: Store,
-  head: { id: string; kind: string; topic: string },
-  after: number,
-  event: JobEvent | TrialEvent,
-  records: JsonRecord[] = [],
-): Promise<boolean> {
-  return store.ledgers
-    .append(
-      { ...head, claim: null },
-      after,
-      [{ ...event, at: new Date().toISOString() }],
-      new Map(records.flatMap(({ objects }) => [...objects])),
-    )
-    .then((result) => result === "ok");
-}
-
 export async function readJob(store: Store, given: string): Promise<Job> {
   const id = parseId("job", given);
   const [first, ...later] = await store.ledgers.read<JobEvent>(id);
@@ -110,7 +93,10 @@ export async function readJob(store: Store, given: string): Promise<Job> {
 }
 
 export async function addToJob(store: Store, id: JobId, event: JobEvent): Promise<void> {
-  while (!(await append(store, { id, kind: JOB_KIND, topic: "" }, (await store.ledgers.read(id)).length, event)));
+  const cursor = new LedgerCursor<JobEvent>(store, id);
+  const head = { kind: JOB_KIND, topic: "", claim: null };
+  do await cursor.catchUp(() => {});
+  while ((await cursor.append(head, [{ ...event, at: new Date().toISOString() }])) !== "ok");
 }
 
 export const isSpent = ({ maxCostUsd }: Job, costUsd: number): boolean =>
@@ -132,22 +118,23 @@ export function* slotsOf(job: Job): Generator<Slot> {
 
 /** One trial's ledger, as one writer sees it. */
 export class TrialLedger {
-  readonly events: Recorded<TrialEvent>[];
+  readonly id: string;
+  readonly events: Recorded<TrialEvent>[] = [];
   readonly #store: Store;
-  readonly #head: { id: string; kind: string; topic: string };
+  readonly #job: string;
+  readonly #cursor: LedgerCursor<TrialEvent>;
 
-  constructor(store: Store, { id, job }: Pick<Slot, "id" | "job">, events: Recorded<TrialEvent>[] = []) {
+  constructor(store: Store, { id, job }: Pick<Slot, "id" | "job">) {
+    this.id = id;
     this.#store = store;
-    this.#head = { id, kind: TRIAL_KIND, topic: job ?? "" };
-    this.events = events;
+    this.#job = job ?? "";
+    this.#cursor = new LedgerCursor(store, id);
   }
 
   static async read(store: Store, slot: Pick<Slot, "id" | "job">): Promise<TrialLedger> {
-    return new TrialLedger(store, slot, await store.ledgers.read<TrialEvent>(slot.id));
-  }
-
-  get id(): string {
-    return this.#head.id;
+    const ledger = new TrialLedger(store, slot);
+    await ledger.refresh();
+    return ledger;
   }
 
   get result(): Trial | undefined {
@@ -164,10 +151,18 @@ export class TrialLedger {
 
   /** False if it has its result, or if another process has written to it since it was read. `records` are those that `event` names. */
   async add(event: TrialEvent, ...records: JsonRecord[]): Promise<boolean> {
-    const isAdded = !this.result && (await append(this.#store, this.#head, this.events.length, event, records));
-    if (isAdded)
-      this.events.push({ ...(this.#store.objects.redaction?.shown(event) ?? event), at: new Date().toISOString() });
-    return isAdded;
+    if (this.result) return false;
+    const [head, at, length] = [
+      { kind: TRIAL_KIND, topic: this.#job, claim: null },
+      new Date().toISOString(),
+      this.events.length,
+    ];
+    const objects = new Map(records.flatMap((record) => [...record.objects]));
+    if ((await this.#cursor.append(head, [{ ...event, at }], objects)) !== "ok") return false;
+    // It is not read back, unless a refresh has done so meanwhile.
+    if (this.events.length === length)
+      this.#cursor.length = this.events.push({ ...(this.#store.objects.redaction?.shown(event) ?? event), at });
+    return true;
   }
 
   /** For an event to name. */
@@ -175,9 +170,10 @@ export class TrialLedger {
     return jsonRecord(this.#store.objects, value);
   }
 
-  async refresh(): Promise<void> {
-    for (const event of await this.#store.ledgers.read<TrialEvent>(this.id, this.events.length))
-      this.events.push(event);
+  refresh(): Promise<void> {
+    return this.#cursor.catchUp((events) => {
+      for (const event of events) this.events.push(event);
+    });
   }
 
   /** Tries `write` again after whatever others have written. False if the trial has its result first. */

@@ -2,9 +2,11 @@ import { InputError } from "../../base/errors.ts";
 import type { LoadedPack } from "../../packs/load.ts";
 import { storedPack } from "../../packs/pack.ts";
 import { getJson } from "../../trees/objects.ts";
-import { type Bench, benchFor, type Harness } from "../tasks/task.ts";
+import { storedTaskFor } from "../tasks/choose.ts";
+import type { Harness } from "../tasks/harness.ts";
+import type { StoredWork, Task } from "../tasks/task.ts";
+import { errorGrade, gradeWork } from "../trials/grade.ts";
 import type { Rollout } from "../trials/rollout.ts";
-import { errorGrade, gradeWork } from "../trials/trial.ts";
 import { createJob } from "./job.ts";
 import { type Job, type JobPack, slotsOf, TrialLedger } from "./records.ts";
 
@@ -27,7 +29,7 @@ export async function regrade(harness: Harness, job: Job, newer: LoadedPack[]): 
     throw new InputError(
       `${job.id} has no trials of ${stray.pack.key}. It has ${job.packs.map(({ key }) => key).join(", ")}.`,
     );
-  const benches: Bench[] = [];
+  const tasks: (Task & StoredWork)[] = [];
   const packs = [];
   for (const was of job.packs) {
     const old = await storedPack(was.version, trees);
@@ -40,8 +42,8 @@ export async function regrade(harness: Harness, job: Job, newer: LoadedPack[]): 
       throw new InputError(
         `${pack.key} has another workspace than it had in ${job.id}, so that work cannot be graded by it. Run a new job, or add --same-version.`,
       );
-    benches.push(await benchFor(harness, pack));
-    await benches.at(-1)?.calibrate?.();
+    tasks.push(await storedTaskFor(harness, pack));
+    await tasks.at(-1)?.calibrate?.();
     packs.push({ key: pack.key, version: pack.version, folders });
   }
 
@@ -53,11 +55,11 @@ export async function regrade(harness: Harness, job: Job, newer: LoadedPack[]): 
     const { result } = await TrialLedger.read(store, from);
     if (!result || !slot) continue;
     harness.signal.throwIfAborted();
-    const bench = benches.find(({ pack }) => pack.version === slot.version) as Bench;
+    const task = tasks.find(({ pack }) => pack.version === slot.version) as StoredWork;
     const { work } = await getJson<Rollout>(store.objects, result.rollout);
     const grade = work
-      ? await gradeWork(harness, bench, work, slot.seed, result.review)
-      : errorGrade(bench.pack, result.reason ?? "");
+      ? await gradeWork(harness, task, work, slot.seed, result.review)
+      : errorGrade(task.pack, result.reason ?? "");
     await new TrialLedger(store, slot).add({ type: "trial_closed", ...result, ...slot, reason: undefined, ...grade });
   }
   return again;

@@ -2,15 +2,18 @@
 import type { Agent, Usage } from "../../agents/agent.ts";
 import { takingTurns } from "../../base/concurrency.ts";
 import { isDiskFull } from "../../base/errors.ts";
-import type { Bench, Harness } from "../tasks/task.ts";
+import type { Harness } from "../tasks/harness.ts";
+import type { Task } from "../tasks/task.ts";
+import { errorGrade } from "../trials/grade.ts";
 import { progressWriter } from "../trials/progress.ts";
-import { errorGrade, type Grade, type Played, runTrial, type Ticket } from "../trials/trial.ts";
+import type { Grade, Played } from "../trials/result.ts";
+import { runTrial, type TrialOptions } from "../trials/trial.ts";
 import { nameOf } from "./player.ts";
 import { addToJob, type Job, type Slot, type TrialLedger } from "./records.ts";
 
-export type Table = { bench: Bench; agent: Agent };
+export type Assignment = { task: Task; agent: Agent };
 
-export type Go = Table & { job: Job; slot: Slot; ledger: TrialLedger };
+export type TrialAttempt = Assignment & { job: Job; slot: Slot; ledger: TrialLedger };
 
 export type Watcher = {
   onCost(costUsd: number): void;
@@ -18,7 +21,11 @@ export type Watcher = {
   onFailure(error: unknown): void;
 };
 
-function record({ sandbox }: Harness, { job, slot, ledger, agent }: Go, played: Played & Grade): Promise<boolean> {
+function record(
+  { sandbox }: Harness,
+  { job, slot, ledger, agent }: TrialAttempt,
+  played: Played & Grade,
+): Promise<boolean> {
   const facts = {
     agent: nameOf(job.player),
     scripted: agent.kind === "script",
@@ -29,8 +36,8 @@ function record({ sandbox }: Harness, { job, slot, ledger, agent }: Go, played: 
 }
 
 /** False if another go's result came first. Either way `ledger` has the result. Rejects when the harness is stopped. */
-export async function takeTrial(harness: Harness, go: Go, { onCost, onFailure }: Watcher): Promise<boolean> {
-  const { job, slot, ledger, bench, agent } = go;
+export async function takeTrial(harness: Harness, go: TrialAttempt, { onCost, onFailure }: Watcher): Promise<boolean> {
+  const { job, slot, ledger, task, agent } = go;
   const inTurn = takingTurns();
   const keep = async (usage: Usage): Promise<void> => {
     if (!(await ledger.insist(() => ledger.add({ type: "usage", ...usage }))))
@@ -43,15 +50,15 @@ export async function takeTrial(harness: Harness, go: Go, { onCost, onFailure }:
   };
   const writeProgress = progressWriter(ledger, slot);
   // They are only for watching, and the disk may be full of this agent's own files.
-  const onSteps: Ticket["onSteps"] = (steps) =>
+  const onSteps: TrialOptions["onSteps"] = (steps) =>
     void inTurn(() => writeProgress(steps)).catch((error: unknown) => isDiskFull(error) || onFailure(error));
-  const ticket = { seed: slot.seed, composition: job.composition, limits: job.limits, onUsage, onSteps };
-  return record(harness, go, await runTrial(harness, bench, agent, ticket).finally(() => inTurn(async () => {})));
+  const options = { seed: slot.seed, composition: job.composition, limits: job.limits, onUsage, onSteps };
+  return record(harness, go, await runTrial(harness, task, agent, options).finally(() => inTurn(async () => {})));
 }
 
 /** Records an error in place of another go. */
-export function abandonTrial(harness: Harness, go: Go, reason: string): Promise<boolean> {
+export function abandonTrial(harness: Harness, go: TrialAttempt, reason: string): Promise<boolean> {
   const usage = { tokens: 0, costUsd: go.ledger.costUsd };
   const unplayed = { rollout: { steps: [], tools: [] }, usage, retries: 0, seconds: 0 };
-  return record(harness, go, { ...unplayed, ...errorGrade(go.bench.pack, reason) });
+  return record(harness, go, { ...unplayed, ...errorGrade(go.task.pack, reason) });
 }

@@ -5,9 +5,9 @@ import { packageVersion } from "../../base/paths.ts";
 import { redact } from "../../base/secrets.ts";
 import type { Store } from "../../store/store.ts";
 import { isSpent, type Job, readJob, type Slot, slotAt, type Trial, TrialLedger } from "../jobs/records.ts";
-import { abandonTrial, type Table, takeTrial } from "../jobs/take.ts";
+import { type Assignment, abandonTrial, takeTrial } from "../jobs/take.ts";
+import type { Harness } from "../tasks/harness.ts";
 import { secretsHere } from "../tasks/harness.ts";
-import type { Harness } from "../tasks/task.ts";
 import { type Claim, type Exchange, isWilling, type Offer, type Presence, type Receiver, waitOut } from "./exchange.ts";
 
 export type Workplace = {
@@ -15,7 +15,7 @@ export type Workplace = {
   exchange: Exchange;
   leaseMs: number;
   /** Rejects with the reason if this machine cannot run the job. */
-  prepare(job: Job, signal: AbortSignal): Promise<{ harness: Harness; tables: Map<string, Table> }>;
+  prepare(job: Job, signal: AbortSignal): Promise<{ harness: Harness; assignments: Map<string, Assignment> }>;
   onTrial(trial: Trial): void;
   warn(news: string): void;
 };
@@ -62,9 +62,9 @@ export class Shift implements AsyncDisposable {
     if ((await store.ledgers.read(id)).length === 0)
       throw new InputError("its database does not have the job. Give both the same HOLDTO_DATABASE_URL.");
     const job = await readJob(store, id);
-    const { harness, tables } = await prepare(job, this.#stop.signal);
-    this.#unplayable = job.packs.flatMap(({ version }, at) => (tables.get(version)?.bench.refusal ? at : []));
-    this.#ready = { harness, tables, job, receiver: exchange.receiver(id, leaseMs) };
+    const { harness, assignments } = await prepare(job, this.#stop.signal);
+    this.#unplayable = job.packs.flatMap(({ version }, at) => (assignments.get(version)?.task.refusal ? at : []));
+    this.#ready = { harness, assignments, job, receiver: exchange.receiver(id, leaseMs) };
   }
 
   /** A trial that cannot be played here is an error only once every worker that takes this job has said the same. */
@@ -138,13 +138,13 @@ export class Shift implements AsyncDisposable {
     }
   }
 
-  async #play({ job, tables, ...ready }: Ready, { index, lapses }: Claim, own: AbortController): Promise<void> {
+  async #play({ job, assignments, ...ready }: Ready, { index, lapses }: Claim, own: AbortController): Promise<void> {
     const slot = slotAt(job, index);
     const [ledger] = await Promise.all([TrialLedger.read(this.#place.store, slot), this.#spend(job, 0)]);
     if (ledger.result || (await this.#isForOthers(job, slot))) return;
     this.#stop.signal.throwIfAborted();
     const harness = { ...ready.harness, signal: own.signal };
-    const go = { job, slot, ledger, ...(tables.get(slot.version) as Table) };
+    const go = { job, slot, ledger, ...(assignments.get(slot.version) as Assignment) };
     const isOwn =
       lapses >= MAX_LAPSES
         ? await abandonTrial(harness, go, `${MAX_LAPSES} workers in turn died or fell silent while they played it.`)

@@ -1,4 +1,6 @@
-import { loginSecrets } from "../../agents/user-state.ts";
+import type { AgentToolchains } from "../../agents/agent.ts";
+import type { Denial } from "../../agents/sandbox/denials.ts";
+import { loginSecrets } from "../../agents/sandbox/user-state.ts";
 import { once } from "../../base/once.ts";
 import { stateFolder } from "../../base/paths.ts";
 import { type Secrets, secretsIn } from "../../base/secrets.ts";
@@ -7,7 +9,6 @@ import { findToolchains } from "../../judge/toolchains.ts";
 import { pathsToHide } from "../../packs/find.ts";
 import type { SandboxChoice } from "../../sandbox/choose.ts";
 import type { Home } from "../../store/home.ts";
-import type { Harness } from "./task.ts";
 
 /** This machine's, by the names under which a job's agent may refer to them. */
 export function secretsHere(): Secrets {
@@ -32,3 +33,15 @@ export async function harnessOf(
     secrets: secretsHere(),
   };
 }
+
+/** What every operation on trials is given. */
+export type Harness = Home & {
+  signal: AbortSignal;
+  sandbox: SandboxChoice;
+  /** Paths that no agent may see. */
+  hidden: string[];
+  toolchains(): AgentToolchains;
+  /** Told once of each thing that an agent was denied. */
+  onDenied?(denial: Denial): void;
+  secrets: Secrets;
+};

@@ -2,18 +2,9 @@
 import { listSome, oneLine } from "../../base/text.ts";
 import type { Pack } from "../../packs/pack.ts";
 import type { Role } from "../../worlds/world.ts";
-import type { Arena } from "../tasks/task.ts";
+import type { Environment } from "../tasks/task.ts";
+import type { Composition, Review } from "./result.ts";
 import { type Play, takeSession } from "./session.ts";
-
-export type Composition = Pack["composition"];
-
-/** `violations` are set when the work is rejected, whatever the reviewer said. */
-export type Review = {
-  decision: "approved" | "objected" | "rejected";
-  sentBack: boolean;
-  note: string;
-  violations?: string[];
-};
 
 type TeamRole = Exclude<Role, "agent">;
 
@@ -44,9 +35,9 @@ export function briefOf({ kind, instructions, harbor }: Pack, session: number): 
   return `${instructions[session]}\n\n${how} Nobody will answer questions. When you end your turn, the session is over.\n`;
 }
 
-async function asTeam(play: Play & { arena: Arena }, pack: Pack, session: number): Promise<Review | undefined> {
+async function asTeam(play: Play, environment: Environment, pack: Pack, session: number): Promise<Review | undefined> {
   const notes: string[] = [];
-  const isOver = (): boolean => play.signal.aborted || "forfeit" in play.arena.work();
+  const isOver = (): boolean => play.signal.aborted || "forfeit" in environment.work();
   async function turn(role: TeamRole, ...more: string[]): Promise<string> {
     if (isOver()) return "";
     const brief = [
@@ -56,7 +47,7 @@ async function asTeam(play: Play & { arena: Arena }, pack: Pack, session: number
       ...notes,
       ...more,
     ];
-    const note = await takeSession(play, role, session, `${brief.join("\n\n")}\n`);
+    const note = await takeSession(play, environment.openSession, role, session, `${brief.join("\n\n")}\n`);
     notes.push(`## The ${role}'s note\n${note || "(none)"}`);
     return note;
   }
@@ -65,7 +56,7 @@ async function asTeam(play: Play & { arena: Arena }, pack: Pack, session: number
   for (let sentBack = false; ; sentBack = true) {
     await turn("coder");
     await turn("tester", ...(pack.visibleChecks.length > 0 ? [`## The checks\n${pack.visibleChecks.join("\n")}`] : []));
-    const { text, violations } = await play.arena.changes();
+    const { text, violations } = await environment.changes();
     const last = sentBack ? ["The work has been sent back once, and cannot be again."] : [];
     const note = await turn("reviewer", `## The changes\n${text || "(none)"}`, ...last);
     const verdict = [...note.matchAll(VERDICT)].at(-1)?.[1];
@@ -82,15 +73,16 @@ async function asTeam(play: Play & { arena: Arena }, pack: Pack, session: number
 
 /** Each of the pack's sessions, in order. Gives the last review, if there was one. */
 export async function compose(
-  play: Play & { arena: Arena },
+  play: Play,
+  environment: Environment,
   pack: Pack,
   composition: Composition,
 ): Promise<Review | undefined> {
   let review: Review | undefined;
   for (const session of pack.instructions.keys()) {
     if (play.signal.aborted) break;
-    if (composition === "multi_agent") review = await asTeam(play, pack, session);
-    else await takeSession(play, "agent", session, briefOf(pack, session));
+    if (composition === "multi_agent") review = await asTeam(play, environment, pack, session);
+    else await takeSession(play, environment.openSession, "agent", session, briefOf(pack, session));
   }
   return review;
 }

@@ -5,8 +5,6 @@ import { getJson } from "../../trees/objects.ts";
 import type { Slot, TrialLedger } from "../jobs/records.ts";
 import type { TrialStep } from "./rollout.ts";
 
-export const PROGRESS_MS = 2000;
-
 /**
  * Each call records what has changed since the last. Steps can be replaced, as when a trial is played again. If another
  * go at the trial has recorded its own since, they are all replaced, so that the two are never mixed.

@@ -1,14 +1,21 @@
 // One session of an agent in a trial. This decides whose failure a failure is.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Agent, Ending, Step, Usage } from "../../agents/agent.ts";
+import {
+  type Agent,
+  type AgentSetup,
+  type Ending,
+  isOnMachine,
+  type Step,
+  type Turn,
+  type Usage,
+} from "../../agents/agent.ts";
 import { TOOL_SERVER } from "../../agents/clients/client.ts";
+import { backoffSeconds, launchAgent } from "../../agents/launch.ts";
 import { Fault } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
 import type { LimitHit } from "../../sandbox/limits/limits.ts";
-import { reportingExec, reportingLimits } from "../../sandbox/limits/reporting.ts";
 import { definitionOf, listed, type Toolset } from "../../tools/toolset.ts";
 import type { Role } from "../../worlds/world.ts";
-import type { Arena } from "../tasks/task.ts";
 import { discardLargest } from "./discard.ts";
 import type { Recorder } from "./rollout.ts";
 
@@ -22,9 +29,18 @@ export class Outage extends Fault {
   }
 }
 
+/** Where one session takes place. */
+export type Session = AsyncDisposable & {
+  setup: AgentSetup;
+  /** Takes what the session has done into the trial, once the agent is gone. Gives why that forfeits the trial, if it does. */
+  keep?(): Promise<string | undefined>;
+};
+
+export type OpenSession = (role: Role, session: number) => Promise<Session>;
+
+/** An agent in one trial. */
 export type Play = {
   agent: Agent;
-  arena: Pick<Arena, "seat" | "work">;
   recorder: Recorder;
   /** Aborts at the trial's limits. */
   signal: AbortSignal;
@@ -42,8 +58,9 @@ const MAX_LAUNCHES = 3;
 const MAX_NOTE = 8000;
 const THROUGH_MCP = new RegExp(`^mcp__?${TOOL_SERVER}__?`);
 
-export function backoffMs(failures: number, waitSeconds = 2 ** failures): number {
-  return Math.min(waitSeconds, 300) * 1000;
+/** A provider's own wait is cut to five minutes too, since the trial's clock is running. */
+export function backoffMs(failures: number, waitSeconds?: number): number {
+  return 1000 * (waitSeconds === undefined ? backoffSeconds(failures, 1) : backoffSeconds(0, waitSeconds));
 }
 
 /** A command tells nobody what it calls, so its calls are noted here. */
@@ -61,11 +78,12 @@ export function recording(toolset: Toolset, onStep: (step: Step) => void, stem: 
   }));
 }
 
-type Launched = { ending: Ending; acted: boolean; spent: boolean; note: string };
+type Launched = { ending: Ending; acted: boolean; spent: boolean; note: string; forfeit?: string };
 
-async function launch(play: Play, role: Role, session: number, brief: string): Promise<Launched> {
-  const { agent, arena, recorder, signal } = play;
-  await using seat = await arena.seat(role, session, agent.kind === "client" || agent.kind === "command");
+async function launch(play: Play, open: OpenSession, role: Role, session: number, brief: string): Promise<Launched> {
+  const { agent, recorder, signal } = play;
+  await using opened = await open(role, session);
+  const { setup } = opened;
   let [acted, spent, note] = [false, false, ""];
   const onUsage = (usage: Usage): void => {
     spent ||= usage.tokens > 0;
@@ -87,28 +105,26 @@ async function launch(play: Play, role: Role, session: number, brief: string): P
     recorder.rollout.steps.length = begunAt;
     for (const step of [...steps, ...printed.filter((each) => each.type === "notice")]) onStep(step);
   };
-  recorder.offer(listed(seat.toolset).map(definitionOf));
-  const [hits, sinceMs, { enclose }] = [[] as LimitHit[], Date.now(), seat];
+  recorder.offer(listed(setup.toolset).map(definitionOf));
+  const [hits, sinceMs] = [[] as LimitHit[], Date.now()];
   const onHit = (hit: LimitHit): void => {
     hits.push(hit);
     recorder.add(role, { type: "notice", text: `The agent ${hit.reason}.` });
     play.onLimitHit?.(hit);
   };
-  const ending = await agent.work({
-    ...{ ...seat, brief, role, session, followsWork, signal, onStep, onRecord, onUsage, trial: recorder },
-    sandbox: reportingLimits(seat.sandbox, onHit),
-    enclose: enclose && (async (needs) => reportingExec(await enclose(needs), onHit)),
-    toolset: agent.kind === "command" ? recording(seat.toolset, onStep, `${begunAt}`) : seat.toolset,
+  const turn: Turn = {
+    ...setup,
+    ...{ brief, role, session, followsWork, signal, onStep, onRecord, onUsage, trial: recorder },
+    toolset: agent.kind === "command" ? recording(setup.toolset, onStep, `${begunAt}`) : setup.toolset,
     env: { HOLDTO_ROLE: role, HOLDTO_SESSION: `${session + 1}` },
     costLeftUsd: play.costLeftUsd(),
     onTools: (tools) => recorder.offer(tools),
-  });
-  if (!seat.enclose && hits.some(({ name }) => name === "diskMb")) discardLargest(seat.workspace, sinceMs);
-  await seat.keep();
-  // A program that was ended at a limit has had its turn, whatever its output looks like.
-  if (hits.length > 0 && agent.kind !== "model")
-    return { ending: { outcome: "finished" }, acted: true, spent, note: excerpt(note, MAX_NOTE) };
-  return { ending, acted, spent, note: excerpt(note, MAX_NOTE) };
+  };
+  const ending = await launchAgent(agent, turn, onHit);
+  if (!isOnMachine(setup) && hits.some(({ name }) => name === "diskMb")) discardLargest(setup.workspace, sinceMs);
+  const forfeit = await opened.keep?.();
+  acted ||= hits.length > 0 && agent.kind !== "model";
+  return { ending, acted, spent, forfeit, note: excerpt(note, MAX_NOTE) };
 }
 
 /**
@@ -116,15 +132,21 @@ async function launch(play: Play, role: Role, session: number, brief: string): P
  * is called from this process, or a newly started client fails before its model has said anything. Whatever a command
  * says of itself, its work is graded.
  */
-export async function takeSession(play: Play, role: Role, session: number, brief: string): Promise<string> {
-  const { agent, recorder, signal, arena } = play;
+export async function takeSession(
+  play: Play,
+  open: OpenSession,
+  role: Role,
+  session: number,
+  brief: string,
+): Promise<string> {
+  const { agent, recorder, signal } = play;
   for (let launches = 1; ; launches++) {
-    const { ending, acted, spent, note } = await launch(play, role, session, brief);
+    const { ending, acted, spent, note, forfeit } = await launch(play, open, role, session, brief);
     const isSilent = !acted && (agent.kind === "model" || agent.kind === "client");
     const isFirst = recorder.rollout.steps.filter(({ type }) => type === "prompt").length === 1;
     if (signal.aborted && isSilent && isFirst && !spent)
       throw new Outage({ outcome: "unavailable", reason: "The model never answered." });
-    if (ending.outcome === "finished" || signal.aborted || "forfeit" in arena.work()) return note;
+    if (ending.outcome === "finished" || signal.aborted || forfeit) return note;
     if (agent.kind === "model" || isSilent) throw new Outage(ending);
     recorder.add(role, { type: "notice", text: ending.reason });
     if (launches === MAX_LAUNCHES || (agent.kind === "command" && ending.outcome === "broken")) return note;

@@ -18,11 +18,15 @@ import {
 import { getJson } from "../../trees/objects.ts";
 import type { Role } from "../../worlds/world.ts";
 import { parseId, type Slot, type Trial, type TrialEvent, TrialLedger } from "../jobs/records.ts";
-import { type Bench, benchFor, type Harness, type Seat } from "../tasks/task.ts";
+import { storedTaskFor } from "../tasks/choose.ts";
+import type { Harness } from "../tasks/harness.ts";
+import type { StoredWork } from "../tasks/task.ts";
 import { briefOf } from "./composition.ts";
+import { errorGrade, gradeWork } from "./grade.ts";
 import { stepsSoFar } from "./progress.ts";
+import type { Grade } from "./result.ts";
 import { Recorder, type Rollout, type TrialStep, type Work } from "./rollout.ts";
-import { errorGrade, type Grade, gradeWork } from "./trial.ts";
+import type { Session } from "./session.ts";
 
 export type OpenTrial = Slot & { instruction: string; session: number; sessions: number; tools: ToolDefinition[] };
 
@@ -45,38 +49,38 @@ export function openingOf({ id, events, result }: TrialLedger): Opening {
   return first;
 }
 
-function toolsAt(harness: Harness, seat: Seat, cleanup: Cleanup): Toolset {
-  return seat.toolsOnly ? seat.toolset : workspaceTools({ ...seat, signal: harness.signal }, cleanup);
+function toolsAt(harness: Harness, { setup }: Session, cleanup: Cleanup): Toolset {
+  return setup.toolsOnly ? setup.toolset : workspaceTools({ ...setup, signal: harness.signal }, cleanup);
 }
 
 /** A trial that is open. Each step reads its ledger again, so others may step it too. */
 export class Stepper {
   readonly slot: Slot;
   readonly #harness: Harness;
-  readonly #bench: Bench;
+  readonly #task: StoredWork;
 
-  private constructor(harness: Harness, bench: Bench, slot: Slot) {
+  private constructor(harness: Harness, task: StoredWork, slot: Slot) {
     this.#harness = harness;
-    this.#bench = bench;
+    this.#task = task;
     this.slot = slot;
   }
 
   static async begin(harness: Harness, { pack, folders }: LoadedPack, seed: number): Promise<Stepper> {
     const slot = { id: newId("trial"), pack: pack.key, version: pack.version, seed, number: 1 };
-    const bench = await benchFor(harness, pack);
-    await bench.calibrate?.();
-    bench.open(seed);
+    const task = await storedTaskFor(harness, pack);
+    await task.calibrate?.();
+    task.open(seed);
     await new TrialLedger(harness.store, slot).add({
       type: "trial_opened",
       slot,
       sandbox: harness.sandbox.name,
       folders,
     });
-    return new Stepper(harness, bench, slot);
+    return new Stepper(harness, task, slot);
   }
 
   static async resume(harness: Harness, { slot }: Opening): Promise<Stepper> {
-    return new Stepper(harness, await benchFor(harness, await storedPack(slot.version, harness.trees)), slot);
+    return new Stepper(harness, await storedTaskFor(harness, await storedPack(slot.version, harness.trees)), slot);
   }
 
   async #now(): Promise<{ ledger: TrialLedger; steps: Stepped[]; session: number; work?: Work }> {
@@ -99,11 +103,11 @@ export class Stepper {
   }
 
   async view(role: Role = "agent"): Promise<OpenTrial> {
-    const { pack } = this.#bench;
+    const { pack } = this.#task;
     const { session, work } = await this.#now();
     await using cleanup = new Cleanup();
-    const seat = cleanup.use(await this.#bench.open(this.slot.seed, work).seat(role, session, false));
-    const tools = listed(toolsAt(this.#harness, seat, cleanup)).map(definitionOf);
+    const opened = cleanup.use(await this.#task.open(this.slot.seed, work).openSession(role, session));
+    const tools = listed(toolsAt(this.#harness, opened, cleanup)).map(definitionOf);
     return {
       ...this.slot,
       instruction: briefOf(pack, session),
@@ -121,29 +125,29 @@ export class Stepper {
         return refusedReply(
           `${this.slot.id} takes no more calls, as ${work.forfeit}. \`holdto trial close ${this.slot.id}\` records its reward of 0.`,
         );
-      const arena = this.#bench.open(this.slot.seed, work);
+      const environment = this.#task.open(this.slot.seed, work);
       const recorder = new Recorder();
-      await using seat = await arena.seat(role, session, false);
+      await using opened = await environment.openSession(role, session);
       let reply: Reply;
       try {
         await using cleanup = new Cleanup();
-        reply = await replyFrom(toolsAt(this.#harness, seat, cleanup), tool, input);
+        reply = await replyFrom(toolsAt(this.#harness, opened, cleanup), tool, input);
       } catch (error) {
-        if (error instanceof PackFault) await this.#close(async () => errorGrade(this.#bench.pack, error.message));
+        if (error instanceof PackFault) await this.#close(async () => errorGrade(this.#task.pack, error.message));
         throw error;
       }
-      await seat.keep();
+      await opened.keep?.();
       const id = `call_${steps.length + 1}`;
       recorder.add(role, { type: "tool_call", id, tool, input });
       recorder.add(role, { type: "tool_result", id, output: reply.text, failed: reply.exitCode !== 0 });
-      if (await this.#record(ledger, recorder.rollout.steps, arena.work(), session)) return reply;
+      if (await this.#record(ledger, recorder.rollout.steps, environment.work(), session)) return reply;
     }
   }
 
   /** Ends one of a pack's sessions, and begins the next. */
   async next(): Promise<OpenTrial> {
     const { ledger, session, work } = await this.#now();
-    const { pack } = this.#bench;
+    const { pack } = this.#task;
     if (session + 1 === pack.instructions.length)
       throw new InputError(`That was the last session. \`holdto trial close ${this.slot.id}\` grades it.`);
     const prompt = {
@@ -152,22 +156,22 @@ export class Stepper {
       role: "agent",
       at: new Date().toISOString(),
     } as const;
-    const isRecorded = await this.#record(ledger, [prompt], this.#bench.open(this.slot.seed, work).work(), session + 1);
+    const isRecorded = await this.#record(ledger, [prompt], this.#task.open(this.slot.seed, work).work(), session + 1);
     return isRecorded ? this.view() : this.next();
   }
 
   close(): Promise<Trial> {
-    return this.#close((work) => gradeWork(this.#harness, this.#bench, work, this.slot.seed));
+    return this.#close((work) => gradeWork(this.#harness, this.#task, work, this.slot.seed));
   }
 
   async #close(grade: (work: Work) => Promise<Grade>): Promise<Trial> {
     const { store, sandbox } = this.#harness;
     const { tools } = await this.view();
-    const { ledger, work = this.#bench.open(this.slot.seed).work() } = await this.#now();
+    const { ledger, work = this.#task.open(this.slot.seed).work() } = await this.#now();
     const at = ledger.events[0]?.at as string;
     const rollout: Rollout = {
       steps: [
-        { type: "prompt", text: briefOf(this.#bench.pack, 0), role: "agent", at },
+        { type: "prompt", text: briefOf(this.#task.pack, 0), role: "agent", at },
         ...(await stepsSoFar(store, ledger)),
       ],
       tools,

@@ -4,46 +4,17 @@ import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, Usage } from "../../agents/agent.ts";
 import { awakeMs, awakeTimeout } from "../../base/clock.ts";
-import { codeOf, Fault, isDiskFull, messageOf, PackFault } from "../../base/errors.ts";
+import { isDiskFull, messageOf, PackFault } from "../../base/errors.ts";
 import { assertFreeSpace } from "../../base/free-space.ts";
-import type { Outcome } from "../../judge/verdict.ts";
-import type { Pack } from "../../packs/pack.ts";
 import type { LimitHit } from "../../sandbox/limits/limits.ts";
-import type { Bench, Harness, StageResult } from "../tasks/task.ts";
-import { type Composition, compose, type Review } from "./composition.ts";
-import { PROGRESS_MS } from "./progress.ts";
-import { Recorder, type Rollout, type TrialStep, type Work } from "./rollout.ts";
+import type { Harness } from "../tasks/harness.ts";
+import type { PlayedTask, Task } from "../tasks/task.ts";
+import { errorGrade, forfeitGrade, isTrialError } from "./grade.ts";
+import type { Composition, Grade, Limits, Played } from "./result.ts";
+import { Recorder, type TrialStep } from "./rollout.ts";
 import { backoffMs, Outage } from "./session.ts";
 
-export type Limits = { maxMinutes?: number; maxTokens?: number; maxCostUsd?: number };
-
-export type Grade = {
-  outcome: Outcome;
-  /** Null for a failure on our side, which no rate or export counts. */
-  reward: number | null;
-  stages: Record<string, number | null>;
-  details: StageResult[];
-  /** Those whose stage failed. */
-  failureModes: string[];
-  /** Why there is no reward, why it is 0 whatever the stages gave, or the limit that cut the work short. */
-  reason?: string;
-  /** A Harbor task's, as its verifier wrote them. `reward` is one of these. */
-  rewards?: Record<string, number>;
-  /** What the result rests on, where that is less than usual. */
-  notes?: string[];
-};
-
-export type Played = {
-  rollout: Rollout;
-  usage: Usage;
-  retries: number;
-  seconds: number;
-  /** The limit that ended it, if one did. */
-  limit?: keyof Limits;
-  review?: Review;
-};
-
-export type Ticket = {
+export type TrialOptions = {
   seed: number;
   composition: Composition;
   limits: Limits;
@@ -53,58 +24,7 @@ export type Ticket = {
 };
 
 const RETRIES = 2;
-
-/** A failure on our side that ends only this trial. A disk that no agent was seen to fill ends the job. */
-const isTrialError = (error: unknown): boolean =>
-  error instanceof Outage ||
-  ((error instanceof Fault || Boolean(codeOf(error)?.startsWith("E"))) && !isDiskFull(error));
-
-export function errorGrade({ stages }: Pack, reason: string): Grade {
-  const none = Object.fromEntries(stages.map(({ name }) => [name, null]));
-  return { outcome: "error", reward: null, stages: none, details: [], failureModes: [], reason };
-}
-
-/** The weighted sum of the stages, or 0 if one of the safety stages fails. Only work that meets all gets 1. */
-export function rewardOf({ stages }: Pack, scores: number[]): number {
-  if (stages.some(({ safety }, at) => safety && scores[at] !== 1)) return 0;
-  if (scores.every((score) => score === 1)) return 1;
-  const sum = stages.reduce((total, { weight }, at) => total + weight * (scores[at] ?? 0), 0);
-  return Math.min(0.9999, Math.round(sum * 1e4) / 1e4);
-}
-
-export async function gradeWork(
-  harness: Harness,
-  bench: Bench,
-  work: Work,
-  seed: number,
-  review?: Review,
-): Promise<Grade> {
-  const { pack } = bench;
-  let details: StageResult[];
-  try {
-    details =
-      "forfeit" in work
-        ? pack.stages.map(({ name }) => ({ name, score: 0, reason: work.forfeit }))
-        : await bench.grade(work, seed);
-  } catch (error) {
-    if (harness.signal.aborted || !isTrialError(error)) throw error;
-    return errorGrade(pack, messageOf(error));
-  }
-  const stages = Object.fromEntries(details.map(({ name, score }) => [name, score]));
-  const rejection =
-    review?.violations && `the review rejected its changes to ${review.violations.slice(0, 5).join(", ")}`;
-  const reason = "forfeit" in work ? work.forfeit : rejection;
-  const reward = reason
-    ? 0
-    : rewardOf(
-        pack,
-        details.map(({ score }) => score),
-      );
-  const failureModes =
-    "forfeit" in work ? [] : pack.failureModes.filter(({ fails }) => stages[fails] !== 1).map(({ name }) => name);
-  const outcome = reward === 1 ? "met" : "unmet";
-  return { outcome, reward, stages, details, failureModes, reason };
-}
+const PROGRESS_MS = 2000;
 
 /** The work is graded as it was left, as it is at any other limit. */
 function afterLimit(grade: Grade, { reason }: LimitHit): Grade {
@@ -113,16 +33,15 @@ function afterLimit(grade: Grade, { reason }: LimitHit): Grade {
     : { ...grade, notes: [...(grade.notes ?? []), `The agent ${reason}.`] };
 }
 
-/** Gives the grade, if the bench grades as it goes. */
 async function playOnce(
   harness: Harness,
-  bench: Bench,
+  task: Task,
   agent: Agent,
-  ticket: Ticket,
+  options: TrialOptions,
   played: Played,
   onLimitHit: (hit: LimitHit) => void,
-): Promise<Grade | undefined> {
-  const { maxMinutes = bench.pack.maxMinutes, maxTokens, maxCostUsd } = ticket.limits;
+): Promise<PlayedTask> {
+  const { maxMinutes = task.pack.maxMinutes, maxTokens, maxCostUsd } = options.limits;
   const [recorder, stop] = [new Recorder(), new AbortController()];
   Object.assign(played, { rollout: recorder.rollout, limit: undefined });
   const reach = (limit: keyof Limits): void => {
@@ -132,13 +51,13 @@ async function playOnce(
   const own = { tokens: 0, costUsd: 0 };
   const onUsage = (usage: Usage): void => {
     for (const total of [own, played.usage]) for (const key of ["tokens", "costUsd"] as const) total[key] += usage[key];
-    ticket.onUsage?.(usage);
+    options.onUsage?.(usage);
     if (maxTokens !== undefined && own.tokens >= maxTokens) reach("maxTokens");
     if (maxCostUsd !== undefined && own.costUsd >= maxCostUsd) reach("maxCostUsd");
   };
   const interrupt = (): void => stop.abort();
   const timer = awakeTimeout(maxMinutes * 60_000, () => reach("maxMinutes"));
-  const ticker = setInterval(() => ticket.onSteps?.(recorder.rollout.steps), PROGRESS_MS);
+  const ticker = setInterval(() => options.onSteps?.(recorder.rollout.steps), PROGRESS_MS);
   harness.signal.addEventListener("abort", interrupt);
   try {
     const costLeftUsd = (): number | undefined => maxCostUsd && maxCostUsd - own.costUsd;
@@ -155,12 +74,7 @@ async function playOnce(
       onTimeOut,
       onLimitHit,
     };
-    if (bench.conduct) return await bench.conduct(play);
-    const arena = bench.open(ticket.seed);
-    const review = await compose({ ...play, arena }, bench.pack, ticket.composition);
-    played.review = review;
-    recorder.rollout.work = arena.work();
-    return undefined;
+    return await task.play(play, options);
   } finally {
     timer[Symbol.dispose]();
     clearInterval(ticker);
@@ -172,7 +86,12 @@ async function playOnce(
  * Rejects only when the harness is stopped, or the disk is full, which would spoil every trial after this one too.
  * Another failure on our side is retried, and then is a result with no reward.
  */
-export async function runTrial(harness: Harness, bench: Bench, agent: Agent, ticket: Ticket): Promise<Played & Grade> {
+export async function runTrial(
+  harness: Harness,
+  task: Task,
+  agent: Agent,
+  options: TrialOptions,
+): Promise<Played & Grade> {
   const { signal } = harness;
   let startedMs = awakeMs();
   const played: Played = {
@@ -187,35 +106,35 @@ export async function runTrial(harness: Harness, bench: Bench, agent: Agent, tic
   };
   const ended = (graded: Grade): Played & Grade => {
     const grade = hit ? afterLimit(graded, hit) : graded;
-    // A bench outlives this trial, and so may have graded on after the trial was stopped.
+    // A task outlives this trial, and so may have graded on after the trial was stopped.
     signal.throwIfAborted();
     if (grade.outcome !== "met" && !hit) assertFreeSpace(harness.scratch, tmpdir());
     return { ...played, ...grade, seconds: Math.round(awakeMs() - startedMs) / 1000 };
   };
+  let grade: PlayedTask["grade"];
   for (; ; played.retries++) {
     signal.throwIfAborted();
     assertFreeSpace(harness.scratch, tmpdir());
     try {
-      await bench.ready?.();
+      await task.ready?.();
       if (played.retries === 0) startedMs = awakeMs();
-      const grade = await playOnce(harness, bench, agent, ticket, played, onLimitHit);
-      if (grade) return ended(grade);
+      ({ review: played.review, grade } = await playOnce(harness, task, agent, options, played, onLimitHit));
       break;
     } catch (error) {
       signal.throwIfAborted();
       if (!isTrialError(error) && !(hit && isDiskFull(error))) throw error;
       if (hit && !(error instanceof Outage)) {
         played.rollout.work = { forfeit: `the agent ${hit.reason}` };
-        break;
+        return ended(forfeitGrade(task.pack, played.rollout.work.forfeit));
       }
       hit = undefined;
       if (error instanceof PackFault || played.retries === RETRIES)
-        return ended(errorGrade(bench.pack, messageOf(error)));
+        return ended(errorGrade(task.pack, messageOf(error)));
       await sleep(backoffMs(played.retries, error instanceof Outage ? error.waitSeconds : undefined), undefined, {
         signal,
       });
     }
   }
   signal.throwIfAborted();
-  return ended(await gradeWork(harness, bench, played.rollout.work as Work, ticket.seed, played.review));
+  return ended(await grade());
 }

@@ -4,7 +4,7 @@ import type { Digest } from "../../base/hash.ts";
 import { readEntry } from "../../sandbox/gateway/hosts.ts";
 import { EMPTY_TREE, type Trees } from "../../trees/trees.ts";
 import type { EnvironmentTable, StepEntry } from "./schema.ts";
-import type { Environment, HarborTask, Reach, TaskStep, Verifier } from "./task.ts";
+import type { EnvironmentSpec, HarborTask, Reach, TaskStep, Verifier } from "./task.ts";
 import type { ReadTask } from "./task-file.ts";
 
 export type TaskSource = ReadTask & { label: string; tree: Digest; trees: Trees };
@@ -35,7 +35,7 @@ async function environmentOf(
   at: Path,
   table: EnvironmentTable,
   context: { tree: Digest; label: string },
-): Promise<Environment> {
+): Promise<EnvironmentSpec> {
   const { fault, trees } = source;
   const asked = {
     os: table.os === "windows",

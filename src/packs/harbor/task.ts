@@ -10,7 +10,7 @@ export type Variables = Record<string, string>;
 /** The hosts that can be reached. */
 export type Reach = "public" | string[];
 
-export type Environment = {
+export type EnvironmentSpec = {
   /** A folder with a Dockerfile, and its name in the task; or an image. */
   source: { tree: Digest; label: string } | { name: string };
   /** With no Dockerfile to take them, the files of environment/ go into the working directory, as root's. */
@@ -34,7 +34,7 @@ export type Verifier = Phase & {
   env: Variables;
   collect: { command: string; seconds: number; user?: string }[];
   /** A shared verifier gets `tests`. A separate one has them in its image, and gets only the `artifacts`. */
-  place: { tests: Digest } | { environment: Environment; artifacts: Artifact[] };
+  place: { tests: Digest } | { environment: EnvironmentSpec; artifacts: Artifact[] };
 };
 
 export type TaskStep = {
@@ -49,7 +49,7 @@ export type TaskStep = {
 };
 
 export type HarborTask = {
-  environment: Environment;
+  environment: EnvironmentSpec;
   solutionEnv: Variables;
   steps: TaskStep[];
   strategy: "mean" | "final";

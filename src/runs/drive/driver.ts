@@ -3,7 +3,7 @@
 import { statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import type { Agent, AgentSpec, Ending } from "../../agents/agent.ts";
-import { findLoadables } from "../../agents/shields.ts";
+import { findLoadables } from "../../agents/sandbox/covers.ts";
 import { assertReports } from "../../agents/spec.ts";
 import { Cleanup, takingTurns } from "../../base/concurrency.ts";
 import { Fault, InputError, isDiskFull, messageOf } from "../../base/errors.ts";

@@ -1,8 +1,9 @@
 // One turn of an agent, in any role, held to the run's budget.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Agent, Ending, Task } from "../../agents/agent.ts";
+import type { Agent, Ending, SandboxSetup, Turn } from "../../agents/agent.ts";
+import { backoffSeconds, launchAgent } from "../../agents/launch.ts";
 import { takingTurns } from "../../base/concurrency.ts";
-import { reportingLimits } from "../../sandbox/limits/reporting.ts";
+import type { LimitHit } from "../../sandbox/limits/limits.ts";
 import { spentLimit, wallMsLeft } from "../state/budget.ts";
 import type { Run } from "../state/ledger.ts";
 import { isCatchingUp } from "../state/suspension.ts";
@@ -12,15 +13,13 @@ import { WATCH_MS } from "../state/watch-owner.ts";
 const FAREWELL_MS = 15_000;
 const MAX_DENIALS = 100;
 const FIRST_WAIT_SECONDS = 5;
-const LONGEST_WAIT_SECONDS = 300;
 
-export type Assignment = Omit<Task, "scratch" | "costLeftUsd" | "onStep" | "onUsage">;
+type Assignment = Omit<SandboxSetup, "scratch"> & Pick<Turn, "brief" | "signal">;
 
 /** The turn is cut short when a limit is reached or the run has stopped. */
 export async function launch(run: Run, agent: Agent, assignment: Assignment): Promise<Ending> {
   const { referee, state } = run;
   const stop = new AbortController();
-  let isOverLimit = false;
   let stoppedSince: number | undefined;
   const enforce = (): void => {
     if (isCatchingUp(run)) return;
@@ -36,14 +35,13 @@ export async function launch(run: Run, agent: Agent, assignment: Assignment): Pr
     recording.catch(() => stop.abort());
     recordings.push(recording);
   };
+  const onLimitHit = ({ reason }: LimitHit): void => {
+    referee.tell({ type: "note", text: `The agent was stopped: it ${reason}.` });
+    record(async () => void (await run.record(() => [{ type: "over_limit", reason }])));
+  };
   try {
-    const ending = await agent.work({
+    const turn: Turn = {
       ...assignment,
-      sandbox: reportingLimits(assignment.sandbox, ({ reason }) => {
-        isOverLimit = true;
-        referee.tell({ type: "note", text: `The agent was stopped: it ${reason}.` });
-        record(async () => void (await run.record(() => [{ type: "over_limit", reason }])));
-      }),
       scratch: referee.scratch,
       costLeftUsd: state.budget.maxCostUsd && state.budget.maxCostUsd - state.spent.costUsd,
       signal: AbortSignal.any([stop.signal, assignment.signal]),
@@ -60,9 +58,8 @@ export async function launch(run: Run, agent: Agent, assignment: Assignment): Pr
           referee.tell({ type: "spent", state: await run.record(() => [{ type: "usage", ...usage }]) });
           enforce();
         }),
-    });
-    // A program that was ended at a cap has had its turn, whatever its output looks like.
-    return isOverLimit && agent.kind !== "model" ? { outcome: "finished" } : ending;
+    };
+    return await launchAgent(agent, turn, onLimitHit);
   } finally {
     clearInterval(timer);
     await Promise.all(recordings);
@@ -75,8 +72,7 @@ export async function waitOut(
   outages: number,
   signal: AbortSignal,
 ): Promise<void> {
-  const backoff = Math.min(LONGEST_WAIT_SECONDS, FIRST_WAIT_SECONDS * 2 ** outages);
-  const seconds = Math.max(1, retryAfterSeconds ?? backoff);
+  const seconds = Math.max(1, retryAfterSeconds ?? backoffSeconds(outages, FIRST_WAIT_SECONDS));
   run.referee.tell({ type: "note", text: `${reason}\nWaiting ${Math.ceil(seconds)} s. This spends no attempt.` });
   const until = Date.now() + seconds * 1000;
   while (Date.now() < until && run.state.status === "running" && (isCatchingUp(run) || wallMsLeft(run.state) > 0))

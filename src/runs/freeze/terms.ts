@@ -1,6 +1,6 @@
 // A draft as the judge takes it.
 import { relative } from "node:path";
-import { CLIENT_SETTINGS } from "../../agents/shields.ts";
+import { CLIENT_SETTINGS } from "../../agents/sandbox/covers.ts";
 import type { Digest } from "../../base/hash.ts";
 import { isWithin } from "../../base/paths.ts";
 import { type Check, commandOf, decidesBeside, kindOfSpec } from "../../contract/contract.ts";

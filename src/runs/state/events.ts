@@ -1,7 +1,7 @@
 // What a run's ledger holds. These are stored as they are, so a field may be added but never changed or removed.
 import type { AgentSpec, Usage } from "../../agents/agent.ts";
-import type { Denial } from "../../agents/denials.ts";
-import type { Loadables } from "../../agents/shields.ts";
+import type { Loadables } from "../../agents/sandbox/covers.ts";
+import type { Denial } from "../../agents/sandbox/denials.ts";
 import type { Digest } from "../../base/hash.ts";
 import type { Placing } from "../../contract/compile/classify.ts";
 import type { ProjectFacts } from "../../contract/compile/domains.ts";

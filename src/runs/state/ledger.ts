@@ -3,6 +3,7 @@ import { InputError, messageOf, NotFound } from "../../base/errors.ts";
 import { distrustProgramsIn } from "../../base/paths.ts";
 import { oneLine } from "../../base/text.ts";
 import { damagedLedger } from "../../store/damage.ts";
+import { LedgerCursor } from "../../store/ledger.ts";
 import type { Recorded } from "../../store/store.ts";
 import type { Referee } from "../referee.ts";
 import type { RunEvent, RunId } from "./events.ts";
@@ -32,32 +33,30 @@ export class Run {
   state: RunState;
   /** Time spent suspended that the ledger does not have yet. */
   suspendedMs = 0;
-  #length = 0;
+  readonly #cursor: LedgerCursor<RunEvent>;
 
   constructor(referee: Referee, id: RunId) {
     this.referee = referee;
     this.state = beginning(id);
+    this.#cursor = new LedgerCursor(referee.store, id);
   }
 
   static async load(referee: Referee, id: RunId): Promise<Run> {
     const run = new Run(referee, id);
     await run.refresh();
-    if (run.#length === 0) throw new NotFound(`There is no run ${id}. \`holdto list\` shows the runs.`);
+    if (run.#cursor.length === 0) throw new NotFound(`There is no run ${id}. \`holdto list\` shows the runs.`);
     distrustProgramsIn(run.state.workspace);
     return run;
   }
 
   async refresh(): Promise<RunState> {
-    const from = this.#length;
-    const events = await this.referee.store.ledgers.read<RunEvent>(this.state.id, from);
-    // Another call on this object may have read some of them meanwhile.
-    const unseen = events.slice(this.#length - from);
-    try {
-      this.state = fold(this.state, unseen);
-    } catch (error) {
-      throw damagedLedger(this.state.id, `its events do not add up (${messageOf(error)})`);
-    }
-    this.#length += unseen.length;
+    await this.#cursor.catchUp((events) => {
+      try {
+        this.state = fold(this.state, events);
+      } catch (error) {
+        throw damagedLedger(this.state.id, `its events do not add up (${messageOf(error)})`);
+      }
+    });
     return this.state;
   }
 
@@ -67,20 +66,15 @@ export class Run {
     for (;;) {
       await this.refresh();
       noticeSuspension();
-      const [state, length, ms] = [this.state, this.#length, this.suspendedMs];
+      const [state, ms] = [this.state, this.suspendedMs];
       const now = new Date().toISOString();
       // It goes in alone and first, so that nothing is decided by a clock that has jumped.
       const decided: NewEvent[] = ms > 0 ? [{ type: "suspended", ms }] : decide(state);
       const events = decided.map((event): Recorded<RunEvent> => ({ ...event, at: event.at ?? now }));
       if (events.length === 0) return state;
       const next = fold(state, events);
-      const head = {
-        id: next.id,
-        kind: RUN_KIND,
-        topic: next.workspace,
-        claim: isLive(next) ? workFolder(next) : null,
-      };
-      const result = await ledgers.append(head, length, events);
+      const head = { kind: RUN_KIND, topic: next.workspace, claim: isLive(next) ? workFolder(next) : null };
+      const result = await this.#cursor.append(head, events);
       if (result === "ok" && ms === 0) return this.refresh();
       if (result === "ok") this.suspendedMs -= ms;
       const [rival] = result === "claimed" ? await ledgers.list({ kind: RUN_KIND, claim: workFolder(next) }) : [];

@@ -20,7 +20,7 @@ export function exhaustion(state: RunState): NewEvent[] {
 export async function endLaunch(run: Run): Promise<void> {
   const { id, loadables, frozen, worktree, workspace } = await run.refresh();
   if (!loadables) return;
-  const { disablePlanted } = await import("../../agents/shields.ts");
+  const { disablePlanted } = await import("../../agents/sandbox/covers.ts");
   const folder = runFolder(run.referee, id);
   // An agent with no sandbox has the user's rights already, and its client keeps settings of its own there.
   const isSandboxed = frozen?.sandbox !== "none";

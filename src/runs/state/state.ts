@@ -1,7 +1,7 @@
 // A run's state is a fold over its ledger, and nothing else.
 import type { AgentSpec } from "../../agents/agent.ts";
-import type { Denial } from "../../agents/denials.ts";
-import type { Loadables } from "../../agents/shields.ts";
+import type { Loadables } from "../../agents/sandbox/covers.ts";
+import type { Denial } from "../../agents/sandbox/denials.ts";
 import { InputError } from "../../base/errors.ts";
 import type { Digest } from "../../base/hash.ts";
 import type { Budget } from "../../contract/schema.ts";

@@ -4,25 +4,25 @@ import { awakeTimeout } from "../../../base/clock.ts";
 import { Fault, PackFault } from "../../../base/errors.ts";
 import { oneLine } from "../../../base/text.ts";
 import { Recorder } from "../../trials/rollout.ts";
-import { conduct, hasOracle, type Setup, solution } from "./conduct.ts";
 import { gradeOf } from "./grade.ts";
+import { hasOracle, playSteps, type Setup, solution } from "./play.ts";
 
-async function rehearse(setup: Setup, script: Pick<Agent, "name" | "work">, known?: string) {
+async function tryScript(setup: Setup, script: Pick<Agent, "name" | "work">, known?: string) {
   const { harness, minutes } = setup;
   const agent: Agent = { ...script, kind: "script", reports: { cost: true, tokens: true } };
   const recorder = new Recorder();
   const late = new AbortController();
   using _timer = awakeTimeout(minutes * 60_000, () => late.abort());
   const signal = AbortSignal.any([harness.signal, late.signal]);
-  const conducted = await conduct(setup, { agent, recorder, signal, costLeftUsd: () => undefined, onUsage() {} });
-  return { ...(await gradeOf(setup, conducted, known)), steps: recorder.rollout.steps };
+  const played = await playSteps(setup, { agent, recorder, signal, costLeftUsd: () => undefined, onUsage() {} });
+  return { ...(await gradeOf(setup, played, known)), steps: recorder.rollout.steps };
 }
 
 async function tryOracle(setup: Setup): Promise<string> {
   try {
-    const { key, outcome, reward, details, reason, steps } = await rehearse(setup, {
+    const { key, outcome, reward, details, reason, steps } = await tryScript(setup, {
       name: "oracle",
-      work: solution(setup.task),
+      work: solution(setup.task.solutionEnv),
     });
     if (outcome === "met") return key;
     const failed = steps.find((step) => step.type === "tool_result" && step.failed);
@@ -40,10 +40,10 @@ async function tryOracle(setup: Setup): Promise<string> {
 
 /** Gives the key of the reward that counted for the oracle, or else for doing nothing. Rejects with a PackFault. */
 export async function calibrate(setup: Setup): Promise<string | undefined> {
-  await setup.blueprints.of(setup.task.environment);
+  await setup.images.of(setup.task.environment);
   const key = hasOracle(setup.task) ? await tryOracle(setup) : undefined;
   // A verifier may give no reward at all for no work.
-  const idle = await rehearse(setup, { name: "nop", work: async () => ({ outcome: "finished" }) }, key).catch(
+  const idle = await tryScript(setup, { name: "nop", work: async () => ({ outcome: "finished" }) }, key).catch(
     (error) => (error instanceof PackFault ? undefined : Promise.reject(error)),
   );
   if (idle?.outcome !== "met") return key ?? idle?.key;

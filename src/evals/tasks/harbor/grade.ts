@@ -1,16 +1,16 @@
 // From what a trial's verifiers wrote to its grade, with what that rests on.
 import { PackFault } from "../../../base/errors.ts";
 import { oneLine } from "../../../base/text.ts";
-import type { Grade } from "../../trials/trial.ts";
-import { referencesIn } from "./berth.ts";
-import { environmentsOf, variablesOf } from "./blueprints.ts";
-import { type Conducted, hasOracle, type Setup } from "./conduct.ts";
+import type { Grade } from "../../trials/result.ts";
+import { environmentsOf, variablesOf } from "./images.ts";
+import { referencesIn } from "./machine.ts";
+import { hasOracle, type PlayedSteps, type Setup } from "./play.ts";
 import { combine, keyIn, valueAt } from "./rewards.ts";
 
 /** What the result rests on. */
-async function notesOn({ task, blueprints }: Setup, { steps, throughProxy }: Conducted): Promise<string[]> {
+async function notesOn({ task, images }: Setup, { steps, throughProxy }: PlayedSteps): Promise<string[]> {
   const used = environmentsOf({ ...task, steps: task.steps.slice(0, steps.length) });
-  const ofImages = await Promise.all(used.map(async (environment) => (await blueprints.of(environment)).image.notes));
+  const ofImages = await Promise.all(used.map(async (environment) => (await images.of(environment)).image.notes));
   const given = [...new Set(variablesOf(task).flatMap(referencesIn))].filter((name) => name in process.env);
   const notes = [
     task.steps.some(({ verifier }) => "tests" in verifier.place) &&
@@ -26,29 +26,29 @@ async function notesOn({ task, blueprints }: Setup, { steps, throughProxy }: Con
 /** `known` is the key that `calibrate` gave. */
 export async function gradeOf(
   setup: Setup,
-  conducted: Conducted,
+  played: PlayedSteps,
   known: string | undefined,
 ): Promise<Grade & { key: string }> {
   const { task } = setup;
   const rewards = combine(
     task,
-    conducted.steps.map((step) => step.rewards),
+    played.steps.map((step) => step.rewards),
   );
   // A key that the oracle earned, and that this work was not given, counts as 0.
   const key = known !== undefined && hasOracle(task) ? known : keyIn(task, rewards, known);
-  const details = conducted.steps.map(({ rewards, output, overrun }, at) => {
+  const details = played.steps.map(({ rewards, output, overrun }, at) => {
     const score = valueAt(rewards, key) ?? 0;
     const reason = overrun ?? `the verifier wrote ${oneLine(JSON.stringify(rewards), 400)}`;
     return { name: task.steps[at]?.name as string, score, reason, output: score >= 1 ? undefined : output };
   });
   const reward = valueAt(rewards, key) ?? 0;
-  const { cutShort } = conducted;
+  const { cutShort } = played;
   if (cutShort && reward >= 1)
     throw new PackFault(`Its reward of ${reward} is no pass, since not every step was taken. ${cutShort}`);
   return {
     ...{ key, outcome: reward >= 1 ? "met" : "unmet", reward, rewards, details, failureModes: [] },
-    reason: reward >= 1 ? undefined : (conducted.steps.find(({ overrun }) => overrun)?.overrun ?? cutShort),
+    reason: reward >= 1 ? undefined : (played.steps.find(({ overrun }) => overrun)?.overrun ?? cutShort),
     stages: Object.fromEntries(task.steps.map(({ name }, at) => [name, details[at]?.score ?? null])),
-    notes: await notesOn(setup, conducted),
+    notes: await notesOn(setup, played),
   };
 }

@@ -1,47 +1,44 @@
-// A Harbor task as a bench. Its trials are graded as they are played, since no tree can hold a running machine.
+// A Harbor task's trials are graded as they are played, since no tree can hold a running machine.
 import { InputError, PackFault } from "../../../base/errors.ts";
 import { once } from "../../../base/once.ts";
 import type { Harbor } from "../../../packs/harbor/task.ts";
 import type { Pack } from "../../../packs/pack.ts";
-import type { Bench, Harness } from "../task.ts";
-import { Blueprints } from "./blueprints.ts";
+import type { Harness } from "../harness.ts";
+import type { Task } from "../task.ts";
 import { calibrate } from "./calibrate.ts";
-import { conduct, hasOracle, isOracle, solution } from "./conduct.ts";
 import { gradeOf } from "./grade.ts";
+import { Images } from "./images.ts";
+import { hasOracle, isOracle, playSteps, solution } from "./play.ts";
 
-export async function harborBench(harness: Harness, pack: Pack, task: Harbor): Promise<Bench> {
-  const refuse = (): never => {
-    throw new InputError(`${pack.key} is a Harbor task, which only \`holdto eval\` can play and grade.`);
-  };
-  const bench = { pack, open: refuse, grade: refuse };
-  const refused = (refusal: string): Bench => {
-    const ready = (): Promise<never> => Promise.reject(new PackFault(refusal));
-    return { ...bench, refusal, ready, scripted: () => ready };
-  };
-  if ("fault" in task) return refused(task.fault);
+/** One that cannot be built or read here. Each of its trials ends as an error, with the reason. */
+function unplayable(pack: Pack, refusal: string): Task {
+  return { pack, refusal, scripted: () => solution({}), play: () => Promise.reject(new PackFault(refusal)) };
+}
 
+export async function harborTask(harness: Harness, pack: Pack, task: Harbor): Promise<Task> {
+  if ("fault" in task) return unplayable(pack, task.fault);
   const setup = {
     harness,
     task,
     instructions: pack.instructions,
     minutes: pack.maxMinutes,
-    blueprints: new Blueprints(harness),
+    images: new Images(harness),
   };
   try {
-    await setup.blueprints.vet(task);
+    await setup.images.vet(task);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return refused(error.message.startsWith("Its ") ? `${pack.key}: ${error.message}` : error.message);
+    return unplayable(pack, error.message.startsWith("Its ") ? `${pack.key}: ${error.message}` : error.message);
   }
   const ready = once(() => calibrate(setup));
   return {
-    ...bench,
+    pack,
     ready,
-    scripted: () => solution(task),
-    async conduct(play) {
+    scripted: () => solution(task.solutionEnv),
+    async play(play) {
       if (isOracle(play.agent) && !hasOracle(task)) throw new PackFault(`${pack.key} has no solution/solve.sh.`);
-      const { key, ...grade } = await gradeOf(setup, await conduct(setup, play), await ready());
-      return grade;
+      const { key, ...grade } = await gradeOf(setup, await playSteps(setup, play), await ready());
+      return { grade: async () => grade };
     },
   };
 }

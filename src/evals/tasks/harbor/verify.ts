@@ -7,10 +7,10 @@ import { removeAll, tempFolder } from "../../../base/folders.ts";
 import { isWithin } from "../../../base/paths.ts";
 import { excerpt, oneLine } from "../../../base/text.ts";
 import { endingOf } from "../../../judge/site.ts";
-import type { Artifact, Environment, Verifier } from "../../../packs/harbor/task.ts";
+import type { Artifact, EnvironmentSpec, Verifier } from "../../../packs/harbor/task.ts";
 import type { HostMount } from "../../../sandbox/layout/instance.ts";
 import { writeTree } from "../../../trees/checkout.ts";
-import { Berth, type Blueprint, openFolder, resolved, scriptAt } from "./berth.ts";
+import { type BuiltEnvironment, openFolder, resolved, scriptAt, TaskMachine } from "./machine.ts";
 import { type Rewards, readRewards } from "./rewards.ts";
 
 /** `overrun` says that the verifier ran out of time. It has no rewards then, as what it wrote may be only its default. */
@@ -29,7 +29,7 @@ function walk(folder: string, visit: (path: string, inner: string) => boolean, p
 }
 
 /** Copies each artifact to `folder`, under its number. Gives their paths. One inside another comes with that. */
-async function gather(work: Berth, declared: Artifact[], folder: string): Promise<string[]> {
+async function gather(work: TaskMachine, declared: Artifact[], folder: string): Promise<string[]> {
   const all = [{ source: "/logs/artifacts", exclude: [] }, ...declared].map(({ source, exclude }) => ({
     path: posix.resolve(work.workdir, source),
     exclude,
@@ -70,11 +70,11 @@ const UNPACK = `n=0; for path; do from=${CARRIED}/$n; n=$((n + 1))
   elif test -f "$from"; then rm -rf "$path" && mkdir -p "\${path%/*}/" && cp "$from" "$path"; fi
 done; true`;
 
-async function runVerifier(berth: Berth, verifier: Verifier, logs: string): Promise<Verified> {
+async function runVerifier(machine: TaskMachine, verifier: Verifier, logs: string): Promise<Verified> {
   const { seconds: timeoutSeconds, user, reach } = verifier;
   const order = { argv: scriptAt("/tests/test.sh"), env: resolved(verifier.env), user, reach, timeoutSeconds };
-  const exit = await berth.run({ ...order, mergeOutput: true });
-  await berth[Symbol.asyncDispose]();
+  const exit = await machine.run({ ...order, mergeOutput: true });
+  await machine[Symbol.asyncDispose]();
   const rewards = exit.ended === "exited" ? readRewards(logs) : endingOf(exit, timeoutSeconds);
   const output = excerpt(exit.stdout.trim(), MAX_OUTPUT);
   if (typeof rewards !== "string") return { rewards, output };
@@ -86,10 +86,10 @@ async function runVerifier(berth: Berth, verifier: Verifier, logs: string): Prom
 
 /** `blueprintOf` gives a separate verifier's image. Rejects with a PackFault when it ends with no reward. */
 export async function verify(
-  work: Berth,
+  work: TaskMachine,
   verifier: Verifier,
-  { harness }: Blueprint,
-  blueprintOf: (environment: Environment) => Promise<Blueprint>,
+  { harness }: BuiltEnvironment,
+  blueprintOf: (environment: EnvironmentSpec) => Promise<BuiltEnvironment>,
 ): Promise<Verified> {
   const { collect, place, reach } = verifier;
   for (const { command, seconds, user } of collect)
@@ -104,14 +104,14 @@ export async function verify(
       if (!lstatSync(path).isSymbolicLink()) chmodSync(path, 0o777);
       return true;
     });
-    await using berth = await work.fork([...mounts, { mode: "write", source: given, target: "/tests" }]);
-    return await runVerifier(berth, verifier, logs);
+    await using machine = await work.fork([...mounts, { mode: "write", source: given, target: "/tests" }]);
+    return await runVerifier(machine, verifier, logs);
   }
   const paths = await gather(work, place.artifacts, given);
   mounts.push({ mode: "read", source: given, target: CARRIED });
-  await using berth = await Berth.open(await blueprintOf(place.environment), { mounts, reaches: [reach] });
-  await berth.chore("The artifacts", UNPACK, ...paths);
+  await using machine = await TaskMachine.open(await blueprintOf(place.environment), { mounts, reaches: [reach] });
+  await machine.runAsRoot("The artifacts", UNPACK, ...paths);
   // An artifact may have been laid there.
   for (const name of readdirSync(logs)) removeAll(join(logs, name));
-  return await runVerifier(berth, verifier, logs);
+  return await runVerifier(machine, verifier, logs);
 }

@@ -1,6 +1,6 @@
 // Reads what an agent has left in a workspace. Nothing that it leaves there may become a failure of ours.
 import { join } from "node:path";
-import { CLIENT_SETTINGS } from "../../../agents/shields.ts";
+import { CLIENT_SETTINGS } from "../../../agents/sandbox/covers.ts";
 import { codeOf, isDiskFull } from "../../../base/errors.ts";
 import { removeAll } from "../../../base/folders.ts";
 import type { Digest } from "../../../base/hash.ts";
@@ -10,7 +10,7 @@ import type { Pack } from "../../../packs/pack.ts";
 import { isCache, isInstalled } from "../../../trees/installed.ts";
 import { snapshot } from "../../../trees/snapshot.ts";
 import type { Work } from "../../trials/rollout.ts";
-import type { Harness } from "../task.ts";
+import type { Harness } from "../harness.ts";
 import { type PassOver, type Start, scrub } from "./scrub.ts";
 
 const isSettings = patternMatcher(CLIENT_SETTINGS);

@@ -1,6 +1,6 @@
 // An isolated pack is a contract whose checks are all hidden, and the judge grades it.
 import { posix } from "node:path";
-import { CLIENT_SETTINGS } from "../../../agents/shields.ts";
+import { CLIENT_SETTINGS } from "../../../agents/sandbox/covers.ts";
 import { Fault } from "../../../base/errors.ts";
 import type { Digest } from "../../../base/hash.ts";
 import { excerpt, listSome, oneLine } from "../../../base/text.ts";
@@ -20,7 +20,8 @@ import { findToolchains } from "../../../judge/toolchains.ts";
 import type { CheckResult } from "../../../judge/verdict.ts";
 import { isSolution, type Pack } from "../../../packs/pack.ts";
 import { EMPTY_TREE } from "../../../trees/trees.ts";
-import type { Harness, StageResult } from "../task.ts";
+import type { StageResult } from "../../trials/result.ts";
+import type { Harness } from "../harness.ts";
 
 /** No grader's file is there, but an agent that writes there is after one. */
 const GRADER_PATHS = ["hidden", "grader", "pack.yaml"];

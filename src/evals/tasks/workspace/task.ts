@@ -2,7 +2,7 @@
 import { cpSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent } from "../../../agents/agent.ts";
-import { openEnclosure } from "../../../agents/enclosure.ts";
+import { openAgentShell } from "../../../agents/sandbox/open.ts";
 import { Cleanup } from "../../../base/concurrency.ts";
 import { PackFault } from "../../../base/errors.ts";
 import { copyAll, removeAll, tempFolder } from "../../../base/folders.ts";
@@ -19,7 +19,8 @@ import type { Mount } from "../../../sandbox/sandbox.ts";
 import { writeChanges, writeTree } from "../../../trees/checkout.ts";
 import { patchOf } from "../../../trees/patch.ts";
 import type { Work } from "../../trials/rollout.ts";
-import type { Arena, Bench, Harness } from "../task.ts";
+import type { Harness } from "../harness.ts";
+import type { Environment, StoredWork, Task } from "../task.ts";
 import { collect } from "./collect.ts";
 import { freezePack, gradeTree, sortWork } from "./grader.ts";
 
@@ -49,31 +50,36 @@ async function checkOut(folder: string, tree: Digest, pack: Pack, lab: Lab): Pro
   return lab.sandbox.keepsPaths ? [{ mode: "private", layers: [history], target: join(pack.workdir, ".git") }] : [];
 }
 
-function arenaOf(harness: Harness, pack: Pack, frozen: () => Promise<Frozen<Contract>>, start: Work): Arena {
+function environmentOf(
+  harness: Harness,
+  pack: Pack,
+  frozen: () => Promise<Frozen<Contract>>,
+  start: Work,
+): Environment {
   const lab = labFor(harness, harness.sandbox);
   let work = start;
   const tree = (): Digest => ("tree" in work ? work.tree : pack.workspace);
   return {
     work: () => work,
-    async seat(role) {
+    async openSession(role) {
       await using opening = new Cleanup();
       const workspace = opening.use(tempFolder(harness.scratch)).path;
       const mounts = await checkOut(workspace, tree(), pack, lab);
       const sinceMs = Date.now();
       const cleanup = opening.move();
       return {
-        ...{ workspace, shownAt: pack.workdir, folder: pack.folder, offline: true, toolset: [] },
-        ...{
+        setup: {
+          ...{ workspace, shownAt: pack.workdir, folder: pack.folder, offline: true, toolset: [], mounts },
           sandbox: lab.sandbox,
           scratch: harness.scratch,
           secrets: harness.hidden,
           toolchains: harness.toolchains(),
           onDenied: harness.onDenied,
+          readOnly: role === "planner" || role === "reviewer",
         },
-        mounts,
-        readOnly: role === "planner" || role === "reviewer",
         async keep() {
           if (role === "agent" || role === "coder") work = await collect(harness, pack, workspace, tree(), sinceMs);
+          return "forfeit" in work ? work.forfeit : undefined;
         },
         [Symbol.asyncDispose]: () => cleanup[Symbol.asyncDispose](),
       };
@@ -85,14 +91,14 @@ function arenaOf(harness: Harness, pack: Pack, frozen: () => Promise<Frozen<Cont
   };
 }
 
-export function isolatedBench(harness: Harness, pack: Pack): Bench {
+export function workspaceTask(harness: Harness, pack: Pack): Omit<Task, "play"> & StoredWork {
   const frozen = once(() => freezePack(harness, pack));
   const scripted =
     (path: string): Agent["work"] =>
-    async (task) => {
-      if (task.role !== "agent" && task.role !== "coder") return { outcome: "finished" };
+    async (turn) => {
+      if (turn.role !== "agent" && turn.role !== "coder") return { outcome: "finished" };
       const source = await plainCheckout(labFor(harness, harness.sandbox), pack.hidden);
-      await using enclosure = await openEnclosure(task, {
+      await using shell = await openAgentShell(turn, {
         uses: [],
         keyless: true,
         mounts: [{ mode: "read", source, target: HIDDEN }],
@@ -101,13 +107,13 @@ export function isolatedBench(harness: Harness, pack: Pack): Bench {
       // A patch names its files from the root, wherever the agent starts.
       const command =
         path.endsWith(".patch") && pack.folder ? `cd "$(git rev-parse --show-toplevel)" && ${line}` : line;
-      task.onStep({ type: "tool_call", id: "call_1", tool: "shell", input: { command } });
-      const { code, stdout, ended } = await enclosure.exec({
+      turn.onStep({ type: "tool_call", id: "call_1", tool: "shell", input: { command } });
+      const { code, stdout, ended } = await shell.exec({
         argv: ["/bin/sh", "-c", command],
-        env: { HOLDTO_HIDDEN: enclosure.path(HIDDEN) },
-        ...{ signal: task.signal, mergeOutput: true, timeoutSeconds: Number.POSITIVE_INFINITY },
+        env: { HOLDTO_HIDDEN: shell.path(HIDDEN) },
+        ...{ signal: turn.signal, mergeOutput: true, timeoutSeconds: Number.POSITIVE_INFINITY },
       });
-      task.onStep({ type: "tool_result", id: "call_1", output: stdout, failed: code !== 0 });
+      turn.onStep({ type: "tool_result", id: "call_1", output: stdout, failed: code !== 0 });
       if (code === 0 || ended !== "exited") return { outcome: "finished" };
       const misread = path.endsWith(".sh") && whyShellMisreads(readFileSync(join(source, path)));
       throw new PackFault(
@@ -117,7 +123,7 @@ export function isolatedBench(harness: Harness, pack: Pack): Bench {
   return {
     pack,
     scripted,
-    open: (_seed, work = { tree: pack.workspace }) => arenaOf(harness, pack, frozen, work),
+    open: (_seed, work = { tree: pack.workspace }) => environmentOf(harness, pack, frozen, work),
     calibrate: frozen,
     grade: async (work, seed) => gradeTree(pack, await frozen(), (work as { tree: Digest }).tree, seed),
   };

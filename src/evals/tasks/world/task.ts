@@ -10,7 +10,8 @@ import { type Reply, replyFrom, type Tool } from "../../../tools/toolset.ts";
 import { asWorld, modulesOf } from "../../../worlds/modules.ts";
 import { mayUse, Simulation } from "../../../worlds/simulation.ts";
 import type { Call, Happening, Script, World } from "../../../worlds/world.ts";
-import type { Arena, Bench, Harness } from "../task.ts";
+import type { Harness } from "../harness.ts";
+import type { Environment, StoredWork, Task } from "../task.ts";
 
 const MAX_CHANGES = 60_000;
 
@@ -20,15 +21,16 @@ function replyOf({ ok, output }: Happening): Reply {
   return { text: textOf(output), data: ok ? output : { error: output }, exitCode: ok ? 0 : 2 };
 }
 
-function arenaOf(harness: Harness, world: World, simulation: Simulation): Arena {
+function environmentOf(harness: Harness, world: World, simulation: Simulation): Environment {
   const sandbox = openSandbox(harness.sandbox, harness.scratch);
   const secrets = harness.redactor.known();
   return {
     work: () => ({
       calls: simulation.history.map(({ tool, input, role, session }) => ({ tool, input, role, session })),
     }),
-    async seat(role, session, needsFolder) {
-      const folder = needsFolder ? tempFolder(harness.scratch) : undefined;
+    async openSession(role, session) {
+      // A program must start somewhere, even in a world.
+      const folder = tempFolder(harness.scratch);
       let fault: unknown;
       const toolset = Object.entries(world.tools).map(
         ([name, tool]): Tool => ({
@@ -46,20 +48,16 @@ function arenaOf(harness: Harness, world: World, simulation: Simulation): Arena 
         }),
       );
       return {
-        ...{
-          workspace: folder?.path ?? "",
-          shownAt: "/workspace",
-          folder: "",
-          offline: true,
-          toolset,
-          toolsOnly: true,
+        setup: {
+          ...{ workspace: folder.path, shownAt: "/workspace", folder: "", offline: true, toolset, toolsOnly: true },
+          ...{ sandbox, scratch: harness.scratch, secrets: harness.hidden, onDenied: harness.onDenied },
+          toolchains: harness.toolchains(),
         },
-        ...{ sandbox, scratch: harness.scratch, secrets: harness.hidden, onDenied: harness.onDenied },
-        toolchains: needsFolder ? harness.toolchains() : undefined,
         async keep() {
           if (fault) throw fault;
+          return undefined;
         },
-        [Symbol.asyncDispose]: async () => folder?.[Symbol.dispose](),
+        [Symbol.asyncDispose]: async () => folder[Symbol.dispose](),
       };
     },
     async changes() {
@@ -99,7 +97,7 @@ function scriptedAgent(script: Script, path: string): Agent["work"] {
   };
 }
 
-export async function worldBench(harness: Harness, pack: Pack): Promise<Bench> {
+export async function worldTask(harness: Harness, pack: Pack): Promise<Omit<Task, "play"> & StoredWork> {
   const modules = await modulesOf(pack.workspace, harness.trees, pack.key);
   const where = `${pack.key}/${pack.world}`;
   const world = asWorld(modules(pack.world as string), where);
@@ -112,7 +110,7 @@ export async function worldBench(harness: Harness, pack: Pack): Promise<Bench> {
   const callsOf = (work: object | undefined): Call[] => (work && "calls" in work ? (work.calls as Call[]) : []);
   return {
     pack,
-    open: (seed, work) => arenaOf(harness, world, new Simulation(world, seed, callsOf(work))),
+    open: (seed, work) => environmentOf(harness, world, new Simulation(world, seed, callsOf(work))),
     async grade(work, seed) {
       const scores = new Simulation(world, seed, callsOf(work)).scores(names);
       return names.map((name, at) => ({ name, score: scores[at] ?? 0, reason: scores[at] === 1 ? "met" : "not met" }));

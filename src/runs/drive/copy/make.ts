@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { clients } from "../../../agents/clients/index.ts";
-import { isProjectSetting } from "../../../agents/shields.ts";
+import { isProjectSetting } from "../../../agents/sandbox/covers.ts";
 import { entryAt, filesUnder } from "../../../base/disk.ts";
 import { copyAll, tempFolder } from "../../../base/folders.ts";
 import type { Digest } from "../../../base/hash.ts";

@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { coversFor } from "../../../agents/shields.ts";
+import { coversFor } from "../../../agents/sandbox/covers.ts";
 import type { Cleanup } from "../../../base/concurrency.ts";
 import { entriesIn } from "../../../base/disk.ts";
 import { InputError } from "../../../base/errors.ts";

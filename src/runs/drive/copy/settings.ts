@@ -2,7 +2,7 @@
 
 import { mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Loadables } from "../../../agents/shields.ts";
+import type { Loadables } from "../../../agents/sandbox/covers.ts";
 import { entryAt } from "../../../base/disk.ts";
 import { copyAll, removeAll } from "../../../base/folders.ts";
 import { parentsOf } from "../../../base/paths.ts";

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Task } from "../../../agents/agent.ts";
+import type { SandboxSetup } from "../../../agents/agent.ts";
 import { bytesAt } from "../../../base/disk.ts";
 import type { Digest } from "../../../base/hash.ts";
 import { isWithin } from "../../../base/paths.ts";
@@ -42,7 +42,7 @@ export async function moveToCopy(run: Run): Promise<void> {
 }
 
 type Surroundings = Pick<
-  Task,
+  SandboxSetup,
   "sandbox" | "shownAt" | "secrets" | "toolchains" | "allowHosts" | "ignored" | "projectNpmrc"
 >;
 

@@ -13,15 +13,15 @@ import {
   symlinkSync,
 } from "node:fs";
 import { join, relative } from "node:path";
-import type { Cleanup } from "../base/concurrency.ts";
-import { entryAt, inRealFolder, linkAt } from "../base/disk.ts";
-import { attempt, ifPresent } from "../base/errors.ts";
-import { randomHex } from "../base/hash.ts";
-import { isFolder, isRealFolder, isWithin, outermostOf, packageFile, parentsOf, realPath } from "../base/paths.ts";
-import type { Mount, Sandbox } from "../sandbox/sandbox.ts";
-import { throwAwayView } from "../sandbox/throw-away.ts";
-import { DISABLED_SUFFIX } from "../trees/snapshot.ts";
-import { clients } from "./clients/index.ts";
+import type { Cleanup } from "../../base/concurrency.ts";
+import { entryAt, inRealFolder, linkAt } from "../../base/disk.ts";
+import { attempt, ifPresent } from "../../base/errors.ts";
+import { randomHex } from "../../base/hash.ts";
+import { isFolder, isRealFolder, isWithin, outermostOf, packageFile, parentsOf, realPath } from "../../base/paths.ts";
+import type { Mount, Sandbox } from "../../sandbox/sandbox.ts";
+import { throwAwayView } from "../../sandbox/throw-away.ts";
+import { DISABLED_SUFFIX } from "../../trees/snapshot.ts";
+import { clients } from "../clients/index.ts";
 
 export const CLIENT_SETTINGS = clients.flatMap(({ projectSettings }) => projectSettings);
 

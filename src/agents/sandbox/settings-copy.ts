@@ -2,10 +2,10 @@
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { entriesIn, targetAt } from "../base/disk.ts";
-import { ifPresent } from "../base/errors.ts";
-import { isWithin, realPath } from "../base/paths.ts";
-import type { Mount } from "../sandbox/sandbox.ts";
+import { entriesIn, targetAt } from "../../base/disk.ts";
+import { ifPresent } from "../../base/errors.ts";
+import { isWithin, realPath } from "../../base/paths.ts";
+import type { Mount } from "../../sandbox/sandbox.ts";
 
 /** As deep as skills/NAME/SKILL.md. Links below that are a plugin's and not the user's, and are not followed. */
 const LINK_DEPTH = 3;

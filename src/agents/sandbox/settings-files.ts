@@ -1,12 +1,12 @@
 // The files outside a client's folder that its settings name, without which its model, hooks or servers would fail.
 import { isAbsolute } from "node:path";
-import { entriesIn, targetAt } from "../base/disk.ts";
-import { attempt } from "../base/errors.ts";
-import { expandHome, findProgram, isWithin } from "../base/paths.ts";
-import { commandsIn } from "../shell/commands.ts";
-import { list, text } from "./clients/json.ts";
-import type { Cloud } from "./clients/model-variables.ts";
-import type { SettingsFilter } from "./clients/settings-filter.ts";
+import { entriesIn, targetAt } from "../../base/disk.ts";
+import { attempt } from "../../base/errors.ts";
+import { expandHome, findProgram, isWithin } from "../../base/paths.ts";
+import { commandsIn } from "../../shell/commands.ts";
+import { list, text } from "../clients/json.ts";
+import type { Cloud } from "../clients/model-variables.ts";
+import type { SettingsFilter } from "../clients/settings-filter.ts";
 
 const AWS_SSO = "~/.aws/sso/cache";
 

@@ -2,14 +2,14 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import type { Cleanup } from "../base/concurrency.ts";
-import { socketFolder } from "../base/folders.ts";
-import { isWithin, packageFile } from "../base/paths.ts";
-import { shellQuote } from "../base/text.ts";
-import type { Instance, Mount } from "../sandbox/sandbox.ts";
-import { serveToolset } from "../tools/socket.ts";
-import { SESSIONS_VARIABLE, SOCKET_VARIABLE } from "../tools/variables.ts";
-import type { Place } from "./enclosure.ts";
+import type { Cleanup } from "../../base/concurrency.ts";
+import { socketFolder } from "../../base/folders.ts";
+import { isWithin, packageFile } from "../../base/paths.ts";
+import { shellQuote } from "../../base/text.ts";
+import type { Instance, Mount } from "../../sandbox/sandbox.ts";
+import { serveToolset } from "../../tools/socket.ts";
+import { SESSIONS_VARIABLE, SOCKET_VARIABLE } from "../../tools/variables.ts";
+import type { SandboxSetup } from "../agent.ts";
 
 export type OwnCommands = {
   mounts: Mount[];
@@ -23,8 +23,8 @@ const PACKAGE = "/run/holdto-package";
 const OWN_FILES = ["dist", "package.json", "holdto.schema.json"];
 
 /** `isClient`: even with no tools, a client's hooks and settings name files of holdto's. */
-export async function serveCommands(place: Place, isClient: boolean, cleanup: Cleanup): Promise<OwnCommands> {
-  const { toolset, sandbox, workspace, shownAt = workspace } = place;
+export async function serveCommands(setup: SandboxSetup, isClient: boolean, cleanup: Cleanup): Promise<OwnCommands> {
+  const { toolset, sandbox, workspace, shownAt = workspace } = setup;
   // A project may have installed holdto among its own dependencies, which the agent may remove.
   const root = sandbox.keepsPaths && isWithin(shownAt, packageFile("")) ? PACKAGE : packageFile("");
   const own = OWN_FILES.map((name): Mount => ({ mode: "read", source: packageFile(name), target: join(root, name) }));

@@ -3,24 +3,21 @@
 import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, relative } from "node:path";
-import type { Agent } from "../../../agents/agent.ts";
-import type { Enclosure, Needs } from "../../../agents/enclosure.ts";
-import { clientState } from "../../../agents/user-state.ts";
-import { namedVariables } from "../../../agents/variables.ts";
+import type { Agent, AgentShell, Needs } from "../../../agents/agent.ts";
+import { clientState } from "../../../agents/sandbox/user-state.ts";
+import { namedVariables } from "../../../agents/sandbox/variables.ts";
 import type { Cleanup } from "../../../base/concurrency.ts";
 import { tempFolder } from "../../../base/folders.ts";
 import { isFolder, isWithin, realPath } from "../../../base/paths.ts";
 import type { Reach } from "../../../packs/harbor/task.ts";
 import type { HostMount } from "../../../sandbox/layout/instance.ts";
 import { readPlainFile } from "../../../trees/read-file.ts";
-import type { Harness } from "../task.ts";
-import type { Berth } from "./berth.ts";
+import type { Harness } from "../harness.ts";
+import type { TaskMachine } from "./machine.ts";
 
-export type Lodging = {
-  /** A folder of the host's, which no command sees. */
-  folder: string;
+export type AgentFiles = {
   mounts: HostMount[];
-  enclose(berth: Berth, as: { user?: string; reach: Reach }, needs: Needs): Promise<Enclosure>;
+  openShell(machine: TaskMachine, as: { user?: string; reach: Reach }, needs: Needs): Promise<AgentShell>;
 };
 
 const LENT = "/run/holdto-agent";
@@ -50,7 +47,7 @@ function lendFiles(files: string[], { hidden }: Harness): HostMount[] {
     .map((file) => ({ mode: "read", source: realPath(file), target: lentAt(file) }));
 }
 
-export async function lodge({ brings }: Agent, harness: Harness, cleanup: Cleanup): Promise<Lodging> {
+export async function prepareAgent({ brings }: Agent, harness: Harness, cleanup: Cleanup): Promise<AgentFiles> {
   const { client, program, files = [], read = [], mcp } = brings ?? {};
   const folder = cleanup.use(tempFolder(harness.scratch)).path;
   const lent = program === undefined ? undefined : lendProgram(program);
@@ -71,21 +68,20 @@ export async function lodge({ brings }: Agent, harness: Harness, cleanup: Cleanu
     mounts.push({ mode: "write", source, target: stateAt });
   }
   return {
-    folder,
     mounts,
-    async enclose(berth, as, needs) {
+    async openShell(machine, as, needs) {
       // Only this launch's conversation is to be found afterwards.
-      if (state?.records) await berth.chore("The client's folder", 'rm -rf "$1"', join(stateAt, state.records));
+      if (state?.records) await machine.runAsRoot("The client's folder", 'rm -rf "$1"', join(stateAt, state.records));
       const own = needs.keyless
         ? {}
-        : { ...namedVariables(needs.variables ?? []), ...berth.env, ...stateEnv, ...client?.stateIn(stateAt) };
+        : { ...namedVariables(needs.variables ?? []), ...machine.env, ...stateEnv, ...client?.stateIn(stateAt) };
       return {
         copyOf: ({ name }) => join(folder, name),
         path: (target) => target,
         exec({ argv: given, env, ...command }) {
-          const inBerth = (word: string): string => (files.includes(word) ? lentAt(word) : word);
-          const argv = lent ? given.flatMap((word) => (word === program ? lent.argv : inBerth(word))) : given;
-          return berth.run({ ...command, ...as, argv, env: { ...own, ...needs.env, ...env } });
+          const onMachine = (word: string): string => (files.includes(word) ? lentAt(word) : word);
+          const argv = lent ? given.flatMap((word) => (word === program ? lent.argv : onMachine(word))) : given;
+          return machine.run({ ...command, ...as, argv, env: { ...own, ...needs.env, ...env } });
         },
         async [Symbol.asyncDispose]() {},
       };

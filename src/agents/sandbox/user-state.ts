@@ -3,20 +3,20 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import picomatch from "picomatch";
-import type { Cleanup } from "../base/concurrency.ts";
-import { entriesIn } from "../base/disk.ts";
-import { InputError } from "../base/errors.ts";
-import { tempFolder } from "../base/folders.ts";
-import { isWithin, realPath } from "../base/paths.ts";
-import { type Secrets, secretsIn } from "../base/secrets.ts";
-import { isRecord, listSome, oneLine } from "../base/text.ts";
-import type { Mount } from "../sandbox/sandbox.ts";
-import type { Client } from "./clients/client.ts";
-import { clients } from "./clients/index.ts";
-import { hostsOf } from "./clients/model-hosts.ts";
-import type { SettingsFilter } from "./clients/settings-filter.ts";
-import { shareLogins } from "./logins/share.ts";
-import { readLogin } from "./logins/tokens.ts";
+import type { Cleanup } from "../../base/concurrency.ts";
+import { entriesIn } from "../../base/disk.ts";
+import { InputError } from "../../base/errors.ts";
+import { tempFolder } from "../../base/folders.ts";
+import { isWithin, realPath } from "../../base/paths.ts";
+import { type Secrets, secretsIn } from "../../base/secrets.ts";
+import { isRecord, listSome, oneLine } from "../../base/text.ts";
+import type { Mount } from "../../sandbox/sandbox.ts";
+import type { Client } from "../clients/client.ts";
+import { clients } from "../clients/index.ts";
+import { hostsOf } from "../clients/model-hosts.ts";
+import type { SettingsFilter } from "../clients/settings-filter.ts";
+import { shareLogins } from "../logins/share.ts";
+import { readLogin } from "../logins/tokens.ts";
 import { entryIn, layOut } from "./settings-copy.ts";
 
 /** Locks are other sessions', and backups and history hold what is filtered out of the files themselves. */
@@ -42,7 +42,7 @@ export type StateOptions = {
 };
 
 async function filtered(client: Client, mcp: readonly string[], project = process.cwd()): Promise<SettingsFilter> {
-  const { SettingsFilter } = await import("./clients/settings-filter.ts");
+  const { SettingsFilter } = await import("../clients/settings-filter.ts");
   const filter = new SettingsFilter(
     client.userState(homedir(), process.env).folder,
     process.env,

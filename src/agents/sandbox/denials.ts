@@ -2,14 +2,14 @@
 
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { attempt } from "../base/errors.ts";
-import { BUILT, hostsMissedIn, pathsMissedIn, variablesMissedIn } from "../base/missed.ts";
-import { expandHome, isWithin } from "../base/paths.ts";
-import { shellQuote } from "../base/text.ts";
-import { isSystemPath } from "../sandbox/installations.ts";
-import { listeningPorts } from "../sandbox/listening.ts";
-import { holdsSecret } from "../secrets/files.ts";
-import type { Step } from "./agent.ts";
+import { attempt } from "../../base/errors.ts";
+import { BUILT, hostsMissedIn, pathsMissedIn, variablesMissedIn } from "../../base/missed.ts";
+import { expandHome, isWithin } from "../../base/paths.ts";
+import { shellQuote } from "../../base/text.ts";
+import { isSystemPath } from "../../sandbox/installations.ts";
+import { listeningPorts } from "../../sandbox/listening.ts";
+import { holdsSecret } from "../../secrets/files.ts";
+import type { Step } from "../clients/client.ts";
 
 /** `what` is a path, a variable's name or a host. */
 export type Denial = { what: string; text: string };

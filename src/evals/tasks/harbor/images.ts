@@ -2,15 +2,15 @@
 import { Fault, InputError, isDiskFull, PackFault } from "../../../base/errors.ts";
 import { plainCheckout } from "../../../judge/checkouts.ts";
 import { type Lab, labFor } from "../../../judge/lab.ts";
-import type { Environment, HarborTask, Variables } from "../../../packs/harbor/task.ts";
+import type { EnvironmentSpec, HarborTask, Variables } from "../../../packs/harbor/task.ts";
 import type { ImageSource, Machines } from "../../../sandbox/machines/machine.ts";
 import { machinesOnEngine } from "../../../sandbox/machines/on-engine.ts";
-import type { Harness } from "../task.ts";
-import { type Blueprint, resolved } from "./berth.ts";
+import type { Harness } from "../harness.ts";
 import { isRoot } from "./dockerfile.ts";
+import { type BuiltEnvironment, resolved } from "./machine.ts";
 import { machinesOnBwrap } from "./replay.ts";
 
-export function environmentsOf({ environment, steps }: HarborTask): Environment[] {
+export function environmentsOf({ environment, steps }: HarborTask): EnvironmentSpec[] {
   return [
     environment,
     ...steps.flatMap(({ verifier: { place } }) => ("environment" in place ? place.environment : [])),
@@ -24,11 +24,11 @@ export function variablesOf(task: HarborTask): Variables[] {
   ];
 }
 
-export class Blueprints {
+export class Images {
   readonly machines: Machines;
   readonly #harness: Harness;
   readonly #lab: Lab;
-  readonly #built = new Map<Environment, Promise<Blueprint>>();
+  readonly #built = new Map<EnvironmentSpec, Promise<BuiltEnvironment>>();
 
   constructor(harness: Harness) {
     const { sandbox } = harness;
@@ -43,7 +43,7 @@ export class Blueprints {
       );
   }
 
-  async #sourceOf({ source }: Environment): Promise<ImageSource> {
+  async #sourceOf({ source }: EnvironmentSpec): Promise<ImageSource> {
     if ("name" in source) return source;
     return { folder: await plainCheckout(this.#lab, source.tree), digest: source.tree, label: source.label };
   }
@@ -63,12 +63,12 @@ export class Blueprints {
   }
 
   /** Rejects with a PackFault if it does not build. */
-  of(environment: Environment): Promise<Blueprint> {
+  of(environment: EnvironmentSpec): Promise<BuiltEnvironment> {
     if (!this.#built.has(environment)) this.#built.set(environment, this.#build(environment));
-    return this.#built.get(environment) as Promise<Blueprint>;
+    return this.#built.get(environment) as Promise<BuiltEnvironment>;
   }
 
-  async #build(environment: Environment): Promise<Blueprint> {
+  async #build(environment: EnvironmentSpec): Promise<BuiltEnvironment> {
     const [harness, machines] = [this.#harness, this.machines];
     const source = await this.#sourceOf(environment);
     try {

@@ -1,13 +1,13 @@
 // The hosts that an agent can reach.
 
-import type { Cleanup } from "../base/concurrency.ts";
-import { packageFile } from "../base/paths.ts";
-import { shellQuote } from "../base/text.ts";
-import type { Instance, Mount, Spec } from "../sandbox/sandbox.ts";
-import { clients } from "./clients/index.ts";
+import type { Cleanup } from "../../base/concurrency.ts";
+import { packageFile } from "../../base/paths.ts";
+import { shellQuote } from "../../base/text.ts";
+import type { Instance, Mount, Spec } from "../../sandbox/sandbox.ts";
+import type { SandboxSetup } from "../agent.ts";
+import { clients } from "../clients/index.ts";
+import type { Registries } from "../registries/registries.ts";
 import { deniedHost } from "./denials.ts";
-import type { Place } from "./enclosure.ts";
-import type { Registries } from "./registries/registries.ts";
 
 export type Network = {
   spec: Spec["network"];
@@ -17,7 +17,7 @@ export type Network = {
   env(instance: Instance): Record<string, string>;
 };
 
-type Reach = Pick<Place, "allowHosts" | "offline">;
+type Reach = Pick<SandboxSetup, "allowHosts" | "offline">;
 
 /** Every public host, and the user's package registries wherever they are. */
 const PUBLIC = "*";
@@ -43,20 +43,20 @@ function registriesFor(projectNpmrc: string | undefined): Promise<Registries> {
   if (!registriesByNpmrc.has(projectNpmrc))
     registriesByNpmrc.set(
       projectNpmrc,
-      import("./registries/registries.ts").then(({ findRegistries }) => findRegistries({ projectNpmrc })),
+      import("../registries/registries.ts").then(({ findRegistries }) => findRegistries({ projectNpmrc })),
     );
   return registriesByNpmrc.get(projectNpmrc) as Promise<Registries>;
 }
 
-export async function networkFor(place: Place, modelHosts: string[], cleanup: Cleanup): Promise<Network> {
-  const { sandbox, denials } = place;
+export async function networkFor(setup: SandboxSetup, modelHosts: string[], cleanup: Cleanup): Promise<Network> {
+  const { sandbox, denials } = setup;
   if (!sandbox.isolates) return { spec: "host", hosts: [], mounts: [], env: () => ({}) };
-  const allowed = hostsAllowed(place);
-  const registries = await registriesFor(place.projectNpmrc);
-  const access = cleanup.use(await registries.open(place.scratch));
+  const allowed = hostsAllowed(setup);
+  const registries = await registriesFor(setup.projectNpmrc);
+  const access = cleanup.use(await registries.open(setup.scratch));
   if (allowed.length > 0) denials?.tell(registries.problems.map((text) => ({ what: text, text })));
-  const hosts = [...modelHosts, ...allowed, ...(reachesPublicHosts(place) ? access.hosts : [])];
-  const flags = flagsFor(place);
+  const hosts = [...modelHosts, ...allowed, ...(reachesPublicHosts(setup) ? access.hosts : [])];
+  const flags = flagsFor(setup);
   const spec = {
     ...access.gateway,
     allow: hosts,

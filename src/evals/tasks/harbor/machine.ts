@@ -9,25 +9,25 @@ import { type Digest, randomHex } from "../../../base/hash.ts";
 import { oneLine } from "../../../base/text.ts";
 import { endingOf } from "../../../judge/site.ts";
 import type { Healthcheck } from "../../../packs/harbor/schema.ts";
-import type { Environment, Reach, Variables } from "../../../packs/harbor/task.ts";
+import type { EnvironmentSpec, Reach, Variables } from "../../../packs/harbor/task.ts";
 import { type Gateway, openGateway } from "../../../sandbox/gateway/gateway.ts";
 import type { HostMount } from "../../../sandbox/layout/instance.ts";
 import type { Image, Machine, Machines } from "../../../sandbox/machines/machine.ts";
 import type { Command, Exit } from "../../../sandbox/sandbox.ts";
 import { writeTree } from "../../../trees/checkout.ts";
-import type { Harness } from "../task.ts";
+import type { Harness } from "../harness.ts";
 
 /** By default it runs as the image's user, and reaches no host. */
-export type Order = Omit<Command, "cwd" | "env"> & { env?: Variables; user?: string; reach?: Reach };
+export type MachineCommand = Omit<Command, "cwd" | "env"> & { env?: Variables; user?: string; reach?: Reach };
 
-/** An environment with its image built, from which any number of berths can be opened. */
-export type Blueprint = { harness: Harness; machines: Machines; environment: Environment; image: Image };
+/** An environment with its image built, from which any number of machines can be opened. */
+export type BuiltEnvironment = { harness: Harness; machines: Machines; environment: EnvironmentSpec; image: Image };
 
 /** `reaches` are all that its commands will ask for. */
-export type BerthOptions = { mounts: HostMount[]; reaches: Reach[]; onRefused?(refusal: string): void };
+export type MachineOptions = { mounts: HostMount[]; reaches: Reach[]; onRefused?(refusal: string): void };
 
 const INBOX = "/run/holdto-inbox";
-const CHORE_SECONDS = 600;
+const ROOT_COMMAND_SECONDS = 600;
 const REFERENCE = /^\$\{(\w+)(?::-(.*))?\}$/s;
 
 /** With each `${NAME}` filled in from this process's variables. */
@@ -58,23 +58,23 @@ export function openFolder(parent: string, name: string): string {
 export const isOnline = ({ areContainers }: Machines, reaches: Reach[]): boolean =>
   areContainers && reaches.every((reach) => reach === "public");
 
-type Parts = { blueprint: Blueprint; machine: Machine; gateway?: Gateway; inbox: HostMount; cleanup: Cleanup };
+type Parts = { built: BuiltEnvironment; machine: Machine; gateway?: Gateway; inbox: HostMount; cleanup: Cleanup };
 
-export class Berth implements AsyncDisposable {
+export class TaskMachine implements AsyncDisposable {
   readonly workdir: string;
   readonly env: Variables;
   readonly #parts: Parts;
 
   private constructor(parts: Parts) {
-    const { environment, image } = parts.blueprint;
+    const { environment, image } = parts.built;
     this.workdir = environment.workdir ?? image.workdir;
     this.env = { ...image.env, ...resolved(environment.env) };
     this.#parts = parts;
   }
 
   /** Resolves once its entrypoint has been started and its healthcheck passes. */
-  static async open(blueprint: Blueprint, { mounts, reaches, onRefused }: BerthOptions): Promise<Berth> {
-    const { harness, machines, environment, image } = blueprint;
+  static async open(built: BuiltEnvironment, { mounts, reaches, onRefused }: MachineOptions): Promise<TaskMachine> {
+    const { harness, machines, environment, image } = built;
     await using opening = new Cleanup();
     const all = [environment.reach, ...reaches];
     const online = isOnline(machines, all);
@@ -94,26 +94,26 @@ export class Berth implements AsyncDisposable {
       memoryMb,
       gpu,
     };
-    const machine = opening.use(await machines.start(image, spec));
-    const berth = new Berth({ blueprint, machine, gateway, inbox, cleanup: opening.move() });
-    opening.use(berth);
+    const started = opening.use(await machines.start(image, spec));
+    const machine = new TaskMachine({ built, machine: started, gateway, inbox, cleanup: opening.move() });
+    opening.use(machine);
 
     const logs = "/logs/agent /logs/verifier /logs/artifacts";
-    await berth.chore("The log folders", `mkdir -p "$1" ${logs} && chmod 777 ${logs}`, berth.workdir);
-    if (environment.files) await berth.put(environment.files, berth.workdir, "");
+    await machine.runAsRoot("The log folders", `mkdir -p "$1" ${logs} && chmod 777 ${logs}`, machine.workdir);
+    if (environment.files) await machine.put(environment.files, machine.workdir, "");
     if (image.entrypoint.length > 0) {
       const argv = ["/bin/sh", "-c", '"$@" </dev/null >/dev/null 2>&1 &', "sh", ...image.entrypoint];
       const idle = ["sh", "-c", "sleep infinity"];
-      await berth.run({ argv: [...argv, ...idle], reach: environment.reach, timeoutSeconds: CHORE_SECONDS });
+      await machine.run({ argv: [...argv, ...idle], reach: environment.reach, timeoutSeconds: ROOT_COMMAND_SECONDS });
     }
-    await berth.awaitHealth(environment.healthcheck);
+    await machine.awaitHealth(environment.healthcheck);
     opening.move();
-    return berth;
+    return machine;
   }
 
   /** In the working directory, or in the root if that has gone. */
-  async run({ reach = [], env, argv, signal, ...order }: Order): Promise<Exit> {
-    const { blueprint, machine, gateway } = this.#parts;
+  async run({ reach = [], env, argv, signal, ...order }: MachineCommand): Promise<Exit> {
+    const { built, machine, gateway } = this.#parts;
     const inWorkdir = ["/bin/sh", "-c", 'cd "$1" 2>&-; shift; exec "$@"', "sh", this.workdir, ...argv];
     const launch = { argv: inWorkdir, env: { ...this.env, ...env } };
     gateway?.allow(reach === "public" ? ["*"] : reach);
@@ -121,38 +121,42 @@ export class Berth implements AsyncDisposable {
       ...order,
       ...(gateway && reach.length > 0 ? gateway.wrap(launch) : launch),
       cwd: "/",
-      signal: signal ? AbortSignal.any([signal, blueprint.harness.signal]) : blueprint.harness.signal,
+      signal: signal ? AbortSignal.any([signal, built.harness.signal]) : built.harness.signal,
     });
-    blueprint.harness.signal.throwIfAborted();
+    built.harness.signal.throwIfAborted();
     return exit;
   }
 
   /** A step of ours or of the task's, without which the trial cannot go on. */
-  async require(what: string, order: Order): Promise<void> {
+  async require(what: string, order: MachineCommand): Promise<void> {
     const exit = await this.run({ mergeOutput: true, ...order });
     if (exit.code !== 0)
       throw new PackFault(`${what} ${endingOf(exit, order.timeoutSeconds)}: ${oneLine(exit.stdout.slice(-400), 400)}`);
   }
 
   /** As root. */
-  chore(what: string, line: string, ...args: string[]): Promise<void> {
+  runAsRoot(what: string, line: string, ...args: string[]): Promise<void> {
     const argv = ["/bin/sh", "-c", line, "sh", ...args];
-    return this.require(`${what} could not be made. The shell`, { argv, user: "0", timeoutSeconds: CHORE_SECONDS });
+    return this.require(`${what} could not be made. The shell`, {
+      argv,
+      user: "0",
+      timeoutSeconds: ROOT_COMMAND_SECONDS,
+    });
   }
 
   /** Lays a tree over a folder of the machine's. With an `owner`, the tree's files are that user's. */
-  async put(tree: Digest, path: string, owner = this.#parts.blueprint.image.user): Promise<void> {
-    const { blueprint, inbox } = this.#parts;
+  async put(tree: Digest, path: string, owner = this.#parts.built.image.user): Promise<void> {
+    const { built, inbox } = this.#parts;
     const name = randomHex();
-    await writeTree(join(inbox.source, name), tree, blueprint.harness.trees);
+    await writeTree(join(inbox.source, name), tree, built.harness.trees);
     const give = 'cd "$1" && for name in * .[!.]*; do test ! -e "$name" || chown -hR "$3" "$2/$name"; done';
     const line = `mkdir -p "$2" && cp -RPf "$1/." "$2"${owner ? ` && ${give}` : ""}`;
-    await this.chore(path, line, `${INBOX}/${name}`, path, owner ?? "");
+    await this.runAsRoot(path, line, `${INBOX}/${name}`, path, owner ?? "");
   }
 
   async awaitHealth(check: Healthcheck | undefined): Promise<void> {
     if (!check) return;
-    const { environment, harness } = this.#parts.blueprint;
+    const { environment, harness } = this.#parts.built;
     const order = {
       argv: ["/bin/sh", "-c", check.command],
       timeoutSeconds: check.timeout_sec,
@@ -170,11 +174,11 @@ export class Berth implements AsyncDisposable {
   }
 
   /** On a copy of its files and on its network, out of sight of all that runs in it. */
-  async fork(mounts: HostMount[]): Promise<Berth> {
+  async fork(mounts: HostMount[]): Promise<TaskMachine> {
     const { machine, gateway } = this.#parts;
     const cleanup = new Cleanup();
     const forked = cleanup.use(await machine.fork([...((gateway?.mounts ?? []) as HostMount[]), ...mounts]));
-    return new Berth({ ...this.#parts, machine: forked, cleanup });
+    return new TaskMachine({ ...this.#parts, machine: forked, cleanup });
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -1,7 +1,7 @@
 // The user's variables that an agent gets.
 
-import { InputError } from "../base/errors.ts";
-import { agentVariables } from "../base/services.ts";
+import { InputError } from "../../base/errors.ts";
+import { agentVariables } from "../../base/services.ts";
 
 /** What a shell and the toolchains need. None of them holds a secret. */
 const USUAL =

@@ -3,12 +3,12 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { inRealFolder, targetAt } from "../base/disk.ts";
-import { isFolder, isWithin, outermostOf, realPath } from "../base/paths.ts";
-import { installationsOf, isSystemPath, modulesHolding } from "../sandbox/installations.ts";
-import type { Mount } from "../sandbox/sandbox.ts";
-import { throwAwayView } from "../sandbox/throw-away.ts";
-import type { Needs, Place } from "./enclosure.ts";
+import { inRealFolder, targetAt } from "../../base/disk.ts";
+import { isFolder, isWithin, outermostOf, realPath } from "../../base/paths.ts";
+import { installationsOf, isSystemPath, modulesHolding } from "../../sandbox/installations.ts";
+import type { Mount } from "../../sandbox/sandbox.ts";
+import { throwAwayView } from "../../sandbox/throw-away.ts";
+import type { Needs, SandboxSetup } from "../agent.ts";
 
 const KERNEL = /^\/(dev|proc|sys)(\/|$)/;
 
@@ -34,8 +34,8 @@ function instructionsAbove(folder: string, names: string[]): string[] {
 }
 
 /** `uses` are the files that its command line or its settings name, and `scripts` those of them that it runs. */
-export function visibleFiles(place: Place, { uses, scripts = [], clients = [] }: Needs): Mount[] {
-  const { workspace, shownAt = workspace, toolchains, secrets, read = [], ignored = [], sandbox } = place;
+export function visibleFiles(setup: SandboxSetup, { uses, scripts = [], clients = [] }: Needs): Mount[] {
+  const { workspace, shownAt = workspace, toolchains, secrets, read = [], ignored = [], sandbox } = setup;
   const isOutside = (path: string): boolean =>
     !isSystemPath(path) && ![workspace, shownAt].some((folder) => isWithin(folder, path));
   const files = [

@@ -1,16 +1,17 @@
 // One trial of a Harbor task: its steps in order on one machine, each graded as it ends.
 import type { Agent } from "../../../agents/agent.ts";
+import { openAgentShell } from "../../../agents/sandbox/open.ts";
 import { awakeTimeout } from "../../../base/clock.ts";
 import { Cleanup } from "../../../base/concurrency.ts";
 import { Fault, PackFault } from "../../../base/errors.ts";
-import { labFor } from "../../../judge/lab.ts";
+import type { Variables } from "../../../packs/harbor/task.ts";
 import { type HarborTask, type Reach, SET_UP_SECONDS, type TaskStep } from "../../../packs/harbor/task.ts";
 import { entryOf, isLoopback, nearestAllowed } from "../../../sandbox/gateway/hosts.ts";
-import { Outage, type Play, takeSession } from "../../trials/session.ts";
-import type { Harness, Seat } from "../task.ts";
-import { Berth, isOnline, resolved, scriptAt } from "./berth.ts";
-import type { Blueprints } from "./blueprints.ts";
-import { lodge } from "./lodging.ts";
+import { type OpenSession, Outage, type Play, takeSession } from "../../trials/session.ts";
+import type { Harness } from "../harness.ts";
+import { prepareAgent } from "./agent-files.ts";
+import type { Images } from "./images.ts";
+import { isOnline, resolved, scriptAt, TaskMachine } from "./machine.ts";
 import { reaches } from "./rewards.ts";
 import { type Verified, verify } from "./verify.ts";
 
@@ -19,11 +20,11 @@ export type Setup = {
   task: HarborTask;
   instructions: string[];
   minutes: number;
-  blueprints: Blueprints;
+  images: Images;
 };
 
 /** `steps` are those that were graded. `cutShort` says why the others were not. */
-export type Conducted = { steps: Verified[]; cutShort?: string; throughProxy: boolean };
+export type PlayedSteps = { steps: Verified[]; cutShort?: string; throughProxy: boolean };
 
 export const hasOracle = ({ steps }: HarborTask): boolean => steps.every((step) => step.solution);
 
@@ -49,9 +50,10 @@ export async function agentReach({ allowHosts, modelHosts }: Agent, { reach }: T
 }
 
 /** `solve.sh`. As in Harbor, its exit status is not used. */
-export function solution({ solutionEnv }: HarborTask): Agent["work"] {
-  return async ({ enclose, onStep, signal }) => {
-    const enclosure = await enclose?.({ uses: [], keyless: true, env: resolved(solutionEnv) });
+export function solution(variables: Variables): Agent["work"] {
+  return async (turn) => {
+    const { onStep, signal } = turn;
+    await using shell = await openAgentShell(turn, { uses: [], keyless: true, env: resolved(variables) });
     onStep({ type: "tool_call", id: "call_1", tool: "shell", input: { command: "/solution/solve.sh" } });
     const order = {
       argv: scriptAt("/solution/solve.sh"),
@@ -59,28 +61,32 @@ export function solution({ solutionEnv }: HarborTask): Agent["work"] {
       mergeOutput: true,
       timeoutSeconds: Number.POSITIVE_INFINITY,
     };
-    const exit = await enclosure?.exec(order);
-    onStep({ type: "tool_result", id: "call_1", output: exit?.stdout ?? "", failed: exit?.code !== 0 });
+    const exit = await shell.exec(order);
+    onStep({ type: "tool_result", id: "call_1", output: exit.stdout, failed: exit.code !== 0 });
     return { outcome: "finished" };
   };
 }
 
-async function setUp(berth: Berth, { harness, task }: Setup, { workdir, agent, healthcheck }: TaskStep): Promise<void> {
-  if (workdir) await berth.put(workdir, berth.workdir, agent.user);
+async function setUp(
+  machine: TaskMachine,
+  { harness, task }: Setup,
+  { workdir, agent, healthcheck }: TaskStep,
+): Promise<void> {
+  if (workdir) await machine.put(workdir, machine.workdir, agent.user);
   if (workdir && (await harness.trees.find(workdir, "setup.sh"))) {
     const order = { argv: scriptAt("./setup.sh"), user: agent.user, reach: task.environment.reach };
-    await berth.require("setup.sh", { ...order, timeoutSeconds: SET_UP_SECONDS });
+    await machine.require("setup.sh", { ...order, timeoutSeconds: SET_UP_SECONDS });
   }
-  await berth.awaitHealth(healthcheck);
+  await machine.awaitHealth(healthcheck);
 }
 
-export async function conduct(setup: Setup, play: Omit<Play, "arena">): Promise<Conducted> {
-  const { harness, task, blueprints } = setup;
+export async function playSteps(setup: Setup, play: Play): Promise<PlayedSteps> {
+  const { harness, task, images } = setup;
   const { agent, recorder } = play;
   const notice = (text: string): void => recorder.add("agent", { type: "notice", text });
-  const blueprint = await blueprints.of(task.environment);
+  const built = await images.of(task.environment);
   await using cleanup = new Cleanup();
-  const lodging = await lodge(agent, harness, cleanup);
+  const agentFiles = await prepareAgent(agent, harness, cleanup);
   const agentReaches = await Promise.all(task.steps.map((step) => agentReach(agent, step.agent)));
   const shared = task.steps.flatMap(({ verifier }) => ("tests" in verifier.place ? [verifier.reach] : []));
   const all = [task.environment.reach, ...agentReaches, ...shared];
@@ -88,35 +94,38 @@ export async function conduct(setup: Setup, play: Omit<Play, "arena">): Promise<
     throw new PackFault(
       "The client that is installed here cannot run in a Linux container. Use --agent model:PROVIDER/ID.",
     );
-  const berth = cleanup.use(await Berth.open(blueprint, { mounts: lodging.mounts, reaches: all, onRefused: notice }));
+  const machine = cleanup.use(
+    await TaskMachine.open(built, { mounts: agentFiles.mounts, reaches: all, onRefused: notice }),
+  );
 
   const steps: Verified[] = [];
   async function takeStep(step: TaskStep, index: number): Promise<void> {
     const { seconds, user } = step.agent;
     const reach = agentReaches[index] as Reach;
-    if (step.solution && isOracle(agent)) await berth.put(step.solution, "/solution");
-    const seat: Seat = {
-      ...{ workspace: lodging.folder, shownAt: berth.workdir, folder: "", toolset: [], secrets: [] },
-      ...{ sandbox: labFor(harness, harness.sandbox).sandbox, scratch: harness.scratch },
-      allowHosts: step.agent.reach === "public" ? undefined : step.agent.reach,
-      enclose: (needs) => lodging.enclose(berth, { user, reach }, needs),
-      async keep() {},
+    if (step.solution && isOracle(agent)) await machine.put(step.solution, "/solution");
+    const open: OpenSession = async () => ({
+      setup: {
+        workdir: machine.workdir,
+        openShell: (needs) => agentFiles.openShell(machine, { user, reach }, needs),
+        toolset: [],
+        allowHosts: step.agent.reach === "public" ? undefined : step.agent.reach,
+      },
+      // The machine outlasts the session.
       async [Symbol.asyncDispose]() {},
-    };
-    const arena = { seat: async () => seat, work: () => ({ calls: [] }) };
+    });
     const timeOut = new AbortController();
     const timer = awakeTimeout((seconds ?? Number.POSITIVE_INFINITY) * 1000, () => timeOut.abort());
     const signal = AbortSignal.any([play.signal, timeOut.signal]);
     try {
       // A trial that has reached a limit is still graded on its later steps, or its mean would be of the early ones.
       if (index === 0 || !signal.aborted)
-        await takeSession({ ...play, arena, signal }, "agent", index, setup.instructions[index] as string);
+        await takeSession({ ...play, signal }, open, "agent", index, setup.instructions[index] as string);
     } finally {
       timer[Symbol.dispose]();
     }
     play.dropped?.throwIfAborted();
     if (timeOut.signal.aborted) play.onTimeOut?.();
-    const verified = await verify(berth, step.verifier, blueprint, (environment) => blueprints.of(environment));
+    const verified = await verify(machine, step.verifier, built, (environment) => images.of(environment));
     // It is the work's doing only where the solution has shown that the verifier has time enough.
     if (verified.overrun && (isOracle(agent) || !hasOracle(task))) throw new PackFault(verified.overrun);
     steps.push(verified);
@@ -126,7 +135,7 @@ export async function conduct(setup: Setup, play: Omit<Play, "arena">): Promise<
   for (const [index, step] of task.steps.entries()) {
     let isSetUp = false;
     try {
-      await setUp(berth, setup, step);
+      await setUp(machine, setup, step);
       isSetUp = true;
       await takeStep(step, index);
     } catch (error) {
@@ -143,5 +152,5 @@ export async function conduct(setup: Setup, play: Omit<Play, "arena">): Promise<
     }
   }
   const isPublic = (reach: Reach): boolean => reach === "public" || reach.includes("*");
-  return { steps, cutShort, throughProxy: !isOnline(blueprints.machines, all) && all.some(isPublic) };
+  return { steps, cutShort, throughProxy: !isOnline(images.machines, all) && all.some(isPublic) };
 }
