@@ -87,7 +87,7 @@ const options = {
 const [own, hook, libraries, kit] = await Promise.all([
   build({
     ...options,
-    entryPoints: { holdto: "src/holdto.ts", ...BUNDLES },
+    entryPoints: { holdto: "src/holdto.ts", library: "src/api/library.ts", ...BUNDLES },
     outdir: DIST,
     plugins: [keepApart(APART)],
   }),

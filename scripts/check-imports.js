@@ -6,6 +6,7 @@ import { ROOT } from "./lib/install.js";
 const LAYERS = [
   ["holdto.ts"],
   ["cli", "mcp", "server", "hooks"],
+  ["api"],
   ["sessions", "authoring", "gc"],
   ["runs", "evals", "rules"],
   ["packs"],

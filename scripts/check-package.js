@@ -2,7 +2,7 @@
 // It reaches the npm registry, as any install does, so it is a step of CI and not one of the tests.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { chmodSync, chownSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, chownSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ROOT } from "./lib/install.js";
@@ -50,6 +50,31 @@ function use(name, prefix) {
   );
 }
 
+const PROGRAM = `import { evaluate, type Job, judge, type Run, run, type Verdict } from "holdto";
+const done: Run = await run({
+  goal: "Say yes",
+  checks: ["grep -q yes answer"],
+  agent: ({ call }) => call("write_file", { path: "answer", content: "yes" }),
+});
+const verdict: Verdict = await judge({ run: done.id });
+const job: Job = await evaluate({ packs: ["support-desk"], agent: "oracle", trials: 2 });
+// @ts-expect-error: a status is one of a few words
+done.status === "finished";
+console.log(done.status, verdict.outcome, job.overall.passRate);
+`;
+
+/** A TypeScript program of the user's own, beside the installed package. */
+function useLibrary(prefix) {
+  const [folder, project] = [join(prefix, "lib"), join(scratch, "library-project")];
+  writeFileSync(join(folder, "program.mts"), PROGRAM);
+  const options = `--strict --module nodenext --target es2022 --lib esnext --types node --typeRoots ${ROOT}/node_modules/@types`;
+  run(`${ROOT}/node_modules/.bin/tsc ${options} program.mts`, folder);
+  mkdirSync(project);
+  const env = { PATH, HOME: join(scratch, "library-home") };
+  assert.equal(run(`git init -q; echo no >answer; node ${folder}/program.mjs`, project, { env }), "verified met 1\n");
+  console.log("library: a program is type-checked against the installed package, and runs");
+}
+
 try {
   chmodSync(scratch, 0o755);
   const clone = join(scratch, "clone");
@@ -68,6 +93,7 @@ try {
   run(`npm install --global --install-links --prefix ${scratch}/git git+file://${clone}`, scratch);
   rmSync(clone, { recursive: true });
   for (const name of ["tarball", "git"]) use(name, join(scratch, name));
+  useLibrary(join(scratch, "tarball"));
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

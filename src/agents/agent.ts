@@ -1,5 +1,6 @@
 import type { Mount, Sandbox, Shell } from "../sandbox/sandbox.ts";
 import type { ToolDefinition, Toolset } from "../tools/toolset.ts";
+import type { AgentFunction } from "./agent-function.ts";
 import type { Client, Ending, Step, Usage } from "./clients/client.ts";
 import type { ModelSpec } from "./model/endpoint.ts";
 import type { Denial, DenialWatch } from "./sandbox/denials.ts";
@@ -135,6 +136,8 @@ export type AgentSpec = (
   | { command: string }
   | { client: string; model?: string; args?: string[]; skipPermissions?: boolean }
   | ModelSpec
+  /** `act` is not stored, so only the process that has it can resume. */
+  | { function: string; act?: AgentFunction }
 ) &
   Access & {
     /** Variables that it gets too, each as NAME=VALUE, or as a NAME to copy. */

@@ -6,6 +6,7 @@ import { clientAgent } from "./client-agent.ts";
 import { clients } from "./clients/index.ts";
 import { commandAgent } from "./command-agent.ts";
 import { clientsOf } from "./command-line.ts";
+import { functionAgent } from "./function-agent.ts";
 import { modelAgent } from "./model/model-agent.ts";
 import { DenialWatch } from "./sandbox/denials.ts";
 import { assertMcpNames } from "./sandbox/user-state.ts";
@@ -18,6 +19,7 @@ function assertReadable(paths: string[] = []): void {
 
 function unlimited(spec: AgentSpec, env: Record<string, string>, others: string[]): Agent {
   if ("command" in spec) return commandAgent(spec.command, { ...spec, env });
+  if ("function" in spec) return functionAgent(spec.function, spec.act);
   if ("provider" in spec) return modelAgent(spec);
   const client = clients.find(({ name }) => name === spec.client);
   if (client) return clientAgent(client, spec, env);

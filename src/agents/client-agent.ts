@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
+import { homedir, userEnv } from "../base/context.ts";
 import { InputError } from "../base/errors.ts";
 import { lineSplitter } from "../base/lines.ts";
 import { findProgram, packageFile } from "../base/paths.ts";
@@ -17,10 +17,10 @@ export async function modelNeeds(
   clients: Client[],
   given: Record<string, string>,
 ): Promise<{ hosts: string[]; variables: string[] }> {
-  const env = { ...process.env, ...given };
+  const env = { ...userEnv(), ...given };
   const needs = { hosts: [] as string[], variables: [] as string[] };
   for (const client of clients) {
-    const { folder } = client.userState(homedir(), process.env);
+    const { folder } = client.userState(homedir(), userEnv());
     needs.hosts.push(...(await client.modelHosts(folder, env)));
     needs.variables.push(...(await client.modelVariables(folder, env)));
   }
@@ -39,7 +39,7 @@ export function clientAgent(
   { model, args = [], skipPermissions }: Extract<AgentSpec, { client: string }>,
   given: Record<string, string> = {},
 ): Agent {
-  const program = findProgram(client.program, process.env.PATH);
+  const program = findProgram(client.program, userEnv().PATH);
   if (!program)
     throw new InputError(`--agent ${client.name}: ${client.program} is not on PATH. Install it: ${client.install}`);
   const modelHosts = async (): Promise<string[]> => (await modelNeeds([client], given)).hosts;

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
+import { userEnv } from "../base/context.ts";
 import { InputError } from "../base/errors.ts";
 import { lineSplitter } from "../base/lines.ts";
 import { oneLine } from "../base/text.ts";
@@ -22,7 +23,7 @@ export function assertStarts(command: string): void {
   if (supplied || program.includes("$") || program === "holdto" || /\bPATH=/.test(command)) return;
   const isThere = program.includes("/")
     ? !isAbsolute(program) || existsSync(program)
-    : spawnSync("/bin/sh", ["-c", 'command -v "$1"', "sh", program || ":"]).status === 0;
+    : spawnSync("/bin/sh", ["-c", 'command -v "$1"', "sh", program || ":"], { env: userEnv() }).status === 0;
   if (!isThere) throw new InputError(`--agent-cmd: ${oneLine(program, 200)} is not found. Check the command.`);
 }
 
@@ -36,7 +37,7 @@ export function commandAgent(
   const used = clientsOf(command, read);
   const given = { ...env, ...variablesIn(command) };
   const modelHosts = async (): Promise<string[]> => [
-    ...providerHosts({ ...process.env, ...given }),
+    ...providerHosts({ ...userEnv(), ...given }),
     ...(await modelNeeds(used, given)).hosts,
   ];
   return {

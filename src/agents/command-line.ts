@@ -1,7 +1,7 @@
 // What the command line of --agent-cmd names.
 
-import { homedir } from "node:os";
 import { basename, isAbsolute, join, resolve } from "node:path";
+import { homedir, userEnv } from "../base/context.ts";
 import { targetAt } from "../base/disk.ts";
 import { expandHome, isWithin, realPath } from "../base/paths.ts";
 import { escapeRegExp, shellQuote } from "../base/text.ts";
@@ -37,7 +37,7 @@ export function clientsOf(command: string, read: string[] = []): Client[] {
   return clients.filter(
     (client) =>
       programs.includes(client.program) ||
-      read.map(realPath).includes(realPath(client.userState(homedir(), process.env).folder)),
+      read.map(realPath).includes(realPath(client.userState(homedir(), userEnv()).folder)),
   );
 }
 

@@ -1,5 +1,5 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { homedir, userEnv } from "../base/context.ts";
 import type { Command, Exit } from "../sandbox/sandbox.ts";
 import { isOnMachine, type Needs, type Turn } from "./agent.ts";
 import { recordedSteps } from "./own-record.ts";
@@ -31,7 +31,7 @@ export async function runProgram(
     timeoutSeconds: Number.POSITIVE_INFINITY,
   });
   const [client] = commandLine ? [] : (needs.clients ?? []);
-  const [records, workspace] = [client?.userState(homedir(), process.env).records, recordedPath(turn)];
+  const [records, workspace] = [client?.userState(homedir(), userEnv()).records, recordedPath(turn)];
   if (client && records && workspace && turn.onRecord)
     turn.onRecord(await recordedSteps(join(shell.copyOf(client), records), workspace));
   return exit;

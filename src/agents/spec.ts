@@ -1,15 +1,18 @@
 // From the flags that name an agent to what is kept with a run or a job.
-import { resolve } from "node:path";
+import { absolutePath } from "../base/context.ts";
 import { InputError } from "../base/errors.ts";
 import { expandHome } from "../base/paths.ts";
 import { oneLine } from "../base/text.ts";
 import { isLoopback, nameOf, readEntry } from "../sandbox/gateway/hosts.ts";
 import type { Agent, AgentSpec } from "./agent.ts";
+import type { AgentFunction } from "./agent-function.ts";
 import type { ModelSpec } from "./model/endpoint.ts";
 
 export type AgentFlags = Pick<ModelSpec, "baseUrl" | "maxTurns" | "price"> & {
   agent?: string;
   agentCmd?: string;
+  /** Only the library can give one. */
+  agentFunction?: AgentFunction;
   model?: string;
   agentArg?: string[];
   skipPermissions?: boolean;
@@ -26,11 +29,12 @@ const FOR_MODELS = ["baseUrl", "maxTurns", "price"] as const;
 const MODEL_ALONE = "model";
 
 export const ACCESS_FLAGS = ["allowHost", "agentRead", "agentEnv", "agentMcp"] as const;
-export const AGENT_FLAGS = ["agent", "agentCmd", ...ACCESS_FLAGS, ...FOR_CLIENTS, ...FOR_MODELS];
+export const AGENT_FLAGS = ["agent", "agentCmd", "agentFunction", ...ACCESS_FLAGS, ...FOR_CLIENTS, ...FOR_MODELS];
 
 export const flagOf = (key: string): string => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-function named({ agent, agentCmd }: AgentFlags): AgentSpec | undefined {
+function named({ agent, agentCmd, agentFunction: act }: AgentFlags): AgentSpec | undefined {
+  if (act) return { function: act.name || "agent", act };
   if (agentCmd !== undefined) return { command: agentCmd };
   if (!agent?.startsWith("model:")) return agent === undefined ? undefined : { client: agent };
   const [, provider, model] = /^model:([\w-]+)\/(\S+)$/.exec(agent) ?? [];
@@ -74,7 +78,7 @@ export function agentSpecIn(flags: AgentFlags, earlier?: AgentSpec): AgentSpec {
     allowHosts,
     read: added(
       earlier?.read,
-      flags.agentRead?.map((path) => resolve(expandHome(path))),
+      flags.agentRead?.map((path) => absolutePath(expandHome(path))),
     ),
     env: added(earlier?.env, flags.agentEnv),
     mcp: added(named(flags) ? undefined : earlier?.mcp, flags.agentMcp),
@@ -89,9 +93,9 @@ export function assertReports(
   { cost, tokens }: { cost?: string; tokens?: string },
 ): void {
   const [what, flag] = cost && !reports.cost ? ["cost", cost] : tokens && !reports.tokens ? ["tokens", tokens] : [];
-  const mend =
+  const fix =
     kind === "model"
       ? "Add --price, or remove it."
       : `Remove it, and limit ${reports.tokens ? "tokens or " : ""}time instead.`;
-  if (flag) throw new InputError(`${flag} could never fire, because the agent (${name}) reports no ${what}. ${mend}`);
+  if (flag) throw new InputError(`${flag} could never fire, because the agent (${name}) reports no ${what}. ${fix}`);
 }

@@ -11,7 +11,7 @@ import type { Grade } from "../evals/trials/result.ts";
 import type { Work } from "../evals/trials/rollout.ts";
 import { runTrial } from "../evals/trials/trial.ts";
 import { siblingKeys } from "../packs/catalog.ts";
-import type { LoadedPack } from "../packs/load.ts";
+import type { LoadedPack } from "../packs/pack.ts";
 import { probeWorld } from "./probe-world.ts";
 
 export type Validation = {

@@ -1,8 +1,8 @@
 import { execFile, spawnSync } from "node:child_process";
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, unlinkSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { tmpdir } from "./context.ts";
 import { Fault, ifPresent, messageOf } from "./errors.ts";
 import { randomHex } from "./hash.ts";
 import { realPath } from "./paths.ts";

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { pipeline } from "node:stream/promises";
+import { userEnv } from "./context.ts";
 import { Fault } from "./errors.ts";
 import { findProgram, trustedPath } from "./paths.ts";
 
@@ -23,7 +24,7 @@ export const HOLDTO_AUTHOR = { name: "holdto", email: "holdto@localhost" };
 export async function tryGit(args: string[], { cwd, input, env, own, timeoutMs }: GitOptions): Promise<GitResult> {
   const program = findProgram("git");
   if (!program) throw new Fault("git is not on PATH. Install git.");
-  const inherited = Object.entries(process.env).filter(
+  const inherited = Object.entries(userEnv()).filter(
     ([name]) => !name.startsWith("GIT_") || (!own && /^GIT_(AUTHOR|COMMITTER|CONFIG|CEILING)_/.test(name)),
   );
   const child = spawn(program, [...RUN_NOTHING.flatMap((setting) => ["-c", setting]), ...args], {

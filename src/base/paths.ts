@@ -1,10 +1,8 @@
 import { accessSync, constants, existsSync, lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { absolutePath, homedir, oncePerCall, userEnv } from "./context.ts";
 import { ifPresent } from "./errors.ts";
 import { once } from "./once.ts";
-
-/** Loaded on demand, as a hook call seldom needs it. */
-const homedir = (): string => process.env.HOME || process.getBuiltinModule("node:os").homedir();
 
 /** True when `path` is `folder` or lies under it. Both are normalised, and both absolute or both relative. */
 export function isWithin(folder: string, path: string): boolean {
@@ -25,7 +23,7 @@ export function parentsOf(path: string): string[] {
 
 /** Resolves links in as much of the path as exists. */
 export function realPath(path: string): string {
-  const absolute = resolve(path);
+  const absolute = absolutePath(path);
   return ifPresent(() => realpathSync.native(absolute)) ?? join(realPath(dirname(absolute)), basename(absolute));
 }
 
@@ -52,16 +50,16 @@ export function pathFolders(path: string | undefined): string[] {
   return (path ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
 }
 
-const distrusted = new Set<string>();
+const distrusted = oncePerCall(() => new Set<string>());
 
-/** From now on, holdto runs no program from under `folder`, though PATH may lead there as it does under npx. */
+/** For the rest of this call, holdto runs no program from under `folder`, though PATH may lead there as it does under npx. */
 export function distrustProgramsIn(folder: string): void {
-  distrusted.add(folder);
+  distrusted().add(folder);
 }
 
 export function trustedPath(): string {
-  const trusted = (folder: string): boolean => ![...distrusted].some((root) => isWithin(root, realPath(folder)));
-  return pathFolders(process.env.PATH).filter(trusted).join(delimiter);
+  const trusted = (folder: string): boolean => ![...distrusted()].some((root) => isWithin(root, realPath(folder)));
+  return pathFolders(userEnv().PATH).filter(trusted).join(delimiter);
 }
 
 /** Like `command -v`, but blind to the folders that an agent could write to. */
@@ -72,7 +70,7 @@ export function findProgram(name: string, path = trustedPath()): string | undefi
 }
 
 /** Where all state lives. */
-export function stateFolder(env: NodeJS.ProcessEnv = process.env): string {
+export function stateFolder(env: NodeJS.ProcessEnv = userEnv()): string {
   if (env.HOLDTO_HOME) return realPath(env.HOLDTO_HOME);
   const platformState =
     process.platform === "darwin" ? join(homedir(), "Library/Application Support") : join(homedir(), ".local/state");

@@ -1,4 +1,7 @@
 // Where the database and the queue are. Whoever can write to either can forge a result, so no child inherits a URL.
+
+import type { Environment } from "./context.ts";
+import { userEnv } from "./context.ts";
 import { codeOf, InputError, messageOf } from "./errors.ts";
 import { redact, type Secrets, secretsIn, unguessable } from "./secrets.ts";
 
@@ -18,16 +21,19 @@ export type Service = {
 /** Each bundle has its own copy of this module, and they must all find what the first of them took. */
 const TAKEN = Symbol.for("holdto.services");
 
-/** By variable. The first call takes them out of this process's environment. */
+/** By variable. The first call takes them out of the caller's environment, as holdto has it. */
 export function takeServiceUrls(): Record<string, string> {
-  const shared = globalThis as { [TAKEN]?: Record<string, string> };
-  shared[TAKEN] ??= {};
+  const env = userEnv();
+  const shared = globalThis as { [TAKEN]?: WeakMap<Environment, Record<string, string>> };
+  shared[TAKEN] ??= new WeakMap();
+  const taken = shared[TAKEN].get(env) ?? {};
+  shared[TAKEN].set(env, taken);
   for (const { variable } of Object.values(SERVICES)) {
-    const url = process.env[variable];
-    if (url) shared[TAKEN][variable] = url;
-    delete process.env[variable];
+    const url = env[variable];
+    if (url) taken[variable] = url;
+    delete env[variable];
   }
-  return shared[TAKEN];
+  return taken;
 }
 
 function decoded(text: string): string | undefined {
@@ -71,7 +77,7 @@ export function serviceSecrets(): Secrets {
 /** What an agent inherits: no variable that has a service's password in it, such as PGPASSWORD. A path is no password. */
 export function agentVariables(): [name: string, value: string][] {
   const secrets = Object.values(serviceSecrets()).flatMap((secret) => [secret, encodeURIComponent(secret)]);
-  return Object.entries(process.env as Record<string, string>).filter(
+  return Object.entries(userEnv() as Record<string, string>).filter(
     ([, value]) => value.startsWith("/") || !secrets.some((secret) => value.includes(secret)),
   );
 }

@@ -1,3 +1,4 @@
+import { sandboxFor } from "../api/sandbox.ts";
 import { audit as auditContract } from "../authoring/audit/audit.ts";
 import { Cleanup } from "../base/concurrency.ts";
 import { InputError } from "../base/errors.ts";
@@ -14,7 +15,6 @@ import type { SandboxName } from "../sandbox/choose.ts";
 import type { Reply } from "../tools/toolset.ts";
 import type { Cli } from "./cli.ts";
 import { type ContractOptions, flagsIn } from "./options.ts";
-import { sandboxFor } from "./sandbox.ts";
 
 export type AuditFlags = ContractOptions & { goal?: string; sandbox?: SandboxName; faults: number };
 

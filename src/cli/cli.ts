@@ -1,50 +1,41 @@
 import type { Command } from "commander";
+import { Caller } from "../api/caller.ts";
 import { InputError } from "../base/errors.ts";
 import { takeServiceUrls } from "../base/services.ts";
-import { openReferee, type Referee } from "../runs/referee.ts";
-import { findRun } from "../runs/state/find.ts";
-import { parseRunId, type Run } from "../runs/state/ledger.ts";
-import { hasStore } from "../store/home.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { SOCKET_VARIABLE } from "../tools/variables.ts";
 import { Display } from "./display.ts";
 
+/** What the commands for evaluations need of the command line. Only these cross into their own bundle. */
+export type Terminal = Pick<Cli, "display" | "signal" | "tell">;
+
+function interruptSignal(): AbortSignal {
+  const interrupt = new AbortController();
+  // Only the first is caught: a second ends the process at once, which a run survives too.
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
+  // Node forgets that `nohup` had it ignore a hang-up. What is left to see is that nothing is printed to a terminal.
+  if (process.stdout.isTTY || process.stderr.isTTY) process.once("SIGHUP", () => interrupt.abort());
+  else process.on("SIGHUP", () => {});
+  return interrupt.signal;
+}
+
 /** One invocation of the command line: its store, its display and its answer. */
-export class Cli {
+export class Cli extends Caller {
   readonly display = new Display(process.stderr);
-  readonly signal: AbortSignal;
   /** Set when this process was started by an agent under `holdto run`. */
   readonly socket = process.env[SOCKET_VARIABLE];
   reply: Reply | undefined;
   onLaunch: (() => void) | undefined;
-  #referee: Referee | undefined;
 
   constructor() {
+    super({
+      signal: interruptSignal(),
+      tell: (progress) => {
+        this.display.tell(progress);
+        if (progress.type === "launched") this.onLaunch?.();
+      },
+    });
     takeServiceUrls();
-    const interrupt = new AbortController();
-    this.signal = interrupt.signal;
-    // Only the first is caught: a second ends the process at once, which a run survives too.
-    for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
-    // Node forgets that `nohup` had it ignore a hang-up. What is left to see is that nothing is printed to a terminal.
-    if (process.stdout.isTTY || process.stderr.isTTY) process.once("SIGHUP", () => interrupt.abort());
-    else process.on("SIGHUP", () => {});
-  }
-
-  async referee(home?: string): Promise<Referee> {
-    const tell: Referee["tell"] = (progress) => {
-      this.display.tell(progress);
-      if (progress.type === "launched") this.onLaunch?.();
-    };
-    this.#referee ??= await openReferee({ home, signal: this.signal, tell });
-    return this.#referee;
-  }
-
-  /** The named run, or this workspace's latest. Looking for one creates nothing. */
-  async run(id: string | undefined): Promise<Run> {
-    if (id !== undefined) parseRunId(id);
-    if (!hasStore())
-      throw new InputError(`There is no run ${id ?? "yet"}. Begin one with \`holdto run\` or \`holdto start\`.`);
-    return findRun(await this.referee(), id, process.cwd());
   }
 
   /** Makes `act`'s reply the command's answer. */
@@ -69,8 +60,7 @@ export class Cli {
 
   async close(): Promise<void> {
     this.display.close();
-    await this.#referee?.[Symbol.asyncDispose]();
-    this.#referee = undefined;
+    await this[Symbol.asyncDispose]();
   }
 }
 

@@ -1,6 +1,7 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { agentFor } from "../agents/choose.ts";
+import { sandboxFor } from "../api/sandbox.ts";
 import { copyAll, tempFolder } from "../base/folders.ts";
 import { git } from "../base/git.ts";
 import { packageFile, realPath } from "../base/paths.ts";
@@ -13,7 +14,6 @@ import { findSandbox, problemAndFix, type SandboxChoice, type SandboxName } from
 import { scratchIn } from "../store/layout.ts";
 import type { Reply } from "../tools/toolset.ts";
 import type { Cli } from "./cli.ts";
-import { sandboxFor } from "./sandbox.ts";
 
 /** The agent and the checks are holdto's own, so they may run where no sandbox works. */
 async function sandboxForDemo(cli: Cli, name: SandboxName | undefined, home: string): Promise<SandboxChoice> {

@@ -12,7 +12,7 @@ import type { Run } from "../runs/state/ledger.ts";
 import { viewOf } from "../runs/state/view.ts";
 import { logIn } from "../store/layout.ts";
 import type { Reply } from "../tools/toolset.ts";
-import type { RunOptions } from "./begin.ts";
+import type { RunOptions } from "./options.ts";
 
 const OF_THE_DRIVER = ["onEnd", "letSleep", "yes"];
 /** A new run has these in its ledger. */

@@ -52,6 +52,9 @@ export class Display {
       case "note":
         this.say(progress.text, "yellow");
         break;
+      case "info":
+        this.say(progress.text);
+        break;
       case "frozen":
         this.say(describeFreeze(progress.state));
         break;

@@ -9,7 +9,8 @@ import { git } from "../base/git.ts";
 import { findProgram, stateFolder } from "../base/paths.ts";
 import { serviceOf } from "../base/services.ts";
 import { count, oneLine } from "../base/text.ts";
-import { openExchange, queueService } from "../evals/queue/exchange.ts";
+import { queueService } from "../evals/queue/exchange.ts";
+import { openExchange } from "../evals/queue/open.ts";
 import { findChromium } from "../judge/chromium.ts";
 import { openReferee } from "../runs/referee.ts";
 import { findWorkspace } from "../runs/workspace.ts";
@@ -22,10 +23,8 @@ import { probePortable } from "../sandbox/portable/portable.ts";
 import { GAPS, type Sandbox } from "../sandbox/sandbox.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { getJson, putJson } from "../trees/objects.ts";
+import type { Finding } from "./finding.ts";
 import { tryHooks } from "./try-hooks.ts";
-
-/** A fault stops holdto from working. With a warning it works, and promises less. */
-export type Finding = { status: "ok" | "warning" | "fault"; detail: string };
 
 function atLeast(found: string, least: string, program: string): Finding {
   const isOld = found.localeCompare(least, "en", { numeric: true }) < 0;

@@ -1,13 +1,33 @@
 import { Command, InvalidArgumentError, Option } from "commander";
+import type { AgentFlags } from "../agents/spec.ts";
+import type { RunRequest } from "../api/runs.ts";
 import { DOMAIN_NAMES } from "../contract/compile/domains.ts";
 import type { ContractFlags, TestGroup } from "../contract/flags.ts";
 import { LIMIT_FLAGS, LIMITS } from "../runs/state/budget.ts";
 import type { Limit } from "../runs/state/events.ts";
+import type { SandboxName } from "../sandbox/choose.ts";
 import { SANDBOX_NAMES } from "../sandbox/choose.ts";
 import { CAPS, type Caps, flagOfCap, limitsOf } from "../sandbox/limits/limits.ts";
 
 export type LimitOptions = Partial<Record<Limit, number>> & Caps;
 export type ContractOptions = Omit<ContractFlags, "goal" | "budget"> & LimitOptions;
+
+export type StartOptions = ContractOptions & {
+  sandbox?: SandboxName;
+  compare: boolean;
+  resume?: string | true;
+  answer?: string;
+};
+
+export type RunOptions = StartOptions &
+  AgentFlags & {
+    worktree?: boolean;
+    cleanRoom?: boolean;
+    onEnd?: string;
+    letSleep?: boolean;
+    yes?: boolean;
+    detach?: boolean;
+  };
 
 /** Nothing stands for "no limit": 0, -1 and Infinity are all refused. */
 export function positive(whole: boolean): (text: string) => number {
@@ -74,6 +94,10 @@ export function flagsIn(options: ContractOptions, goal?: string): ContractFlags 
   const keys = addTermOptions(new Command()).options.map((option) => option.attributeName());
   const given = Object.entries(options).filter(([key]) => keys.includes(key));
   return { ...Object.fromEntries(given), goal, budget: limitsIn(options) };
+}
+
+export function requestIn(options: RunOptions, goal?: string): RunRequest {
+  return { ...options, contract: flagsIn(options, goal) };
 }
 
 export function addContractOptions(command: Command): Command {

@@ -1,25 +1,23 @@
 // `create-run`, `freeze-evals` and `amend`.
 import { resolve } from "node:path";
+import { startRun } from "../api/runs.ts";
+import { sandboxFor } from "../api/sandbox.ts";
 import { realPath } from "../base/paths.ts";
 import { plain } from "../base/text.ts";
 import { amend } from "../runs/freeze/amend.ts";
-import { createRun, freezeRun } from "../runs/freeze/freeze.ts";
+import { freezeRun } from "../runs/freeze/freeze.ts";
 import { accountOf } from "../runs/state/ended.ts";
 import { frozenIn } from "../runs/state/state.ts";
 import { describeFreeze, describePlan, viewOf } from "../runs/state/view.ts";
 import type { Reply } from "../tools/toolset.ts";
-import { frozenReply, planFrom, type StartOptions } from "./begin.ts";
+import { frozenReply } from "./begin.ts";
 import type { Cli } from "./cli.ts";
-import { flagsIn } from "./options.ts";
-import { sandboxFor } from "./sandbox.ts";
+import { flagsIn, requestIn, type StartOptions } from "./options.ts";
 
 export type AmendOptions = StartOptions & { goal?: string; take?: string[] };
 
 export async function create(cli: Cli, goal: string | undefined, options: StartOptions): Promise<Reply> {
-  const planned = planFrom(goal, options);
-  const referee = await cli.referee();
-  const sandbox = await sandboxFor(cli, options.sandbox, referee.home);
-  const { state } = await createRun(referee, planned, { sandbox, compare: options.compare });
+  const { state } = await startRun(cli, requestIn(options, goal), { freeze: false });
   return { text: describePlan(state), data: viewOf(state), exitCode: 0 };
 }
 

@@ -16,7 +16,7 @@ import { oneLine } from "../base/text.ts";
 import { noSandbox } from "../sandbox/none.ts";
 import type { Command } from "../sandbox/sandbox.ts";
 import { SESSIONS_VARIABLE } from "../tools/variables.ts";
-import type { Finding } from "./doctor.ts";
+import type { Finding } from "./finding.ts";
 import { settingsText } from "./init.ts";
 
 const TIMEOUT_SECONDS = 60;

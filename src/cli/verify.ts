@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { sandboxFor } from "../api/sandbox.ts";
 import { tempFolder } from "../base/folders.ts";
 import { stateFolder } from "../base/paths.ts";
 import { verifyCheckout } from "../runs/deliver/verify.ts";
@@ -6,7 +7,6 @@ import type { SandboxName } from "../sandbox/choose.ts";
 import { scratchIn } from "../store/layout.ts";
 import type { Reply } from "../tools/toolset.ts";
 import type { Cli } from "./cli.ts";
-import { sandboxFor } from "./sandbox.ts";
 
 const EXIT_CODES = { met: 0, unmet: 1, error: 5 };
 

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { userEnv } from "../base/context.ts";
 import { InputError } from "../base/errors.ts";
 import { expandHome } from "../base/paths.ts";
 import type { Domain } from "./compile/domains.ts";
@@ -68,7 +69,7 @@ function variablesWith(env: CheckSpec["env"] = {}, given: string[] = []): CheckS
       throw new InputError(
         `--env ${entry.replace(/=.+/s, "=…")}: write NAME=value, or NAME to copy it from your shell.`,
       );
-    if (!entry.includes("=") && process.env[entry] === undefined)
+    if (!entry.includes("=") && userEnv()[entry] === undefined)
       throw new InputError(`--env ${entry}: it is not set in your shell. Write ${entry}=value.`);
   }
   const listed = [...(Array.isArray(env) ? env : Object.entries(env).map((pair) => pair.join("="))), ...given];

@@ -1,4 +1,5 @@
 // A check's variables. One that is copied from the user's shell is kept by name, and read when it is needed.
+import { userEnv } from "../base/context.ts";
 import { Fault } from "../base/errors.ts";
 
 /** NAME, or NAME=value. */
@@ -17,7 +18,7 @@ export function variablesIn({ env = {} }: { env?: string[] | Record<string, stri
 }
 
 export const firstUnset = ({ copied = [] }: Variables): string | undefined =>
-  copied.find((name) => process.env[name] === undefined);
+  copied.find((name) => userEnv()[name] === undefined);
 
 /** `user` is what needs them, for the error. */
 export function valuesOf(variables: Variables, user: string): Record<string, string> {
@@ -27,5 +28,5 @@ export function valuesOf(variables: Variables, user: string): Record<string, str
       `${user} needs the variable ${unset}, which is kept by name only and is not set here. Export it in the shell that starts holdto or the agent's client, and try again. No attempt is spent.`,
     );
   const { env, copied = [] } = variables;
-  return { ...env, ...Object.fromEntries(copied.map((name) => [name, process.env[name] as string])) };
+  return { ...env, ...Object.fromEntries(copied.map((name) => [name, userEnv()[name] as string])) };
 }

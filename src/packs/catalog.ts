@@ -1,8 +1,7 @@
 import { dirname } from "node:path";
 import { kindOf } from "../judge/checks/kinds.ts";
 import { packsIn } from "./find.ts";
-import type { LoadedPack } from "./load.ts";
-import type { Pack } from "./pack.ts";
+import type { LoadedPack, Pack } from "./pack.ts";
 
 export type CatalogEntry = Pick<
   Pack,

@@ -1,6 +1,8 @@
 // From a pack's folder to a version in the store.
+
 import { existsSync } from "node:fs";
 import { basename, join, posix, resolve } from "node:path";
+import { currentFolder } from "../base/context.ts";
 import { InputError } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
 import { isFolder, isWithin, parentsOf, realPath } from "../base/paths.ts";
@@ -13,12 +15,9 @@ import { putJson } from "../trees/objects.ts";
 import { snapshot } from "../trees/snapshot.ts";
 import { type Change, EMPTY_TREE, type FileEntry, type Trees } from "../trees/trees.ts";
 import { expandPacks, findPack, isHarborTask, PACK_FILE } from "./find.ts";
-import { faultOf, type Pack, type PackContent, refuseIfAll, scriptsAheadOf } from "./pack.ts";
+import { faultOf, type LoadedPack, type PackContent, refuseIfAll, scriptsAheadOf } from "./pack.ts";
 import { type PackFile, PackFileSchema } from "./schema.ts";
 import { readStages } from "./stages.ts";
-
-/** `folders` are where it was read from: its own, and then those of the packs that it extends. */
-export type LoadedPack = { pack: Pack; folders: string[] };
 
 type Layer = { folder: string; label: string; yaml: YamlFile; file: PackFile };
 
@@ -81,7 +80,7 @@ function instructionsOf(layers: Layer[], files: Map<string, FileEntry>): string[
 }
 
 /** `reference` is a built-in pack's key, or a folder. */
-export async function loadPack(reference: string, trees: Trees, cwd = process.cwd()): Promise<LoadedPack> {
+export async function loadPack(reference: string, trees: Trees, cwd = currentFolder()): Promise<LoadedPack> {
   const root = findPack(reference, [cwd]);
   const layers = layersOf(
     root,

@@ -65,3 +65,6 @@ export function refuseIfAll(refusals: (string | undefined)[]): void {
   if (refusals.length > 0 && refusals.every(Boolean))
     throw new InputError([...new Set(refusals)].slice(0, 10).join("\n"));
 }
+
+/** `folders` are where it was read from: its own, and then those of the packs that it extends. */
+export type LoadedPack = { pack: Pack; folders: string[] };

@@ -1,7 +1,8 @@
 // Questions to the user's repository. None of them makes git run a hook, a monitor or an unknown filter.
+
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
+import { homedir, userEnv } from "../base/context.ts";
 import { InputError, ifPresent } from "../base/errors.ts";
 import { askGit, git, splitNul, tryGit } from "../base/git.ts";
 import { FILTERS_OFF_ENV, filtersOff } from "../base/git-filters.ts";
@@ -35,7 +36,7 @@ async function machineryOf(cwd: string): Promise<{ folders: string[]; inWorkspac
 
 async function excludesOf(cwd: string): Promise<string> {
   const configured = await askGit(["config", "--type=path", "core.excludesFile"], { cwd });
-  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git/ignore");
+  const usual = join(userEnv().XDG_CONFIG_HOME || join(homedir(), ".config"), "git/ignore");
   const local = await git(["rev-parse", "--git-path", "info/exclude"], { cwd });
   return [configured ?? usual, local]
     .map((file) => ifPresent(() => readFileSync(resolve(cwd, file), "utf8").replace(/^\ufeff/, "")) ?? "")

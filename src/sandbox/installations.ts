@@ -1,8 +1,8 @@
 // Which of the host's folders a program needs in order to run in a sandbox.
 
 import { existsSync, readlinkSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import { homedir, tmpdir } from "../base/context.ts";
 import { entriesIn } from "../base/disk.ts";
 import { isFolder, isWithin, realPath } from "../base/paths.ts";
 

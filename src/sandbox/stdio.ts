@@ -1,9 +1,11 @@
 // Node gives a child sockets for its standard streams, and a socket cannot be opened as /dev/stdin or /dev/stderr.
 // Programs do that all the time, so they get a file to read and real pipes to write to.
+
 import { execFileSync } from "node:child_process";
 import { constants, openSync, unlinkSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
+import { userEnv } from "../base/context.ts";
 import { tempFolder, tempName } from "../base/folders.ts";
 
 const MAX_SPARE = 128;
@@ -18,7 +20,7 @@ export function outputPipe(scratch: string): { reader: Socket; write: number } {
   using folder = tempFolder(scratch);
   const names = Array.from({ length: batch }, (_, index) => join(folder.path, `${index}`));
   batch = Math.min(MAX_SPARE, batch * 2);
-  execFileSync("mkfifo", names, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, stdio: "ignore" });
+  execFileSync("mkfifo", names, { env: { PATH: `/usr/bin:/bin:${userEnv().PATH}` }, stdio: "ignore" });
   for (const name of names) {
     spare.push({
       read: openSync(name, constants.O_RDONLY | constants.O_NONBLOCK),

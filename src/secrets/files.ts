@@ -1,7 +1,7 @@
 // Secrets in files. Source code is held to known values and the forms of real keys, so a made-up password is none.
 import { basename } from "node:path";
+import { oncePerCall } from "../base/context.ts";
 import { bytesAt } from "../base/disk.ts";
-import { once } from "../base/once.ts";
 import { isDistinctive, isSecretName, looksRandom, snakeCase } from "../base/secrets.ts";
 import { isEnvFile } from "./env-files.ts";
 import { type Found, findKeys, findUrlPasswords, matchesOf } from "./patterns.ts";
@@ -82,7 +82,7 @@ export function secretsInFile(path: string, bytes: Buffer, redactor: Redactor): 
 export const isFilledEnvFile = (path: string, bytes: Buffer): boolean =>
   isEnvFile(path) && /^[ \t]*(export )?\w+[ \t]*=[ \t]*["']?[^\s"'#]/m.test(bytes.toString());
 
-const environmentOnly = once(() => new Redactor());
+const environmentOnly = oncePerCall(() => new Redactor());
 
 /** False for a folder, and for a file that cannot be read or is over 50 MB. A link is followed. */
 export function holdsSecret(file: string): boolean {

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { userEnv } from "../base/context.ts";
 import {
   isDistinctive,
   isSecretName,
@@ -63,7 +64,7 @@ export class Redactor {
   readonly #whole = new Set<string>();
   readonly #public = new Set<string>();
   readonly #sources = new Map<string, Source>([
-    ["environment", () => Object.entries({ ...process.env, ...serviceSecrets() })],
+    ["environment", () => Object.entries({ ...userEnv(), ...serviceSecrets() })],
   ]);
   #readAtMs = Number.NEGATIVE_INFINITY;
 
@@ -112,7 +113,7 @@ export class Redactor {
 
   /** The owner kept this value out of the contract, so one that could be a key is taken for one under any name. */
   addCopied(name: string): void {
-    const value = process.env[name] ?? "";
+    const value = userEnv()[name] ?? "";
     if (/^(?=.*\d)(?=.*[A-Za-z])[\w+=-]{16,}$/.test(value)) this.add(name, value);
   }
 

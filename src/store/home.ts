@@ -1,8 +1,9 @@
 // The state folder, opened.
+
 import { existsSync, mkdirSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Cleanup } from "../base/concurrency.ts";
+import { tmpdir } from "../base/context.ts";
 import { isWritable } from "../base/disk.ts";
 import { stateFolder } from "../base/paths.ts";
 import { serviceOf } from "../base/services.ts";

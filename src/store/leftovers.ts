@@ -1,5 +1,5 @@
 // Clearing up after holdto processes that were killed.
-import { tmpdir } from "node:os";
+import { tmpdir } from "../base/context.ts";
 import { attempt } from "../base/errors.ts";
 import { removeAll, socketsRoot, sweepTempFolders } from "../base/folders.ts";
 import { cacheIn, runFolderIn, runsIn, scratchIn } from "./layout.ts";

@@ -2,6 +2,7 @@
 
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
+import { keepContext } from "../base/context.ts";
 import { Fault, InputError, messageOf } from "../base/errors.ts";
 import { DEEP_ARGUMENTS, isTooDeep } from "../base/nesting.ts";
 import { isRecord, parseJson } from "../base/text.ts";
@@ -49,10 +50,15 @@ async function answer(socket: Socket, toolset: Toolset): Promise<Reply> {
 /** Closing it waits for the calls in progress. */
 export async function serveToolset(toolset: Toolset, path: string): Promise<AsyncDisposable> {
   const calls = new Map<Socket, Promise<unknown>>();
-  const server = createServer({ allowHalfOpen: true }, (socket) => {
-    const call = answer(socket, toolset).then((reply) => socket.end(JSON.stringify(reply), () => calls.delete(socket)));
-    calls.set(socket, call);
-  });
+  const server = createServer(
+    { allowHalfOpen: true },
+    keepContext((socket) => {
+      const call = answer(socket, toolset).then((reply) =>
+        socket.end(JSON.stringify(reply), () => calls.delete(socket)),
+      );
+      calls.set(socket, call);
+    }),
+  );
   server.maxConnections = MAX_CONNECTIONS;
   await once(server.listen(path), "listening");
   return {

@@ -1,9 +1,10 @@
 // Has the user's own client renew a login, outside the sandbox and in a temporary folder, where a failure spoils nothing.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { homedir, userEnv } from "../../base/context.ts";
 import { entriesIn } from "../../base/disk.ts";
 import { tempFolder } from "../../base/folders.ts";
 import { findProgram } from "../../base/paths.ts";
@@ -67,11 +68,11 @@ export async function renewed(
   writeFileSync(join(own, renewal.file), JSON.stringify(expired), { mode: 0o600 });
 
   const env = Object.fromEntries([
-    ...Object.entries(process.env).filter(([name]) => !OF_THE_CLIENTS.test(name)),
-    ...Object.entries(claudeEnv(folder, process.env)).filter(([name]) => OF_THE_NETWORK.test(name)),
+    ...Object.entries(userEnv()).filter(([name]) => !OF_THE_CLIENTS.test(name)),
+    ...Object.entries(claudeEnv(folder, userEnv())).filter(([name]) => OF_THE_NETWORK.test(name)),
     ...Object.entries({ HOME: home.path, ENABLE_CLAUDEAI_MCP_SERVERS: "false", ...client.stateIn(own) }),
   ]) as NodeJS.ProcessEnv;
-  const owner = isTrusted ? undefined : renewal.account(folder, process.env);
+  const owner = isTrusted ? undefined : renewal.account(folder, userEnv());
   const saved = (): Fields | undefined => {
     const result = fields(readLogin(join(own, renewal.file)));
     const tokens = fields(result[renewal.key]);

@@ -1,4 +1,5 @@
 // Where a model is, and how it is reached.
+import { userEnv } from "../../base/context.ts";
 import { InputError } from "../../base/errors.ts";
 
 export type ModelSpec = {
@@ -26,7 +27,7 @@ function checkedUrl(given: string, from: string): string {
 export function endpointOf({ provider, model, baseUrl }: ModelSpec): Endpoint {
   const prefix = provider.toUpperCase().replace(/\W/g, "_");
   const [keyVariable, urlVariable] = [`${prefix}_API_KEY`, `${prefix}_BASE_URL`];
-  const [apiKey, url] = [process.env[keyVariable] || undefined, baseUrl ?? (process.env[urlVariable] || undefined)];
+  const [apiKey, url] = [userEnv()[keyVariable] || undefined, baseUrl ?? (userEnv()[urlVariable] || undefined)];
   if (!url && !KNOWN.includes(provider))
     throw new InputError(`model:${provider}/… needs --base-url. Only ${KNOWN.join(" and ")} have one by default.`);
   if (!url && !apiKey) throw new InputError(`model:${provider}/… needs a key. Set ${keyVariable}.`);

@@ -1,6 +1,8 @@
 // The certificate authorities that the user's variables name.
+
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { userEnv } from "../../base/context.ts";
 import { attempt, ifPresent } from "../../base/errors.ts";
 import { realPath } from "../../base/paths.ts";
 
@@ -37,7 +39,7 @@ function namedIn(env: NodeJS.ProcessEnv): { variables: [string, string][]; folde
 }
 
 /** The variables, and the files to show read-only at their own paths. A file that also holds a private key is left out. */
-export function certificateSettings(env = process.env): { env: Record<string, string>; files: string[] } {
+export function certificateSettings(env = userEnv()): { env: Record<string, string>; files: string[] } {
   const { variables, folders, inFolders } = namedIn(env);
   const outsideSystem = inFolders.filter((file) => !/^\/(etc|usr|nix\/store)\//.test(file));
   const files = [...new Set([...variables.map(([, file]) => file), ...outsideSystem])].filter((file) => {

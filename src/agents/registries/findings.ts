@@ -1,7 +1,8 @@
 // What the readers of each tool's settings share: how they read, and the record that they fill in.
+
 import { readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { homedir, userEnv } from "../../base/context.ts";
 import { ifPresent } from "../../base/errors.ts";
 import { isWithin, realPath } from "../../base/paths.ts";
 import { secretsIn, unguessable } from "../../base/secrets.ts";
@@ -60,7 +61,7 @@ export class Findings {
   readonly files: ({ text: string } & ({ target: string } | { name: string; variables: string[] }))[] = [];
   readonly problems = new Set<string>();
 
-  constructor({ env = process.env, projectNpmrc = "", systemRoot = "/" }: Sources) {
+  constructor({ env = userEnv(), projectNpmrc = "", systemRoot = "/" }: Sources) {
     this.env = env;
     this.home = env.HOME || homedir();
     this.projectNpmrc = projectNpmrc;

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { userEnv } from "../../base/context.ts";
 import { attempt } from "../../base/errors.ts";
 import { BUILT, hostsMissedIn, pathsMissedIn, variablesMissedIn } from "../../base/missed.ts";
 import { expandHome, isWithin } from "../../base/paths.ts";
@@ -55,7 +56,7 @@ function paths(text: string, allowed: Allowed): Denial[] {
 
 function variables(names: string[], { env }: Allowed): Denial[] {
   return names
-    .filter((name) => Object.hasOwn(process.env, name) && !(name in env) && !SHELL_VARIABLES.test(name))
+    .filter((name) => Object.hasOwn(userEnv(), name) && !(name in env) && !SHELL_VARIABLES.test(name))
     .map((name) => ({ what: name, text: `The agent was denied the variable ${name}. --agent-env ${name} allows it.` }));
 }
 

@@ -1,6 +1,7 @@
 // The hosts that an agent can reach.
 
 import type { Cleanup } from "../../base/concurrency.ts";
+import { oncePerCall } from "../../base/context.ts";
 import { packageFile } from "../../base/paths.ts";
 import { shellQuote } from "../../base/text.ts";
 import type { Instance, Mount, Spec } from "../../sandbox/sandbox.ts";
@@ -36,16 +37,16 @@ export function flagsFor(reach: Reach): (host: string) => string {
   return (host) => [...kept, host].map((each) => `--allow-host ${shellQuote(each)}`).join(" ");
 }
 
-const registriesByNpmrc = new Map<string | undefined, Promise<Registries>>();
+const registriesByNpmrc = oncePerCall(() => new Map<string | undefined, Promise<Registries>>());
 
 /** Read once, and not for each of a job's trials. */
 function registriesFor(projectNpmrc: string | undefined): Promise<Registries> {
-  if (!registriesByNpmrc.has(projectNpmrc))
-    registriesByNpmrc.set(
+  if (!registriesByNpmrc().has(projectNpmrc))
+    registriesByNpmrc().set(
       projectNpmrc,
       import("../registries/registries.ts").then(({ findRegistries }) => findRegistries({ projectNpmrc })),
     );
-  return registriesByNpmrc.get(projectNpmrc) as Promise<Registries>;
+  return registriesByNpmrc().get(projectNpmrc) as Promise<Registries>;
 }
 
 export async function networkFor(setup: SandboxSetup, modelHosts: string[], cleanup: Cleanup): Promise<Network> {

@@ -1,9 +1,9 @@
 // An agent's sandbox: its workspace, an empty home, and only the files, variables and hosts that are allowed.
 
 import { mkdirSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { Cleanup } from "../../base/concurrency.ts";
+import { homedir, userEnv } from "../../base/context.ts";
 import { spareFolder } from "../../base/folders.ts";
 import { HOLDTO_AUTHOR } from "../../base/git.ts";
 import { isWithin, pathFolders, realPath } from "../../base/paths.ts";
@@ -53,7 +53,7 @@ function locations(
 ): typeof env {
   if (sandbox.keepsPaths) return { HOME: homePath(), TMPDIR: "/tmp" };
   const moved = clients.flatMap((client) => {
-    const { folder } = client.userState(homedir(), process.env);
+    const { folder } = client.userState(homedir(), userEnv());
     return Object.entries(client.stateIn(path(realPath(folder)))).filter(([name]) => name in env);
   });
   // Claude Code goes by a variable of its own, and not by TMPDIR.
@@ -63,15 +63,6 @@ function locations(
     CLAUDE_CODE_TMPDIR: path(TEMPORARY),
     ...Object.fromEntries(moved),
   };
-}
-
-const searchPaths = new Map<string | undefined, string[]>();
-
-/** The folders on PATH as the sandbox has them, which a job would otherwise look up for each trial. */
-function realSearchPath(): string[] {
-  const { PATH } = process.env;
-  if (!searchPaths.has(PATH)) searchPaths.set(PATH, [...new Set(pathFolders(PATH).map(realPath))]);
-  return searchPaths.get(PATH) as string[];
 }
 
 export async function openAgentShell(setup: AgentSetup, needs: Needs): Promise<AgentShell> {
@@ -122,7 +113,7 @@ export async function openAgentShell(setup: AgentSetup, needs: Needs): Promise<A
   const ofClients: Record<string, string> = Object.assign({}, ...states.map((state) => state.env));
   const env: Record<string, string> = {
     ...inherited,
-    PATH: realSearchPath().map(inWorkspace).join(delimiter),
+    PATH: [...new Set(pathFolders(userEnv().PATH).map(realPath))].map(inWorkspace).join(delimiter),
     ...network.env(instance),
     ...ofClients,
     ...(sandbox.isolates && locations(setup, instance, clients, ofClients)),

@@ -1,7 +1,8 @@
 // Lays out a filtered copy of the user's settings. Only files are copied: a folder is mounted, unless something in it must differ.
+
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { homedir } from "../../base/context.ts";
 import { entriesIn, targetAt } from "../../base/disk.ts";
 import { ifPresent } from "../../base/errors.ts";
 import { isWithin, realPath } from "../../base/paths.ts";

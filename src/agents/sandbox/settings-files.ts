@@ -1,5 +1,7 @@
 // The files outside a client's folder that its settings name, without which its model, hooks or servers would fail.
+
 import { isAbsolute } from "node:path";
+import { userEnv } from "../../base/context.ts";
 import { entriesIn, targetAt } from "../../base/disk.ts";
 import { attempt } from "../../base/errors.ts";
 import { expandHome, findProgram, isWithin } from "../../base/paths.ts";
@@ -31,7 +33,7 @@ export function filesUsed({ folder, commands, paths, on, cloud }: SettingsFilter
     ...[findProgram(text(server.command)) ?? server.command, ...list(server.args)].map(text),
     ...wordsOf(text(server.headersHelper)),
   ]);
-  const named = [...commands.flatMap(wordsOf), ...paths, ...ofServers, ...cloudFiles(cloud, process.env)];
+  const named = [...commands.flatMap(wordsOf), ...paths, ...ofServers, ...cloudFiles(cloud, userEnv())];
   return [...new Set(named.map((word) => expandHome(word.replace(/^\$(HOME|\{HOME\})(?=\/)/, "~"))))].filter(
     (path) => isAbsolute(path) && targetAt(path)?.isFile() && !isWithin(folder, path),
   );

@@ -1,9 +1,10 @@
 // The agent gets the user's settings and login, in a copy. Earlier sessions are left out: they may quote hidden tests.
+
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import picomatch from "picomatch";
 import type { Cleanup } from "../../base/concurrency.ts";
+import { currentFolder, homedir, userEnv } from "../../base/context.ts";
 import { entriesIn } from "../../base/disk.ts";
 import { InputError } from "../../base/errors.ts";
 import { tempFolder } from "../../base/folders.ts";
@@ -41,14 +42,9 @@ export type StateOptions = {
   project?: string;
 };
 
-async function filtered(client: Client, mcp: readonly string[], project = process.cwd()): Promise<SettingsFilter> {
+async function filtered(client: Client, mcp: readonly string[], project = currentFolder()): Promise<SettingsFilter> {
   const { SettingsFilter } = await import("../clients/settings-filter.ts");
-  const filter = new SettingsFilter(
-    client.userState(homedir(), process.env).folder,
-    process.env,
-    realPath(project),
-    mcp,
-  );
+  const filter = new SettingsFilter(client.userState(homedir(), userEnv()).folder, userEnv(), realPath(project), mcp);
   await client.filterSettings(filter);
   return filter;
 }
@@ -79,7 +75,7 @@ function asSeen(path: string): string {
 
 /** The client's folder as the agent sees it, and the variables that say so if the user has moved it. */
 function placeOf(client: Client, folder: string): { target: string; env: Record<string, string> } {
-  const [, root] = Object.entries(client.stateIn(folder)).find(([variable]) => process.env[variable]) ?? [];
+  const [, root] = Object.entries(client.stateIn(folder)).find(([variable]) => userEnv()[variable]) ?? [];
   if (root === undefined) return { target: asSeen(folder), env: {} };
   const target = join(realPath(root), relative(root, folder));
   return { target, env: client.stateIn(target) };
@@ -98,7 +94,7 @@ export async function clientState(
   // No mount's source may lie where the agent could swap it for a link.
   const beside = cleanup.use(tempFolder(dirname(copy))).path;
 
-  const isLeftOut = picomatch([...client.userState(homedir(), process.env).history, ...NEVER_COPIED], { dot: true });
+  const isLeftOut = picomatch([...client.userState(homedir(), userEnv()).history, ...NEVER_COPIED], { dot: true });
   const inside = entriesIn(folder)
     .filter(({ name }) => !isLeftOut(name) && !added.has(name) && !tokenFiles.has(name))
     .flatMap(({ name }) => layOut(entryIn({ path: folder, copy, target, depth: 0 }, name), edits));
@@ -117,7 +113,7 @@ export async function clientState(
     });
   await shareLogins({ client, folder, copy: realPath(copy), scratch: realPath(beside) }, tokenFiles, cleanup);
 
-  const ofServers = filter.serverVariables.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
+  const ofServers = filter.serverVariables.flatMap((name) => (userEnv()[name] ? [[name, userEnv()[name]]] : []));
   return {
     mounts: [{ mode: "write", source: copy, target }, ...inside, ...outside],
     env: { ...Object.fromEntries(ofServers), ...filter.env, ...env },
@@ -133,12 +129,12 @@ export function loginSecrets(): Secrets {
       ? Object.entries(value).flatMap(([key, inner]) => leaves(inner, `${name}.${key}`))
       : [[name, value]];
   const all = clients.flatMap((client) => {
-    const { folder, logins } = client.userState(homedir(), process.env);
+    const { folder, logins } = client.userState(homedir(), userEnv());
     return logins.flatMap((name) => leaves(readLogin(realPath(join(folder, name))), client.name));
   });
   return secretsIn(all.map(([name, value]) => [name.replaceAll(".", "_"), value]));
 }
 
 export function clientFolders(): string[] {
-  return clients.map((client) => client.userState(homedir(), process.env).folder);
+  return clients.map((client) => client.userState(homedir(), userEnv()).folder);
 }

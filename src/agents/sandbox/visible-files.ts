@@ -1,8 +1,8 @@
 // The host's files that an agent can read, besides the system's folders and its workspace.
 
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { homedir } from "../../base/context.ts";
 import { inRealFolder, targetAt } from "../../base/disk.ts";
 import { isFolder, isWithin, outermostOf, realPath } from "../../base/paths.ts";
 import { installationsOf, isSystemPath, modulesHolding } from "../../sandbox/installations.ts";

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { addAgentOptions } from "../agent-options.ts";
-import type { RunOptions, StartOptions } from "../begin.ts";
 import { type Cli, example } from "../cli.ts";
+import type { RunOptions, StartOptions } from "../options.ts";
 import { addContractOptions } from "../options.ts";
 
 function addResumeOptions(command: Command): Command {

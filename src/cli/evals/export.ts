@@ -15,7 +15,7 @@ import { readTrial } from "../../evals/trials/stepping.ts";
 import { openHome } from "../../store/home.ts";
 import type { Store } from "../../store/store.ts";
 import type { Reply } from "../../tools/toolset.ts";
-import type { Terminal } from "./harness.ts";
+import type { Terminal } from "../cli.ts";
 
 type ExportFlags = { format: Format; failed?: boolean; passed?: boolean; out?: string };
 

@@ -1,6 +1,7 @@
 // `jobs`, `cancel`, `compare` and `regrade`.
 
 import { existsSync } from "node:fs";
+import { harnessIn } from "../../api/harness.ts";
 import { InputError } from "../../base/errors.ts";
 import { count, oneLine, table } from "../../base/text.ts";
 import { compare } from "../../evals/jobs/compare.ts";
@@ -12,8 +13,8 @@ import { loadPacks } from "../../packs/load.ts";
 import { readEach } from "../../store/damage.ts";
 import { openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
+import type { Terminal } from "../cli.ts";
 import { describeJob, describeTrials, fixed } from "./describe.ts";
-import { harnessIn, type Terminal } from "./harness.ts";
 
 export async function jobs({ display }: Terminal, id: string | undefined): Promise<Reply> {
   await using home = await openHome();

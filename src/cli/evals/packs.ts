@@ -1,6 +1,7 @@
 // `pack list`, `validate`, `new` and `from-run`.
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { harnessIn } from "../../api/harness.ts";
 import { writeRecovery } from "../../authoring/from-run.ts";
 import { keyFor, newPack } from "../../authoring/new-pack.ts";
 import { type ValidateOptions, type Validation, validate } from "../../authoring/validate.ts";
@@ -18,7 +19,7 @@ import { openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import { memoryObjects } from "../../trees/objects.ts";
 import { Trees } from "../../trees/trees.ts";
-import { harnessIn, type Terminal } from "./harness.ts";
+import type { Terminal } from "../cli.ts";
 
 const orBuiltIn = (references: string[]): string[] => (references.length > 0 ? references : [packageFile("packs")]);
 

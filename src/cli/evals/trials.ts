@@ -1,24 +1,19 @@
 // `trial open`, `call` and `close`, and what goes with them.
 import { once } from "node:events";
+import { beginTrial, resumeTrial } from "../../api/trials.ts";
 import { InputError } from "../../base/errors.ts";
 import { excerpt, indent, oneLine, plain } from "../../base/text.ts";
 import type { Trial } from "../../evals/jobs/records.ts";
 import { serveConsole } from "../../evals/trials/console.ts";
 import type { Rollout, TrialStep } from "../../evals/trials/rollout.ts";
-import { type OpenTrial, openingOf, readTrial, Stepper } from "../../evals/trials/stepping.ts";
-import { loadPack } from "../../packs/load.ts";
-import { type Home, openHome } from "../../store/home.ts";
+import { type OpenTrial, readTrial } from "../../evals/trials/stepping.ts";
+import { openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import { getJson } from "../../trees/objects.ts";
 import { OPEN } from "../../worlds/screens.ts";
 import type { Role } from "../../worlds/world.ts";
+import type { Terminal } from "../cli.ts";
 import { toolInput } from "../tool-input.ts";
-import { harnessIn, type Terminal } from "./harness.ts";
-
-async function stepperOf(terminal: Terminal, home: Home, id = ""): Promise<Stepper> {
-  const opening = openingOf(await readTrial(home.store, id));
-  return Stepper.resume(await harnessIn(terminal, home, opening.sandbox, opening.folders), opening);
-}
 
 function openReply(trial: OpenTrial): Reply {
   const { id, pack, seed, instruction, tools, session, sessions } = trial;
@@ -38,23 +33,20 @@ function openReply(trial: OpenTrial): Reply {
 export async function openTrial(
   terminal: Terminal,
   reference: string,
-  { seed, sandbox }: { seed: number; sandbox?: string },
+  options: { seed: number; sandbox?: string },
 ): Promise<Reply> {
   await using home = await openHome();
-  const loaded = await loadPack(reference, home.trees);
-  return openReply(
-    await (await Stepper.begin(await harnessIn(terminal, home, sandbox, loaded.folders), loaded, seed)).view(),
-  );
+  return openReply(await (await beginTrial(terminal, home, reference, options)).view());
 }
 
 export async function showTools(terminal: Terminal, id: string | undefined, { role }: { role?: Role }): Promise<Reply> {
   await using home = await openHome();
-  return openReply(await (await stepperOf(terminal, home, id)).view(role));
+  return openReply(await (await resumeTrial(terminal, home, id)).view(role));
 }
 
 export async function nextSession(terminal: Terminal, id: string): Promise<Reply> {
   await using home = await openHome();
-  return openReply(await (await stepperOf(terminal, home, id)).next());
+  return openReply(await (await resumeTrial(terminal, home, id)).next());
 }
 
 export async function callTrial(
@@ -66,12 +58,12 @@ export async function callTrial(
 ): Promise<Reply> {
   const input = await toolInput(json);
   await using home = await openHome();
-  return await (await stepperOf(terminal, home, id)).call(tool, input, role);
+  return await (await resumeTrial(terminal, home, id)).call(tool, input, role);
 }
 
 export async function serveTrial(terminal: Terminal, id: string, { port }: { port?: number }): Promise<Reply> {
   await using home = await openHome();
-  const stepper = await stepperOf(terminal, home, id);
+  const stepper = await resumeTrial(terminal, home, id);
   if (!(await stepper.view()).tools.some(({ name }) => name === OPEN))
     throw new InputError(`${stepper.slot.pack} has no screens. Use \`holdto trial call\`.`);
   await using server = await serveConsole(stepper, port);
@@ -91,7 +83,7 @@ function describeGrade({ id, pack, seed, outcome, reward, reason, details, revie
 
 export async function closeTrial(terminal: Terminal, id: string): Promise<Reply> {
   await using home = await openHome();
-  const trial = await (await stepperOf(terminal, home, id)).close();
+  const trial = await (await resumeTrial(terminal, home, id)).close();
   return { text: plain(describeGrade(trial)), data: trial, exitCode: trial.outcome === "error" ? 5 : 0 };
 }
 

@@ -15,6 +15,7 @@ export const isScript = (name: string): boolean => /^(oracle|nop|failure:.*)$/.t
 
 export function nameOf(spec: PlayerSpec): string {
   if ("script" in spec) return spec.script;
+  if ("function" in spec) return `function:${spec.function}`;
   if ("command" in spec) {
     const redactor = new Redactor();
     redactor.addCommand(spec.command);

@@ -78,8 +78,3 @@ export function queueService(): Service | undefined {
     );
   return queue;
 }
-
-/** `onOutage` is told once each time that the server goes away. */
-export async function openExchange(service: Service, onOutage: (news: string) => void): Promise<Exchange> {
-  return (await import("./redis.ts")).redisExchange(service, onOutage);
-}

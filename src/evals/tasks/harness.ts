@@ -1,6 +1,7 @@
 import type { AgentToolchains } from "../../agents/agent.ts";
 import type { Denial } from "../../agents/sandbox/denials.ts";
 import { loginSecrets } from "../../agents/sandbox/user-state.ts";
+import { userEnv } from "../../base/context.ts";
 import { once } from "../../base/once.ts";
 import { stateFolder } from "../../base/paths.ts";
 import { type Secrets, secretsIn } from "../../base/secrets.ts";
@@ -12,7 +13,7 @@ import type { Home } from "../../store/home.ts";
 
 /** This machine's, by the names under which a job's agent may refer to them. */
 export function secretsHere(): Secrets {
-  return { ...serviceSecrets(), ...loginSecrets(), ...secretsIn(Object.entries(process.env)) };
+  return { ...serviceSecrets(), ...loginSecrets(), ...secretsIn(Object.entries(userEnv())) };
 }
 
 /** `folders` are those of the packs in use. */

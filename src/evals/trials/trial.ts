@@ -1,9 +1,9 @@
 // One agent's go at a pack: play it, grade it, and say what came of it.
 
-import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, Usage } from "../../agents/agent.ts";
 import { awakeMs, awakeTimeout } from "../../base/clock.ts";
+import { tmpdir } from "../../base/context.ts";
 import { isDiskFull, messageOf, PackFault } from "../../base/errors.ts";
 import { assertFreeSpace } from "../../base/free-space.ts";
 import type { LimitHit } from "../../sandbox/limits/limits.ts";

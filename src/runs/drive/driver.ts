@@ -1,11 +1,11 @@
 // Launches the agent, judges what it did, and briefs it again, until the run ends.
 
 import { statSync } from "node:fs";
-import { tmpdir } from "node:os";
 import type { Agent, AgentSpec, Ending } from "../../agents/agent.ts";
 import { findLoadables } from "../../agents/sandbox/covers.ts";
 import { assertReports } from "../../agents/spec.ts";
 import { Cleanup, takingTurns } from "../../base/concurrency.ts";
+import { tmpdir } from "../../base/context.ts";
 import { Fault, InputError, isDiskFull, messageOf } from "../../base/errors.ts";
 import { assertFreeSpace } from "../../base/free-space.ts";
 import type { Budget } from "../../contract/schema.ts";

@@ -1,6 +1,7 @@
 // From what the owner asked for to a draft contract, with nothing run or stored.
-import { homedir } from "node:os";
+
 import { join } from "node:path";
+import { homedir } from "../../base/context.ts";
 import { InputError } from "../../base/errors.ts";
 import type { Digest } from "../../base/hash.ts";
 import { isWithin, realPath, stateFolder } from "../../base/paths.ts";

@@ -1,6 +1,8 @@
 // The one pipeline behind every freeze: read the workspace, calibrate the checks on it, and settle the contract.
+
 import { basename, join, relative } from "node:path";
 import { Cleanup } from "../../base/concurrency.ts";
+import { userEnv } from "../../base/context.ts";
 import { tempFolder } from "../../base/folders.ts";
 import type { Digest } from "../../base/hash.ts";
 import { isWithin } from "../../base/paths.ts";
@@ -116,7 +118,7 @@ function withoutProofs(planned: Plan, names: string[], { home, tell }: Referee, 
 
 /** A registry's address may have a password in it. */
 function byName({ env, files }: Setting["registry"]): Setting["registry"] {
-  const copied = Object.keys(env).filter((name) => env[name] === process.env[name]);
+  const copied = Object.keys(env).filter((name) => env[name] === userEnv()[name]);
   return { env: Object.fromEntries(Object.entries(env).filter(([name]) => !copied.includes(name))), copied, files };
 }
 

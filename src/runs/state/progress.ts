@@ -5,7 +5,9 @@ import type { RunState, ScoredAttempt } from "./state.ts";
 export type Progress =
   /** What holdto is busy with. */
   | { type: "doing"; text: string }
+  /** What the user should know of, such as a gap in the sandbox. */
   | { type: "note"; text: string }
+  | { type: "info"; text: string }
   | { type: "frozen"; state: RunState }
   | { type: "launched"; state: RunState; agent: string }
   | { type: "step"; step: Step }

@@ -1,7 +1,8 @@
 // Who root's commands take themselves for, where they must not be root.
+
 import { existsSync, mkdirSync, readFileSync, unlinkSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname } from "node:path";
+import { homedir } from "../../base/context.ts";
 import { attempt } from "../../base/errors.ts";
 import { tempName } from "../../base/folders.ts";
 import { once } from "../../base/once.ts";

@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { linkSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { userEnv } from "../../base/context.ts";
 import { parentsOf } from "../../base/paths.ts";
 
 /** Far below any file system's limit on links to one file. */
@@ -19,7 +20,7 @@ export async function whiteoutFolder(folder: string, paths: string[]): Promise<s
     if (index % LINKS_PER_NODE > 0) linkSync(node, whiteout);
     else {
       node = whiteout;
-      await promisify(execFile)("mknod", [node, "c", "0", "0"], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
+      await promisify(execFile)("mknod", [node, "c", "0", "0"], { env: { PATH: `/usr/bin:/bin:${userEnv().PATH}` } });
     }
   }
   return folder;

@@ -1,4 +1,5 @@
 // A command reaches its container on the first line of its input, so that no key is in an argument or in the engine's records.
+import { userEnv } from "../../base/context.ts";
 import { Fault } from "../../base/errors.ts";
 import { shellQuote } from "../../base/text.ts";
 import type { Command } from "../sandbox.ts";
@@ -39,4 +40,4 @@ export function forReader(command: Command, container?: string): Command {
   return { ...command, stdin: `${line.join("; ")}\n${stdin}` };
 }
 
-export const engineEnv = (): Record<string, string> => process.env as Record<string, string>;
+export const engineEnv = (): Record<string, string> => userEnv() as Record<string, string>;

@@ -1,5 +1,7 @@
 // Docker or Podman, through its own command line.
+
 import { execFile } from "node:child_process";
+import { userEnv } from "../../base/context.ts";
 import { Fault, InputError } from "../../base/errors.ts";
 import { findProgram } from "../../base/paths.ts";
 import { isRecord, oneLine, parseJson } from "../../base/text.ts";
@@ -36,7 +38,7 @@ export function ask(
   { seconds = 600, signal }: Asking = {},
 ): Promise<string> {
   return new Promise((resolve, reject) => {
-    const options = { timeout: Math.ceil(seconds * 1000), signal, maxBuffer: 2 ** 28 };
+    const options = { timeout: Math.ceil(seconds * 1000), signal, maxBuffer: 2 ** 28, env: userEnv() };
     execFile(program, args, options, (error, stdout, stderr) => {
       if (!error) return resolve(stdout.trim());
       const said = oneLine(`${stdout.slice(-400)} ${stderr.slice(-400)}`, 800) || error.message;
@@ -47,11 +49,9 @@ export function ask(
 
 function limitOf(key: keyof Limits): number {
   const [variable, usual] = LIMITS[key];
-  const value = Number(process.env[variable] || usual);
+  const value = Number(userEnv()[variable] || usual);
   if (value > 0 && (key === "cpus" ? Number.isFinite(value) : Number.isInteger(value))) return value;
-  throw new InputError(
-    `${variable} is "${oneLine(process.env[variable] ?? "", 40)}". Give a number, such as ${usual}.`,
-  );
+  throw new InputError(`${variable} is "${oneLine(userEnv()[variable] ?? "", 40)}". Give a number, such as ${usual}.`);
 }
 
 type DockerInfo = { NCPU?: number; DockerRootDir?: string; SecurityOptions?: string[] | null; ServerErrors?: string[] };
@@ -73,7 +73,7 @@ async function describe(program: string): Promise<Omit<Engine, "limits">> {
 /** The one that the user has named, or else the first that answers. */
 export async function findEngine(): Promise<Engine | { problem: string }> {
   const limits = { cpus: limitOf("cpus"), memoryMb: limitOf("memoryMb"), processes: limitOf("processes") };
-  const named = process.env[ENGINE_VARIABLE];
+  const named = userEnv()[ENGINE_VARIABLE];
   const problems: string[] = [];
   for (const name of named ? [named] : ["docker", "podman"]) {
     const program = name.startsWith("/") ? name : findProgram(name);

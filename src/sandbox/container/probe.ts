@@ -1,3 +1,4 @@
+import { userEnv } from "../../base/context.ts";
 import { Fault } from "../../base/errors.ts";
 import { type ContainerChoice, containerSandbox } from "./container.ts";
 import { findEngine } from "./engine.ts";
@@ -7,7 +8,7 @@ import { fetchImage } from "./images.ts";
 export async function probeContainers(scratch: string): Promise<ContainerChoice | { problem: string }> {
   const engine = await findEngine();
   if ("problem" in engine) return engine;
-  const name = process.env.HOLDTO_CONTAINER_IMAGE;
+  const name = userEnv().HOLDTO_CONTAINER_IMAGE;
   try {
     const choice = { engine, image: name ? await fetchImage(engine, name) : undefined };
     // Elsewhere, only a task's own image could be tried.

@@ -1,4 +1,5 @@
 // The one way out for commands whose network has only loopback: a proxy in this process, on a Unix socket.
+
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
@@ -7,6 +8,7 @@ import { isIP } from "node:net";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { Cleanup } from "../../base/concurrency.ts";
+import { userEnv } from "../../base/context.ts";
 import { socketFolder } from "../../base/folders.ts";
 import type { AllowList, Mount } from "../sandbox.ts";
 import type { Route } from "./dial.ts";
@@ -46,7 +48,7 @@ export async function openGateway(hosts: string[], options: GatewayOptions = {})
   const {
     advice = (host) => `--allow-host ${host} would allow it.`,
     resolve = (host) => lookup(host, { all: true }),
-    env = process.env,
+    env = userEnv(),
   } = options;
   let entries = hosts.map(entryOf);
   const upstreamFor = upstreamsIn(env, options.proxies);

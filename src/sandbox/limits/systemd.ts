@@ -1,8 +1,10 @@
 // Where systemd owns the cgroups, it is asked for one: a scope around processes that are running already.
+
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { userEnv } from "../../base/context.ts";
 import { randomHex } from "../../base/hash.ts";
 import { HOLD, hold } from "../holder.ts";
 import { type Cgroup, cgroupOf, hitIn } from "./cgroup.ts";
@@ -18,7 +20,7 @@ export const hasSystemd = (): boolean =>
 function startScope(unit: string, properties: (string | number)[][]): Promise<unknown> {
   const call = ["call", ...MANAGER, "StartTransientUnit", "ssa(sv)a(sa(sv))", unit, "fail"];
   const args = [process.getuid?.() === 0 ? "--system" : "--user", ...call, properties.length, ...properties.flat(), 0];
-  const { XDG_RUNTIME_DIR, DBUS_SESSION_BUS_ADDRESS } = process.env;
+  const { XDG_RUNTIME_DIR, DBUS_SESSION_BUS_ADDRESS } = userEnv();
   const env = { PATH: "/usr/bin:/bin", XDG_RUNTIME_DIR, DBUS_SESSION_BUS_ADDRESS };
   return promisify(execFile)("busctl", args.map(String), { env, timeout: 2000 });
 }

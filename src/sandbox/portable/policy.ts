@@ -1,7 +1,8 @@
 // From a view and its mounts to the paths that commands may read and write.
+
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { homedir } from "../../base/context.ts";
 import { entriesIn } from "../../base/disk.ts";
 import { temporaryRoots } from "../../base/folders.ts";
 import { isWithin, realPath } from "../../base/paths.ts";

@@ -1,12 +1,12 @@
 // What an agent of this machine's needs in a task's own system: its program, its settings and login, and its variables.
 
 import { chmodSync, existsSync, readdirSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, join, relative } from "node:path";
 import type { Agent, AgentShell, Needs } from "../../../agents/agent.ts";
 import { clientState } from "../../../agents/sandbox/user-state.ts";
 import { namedVariables } from "../../../agents/sandbox/variables.ts";
 import type { Cleanup } from "../../../base/concurrency.ts";
+import { homedir, userEnv } from "../../../base/context.ts";
 import { tempFolder } from "../../../base/folders.ts";
 import { isFolder, isWithin, realPath } from "../../../base/paths.ts";
 import type { Reach } from "../../../packs/harbor/task.ts";
@@ -55,7 +55,7 @@ export async function prepareAgent({ brings }: Agent, harness: Harness, cleanup:
     ...(lent?.mounts ?? []),
     ...lendFiles([...files.filter((file) => !isFolder(file)), ...read], harness),
   ];
-  const state = client?.userState(homedir(), process.env);
+  const state = client?.userState(homedir(), userEnv());
   const stateAt = `${LENT}/home/.${client?.name}`;
   let stateEnv = {};
   if (client && state) {

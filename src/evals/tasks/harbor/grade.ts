@@ -1,4 +1,5 @@
 // From what a trial's verifiers wrote to its grade, with what that rests on.
+import { userEnv } from "../../../base/context.ts";
 import { PackFault } from "../../../base/errors.ts";
 import { oneLine } from "../../../base/text.ts";
 import type { Grade } from "../../trials/result.ts";
@@ -11,7 +12,7 @@ import { combine, keyIn, valueAt } from "./rewards.ts";
 async function notesOn({ task, images }: Setup, { steps, throughProxy }: PlayedSteps): Promise<string[]> {
   const used = environmentsOf({ ...task, steps: task.steps.slice(0, steps.length) });
   const ofImages = await Promise.all(used.map(async (environment) => (await images.of(environment)).image.notes));
-  const given = [...new Set(variablesOf(task).flatMap(referencesIn))].filter((name) => name in process.env);
+  const given = [...new Set(variablesOf(task).flatMap(referencesIn))].filter((name) => name in userEnv());
   const notes = [
     task.steps.some(({ verifier }) => "tests" in verifier.place) &&
       "The verifier is shared: it graded what the agent left behind, with programs that the agent could have changed. It could not see the machine's processes.",

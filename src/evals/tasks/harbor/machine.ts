@@ -1,8 +1,10 @@
 // One of a task's environments, running: its machine, its variables, and what each command may reach.
+
 import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Cleanup } from "../../../base/concurrency.ts";
+import { userEnv } from "../../../base/context.ts";
 import { InputError, PackFault } from "../../../base/errors.ts";
 import { tempFolder } from "../../../base/folders.ts";
 import { type Digest, randomHex } from "../../../base/hash.ts";
@@ -35,7 +37,7 @@ export function resolved(variables: Variables): Variables {
   return Object.fromEntries(
     Object.entries(variables).map(([name, given]) => {
       const [, source, fallback] = REFERENCE.exec(given) ?? [];
-      const value = source === undefined ? given : (process.env[source] ?? fallback);
+      const value = source === undefined ? given : (userEnv()[source] ?? fallback);
       if (value === undefined) throw new InputError(`Its task.toml needs the variable ${source}. Set that.`);
       return [name, value];
     }),

@@ -1,0 +1,190 @@
+// Begins or resumes a job, and plays it here or on workers.
+
+import type { Agent, AgentSpec } from "../agents/agent.ts";
+import { agentFor, assertMcpKnown } from "../agents/choose.ts";
+import { clients } from "../agents/clients/index.ts";
+import { assertStarts } from "../agents/command-agent.ts";
+import { ACCESS_FLAGS, type AgentFlags, agentSpecIn, assertReports, flagOf, refuseIdleFlags } from "../agents/spec.ts";
+import { InputError } from "../base/errors.ts";
+import { createJob, type JobOptions, latestUnfinishedJob, raiseCap, runJob } from "../evals/jobs/job.ts";
+import { findScript, isScript, nameOf, type PlayerSpec } from "../evals/jobs/player.ts";
+import { type Job, type JobSpec, readJob, sizeOf } from "../evals/jobs/records.ts";
+import type { JobView } from "../evals/jobs/results.ts";
+import { viewOfJob } from "../evals/jobs/tracker.ts";
+import { type Exchange, queueService } from "../evals/queue/exchange.ts";
+import { feedJob } from "../evals/queue/feed.ts";
+import { openExchange } from "../evals/queue/open.ts";
+import { secretsHere } from "../evals/tasks/harness.ts";
+import type { Composition } from "../evals/trials/result.ts";
+import { loadPacks } from "../packs/load.ts";
+import { faultOf, storedPack } from "../packs/pack.ts";
+import { assertCanLimit } from "../sandbox/choose.ts";
+import { type Caps, limitsOf } from "../sandbox/limits/limits.ts";
+import { type Home, openHome } from "../store/home.ts";
+import { writingBehind } from "../store/write-behind.ts";
+import { Trees } from "../trees/trees.ts";
+import type { Listener } from "./caller.ts";
+import { harnessFor, playableIn, usualConcurrency } from "./harness.ts";
+
+export type EvalOptions = AgentFlags &
+  Caps & {
+    trials?: number;
+    seeds?: number;
+    composition?: Composition;
+    concurrency?: number;
+    maxCostUsd?: number;
+    maxTrialMinutes?: number;
+    maxTrialTokens?: number;
+    maxTrialCostUsd?: number;
+    rewardKey?: string;
+    sandbox?: string;
+    resume?: string | true;
+  };
+
+/** With an exchange, the trials are played by workers, and nothing that they need is looked for on this machine. */
+type Setting = { listener: Listener; home: Home; exchange?: Exchange; warn(news: string): void };
+
+type Ready = { job: Job; run(job: Job, options: JobOptions): Promise<void> };
+
+const WHEN_RESUMING = ["resume", "concurrency", "maxCostUsd", "agentFunction"];
+const MAX_TRIALS = 1_000_000;
+
+/** For checking flags against. One that workers will run needs no client or key here. */
+function agentIn({ exchange }: Setting, spec: AgentSpec): Pick<Agent, "name" | "kind" | "reports"> {
+  const client = "client" in spec ? clients.find(({ name }) => name === spec.client) : undefined;
+  if (exchange && client)
+    return { name: client.name, kind: "client", reports: { cost: client.reportsCost, tokens: true } };
+  if (exchange && "provider" in spec && spec.baseUrl === undefined)
+    return { name: nameOf(spec), kind: "model", reports: { cost: spec.price !== undefined, tokens: true } };
+  return agentFor(spec, ["oracle", "nop"]);
+}
+
+function playerIn(setting: Setting, options: EvalOptions): PlayerSpec {
+  if (options.agent !== undefined && isScript(options.agent)) {
+    refuseIdleFlags(options, []);
+    const idle = ACCESS_FLAGS.find((key) => options[key]);
+    if (idle) throw new InputError(`${flagOf(idle)} means nothing to --agent ${options.agent}. Remove it.`);
+    return { script: options.agent };
+  }
+  const spec = agentSpecIn(options);
+  const { maxCostUsd, maxTrialCostUsd, maxTrialTokens } = options;
+  const cost = maxCostUsd ? "--max-cost-usd" : maxTrialCostUsd ? "--max-trial-cost-usd" : undefined;
+  assertReports(agentIn(setting, spec), { cost, tokens: maxTrialTokens ? "--max-trial-tokens" : undefined });
+  if ("command" in spec && !setting.exchange) assertStarts(spec.command);
+  return spec;
+}
+
+/** Rejects if the job cannot be run. It comes before the job is stored, and gives the name of the sandbox that it has. */
+async function runnerFor(
+  { listener, home, exchange, warn }: Setting,
+  spec: JobSpec,
+): Promise<{ sandbox?: string; run(job: Job, options: JobOptions): Promise<void> }> {
+  const { packs, player } = spec;
+  if (!exchange) {
+    const store = writingBehind(home.store);
+    const harness = await harnessFor(listener, { ...home, store, trees: new Trees(store.objects) }, spec);
+    assertCanLimit(harness.sandbox.name, player);
+    const assignments = await playableIn(harness, spec, warn);
+    return { sandbox: harness.sandbox.name, run: (job, options) => runJob(harness, job, assignments, options) };
+  }
+  if ("function" in player)
+    throw new InputError("Workers cannot run a function of this process. Unset HOLDTO_REDIS_URL.");
+  if (spec.sandbox) assertCanLimit(spec.sandbox, player);
+  if (spec.sandbox === "none") warn("Not sandboxed: an agent has its worker's rights, and could alter the database.");
+  for (const { version } of packs) {
+    const pack = await storedPack(version, home.trees);
+    if ("script" in player) await findScript(player.script, pack, home.trees);
+    const fault = faultOf(pack);
+    if (fault) warn(fault);
+  }
+  const { signal } = listener;
+  return {
+    sandbox: spec.sandbox,
+    run: (job, options) => feedJob(home.store, exchange, job, { ...options, signal, warn }),
+  };
+}
+
+async function begin(setting: Setting, references: string[], options: EvalOptions): Promise<Ready> {
+  const { home, warn } = setting;
+  if (references.length === 0)
+    throw new InputError("Name a pack, as in `holdto eval orders-ops --agent claude`. `holdto pack list` shows them.");
+  const player = playerIn(setting, options);
+  if (!("script" in player) && !setting.exchange) await assertMcpKnown(player);
+  const loaded = await loadPacks(references, home.trees, options.rewardKey);
+  const packs = loaded.map(({ pack: { key, version }, folders }) => ({ key, version, folders }));
+  const { trials = 1, seeds = 1, maxCostUsd } = options;
+  const composition =
+    options.composition ??
+    (loaded.every(({ pack }) => pack.composition === "multi_agent") ? "multi_agent" : "single_agent");
+  const harbor = loaded.find(({ pack }) => pack.harbor)?.pack.key;
+  if (harbor && composition === "multi_agent")
+    throw new InputError(`${harbor} is a Harbor task, which one agent plays. Remove --composition multi_agent.`);
+  if (!harbor && options.rewardKey !== undefined)
+    throw new InputError("--reward-key is for Harbor tasks, and there is none among these packs. Remove it.");
+  const limits = {
+    maxMinutes: options.maxTrialMinutes,
+    maxTokens: options.maxTrialTokens,
+    maxCostUsd: options.maxTrialCostUsd,
+  };
+  const spec = {
+    packs,
+    player,
+    trials,
+    seeds,
+    composition,
+    limits,
+    maxCostUsd,
+    sandbox: options.sandbox,
+    caps: limitsOf(options),
+  };
+  if (sizeOf(spec) > MAX_TRIALS)
+    throw new InputError(`That is ${sizeOf(spec)} trials, and a job has ${MAX_TRIALS} at most.`);
+  for (const { pack } of loaded) if (pack.draft) warn(`${pack.key} is a draft: nothing shows that it can be solved.`);
+  const { sandbox, run } = await runnerFor(setting, spec);
+  return { run, job: await createJob({ store: home.store, secrets: secretsHere() }, { ...spec, sandbox }) };
+}
+
+async function resume(setting: Setting, references: string[], options: EvalOptions): Promise<Ready> {
+  const { store } = setting.home;
+  const stray = Object.keys(options).find((key) => !WHEN_RESUMING.includes(key));
+  if (stray || references.length > 0)
+    throw new InputError(
+      `--resume takes the job as it was begun, so ${stray ? flagOf(stray) : "a pack"} cannot be given with it.`,
+    );
+  const found =
+    typeof options.resume === "string"
+      ? await readJob(store, options.resume)
+      : await latestUnfinishedJob(setting.home, setting.warn);
+  if (found.regrades)
+    throw new InputError(`${found.id} only grades ${found.regrades} again. Resume that one, and regrade it.`);
+  if (found.cancelled) throw new InputError(`${found.id} was cancelled for good. Begin a new job.`);
+  if (options.agentFunction && !("function" in found.player))
+    throw new InputError(`${found.id} was begun with another agent than a function. Remove agent.`);
+  const { run } = await runnerFor(setting, {
+    ...found,
+    player: { ...found.player, act: options.agentFunction } as PlayerSpec,
+  });
+  if (options.maxCostUsd === undefined) return { run, job: found };
+  if (!("script" in found.player)) assertReports(agentIn(setting, found.player), { cost: "--max-cost-usd" });
+  return { run, job: await raiseCap(store, found, options.maxCostUsd) };
+}
+
+export type JobListener = Listener & {
+  /** Called once the job is stored. What it gives is disposed of when the job stops. */
+  onStart?(job: Job): Disposable | undefined;
+  onProgress?: JobOptions["onProgress"];
+};
+
+export async function evaluateJob(listener: JobListener, references: string[], options: EvalOptions): Promise<JobView> {
+  const queue = queueService();
+  if (queue && options.concurrency !== undefined)
+    throw new InputError("With HOLDTO_REDIS_URL the workers play the trials. Give --concurrency to `holdto worker`.");
+  const warn = (text: string): void => listener.tell({ type: "note", text });
+  await using home = await openHome(undefined, { onOutage: warn, signal: listener.signal });
+  using exchange = queue && (await openExchange(queue, warn));
+  const setting = { listener, home, exchange, warn };
+  const { job, run } = await (options.resume === undefined ? begin : resume)(setting, references, options);
+  using _started = listener.onStart?.(job);
+  await run(job, { concurrency: options.concurrency ?? usualConcurrency(), onProgress: listener.onProgress });
+  return await viewOfJob(home, await readJob(home.store, job.id));
+}

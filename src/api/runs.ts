@@ -1,0 +1,142 @@
+// Begins, resumes and drives runs.
+import type { AgentSpec } from "../agents/agent.ts";
+import { agentFor, assertMcpKnown } from "../agents/choose.ts";
+import { type AgentFlags, agentSpecIn, flagOf } from "../agents/spec.ts";
+import { currentFolder } from "../base/context.ts";
+import { InputError } from "../base/errors.ts";
+import { stateFolder } from "../base/paths.ts";
+import type { ContractFlags } from "../contract/flags.ts";
+import { resume } from "../runs/drive/commands.ts";
+import { assertDrivable, type Driving, drive } from "../runs/drive/driver.ts";
+import { begin, createRun } from "../runs/freeze/freeze.ts";
+import { type Plan, plan } from "../runs/freeze/plan.ts";
+import { RunEnded } from "../runs/state/ended.ts";
+import type { Run } from "../runs/state/ledger.ts";
+import { frozenOf } from "../runs/state/setting.ts";
+import { frozenIn, isLive, isVerified, type RunState } from "../runs/state/state.ts";
+import { describeGap } from "../runs/state/view.ts";
+import { assertCanLimit, type SandboxName } from "../sandbox/choose.ts";
+import type { Caller } from "./caller.ts";
+import { sandboxFor } from "./sandbox.ts";
+
+export type StartRequest = {
+  contract: ContractFlags;
+  sandbox?: SandboxName;
+  /** Whether the freeze looks for what a check lacks in the sandbox. */
+  compare: boolean;
+  /** A run's id, or true for this workspace's latest. */
+  resume?: string | true;
+  answer?: string;
+};
+
+export type RunRequest = StartRequest & AgentFlags & { worktree?: boolean; cleanRoom?: boolean };
+
+/** A run that is ready to be driven by this agent. */
+export type PreparedRun = { run: Run; spec: AgentSpec };
+
+async function runToResume(caller: Caller, { resume: id, contract, sandbox, cleanRoom }: RunRequest): Promise<Run> {
+  const run = await caller.run(id === true ? undefined : id);
+  const { goal, budget, ...terms } = contract;
+  const given = {
+    ...terms,
+    ...budget,
+    cleanRoom,
+    sandbox: sandbox === run.state.origin.sandbox.name ? undefined : sandbox,
+  };
+  const [stray] = Object.entries(given).find(([, value]) => value !== undefined) ?? [];
+  if (goal === undefined && stray === undefined) return run;
+  throw new InputError(
+    `--resume takes the contract as it was frozen, so ${stray && goal === undefined ? flagOf(stray) : "a goal"} cannot be given with it. \`holdto extend\` raises a budget.`,
+  );
+}
+
+function planFor({ contract, answer }: StartRequest): Plan {
+  if (answer !== undefined) throw new InputError("--answer is for a run that exists. Add --resume.");
+  return plan(contract, currentFolder(), stateFolder());
+}
+
+/** For an agent that the user runs. With `freeze` off, the run is only planned. */
+export async function startRun(caller: Caller, request: StartRequest, { freeze = true } = {}): Promise<Run> {
+  const planned = planFor(request);
+  const referee = await caller.referee();
+  const sandbox = await sandboxFor(caller, request.sandbox, referee.home);
+  return (freeze ? begin : createRun)(referee, planned, { sandbox, compare: request.compare });
+}
+
+export async function resumeStarted(caller: Caller, request: StartRequest): Promise<Run> {
+  const run = await runToResume(caller, request);
+  if (run.state.agent) frozenIn(run.state);
+  const state = await resume(run, request.answer);
+  if (!isLive(state) && !isVerified(state)) throw new RunEnded(state);
+  return run;
+}
+
+async function prepareResumed(caller: Caller, request: RunRequest): Promise<PreparedRun> {
+  const run = await runToResume(caller, request);
+  const { agent, budget, workspace, frozen, origin } = run.state;
+  const sandbox = frozen?.sandbox ?? origin.sandbox.name;
+  const spec = agentSpecIn(request, agent);
+  assertDrivable(agentFor(spec), budget, workspace, sandbox !== "none");
+  assertCanLimit(sandbox, spec);
+  await assertMcpKnown(spec, workspace);
+  if (request.worktree === false && run.state.worktree)
+    throw new InputError(`${run.state.id} has its work in a copy. Remove --no-worktree.`);
+  const { sandbox: chosen } = run.state.frozen ? (await frozenOf(run)).host : origin;
+  if (chosen.name === "none" && chosen.fellBackBecause && request.sandbox !== "none")
+    throw new InputError(
+      `${run.state.id} was begun where no sandbox worked. Begin a new run, or add --sandbox none to give the agent all your rights.`,
+    );
+  if (sandbox === "none") caller.tell({ type: "note", text: "Not sandboxed: this run was begun with no sandbox." });
+  return { run, spec };
+}
+
+async function prepareNew(caller: Caller, request: RunRequest): Promise<PreparedRun> {
+  const { compare, cleanRoom } = request;
+  const planned = planFor(request);
+  const spec = agentSpecIn(request);
+  const agent = agentFor(spec);
+  assertDrivable(agent, planned.draft.budget, planned.workspace, false);
+  await assertMcpKnown(spec, planned.workspace);
+  if (cleanRoom && request.worktree === false)
+    throw new InputError("--clean-room works in a copy. Remove --no-worktree.");
+  const referee = await caller.referee();
+  const sandbox = await sandboxFor(caller, request.sandbox, referee.home);
+  assertDrivable(agent, planned.draft.budget, planned.workspace, sandbox.name !== "none");
+  assertCanLimit(sandbox.name, spec);
+  if (cleanRoom && sandbox.name === "none")
+    throw new InputError(
+      "--clean-room needs a sandbox, or the agent could read your checkout. `holdto doctor` says how to get one.",
+    );
+  const worktree = request.worktree !== false;
+  const run = await begin(referee, planned, { sandbox, compare, worktree, cleanRoom, agent: spec });
+  const { state } = run;
+  caller.tell(state.frozen ? { type: "frozen", state } : { type: "info", text: describeGap(state) });
+  if (sandbox.name === "none" && "client" in spec && !spec.skipPermissions)
+    caller.tell({
+      type: "note",
+      text: "With no sandbox, the client's permission checks stay on, so it may edit files but run few commands. --skip-permissions switches them off.",
+    });
+  return { run, spec };
+}
+
+/** Freezes a new run, or finds the one to resume. Rejects if the agent could not be launched on it. */
+export function prepareRun(caller: Caller, request: RunRequest): Promise<PreparedRun> {
+  return (request.resume === undefined ? prepareNew : prepareResumed)(caller, request);
+}
+
+/** Launches, judges and briefs the agent until the run stops. `approve` is asked about an eval-writer's checks. */
+export function driveRun(
+  { run, spec }: PreparedRun,
+  request: RunRequest,
+  approve: Driving["approve"],
+): Promise<RunState> {
+  return drive(run, {
+    agent: agentFor(spec),
+    spec,
+    answer: request.answer,
+    approve,
+    isUncovered: !request.resume,
+    // A run that `start` or `create-run` began has not had the choice yet.
+    inCopy: request.worktree ?? !run.state.agent,
+  });
+}
