@@ -1,7 +1,13 @@
-import { beforeAll, expect, test } from "vitest";
-import { NOBODY } from "../support/project.js";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect } from "vitest";
+import { chooseSandbox, openSandbox } from "../../src/sandbox/choose.ts";
+import { needs } from "../support/needs.js";
+import { NOBODY, scratchFolder } from "../support/project.js";
 import { describeBackEnds } from "./conformance.js";
 import { describeLimits } from "./limits.js";
+
+const ordinaryId = process.getuid() || NOBODY;
 
 // Each test file has a process of its own, so giving up root here affects no other.
 if (process.getuid() === 0) {
@@ -15,6 +21,12 @@ if (process.getuid() === 0) {
   describeLimits();
 }
 
-test("the suite has run as an ordinary user, here or in the other file", () => {
-  expect(process.getuid()).not.toBe(0);
+needs("bwrap").test("what a command writes belongs to the ordinary user, and it cannot read root's files", async () => {
+  const [scratch, folder] = [scratchFolder(), scratchFolder()];
+  const sandbox = openSandbox(await chooseSandbox("bwrap", scratch), scratch);
+  const mounts = [{ mode: "write", source: folder, target: "/out" }];
+  await using instance = await sandbox.open({ view: "system", network: "none", mounts });
+  const argv = ["/bin/sh", "-c", "touch /out/made; test -r /etc/shadow"];
+  const { code } = await instance.exec({ argv, cwd: "/", env: {}, timeoutSeconds: 30 });
+  expect([code, statSync(join(folder, "made")).uid]).toEqual([1, ordinaryId]);
 });

@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import pg from "pg";
 import { describe, expect, test } from "vitest";
 import { parseService } from "../../src/base/services.ts";
 import { openPostgresStore } from "../../src/store/postgres.ts";
-import { beAlone } from "../../src/store/presence.ts";
+import { arrive, beAlone } from "../../src/store/presence.ts";
 import { agentSession } from "../support/hooks.js";
 import { needs } from "../support/needs.js";
 import { lab } from "../support/packs.js";
@@ -64,11 +65,18 @@ needs("postgres").describe("on PostgreSQL", () => {
     await using store = await openPostgresStore(parseService("database", url));
     const closed = await store.upkeep.keepOthersOut();
     const waiting = p.spawn(["list"], { env: { HOLDTO_DATABASE_URL: url } });
-    await until(async () => (await store.upkeep.otherUsers()) > 0);
-    await sleep(500);
-    const { exitCode } = waiting.child;
+    // It is waiting once the server has seen it ask for the lock several times.
+    const [observer, askedAt] = [new pg.Client(url), new Set()];
+    await observer.connect();
+    await until(async () => {
+      const asking = "select query_start from pg_stat_activity where query like 'select pg_try_advisory%'";
+      for (const row of (await observer.query(asking)).rows) askedAt.add(Number(row.query_start));
+      return askedAt.size >= 3 || waiting.child.exitCode !== null;
+    });
+    await observer.end();
+    expect(waiting.child.exitCode).toBe(null);
     await closed[Symbol.asyncDispose]();
-    expect([exitCode, (await waiting.done).code]).toEqual([null, 0]);
+    expect((await waiting.done).code).toBe(0);
   });
 });
 
@@ -128,8 +136,10 @@ test("it is refused while another process has the store open, and others wait fo
   const alone = await beAlone(p.env.HOLDTO_HOME);
   const waiting = p.spawn(["list"]);
   await until(() => readdirSync(join(p.env.HOLDTO_HOME, "open")).length > 0);
-  await sleep(500);
-  expect(waiting.child.exitCode).toBe(null);
+  // That mark shows that it has called `arrive`, which resolves within this turn of the event loop unless it waits.
+  const arriving = arrive(p.env.HOLDTO_HOME);
+  expect(await Promise.race([arriving, nextTurn("waiting")])).toBe("waiting");
   alone[Symbol.dispose]();
+  (await arriving)[Symbol.dispose]();
   expect((await waiting.done).code).toBe(0);
 });
