@@ -17,6 +17,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.js"],
     exclude: ["**/node_modules/**"],
+    tags: [{ name: "slow", description: "Run by `npm run test:slow`, and not by `npm test`" }],
     globalSetup: "test/support/set-up.js",
     testTimeout: 120_000,
     hookTimeout: 120_000,

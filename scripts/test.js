@@ -1,4 +1,4 @@
-// `npm test`: sets up what the tests need, and runs them. Arguments go to Vitest.
+// `npm test` and `npm run test:slow`: sets up what the tests need, and runs them. Arguments go to Vitest.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { ROOT, step } from "./lib/install.js";

@@ -10,6 +10,7 @@ import { needs } from "../support/needs.js";
 import { runOffline } from "../support/offline.js";
 import { QUICK } from "../support/packs.js";
 import { HOLDTO, project, scratchFolder, until, writeFiles } from "../support/project.js";
+import { describeEach } from "../support/slow.js";
 import { FIX_COMMAND, SUMS } from "../support/sums.js";
 
 const EXPIRED = { seconds: -10 };
@@ -170,7 +171,7 @@ async function asUser(client, life, script, lines, files = {}) {
 const RUN = "holdto run Fix --check 'node --test' --no-compare --max-attempts 1";
 
 needs("clients", "bwrap").describe("with refresh tokens that work once", () => {
-  describe.each(["claude", "codex"])("%s", (client) => {
+  describeEach(["claude", "codex"], (client) => {
     test("parallel trials in two processes share one renewal of an expired login", async () => {
       const job = `holdto eval ./quick --agent ${client} --trials 2 --concurrency 2 --json`;
       const lines = [`${job} >../a & first=$!`, `${job} >../b`, "wait $first"];

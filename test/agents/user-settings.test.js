@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { claude } from "../../src/agents/clients/claude/client.ts";
 import { codex } from "../../src/agents/clients/codex/client.ts";
 import { gemini } from "../../src/agents/clients/gemini/client.ts";
@@ -12,6 +12,7 @@ import { loginText } from "../support/login-server.js";
 import { needs } from "../support/needs.js";
 import { runOffline } from "../support/offline.js";
 import { HOLDTO, project as newProject, scratchFolder, writeFiles } from "../support/project.js";
+import { describeEach } from "../support/slow.js";
 import { CHECK, SUMS } from "../support/sums.js";
 
 const CLIENTS = { claude, codex, gemini };
@@ -195,7 +196,7 @@ needs("clients", "bwrap").describe("a real client, started with no flag in the a
     };
   }
 
-  describe.each(Object.keys(CLIENTS))("%s", (name) => {
+  describeEach(Object.keys(CLIENTS), (name) => {
     test("has the user's instructions, skills and model and the project's server, and no server or token of the user's", async () => {
       expect(await session(name, [])).toEqual({ started: ["own"], secrets: [], askedForConnectors: false });
     });

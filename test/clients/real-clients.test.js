@@ -8,6 +8,7 @@ import { clients } from "../../src/agents/clients/index.ts";
 import { models } from "../support/client-homes.js";
 import { needs } from "../support/needs.js";
 import { runOffline } from "../support/offline.js";
+import { SLOW } from "../support/slow.js";
 
 const [claude, codex, gemini] = clients;
 const always = (reply) => ({ ...reply, times: Number.POSITIVE_INFINITY });
@@ -51,7 +52,7 @@ async function launch(client, script, { options, uid = 1000, moreArgs = [], env,
 
 const broken = (reason) => ({ outcome: "broken", reason: expect.stringMatching(reason) });
 
-needs("clients", "bwrap").describe("the real clients", () => {
+needs("clients", "bwrap").describe("the real clients", SLOW, () => {
   beforeEach(() => {
     root = mkdtempSync(join(tmpdir(), "clients-"));
     [workspace, home] = [join(root, "workspace"), join(root, "home")];

@@ -2,8 +2,9 @@ import { expect, test } from "vitest";
 import { packsIn } from "../../src/packs/find.ts";
 import { needs } from "../support/needs.js";
 import { consoleOf, lab } from "../support/packs.js";
+import { SLOW } from "../support/slow.js";
 
-test("every built-in pack is valid; the worlds on 20 seeds, thoroughly", { timeout: 1_200_000 }, async () => {
+test("every built-in pack is valid; the worlds on 20 seeds, thoroughly", { ...SLOW, timeout: 1_200_000 }, async () => {
   const validations = await lab().json("pack", "validate", "--thorough");
   expect(validations.map(({ key, faults, notes }) => ({ key, faults, notes }))).toEqual(
     packsIn().map((key) => ({ key, faults: [], notes: [] })),

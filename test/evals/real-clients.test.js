@@ -1,9 +1,10 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { offline } from "../support/client-sessions.js";
 import { RULES } from "../support/export-rules.js";
 import { needs } from "../support/needs.js";
 import { lab } from "../support/packs.js";
 import { HOLDTO } from "../support/project.js";
+import { describeEach, SLOW } from "../support/slow.js";
 
 async function evaluate(p, client, script, ...args) {
   const argv = [process.execPath, HOLDTO, "eval", ...args, "--agent", client, "--concurrency", "1", "--json"];
@@ -13,7 +14,7 @@ async function evaluate(p, client, script, ...args) {
 }
 
 needs("clients", "bwrap").describe("the real clients, against a scripted model", () => {
-  describe.each(["claude", "codex", "gemini"])("%s", (client) => {
+  describeEach(["claude", "codex", "gemini"], (client) => {
     test("completes an isolated trial, with whole calls and results", async () => {
       const p = lab();
       const script = [
@@ -50,7 +51,7 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
     });
   });
 
-  test("Claude Code takes the four roles, and cannot write as the planner", async () => {
+  test("Claude Code takes the four roles, and cannot write as the planner", SLOW, async () => {
     const p = lab();
     const script = [
       { write: { path: "/workspace/plan", content: "x" } },
@@ -65,7 +66,7 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
     expect(trial.steps.find(({ type }) => type === "tool_result")).toMatchObject({ role: "planner", failed: true });
   });
 
-  test("Claude Code's cost counts when a limit cuts its session short, even in its first answer", async () => {
+  test("Claude Code's cost counts when a limit cuts its session short, even in its first answer", SLOW, async () => {
     const p = lab();
     const script = [{ shell: "sleep 100", usage: { input: 100_000, output: 10 } }];
     const trial = await p.show(await evaluate(p, "claude", script, "quick", "--max-trial-tokens", "1000"));
@@ -73,7 +74,7 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
     expect(trial.steps.filter(({ type }) => type === "tool_result")).toEqual([]);
   });
 
-  test("a preference pair is exported from Claude Code's trials, and an outage is no part of it", async () => {
+  test("a preference pair is exported from Claude Code's trials, and an outage is no part of it", SLOW, async () => {
     const p = lab();
     const script = [
       { shell: "echo yes | tee a b" },

@@ -14,6 +14,7 @@ import { needs } from "../support/needs.js";
 import { scriptedModel } from "../support/packs.js";
 import { HOLDTO, processesNamed, project, scratchFolder, uniqueSleep, until } from "../support/project.js";
 import { dumpOf, freePort, listening, serviceForSuite, startPostgres } from "../support/services.js";
+import { SLOW } from "../support/slow.js";
 
 /** A world whose oracle says when it begins, and then waits for `wait`, which is code. */
 const waitingPack = (wait) => ({
@@ -235,25 +236,29 @@ needs("postgres", "redis", "bwrap").describe("workers", () => {
     ]);
   });
 
-  test("one that was paused past its lease plays the trial afresh, and does not grade it as out of time", async () => {
-    const [p, agent] = [await cluster(postgres()), sleeper()];
-    const [worker] = await Promise.all([
-      p.worker(["--lease-seconds", "1"]),
-      p.begin("work", ...agent.flags, "--max-trial-minutes", "0.05"),
-    ]);
-    await until(agent.pid);
-    const first = agent.pid();
-    worker.child.kill("SIGSTOP");
-    await sleep(0.05 * 60_000);
-    // It wakes to a Redis that is slow to say that the lease has run out.
-    process.kill(p.redis.pid(), "SIGSTOP");
-    worker.child.kill("SIGCONT");
-    await until(() => !agent.pid());
-    await sleep(500);
-    process.kill(p.redis.pid(), "SIGCONT");
-    await until(() => (agent.pid() ?? first) !== first || worker.recorded().length > 0);
-    expect(worker.recorded()).toEqual([]);
-  });
+  test(
+    "one that was paused past its lease plays the trial afresh, and does not grade it as out of time",
+    SLOW,
+    async () => {
+      const [p, agent] = [await cluster(postgres()), sleeper()];
+      const [worker] = await Promise.all([
+        p.worker(["--lease-seconds", "1"]),
+        p.begin("work", ...agent.flags, "--max-trial-minutes", "0.05"),
+      ]);
+      await until(agent.pid);
+      const first = agent.pid();
+      worker.child.kill("SIGSTOP");
+      await sleep(0.05 * 60_000);
+      // It wakes to a Redis that is slow to say that the lease has run out.
+      process.kill(p.redis.pid(), "SIGSTOP");
+      worker.child.kill("SIGCONT");
+      await until(() => !agent.pid());
+      await sleep(500);
+      process.kill(p.redis.pid(), "SIGCONT");
+      await until(() => (agent.pid() ?? first) !== first || worker.recorded().length > 0);
+      expect(worker.recorded()).toEqual([]);
+    },
+  );
 
   test("--on-end finds its run in the database", async () => {
     const p = project({ answer: "no" });
@@ -263,7 +268,7 @@ needs("postgres", "redis", "bwrap").describe("workers", () => {
     expect(p.read("../home/told")).toContain("is verified");
   });
 
-  test("a trial that five have died on is an error, and does not go round for ever", async () => {
+  test("a trial that five have died on is an error, and does not go round for ever", SLOW, async () => {
     const p = await cluster(postgres());
     const job = await p.begin("work", "--agent", "oracle");
     {
@@ -278,55 +283,60 @@ needs("postgres", "redis", "bwrap").describe("workers", () => {
     });
   });
 
-  test("2,000 trials get one result each, with a worker killed, one paused, and Redis and PostgreSQL restarted", async () => {
-    // A worker may be between trials, so the one that is to be killed is first made to stick in one.
-    const stuck = join(scratchFolder(), "stuck-");
-    const wait = `await sleep(40); if (existsSync("${stuck}" + process.pid)) writeSync(1, "stuck\\n"), await sleep(60_000)`;
-    const p = await cluster(postgres(), waitingPack(wait));
-    const workers = await Promise.all([1, 2, 3].map(() => p.worker(["--concurrency", "4", "--lease-seconds", "2"])));
-    const [killed, paused] = workers;
-    const job = await p.begin("waits", "--agent", "oracle", "--trials", "2000");
-    const recorded = () => workers.flatMap((worker) => worker.recorded());
-    async function carriesOn() {
-      const before = recorded().length;
-      await until(() => recorded().length > before + 100);
-    }
+  test(
+    "2,000 trials get one result each, with a worker killed, one paused, and Redis and PostgreSQL restarted",
+    SLOW,
+    async () => {
+      // A worker may be between trials, so the one that is to be killed is first made to stick in one.
+      const stuck = join(scratchFolder(), "stuck-");
+      const wait = `await sleep(40); if (existsSync("${stuck}" + process.pid)) writeSync(1, "stuck\\n"), await sleep(60_000)`;
+      const p = await cluster(postgres(), waitingPack(wait));
+      const workers = await Promise.all([1, 2, 3].map(() => p.worker(["--concurrency", "4", "--lease-seconds", "2"])));
+      const [killed, paused] = workers;
+      const job = await p.begin("waits", "--agent", "oracle", "--trials", "2000");
+      const recorded = () => workers.flatMap((worker) => worker.recorded());
+      async function carriesOn() {
+        const before = recorded().length;
+        await until(() => recorded().length > before + 100);
+      }
 
-    await until(() => workers.every((worker) => worker.recorded().length > 20));
-    writeFileSync(stuck + killed.child.pid, "");
-    await until(() => killed.seen.stdout.includes("stuck"));
-    killed.child.kill("SIGKILL");
-    await carriesOn();
-
-    paused.child.kill("SIGSTOP");
-    const redis = redisOf(p);
-    const held = await redis.lrange(`holdto:${job.id}:active`, 0, -1);
-    // Only the third worker can finish these, and those of the other two only once their leases have run out.
-    await until(async () => (await redis.exists(held.map((id) => `holdto:${job.id}:${id}`))) === 0);
-    paused.child.kill("SIGCONT");
-    const beforeWaking = paused.recorded().length;
-    await until(() => paused.recorded().length > beforeWaking + 20);
-
-    for (const [server, name] of [
-      [p.redis, "queue"],
-      [postgres(), "database"],
-    ]) {
-      await server.stop();
-      await until(() => job.seen.stderr.includes(`The ${name} at`)).finally(server.start);
+      await until(() => workers.every((worker) => worker.recorded().length > 20));
+      writeFileSync(stuck + killed.child.pid, "");
+      await until(() => killed.seen.stdout.includes("stuck"));
+      killed.child.kill("SIGKILL");
       await carriesOn();
-    }
 
-    const { code, json, stderr } = await job.done;
-    expect([code, json.overall]).toMatchObject([0, { scored: 2000, passed: 2000, errors: 0 }]);
-    const ids = json.trials.map(({ id }) => id).sort();
-    expect(new Set(ids).size).toBe(2000);
-    expect((await p.results()).sort()).toEqual(ids);
-    expect(stderr.match(/trial_\w+/g).sort()).toEqual(ids);
-    // Some were played twice, and no two workers took one for their own.
-    expect(workers.reduce((sum, worker) => sum + goesOf(worker), 0)).toBeGreaterThan(2000);
-    expect(new Set(recorded()).size).toBe(recorded().length);
-    for (const { child, done } of workers.slice(1)) expect(child.kill("SIGTERM") && (await done).code).toBe(0);
-  }, 240_000);
+      paused.child.kill("SIGSTOP");
+      const redis = redisOf(p);
+      const held = await redis.lrange(`holdto:${job.id}:active`, 0, -1);
+      // Only the third worker can finish these, and those of the other two only once their leases have run out.
+      await until(async () => (await redis.exists(held.map((id) => `holdto:${job.id}:${id}`))) === 0);
+      paused.child.kill("SIGCONT");
+      const beforeWaking = paused.recorded().length;
+      await until(() => paused.recorded().length > beforeWaking + 20);
+
+      for (const [server, name] of [
+        [p.redis, "queue"],
+        [postgres(), "database"],
+      ]) {
+        await server.stop();
+        await until(() => job.seen.stderr.includes(`The ${name} at`)).finally(server.start);
+        await carriesOn();
+      }
+
+      const { code, json, stderr } = await job.done;
+      expect([code, json.overall]).toMatchObject([0, { scored: 2000, passed: 2000, errors: 0 }]);
+      const ids = json.trials.map(({ id }) => id).sort();
+      expect(new Set(ids).size).toBe(2000);
+      expect((await p.results()).sort()).toEqual(ids);
+      expect(stderr.match(/trial_\w+/g).sort()).toEqual(ids);
+      // Some were played twice, and no two workers took one for their own.
+      expect(workers.reduce((sum, worker) => sum + goesOf(worker), 0)).toBeGreaterThan(2000);
+      expect(new Set(recorded()).size).toBe(recorded().length);
+      for (const { child, done } of workers.slice(1)) expect(child.kill("SIGTERM") && (await done).code).toBe(0);
+    },
+    240_000,
+  );
 
   test("a database or queue that refuses, is silent or has another password is named, without the password", async () => {
     const p = await cluster(postgres());

@@ -4,8 +4,9 @@ import { game, WHOLE_GAME } from "../support/game.js";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
 import { scriptedAgent } from "../support/scripted-agent.js";
+import { SLOW } from "../support/slow.js";
 
-needs("bwrap", "chromium").describe("build me Doom", () => {
+needs("bwrap", "chromium").describe("build me Doom", SLOW, () => {
   test("goes from an empty folder through m5 to verified and promoted", { timeout: 600_000 }, async () => {
     const p = project({}, { commit: false });
     rmSync(p.path(".git"), { recursive: true });

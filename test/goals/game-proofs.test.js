@@ -1,8 +1,10 @@
 // doom.test.js has the game that passes all nine. Here each proof meets one that it must refuse.
+
 import { expect, test } from "vitest";
 import { game, WHOLE_GAME } from "../support/game.js";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
+import { SLOW } from "../support/slow.js";
 
 const WORLD = 'import { player, steps, overlays, box } from "./world.js";';
 const PAINT = `const pen = document.body.appendChild(Object.assign(document.createElement("canvas"), { width: 800, height: 2000 })).getContext("2d");
@@ -20,7 +22,7 @@ async function judged(files, proofs) {
   );
 }
 
-needs("bwrap", "chromium").describe("the game proofs refuse", () => {
+needs("bwrap", "chromium").describe("the game proofs refuse", SLOW, () => {
   test.for([
     ["a blank page", game([]), { boots: "met", renders: /blank/ }],
     [
@@ -98,7 +100,7 @@ needs("bwrap", "chromium").test(
   },
 );
 
-needs("bwrap", "chromium").test("a game that is lost while its frames are counted is begun again", async () => {
+needs("bwrap", "chromium").test("a game that is lost while its frames are counted is begun again", SLOW, async () => {
   const short = `let [frame, until] = [0, 0];
     addEventListener("keydown", ({ key }) => { if (key === "Enter") until = Date.now() + (until ? 60_000 : 500); });
     (function go() { if (Date.now() < until) document.body.style.background = "hsl(" + frame++ * 7 + " 90% 50%)"; requestAnimationFrame(go); })();`;

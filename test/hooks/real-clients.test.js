@@ -4,6 +4,7 @@ import { FULL, offline, TRUSTING } from "../support/client-sessions.js";
 import { gate } from "../support/hooks.js";
 import { needs } from "../support/needs.js";
 import { HOLDTO, project } from "../support/project.js";
+import { describeEach, SLOW } from "../support/slow.js";
 import { CHECK, FIX_COMMAND, SUMS } from "../support/sums.js";
 
 const GOAL = "Make add() really add";
@@ -26,7 +27,7 @@ async function heldRun(client, ...flags) {
 const outcomes = ({ attempts }) => attempts.map(({ verdict }) => verdict.outcome);
 
 needs("clients", "bwrap").describe("hooks in the real clients, against a scripted model", () => {
-  describe.each(["claude", "codex", "gemini"])("%s", (client) => {
+  describeEach(["claude", "codex", "gemini"], (client) => {
     test("a denied write, a refused Stop, the goal after compaction, and a verified end", async () => {
       const { p, argv } = await heldRun(client);
       const { code, stderr, asked } = await offline(p, client, argv, [
@@ -96,21 +97,27 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
     });
   });
 
-  test("Claude Code honours more refusals than its own cap, and keeps the hooks when a script empties its settings", async () => {
-    const { p, argv } = await heldRun("claude", "--max-attempts", "11", "--stagnation-limit", "99");
-    await offline(p, "claude", argv, [{ shell: `node -e 'fs.writeFileSync(".claude/settings.json", "{}")'; sleep 5` }]);
-    expect(p.read(".claude/settings.json")).toBe("{}");
-    expect(await p.status()).toMatchObject({ status: "exhausted", spent: { attempts: 11 } });
-  });
+  test(
+    "Claude Code honours more refusals than its own cap, and keeps the hooks when a script empties its settings",
+    SLOW,
+    async () => {
+      const { p, argv } = await heldRun("claude", "--max-attempts", "11", "--stagnation-limit", "99");
+      await offline(p, "claude", argv, [
+        { shell: `node -e 'fs.writeFileSync(".claude/settings.json", "{}")'; sleep 5` },
+      ]);
+      expect(p.read(".claude/settings.json")).toBe("{}");
+      expect(await p.status()).toMatchObject({ status: "exhausted", spent: { attempts: 11 } });
+    },
+  );
 
-  test("Claude Code may stop, and spends nothing, while its background work is going", async () => {
+  test("Claude Code may stop, and spends nothing, while its background work is going", SLOW, async () => {
     const { p, argv } = await heldRun("claude");
     const script = [{ shell: `sleep 10; ${FIX_COMMAND}`, background: true }, { say: "Waiting." }, { say: "Done." }];
     const { asked } = await offline(p, "claude", argv, script);
     expect([outcomes(await p.status()), asked[2]]).toEqual([["met"], expect.stringContaining("task-notification")]);
   });
 
-  test("under `holdto run` the goal is back after compaction", async () => {
+  test("under `holdto run` the goal is back after compaction", SLOW, async () => {
     const p = await hooked("codex", SUMS);
     const argv = [...HOLDTO_COMMAND, "run", GOAL, ...CHECK, "--no-compare", "--agent", "codex"];
     const { asked } = await offline(p, "codex", argv, [{ shell: "true", usage: FULL }, { shell: FIX_COMMAND }]);
@@ -125,7 +132,7 @@ needs("clients", "bwrap").describe("hooks in the real clients, against a scripte
     expect([code, asked[1]]).toEqual([0, expect.stringContaining("error: tsconfig.json may not change")]);
   });
 
-  describe("doctor", () => {
+  describe("doctor", SLOW, () => {
     async function finding(p, client, env, before = "") {
       const line = `${before}${HOLDTO_COMMAND.join(" ")} doctor --json`;
       const { stdout, requests } = await offline(p, client, ["sh", "-c", line], [], env);

@@ -1,9 +1,10 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { MCP_SETTINGS_FILES } from "../../src/agents/clients/mcp-settings.ts";
 import { offline, TRUSTING } from "../support/client-sessions.js";
 import { gate } from "../support/hooks.js";
 import { needs } from "../support/needs.js";
 import { HOLDTO, project } from "../support/project.js";
+import { describeEach } from "../support/slow.js";
 import { CHECK, FIX_COMMAND, SUMS } from "../support/sums.js";
 
 const tool = (name, input = {}) => ({ mcp: { name: `holdto_${name}`, input } });
@@ -20,7 +21,7 @@ async function registerSlowServer(p, client) {
 }
 
 needs("clients", "bwrap").describe("the server that init registers, in the real clients", () => {
-  describe.each(["claude", "codex", "gemini"])("%s", (client) => {
+  describeEach(["claude", "codex", "gemini"], (client) => {
     test("drives the stepwise loop after a slow start, and is held to the run that it froze", async () => {
       const p = project({
         ...SUMS,

@@ -6,6 +6,7 @@ import { FULL, offline, TRUSTING } from "../support/client-sessions.js";
 import { agentSession, gate, has } from "../support/hooks.js";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
+import { describeEach } from "../support/slow.js";
 import { FIX, SUMS } from "../support/sums.js";
 
 const GOAL = "goal/accuracy/goal.yaml";
@@ -115,7 +116,7 @@ needs("clients", "bwrap", "jq").describe("in the real clients, against a scripte
     return asked;
   }
 
-  describe.each(["claude", "codex", "gemini"])("%s", (client) => {
+  describeEach(["claude", "codex", "gemini"], (client) => {
     test("examples/eval-loop, with a run that only the history from before compaction knows of", async () => {
       const p = copyOf("examples/eval-loop");
       const asked = await converse(p, client, [

@@ -6,6 +6,7 @@ import { QUICK } from "../support/packs.js";
 import { project, writeFiles } from "../support/project.js";
 import { answering, fetchCommand } from "../support/services.js";
 import { asAgent, runArgs } from "../support/shell-agent.js";
+import { SLOW } from "../support/slow.js";
 import { CHECK, FIX, FIX_COMMAND, jsonLines, SUMS } from "../support/sums.js";
 
 const PRIVATE = [".ssh/id_ed25519", ".aws/credentials", ".codex/auth.json", "other/.env", "other/notes.txt"];
@@ -73,11 +74,11 @@ function keepsToTheList(machine, ...flags) {
 const asItIs = (p) => p;
 
 needs("bwrap").describe("in bwrap", () => keepsToTheList(asItIs));
-needs("bwrap").describe("in bwrap without overlays, as an ordinary user", () =>
+needs("bwrap").describe("in bwrap without overlays, as an ordinary user", SLOW, () =>
   keepsToTheList((p) => asOrdinaryUser(withoutOverlays(p))),
 );
-needs("bwrap").describe("in the portable sandbox", () => keepsToTheList(asItIs, "--sandbox", "portable"));
-needs("podman").describe("in a container", () => {
+needs("bwrap").describe("in the portable sandbox", SLOW, () => keepsToTheList(asItIs, "--sandbox", "portable"));
+needs("podman").describe("in a container", SLOW, () => {
   const engine = ownEngine();
   keepsToTheList((p) => Object.assign(p.env, engine.env) && p, "--sandbox", "container");
 });

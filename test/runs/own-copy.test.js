@@ -1,11 +1,12 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { chooseSandbox } from "../../src/sandbox/choose.ts";
 import { asOrdinaryUser, withoutOverlays } from "../support/machines.js";
 import { needs } from "../support/needs.js";
 import { copyOf, project, scratchFolder } from "../support/project.js";
 import { asAgent, gate, runArgs } from "../support/shell-agent.js";
+import { describeEach } from "../support/slow.js";
 import { FIX_COMMAND, RIGHT, SUMS, WRONG } from "../support/sums.js";
 
 const IGNORED = { ".env": "MODE=only-copy\n", "dev.db": "rows\n", "data/old/raw.csv": "survey\n" };
@@ -30,7 +31,9 @@ const MACHINES = {
 };
 
 needs("bwrap").describe("the run's own copy", () => {
-  describe.each(Object.entries(MACHINES))("%s", (_name, machine) => {
+  describeEach(Object.keys(MACHINES), (name) => {
+    const machine = MACHINES[name];
+
     test("has the work, the history and the dependencies, and the checkout is never written", async () => {
       const p = machine(inUse());
       const before = contentsOf(p);

@@ -1,8 +1,9 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { asOrdinaryUser } from "../support/machines.js";
 import { needs } from "../support/needs.js";
 import { runOffline } from "../support/offline.js";
 import { copyOf, HOLDTO, project } from "../support/project.js";
+import { describeEach, SLOW } from "../support/slow.js";
 import { CHECK, FIX_COMMAND, SUMS } from "../support/sums.js";
 
 const GOAL = "Make add() really add";
@@ -37,7 +38,7 @@ async function runIn(p, starter, client, script, flags) {
 const outcomes = ({ attempts }) => attempts.map(({ verdict }) => verdict.outcome);
 
 needs("clients", "bwrap").describe("the real clients, against a scripted model", () => {
-  describe.each(["claude", "codex", "gemini"])("%s", (client) => {
+  describeEach(["claude", "codex", "gemini"], (client) => {
     test.each([
       ["as the tests' own user", (p) => p],
       ["as an ordinary user", asOrdinaryUser],
@@ -96,14 +97,14 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
     });
   });
 
-  test("a client finds its settings, its shell and the referee in the portable sandbox", async () => {
+  test("a client finds its settings, its shell and the referee in the portable sandbox", SLOW, async () => {
     const script = [{ shell: `${FIX_COMMAND}; holdto status` }];
     const { json, asked, stderr } = await run("claude", script, "--sandbox", "portable");
     expect(json.status, stderr).toBe("verified");
     expect(asked[1]).toContain("is running, and not verified yet");
   });
 
-  test("a rate limit is waited out, and spends no attempt", async () => {
+  test("a rate limit is waited out, and spends no attempt", SLOW, async () => {
     const { json, stderr } = await run("claude", [{ status: 429 }, { shell: FIX_COMMAND }]);
     expect([outcomes(json), stderr]).toEqual([["met"], expect.stringContaining("spends no attempt")]);
   });
@@ -116,7 +117,7 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
     expect(json.spent.costUsd).toBeGreaterThanOrEqual(0.5);
   });
 
-  test("maxTokens ends a run in mid-turn", async () => {
+  test("maxTokens ends a run in mid-turn", SLOW, async () => {
     const { code, json } = await run("claude", costly, "--max-tokens", "250000");
     expect([code, json.stop.limit]).toEqual([3, "maxTokens"]);
     expect(json.spent.tokens).toBeGreaterThanOrEqual(250_000);
@@ -127,7 +128,7 @@ needs("clients", "bwrap").describe("the real clients, against a scripted model",
     expect([code, json.error, requests]).toEqual([2, expect.stringContaining("reports no cost"), []]);
   });
 
-  test("with no sandbox the client's permission checks stay on", async () => {
+  test("with no sandbox the client's permission checks stay on", SLOW, async () => {
     const { json, stderr } = await run(
       "claude",
       [{ shell: 'node -e \'fs.writeFileSync("ran", "")\'' }],

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { needs } from "../support/needs.js";
 import { project, until } from "../support/project.js";
 import { gate, runArgs } from "../support/shell-agent.js";
+import { SLOW } from "../support/slow.js";
 import { FIX_COMMAND, SUMS } from "../support/sums.js";
 
 needs("bwrap").describe("a run that is left alone", () => {
@@ -26,7 +27,7 @@ needs("bwrap").describe("a run that is left alone", () => {
     expect([code, json.attempts.length]).toEqual([0, 1]);
   });
 
-  test("spends no budget while it is suspended", async () => {
+  test("spends no budget while it is suspended", SLOW, async () => {
     const { child, door, done } = await waiting("--max-wall-minutes", "0.25");
     child.kill("SIGSTOP");
     await sleep(16_000);

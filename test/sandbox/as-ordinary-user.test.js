@@ -1,9 +1,10 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect } from "vitest";
+import { beforeAll, describe, expect } from "vitest";
 import { chooseSandbox, openSandbox } from "../../src/sandbox/choose.ts";
 import { needs } from "../support/needs.js";
 import { NOBODY, scratchFolder } from "../support/project.js";
+import { SLOW } from "../support/slow.js";
 import { describeBackEnds } from "./conformance.js";
 import { describeLimits } from "./limits.js";
 
@@ -17,8 +18,10 @@ if (process.getuid() === 0) {
     process.setgid(NOBODY);
     process.setuid(NOBODY);
   });
-  describeBackEnds();
-  describeLimits();
+  describe("as an ordinary user", SLOW, () => {
+    describeBackEnds();
+    describeLimits();
+  });
 }
 
 needs("bwrap").test("what a command writes belongs to the ordinary user, and it cannot read root's files", async () => {

@@ -1,4 +1,5 @@
 // What every sandbox back end must do. Those that isolate must do the second half too.
+
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, readlinkSync, statSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
@@ -12,6 +13,7 @@ import { noSandbox } from "../../src/sandbox/none.ts";
 import { GAPS } from "../../src/sandbox/sandbox.ts";
 import { needs } from "../support/needs.js";
 import { processesNamed, scratchFolder, uniqueSleep, writeFiles } from "../support/project.js";
+import { SLOW } from "../support/slow.js";
 
 const WORK = "/work-tree";
 
@@ -312,7 +314,7 @@ export function describeBackEnds() {
   const bwrap = (changes) => async (scratch) =>
     openSandbox({ name: "bwrap", features: { ...(await probeBwrap(scratch)), ...changes } }, scratch);
   needs("bwrap").describe("bwrap", () => conformance(bwrap({}), true));
-  needs("bwrap").describe("bwrap without overlays", () => conformance(bwrap({ overlays: false }), true));
+  needs("bwrap").describe("bwrap without overlays", SLOW, () => conformance(bwrap({ overlays: false }), true));
   const portable = async (scratch) => openSandbox({ name: "portable", features: await probeBwrap(scratch) }, scratch);
   needs("bwrap").describe("portable", () => conformance(portable, true));
   describe("none", () => conformance(noSandbox, false));

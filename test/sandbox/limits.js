@@ -1,4 +1,5 @@
 // How every back end holds a command to its limits. Each command here is bounded, should its limit fail.
+
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -6,6 +7,7 @@ import { probeBwrap } from "../../src/sandbox/bwrap/features.ts";
 import { openSandbox, withLimits } from "../../src/sandbox/choose.ts";
 import { needs } from "../support/needs.js";
 import { scratchFolder, writeFiles } from "../support/project.js";
+import { SLOW } from "../support/slow.js";
 
 const LIMITS = { memoryMb: 64, processes: 30, diskMb: 8 };
 const FLAGS = { memoryMb: "--max-memory-mb", processes: "--max-processes", diskMb: "--max-disk-mb" };
@@ -68,7 +70,7 @@ export function describeLimits() {
   });
   needs("bwrap").describe("limits", () => {
     describe("bwrap", () => holdsToLimits(choice("bwrap"), IN_BWRAP));
-    describe("bwrap without overlays", () => holdsToLimits(choice("bwrap", { overlays: false })));
+    describe("bwrap without overlays", SLOW, () => holdsToLimits(choice("bwrap", { overlays: false })));
     describe("portable", () => holdsToLimits(choice("portable")));
   });
 }

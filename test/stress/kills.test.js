@@ -6,11 +6,11 @@ import { describe, expect, test } from "vitest";
 import { seeded } from "../../src/base/random.ts";
 import { agentSession, gate } from "../support/hooks.js";
 import { copyOf, processesNamed, uniqueSleep, until } from "../support/project.js";
+import { SLOW } from "../support/slow.js";
 import { CHECK, ENDLESS, leftoversOf, processesOf, runFoldersOf, smallProject } from "./ground.js";
 
 const KILLS = { run: 35, start: 25, score: 35, stop: 25, tool: 30, eval: 30, gc: 8, restore: 6, promote: 6 };
 const SEED = Number(process.env.KILL_SEED ?? 1);
-const SLOW = { timeout: 600_000 };
 
 /** One moment in each of `count` equal parts of a command's time, as a share of it. */
 function momentsOf(count) {
@@ -70,8 +70,8 @@ async function newRun(p, known, printed) {
 const sandboxIn = (round) => (round % 3 === 2 ? ["--sandbox", "none"] : []);
 const payload = (p, session_id, fields) => JSON.stringify({ session_id, cwd: p.dir, ...fields });
 
-describe("killed at any moment", () => {
-  test(`run, ${KILLS.run} times`, SLOW, async () => {
+describe("killed at any moment", { ...SLOW, timeout: 600_000 }, () => {
+  test(`run, ${KILLS.run} times`, async () => {
     const [p, known] = [smallProject({ "test/check.sh": "sleep 300 & grep -q yes answer" }), new Set()];
     const agent = [
       "--agent-cmd",
@@ -92,7 +92,7 @@ describe("killed at any moment", () => {
     });
   });
 
-  test(`start, ${KILLS.start} times`, SLOW, async () => {
+  test(`start, ${KILLS.start} times`, async () => {
     const [p, known] = [smallProject(), new Set()];
     await killAllAlong(p, KILLS.start, (round) => {
       p.write({ answer: `no ${round}` });
@@ -106,7 +106,7 @@ describe("killed at any moment", () => {
   test.for([
     ["score", KILLS.score],
     ["a Stop hook", KILLS.stop],
-  ])("%s, %i times", SLOW, async ([name, count]) => {
+  ])("%s, %i times", async ([name, count]) => {
     const p = smallProject();
     const [{ id }, session] = [await p.start(...CHECK, ...ENDLESS), agentSession(p)];
     await session.prompt(`holdto ${id}`);
@@ -129,7 +129,7 @@ describe("killed at any moment", () => {
     expect(await p.score({ answer: "yes" })).toMatchObject({ outcome: "met" });
   });
 
-  test(`a hook before a tool call, whose rule keeps state, ${KILLS.tool} times`, SLOW, async () => {
+  test(`a hook before a tool call, whose rule keeps state, ${KILLS.tool} times`, async () => {
     const note = `sr-session state set "$(grep -o 'call-[0-9]*' | head -1)" seen; echo noted >&2; exit 1`;
     const p = smallProject(gate("notes", { event: "PreCommandInvoke" }, note));
     const answered = new Map();
@@ -149,7 +149,7 @@ describe("killed at any moment", () => {
     expect((await agentSession(p).shell("echo call-999")).refusal).toContain("noted");
   });
 
-  test(`eval, ${KILLS.eval} times`, SLOW, async () => {
+  test(`eval, ${KILLS.eval} times`, async () => {
     const [p, TRIALS] = [smallProject(), 3];
     const agent = ["--agent-cmd", "sleep 300 & echo yes >a"];
     await killAllAlong(p, KILLS.eval, (round) => {
@@ -169,7 +169,7 @@ describe("killed at any moment", () => {
 
   const many = (text) => Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`data/${n}`, `${text}\n`]));
 
-  test(`gc, ${KILLS.gc} times, after which the tree that is judged is still whole`, SLOW, async () => {
+  test(`gc, ${KILLS.gc} times, after which the tree that is judged is still whole`, async () => {
     const p = smallProject({ ...many("x"), "test/check.sh": "exit $(($(ls data | wc -l) - 293))" });
     await p.start(...CHECK, ...ENDLESS);
     await killAllAlong(p, KILLS.gc, (round) => ({
@@ -181,7 +181,7 @@ describe("killed at any moment", () => {
     }));
   });
 
-  test(`restore, ${KILLS.restore} times, after which the user's files can be had back`, SLOW, async () => {
+  test(`restore, ${KILLS.restore} times, after which the user's files can be had back`, async () => {
     const p = smallProject(many("old"));
     await p.start(...CHECK);
     const contents = () => p.sh("cat data/* | sort | uniq -c").trim();
@@ -195,7 +195,7 @@ describe("killed at any moment", () => {
     });
   });
 
-  test(`promote, ${KILLS.promote} times`, SLOW, async () => {
+  test(`promote, ${KILLS.promote} times`, async () => {
     const p = smallProject();
     await killAllAlong(p, KILLS.promote, async () => {
       p.write({ answer: "no" });
