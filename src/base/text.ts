@@ -1,13 +1,10 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { codeOf, InputError, messageOf } from "./errors.ts";
 
-const encodingOf = (bytes: Buffer): string =>
-  ({ fffe: "utf-16le", feff: "utf-16be" })[bytes.toString("hex", 0, 2)] ?? "utf-8";
-
-/** UTF-8, or UTF-16 if its BOM says so. The BOM is dropped. */
-export function decodeText(bytes: Buffer): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes);
-}
+/** The Encoding Standard's "decode": UTF-8, or UTF-16 if its BOM says so. The BOM is dropped. */
+export const decodeText = (bytes: Buffer): string => legacyHookDecode(bytes);
 
 /** Reads a file that a person wrote: any BOM, UTF-8 or UTF-16, and any line ending give the same text. */
 export function readUserText(file: string, label: string, maxMegabytes: number): string {
@@ -30,7 +27,7 @@ export function readUserText(file: string, label: string, maxMegabytes: number):
 /** The same, for such a file's bytes. */
 export function userText(bytes: Buffer, label: string): string {
   const text = decodeText(bytes).replace(/\r\n?/g, "\n");
-  const damaged = encodingOf(bytes) === "utf-8" && !bytes.equals(Buffer.from(bytes.toString()));
+  const damaged = !getBOMEncoding(bytes)?.startsWith("utf-16") && !isUtf8(bytes);
   const at = text.indexOf(damaged ? "\ufffd" : "\0");
   if (at >= 0) {
     throw new InputError(`${label}:${text.slice(0, at).split("\n").length}: this is not UTF-8 text. Save it as UTF-8.`);
@@ -40,7 +37,7 @@ export function userText(bytes: Buffer, label: string): string {
 
 /** How a script was saved, if that keeps it from running, and the mend. The words follow its name. */
 export function whyShellMisreads(script: Buffer): string | undefined {
-  if (/^(efbbbf|fffe|feff)/.test(script.toString("hex", 0, 3)))
+  if (getBOMEncoding(script))
     return "starts with a byte order mark, which spoils its first line. Save it as UTF-8 without a BOM.";
   return /^[^\n]*\r/.test(script.toString("latin1", 0, 1024))
     ? "has Windows line endings (CRLF). Save it with LF."

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { bytesAt } from "../base/disk.ts";
 import { Fault } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
@@ -56,8 +57,7 @@ const MAX_PATCH_MEGABYTES = 64;
  */
 function readPatch(file: string): Buffer {
   const bytes = bytesAt(file, MAX_PATCH_MEGABYTES * 2 ** 20);
-  const isAsWritten =
-    bytes && !/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff|[^\n]*\r\n)/.test(bytes.toString("latin1", 0, 2 ** 16));
+  const isAsWritten = bytes && !getBOMEncoding(bytes) && !/^[^\n]*\r\n/.test(bytes.toString("latin1", 0, 2 ** 16));
   const patch = isAsWritten ? bytes : Buffer.from(readUserText(file, file, MAX_PATCH_MEGABYTES));
   return patch.at(-1) === "\n".charCodeAt(0) ? patch : Buffer.concat([patch, Buffer.from("\n")]);
 }
