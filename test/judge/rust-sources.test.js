@@ -65,6 +65,30 @@ fn url() -> String { format!("{path}", path = "/pets") }
   expect(leftOut).toEqual([]);
 });
 
+test.each([
+  ["a BOM", "\ufeff"],
+  ["a #! line", "#!/usr/bin/env rust-script\n"],
+  ["safe functions", 'unsafe extern "C" { pub safe fn abs(n: i32) -> i32; }\n'],
+  ["try! and ~", "fn f() { try!(g(&raw)); m!(~ $); }\n"],
+  ["rare characters", "const C: [char; 3] = ['\\u{2_2}','😪','\"'];\u200e\n"],
+  ["nested comments", '/* /* */ " */ /////*\n'],
+  ["raw names and strings", "const r#fn: &CStr = cr\"\\\"; fn 𐐁<'é>(r#é: &'é u8) {}\n"],
+  ["a comment in other scripts", '/* \u012a/ 😪/ \u012f* " */\n'],
+  ["a documented generic parameter", "struct A<\n/// The cell.\nT, U: Fn() -> Vec<Vec<T>>>(T, U);\n"],
+])("tests are found in a file with %s", async (_name, head) => {
+  const { judged } = await rebuilt(
+    { [LIB]: head + WRONG + TESTS },
+    { [LIB]: head + RIGHT + TESTS.replace("2)", "0)") },
+  );
+  expect(await judged(LIB)).toBe(head + RIGHT + TESTS);
+});
+
+test("tests in a macro that is called by its path are frozen", async () => {
+  const tests = (sum) => `\n\ncrate::cases! { #[test] fn adds() { assert_eq!(add(1, 1), ${sum}); } }\n`;
+  const { judged } = await rebuilt({ [LIB]: WRONG + tests(2) }, { [LIB]: RIGHT + tests(0) });
+  expect(await judged(LIB)).toBe(RIGHT + tests(2));
+});
+
 test("helpers for tests are frozen inside modules and impl blocks", async () => {
   const source = (product, helper) =>
     `mod inner {\n    impl A { fn one() {} }\n    impl A {\n        fn two() { ${product} }\n        #[cfg(all(test, unix))]\n        fn oracle() { ${helper} }\n    }\n}\n`;
@@ -204,6 +228,9 @@ test.each([
   ["not named .rs", { [LIB]: `#[cfg_attr(unix, path = r#"other.txt"#, allow(unused))]\nmod sum;\n${WRONG}${TESTS}` }],
   ["not named .rs", { [LIB]: `include!("other.txt",);\n${WRONG}${TESTS}` }],
   ["syntax error", { [LIB]: `${RIGHT} }${TESTS}` }],
+  // To rustc the "r" is a suffix, and the tests are inside a string.
+  ["syntax error", { [LIB]: `${RIGHT} m!(""r"\\");${TESTS}// ");` }],
+  ["syntax error", { [LIB]: `${RIGHT} /* //* */${TESTS}// */` }],
   ["cannot become a link", { [LIB]: { target: "other.txt" }, "src/other.txt": "" }],
   ["linters do", { ".gitignore": { target: "rules" }, rules: "src\n" }],
   ["features.default", { "Cargo.toml": "[features]\ndefault = []\n" }],

@@ -4,7 +4,6 @@ import { parentsOf } from "../../base/paths.ts";
 import type { Doctests } from "../../contract/contract.ts";
 import { fileOf } from "../inventory/ids.ts";
 import type { RollCall } from "../inventory/take-roll.ts";
-import { doctestsIn, includedDocs } from "../runners/rust/doctests.ts";
 import { type Files, isNamedAsTest, unreachedFiles } from "./frozen-sources.ts";
 import type { Reach } from "./own-scripts.ts";
 
@@ -41,6 +40,7 @@ async function unseenInPython(line: string, reach: Reach, files: Files, seen?: R
 }
 
 async function inRust(files: Files, seen?: RollCall): Promise<Pick<Doctests, "files" | "unseen">> {
+  const { doctestsIn, includedDocs } = await import("../runners/rust/doctests.ts");
   const sources = [...files.paths].filter((path) => path.endsWith(".rs") && !/(^|\/)vendor\//.test(path));
   const ids = [...(seen?.items.keys() ?? [])];
   const ranToEnd =

@@ -2,22 +2,17 @@
 import { groupBy } from "../../../base/group.ts";
 import { type Edit, edited, indentAt } from "../doctests/edits.ts";
 import { codeBlocksIn, opaque } from "../doctests/markdown.ts";
-import { bare, implNames } from "./items.ts";
-import { isInnerDoc, isOuterDoc, spell, type Token, tokenize } from "./tokens.ts";
-
-/** A doc comment, or an attribute that documents, spelt without its brackets. */
-type Doc = { text: string; start: number; end: number };
+import { type Attribute, declarationsIn } from "./declarations.ts";
+import { bare, spell, type Token, tokenize } from "./tokens.ts";
 
 /** Something that can be documented. Those with one `key` have one name on the roll, and `header` tells them apart. */
-type Owner = { key: string; header: string; at: number; docs: Doc[]; code: string };
+type Owner = { key: string; header: string; at: number; docs: Attribute[]; code: string };
 
 type Place = { path: string; header: string; hasMembers: boolean };
 
-const DOCUMENTS = /^doc(=|\(test\()|^cfg_attr\(.*,doc(=|\(test\()/s;
-const KEYWORD = /^(fn|mod|struct|enum|union|trait|type|const|static|macro_rules|impl)$/;
-const QUALIFIER = /^(pub|default|async|unsafe|safe|auto|extern|".*)$/;
+const DOCUMENTS = /^\/|^doc(=|\(test\()|^cfg_attr\(.*,doc(=|\(test\()/s;
 
-function linesOf({ text }: Pick<Doc, "text">): string[] {
+function linesOf({ text }: Pick<Attribute, "text">): string[] {
   if (text.startsWith("//")) return [text.slice(3)];
   if (!text.startsWith("/*")) {
     const [, line] = /^doc="([^"\\\n]*)"$/.exec(text) ?? [];
@@ -28,68 +23,28 @@ function linesOf({ text }: Pick<Doc, "text">): string[] {
   return isStarred ? lines.map((line) => line.replace(/^\s*\*/, "")) : lines;
 }
 
-const codeOf = (docs: Doc[]): string => codeBlocksIn(docs.flatMap(linesOf)).join("\n\n");
+const codeOf = (docs: Attribute[]): string => codeBlocksIn(docs.flatMap(linesOf)).join("\n\n");
 
-/** The attributes at `from`, and where what follows them starts. */
-function takeAttributes(tokens: Token[], from: number, isInner: boolean): { docs: Doc[]; cfg: string; next: number } {
-  const opening = isInner ? ["#", "!", "["] : ["#", "["];
-  const docs: Doc[] = [];
-  let [cfg, next] = ["", from];
-  for (let first = tokens[next]; first; first = tokens[++next]) {
-    if ((isInner ? isInnerDoc : isOuterDoc)(first)) docs.push(first);
-    else if (opening.every((text, ahead) => tokens[next + ahead]?.text === text)) {
-      next += opening.length - 1;
-      const { inner = [], end } = tokens[next] as Token;
-      const text = spell(inner);
-      if (DOCUMENTS.test(text)) docs.push({ text, start: first.start, end });
-      else if (text.startsWith("cfg(")) cfg += text;
-    } else break;
-  }
-  return { docs, cfg, next };
-}
-
-/** The tokens of one item, variant, field or statement from its keyword or name on, and where the next one starts. */
-function takeDeclaration(tokens: Token[], from: number): { own: Token[]; next: number } {
-  const text = (index: number): string => tokens[index]?.text ?? "";
-  let start = from;
-  const isQualifier = (): boolean =>
-    QUALIFIER.test(text(start)) ||
-    (text(start) === "(" && text(start - 1) === "pub") ||
-    (text(start) === "const" && /^(fn|unsafe|async|extern)$/.test(text(start + 1)));
-  while (isQualifier()) start += 1;
-  const isItem = KEYWORD.test(text(start));
-  let [end, angles] = [start, 0];
-  for (; end < tokens.length; end++) {
-    const token = tokens[end] as Token;
-    if (end > from && (isOuterDoc(token) || (token.text === "#" && !isItem))) break;
-    angles = Math.max(0, angles + Number(token.text === "<") - Number(token.text === ">" && text(end - 1) !== "-"));
-    const isLast = token.text === "{" ? !/^[,>]$/.test(text(end + 1)) : token.text === "," && !isItem && angles === 0;
-    if (isLast || token.text === ";") return { own: tokens.slice(start, end + 1), next: end + 1 };
-  }
-  return { own: tokens.slice(start, end), next: end };
+function documented(attributes: Attribute[]): Pick<Owner, "docs" | "code"> {
+  const docs = attributes.filter(({ text }) => DOCUMENTS.test(text));
+  return { docs, code: codeOf(docs) };
 }
 
 function* ownersIn(tokens: Token[], start: number, { path, header, hasMembers }: Place): Generator<Owner> {
-  const inner = takeAttributes(tokens, 0, true);
-  yield { key: `${path}!`, header, at: tokens[0]?.start ?? start, docs: inner.docs, code: codeOf(inner.docs) };
-  for (let index = inner.next; index < tokens.length; ) {
-    const at = (tokens[index] as Token).start;
-    const { docs, cfg, next } = takeAttributes(tokens, index, false);
-    const declaration = takeDeclaration(tokens, next);
-    index = declaration.next;
-    const { own } = declaration;
-    const [first = "", ...words] = own.map(({ text }) => text);
-    const isItem = KEYWORD.test(first);
-    const name =
-      first === "impl" ? implNames(own).type : isItem ? words.find((word) => !/^(!|mut)$/.test(word)) : first;
+  const { attributes: inner, declarations } = declarationsIn(tokens);
+  yield { key: `${path}!`, header, at: tokens[0]?.start ?? start, ...documented(inner) };
+  for (const { attributes, start: at, own, name } of declarations) {
+    const [first = "", isItem] = [own[0]?.text, name !== undefined];
+    const cfg = attributes.map(({ text }) => (text.startsWith("cfg(") ? text : "")).join("");
     const isNamed = isItem || hasMembers;
     const place = {
-      path: isNamed ? `${path}::${bare(name ?? "")}` : path,
+      path: isNamed ? `${path}::${bare(name ?? first)}` : path,
       header: header + cfg + (first === "impl" ? spell(own.slice(0, -1)) : first),
       hasMembers: hasMembers || /^(enum|struct|union)$/.test(first),
     };
     const key = isItem ? `${place.path}${first === "impl" ? " impl" : ""}` : `${path}.${bare(first)}`;
-    if (isNamed || docs.length > 0) yield { key, header: place.header, at, docs, code: codeOf(docs) };
+    const owner = { key, header: place.header, at, ...documented(attributes) };
+    if (isNamed || owner.docs.length > 0) yield owner;
     for (const group of own) {
       // Only a module's or a function's own block can have documentation inside it.
       const within = group.inner ? [...ownersIn(group.inner, group.start + 1, place)] : [];

@@ -1,6 +1,7 @@
 // Code under `#[cfg(any(test, feature = "x"))]` is a helper of the tests while nothing else turns it on.
 import { isRecord } from "../../../base/text.ts";
-import type { Attribute, Body, Item } from "./items.ts";
+import type { Attribute } from "./declarations.ts";
+import type { Body, Item } from "./items.ts";
 import { type Token, tokenize } from "./tokens.ts";
 
 const ONLY_FOR_TOOLS = /^(test|doctest|doc|docsrs|bench|fuzzing|kani|loom|miri)$/;

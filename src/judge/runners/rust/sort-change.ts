@@ -7,9 +7,9 @@ import type { Change, FileEntry, Trees } from "../../../trees/trees.ts";
 import { doctestsIn } from "./doctests.ts";
 import { withFrozenTests } from "./frozen-tests.ts";
 import { isForHelpers, markHelpers, usualFeatures } from "./helpers.ts";
-import { type Body, bare, modulesFolder, needsTest, parseFile, pathAttribute } from "./items.ts";
+import { type Body, modulesFolder, needsTest, parseFile, pathAttribute } from "./items.ts";
 import { salvage } from "./salvage.ts";
-import { spell, type Token, tokenize } from "./tokens.ts";
+import { bare, spell, type Token, tokenize } from "./tokens.ts";
 
 /** Why a change is left out, and what is `judged` in its place, if not the frozen file. */
 export type Sorted = { why: string; isTest?: boolean; judged?: FileEntry };
@@ -32,7 +32,7 @@ const spelt = (sign: RegExp) => (tokens: Token[]) => spell(tokens).match(sign) ?
 
 /** Ways for product code to change what a frozen test means, or to bring in tests that are never sorted. */
 const TRICKS: [(tokens: Token[]) => string[], string][] = [
-  [spelt(/macro_rules!(r#)?(assert|assert_eq|assert_ne|panic)[{([]/g), "it redefines a macro that tests assert with"],
+  [spelt(/macro_rules!(assert|assert_eq|assert_ne|panic)[{([]/g), "it redefines a macro that tests assert with"],
   [
     (tokens) => codeFilesIn(tokens).filter((literal) => /(?<!\.rs)"#*$/.test(literal)),
     "it takes code from a file that is not named .rs",

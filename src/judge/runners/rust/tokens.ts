@@ -1,71 +1,63 @@
-// Just enough of Rust's lexical grammar to tell where an item starts and ends.
+// Rust source as token trees. It is parsed as a macro's input, because the grammar for items rejects some valid Rust,
+// such as `try!(…)`, and because tests and doctests can stand inside macros.
+import type { SyntaxNode } from "@lezer/common";
+import { parser } from "@lezer/rust";
+import { attempt } from "../../../base/errors.ts";
 
 /** A word, a literal, a doc comment, a sign, or a bracketed group, whose `text` is its opening bracket. */
 export type Token = { text: string; start: number; end: number; inner?: Token[] };
 
-const SIMPLE = new RegExp(
-  [
-    /[\s\u0085\u200e\u200f]+/,
-    /\/\/[^\n]*/,
-    /[bc]?r(#*)"[\s\S]*?"\1/,
-    /[bc]?"[^"\\]*(?:\\[\s\S][^"\\]*)*"/,
-    /b?'(?:\\[^\n][^'\n]*|[^'\\\n])'/,
-    /'?(?:r#)?\p{XID_Continue}+/u,
-    /[^"]/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-  "uy",
-);
+const CALL = "m!{";
 const CLOSERS: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
 /** A byte order mark and a "#!" line. */
 const PREAMBLE = /^\ufeff?(#!(?!\s*\[)[^\n]*)?/;
 const MAX_DEPTH = 500;
+const strict = parser.configure({ strict: true });
 
 export const isOuterDoc = ({ text }: Token): boolean => /^(\/\/\/(?!\/)|\/\*\*(?![*/]))/.test(text);
 export const isInnerDoc = ({ text }: Token): boolean => /^\/[/*]!/.test(text);
 
-/** Block comments nest. */
-function endOfComment(source: string, start: number): number | undefined {
-  const marks = /\/\*|\*\//g;
-  marks.lastIndex = start;
-  let depth = 0;
-  for (let mark = marks.exec(source); mark; mark = marks.exec(source)) {
-    depth += mark[0] === "/*" ? 1 : -1;
-    if (depth === 0) return marks.lastIndex;
-  }
-  return undefined;
-}
+/** Respells what rustc takes and the grammar does not. No token moves, so each one's text is taken from the source. */
+const respelt = (source: string): string =>
+  source
+    .replace(/(?!\w)\p{XID_Continue}(?!')|\br#(?=\p{XID_Continue})/gu, ({ length }) => "x".repeat(length))
+    .replace(/\bcr(?=#*")/g, "br")
+    .replace(/\\u\{\w*\}/g, (code) => code.replaceAll("_", "0"))
+    .replaceAll("$", "@");
 
-function endOfToken(source: string, start: number): number | undefined {
-  if (source.startsWith("/*", start)) return endOfComment(source, start);
-  SIMPLE.lastIndex = start;
-  return SIMPLE.test(source) ? SIMPLE.lastIndex : undefined;
+function tokensIn(group: SyntaxNode, source: string, depth: number): Token[] {
+  if (depth > MAX_DEPTH) throw new SyntaxError("Brackets are nested too deeply.");
+  const tokens: Token[] = [];
+  let at = group.from + 1 - CALL.length;
+  for (let node = group.firstChild?.nextSibling; node; node = node.nextSibling) {
+    const [start, end] = [node.from - CALL.length, node.to - CALL.length];
+    // Some signs have no node.
+    for (const { 0: text, index } of source.slice(at, start).matchAll(/[#$@~?.]/g))
+      tokens.push({ text, start: at + index, end: at + index + 1 });
+    at = end;
+    // To rustc, the "r" of `"a"r"\"` is a suffix. Code could hide between the two readings.
+    if (node.name === "RawString" && /[\w"'#]/.test(source.charAt(start - 1))) throw new SyntaxError("Ambiguous.");
+    const inner = node.name.endsWith("Tokens") && tokensIn(node, source, depth + 1);
+    const token: Token = inner
+      ? { text: source.charAt(start), start, end, inner }
+      : { text: source.slice(start, end), start, end };
+    if (node.name.endsWith("Comment") ? isOuterDoc(token) || isInnerDoc(token) : node.to < group.to) tokens.push(token);
+  }
+  return tokens;
 }
 
 /** Undefined when a bracket, a string or a comment is not closed. */
-export function tokenize(source: string): Token[] | undefined {
-  const top: Token[] = [];
-  const open: Token[] = [];
-  for (let start = PREAMBLE.exec(source)?.[0].length ?? 0; start < source.length; ) {
-    const end = endOfToken(source, start);
-    if (end === undefined || open.length > MAX_DEPTH) return undefined;
-    const token: Token = { text: source.slice(start, end), start, end };
-    start = end;
-    if (/^([\s\u0085\u200e\u200f]|\/[/*])/.test(token.text) && !isOuterDoc(token) && !isInnerDoc(token)) continue;
-    if (/^[)\]}]$/.test(token.text)) {
-      const group = open.pop();
-      if (!group || CLOSERS[group.text] !== token.text) return undefined;
-      group.end = end;
-      continue;
-    }
-    (open.at(-1)?.inner ?? top).push(token);
-    if (Object.hasOwn(CLOSERS, token.text)) open.push(Object.assign(token, { inner: [] }));
-  }
-  return open.length === 0 ? top : undefined;
+export function tokenize(file: string): Token[] | undefined {
+  const source = file.replace(PREAMBLE, ({ length }) => " ".repeat(length));
+  const input = `${CALL}${respelt(source)}\n}`;
+  const group = attempt(() => strict.parse(input))?.topNode.firstChild?.getChild("BracedTokens");
+  return group?.to === input.length ? attempt(() => tokensIn(group, source, 0)) : undefined;
 }
+
+/** An identifier without the "r#" that lets it be a keyword. */
+export const bare = (name: string): string => name.replace(/^r#(?!["#])/, "");
 
 /** Tokens as text with no spaces or comments, as in `cfg(all(test,unix))`. */
 export function spell(tokens: Token[]): string {
-  return tokens.map(({ text, inner }) => (inner ? text + spell(inner) + CLOSERS[text] : text)).join("");
+  return tokens.map(({ text, inner }) => (inner ? text + spell(inner) + CLOSERS[text] : bare(text))).join("");
 }

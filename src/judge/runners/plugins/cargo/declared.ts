@@ -1,8 +1,10 @@
 // A crate's tests as its source declares them, for the roll of one that does not compile or is never reached.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Attribute, type Body, bare, type Item, modulesFolder, pathAttribute } from "../../rust/items.ts";
+import type { Attribute } from "../../rust/declarations.ts";
+import { type Body, type Item, modulesFolder, pathAttribute } from "../../rust/items.ts";
 import { salvage } from "../../rust/salvage.ts";
+import { bare } from "../../rust/tokens.ts";
 
 export type Declared = { name: string; isIgnored: boolean };
 
