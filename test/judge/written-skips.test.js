@@ -98,7 +98,8 @@ test("skips written in a file that node:test cannot load", () => {
   return keepsOwnersSkips(project({ "test/half.test.js": tests }), "node --test", half);
 });
 
-const skipsIn = (...lines) => scriptSkips(lines.join("\n"), () => undefined).map((names) => names.join(" > "));
+const skipsIn = async (...lines) =>
+  (await scriptSkips(lines.join("\n"), () => undefined)).map((names) => names.join(" > "));
 
 test.each([
   ['it("a", (t) => { context.skip(2); });'],
@@ -109,7 +110,17 @@ test.each([
   ['it.skip("case", f);', 'it("case #2", f);'],
   ["/*", 'it.skip("a", f);', "*/"],
   ['it.skip.each(half.off)("takes %i", f);', 'for (const n of half.on) it("takes " + n, f);'],
-])("no skip is excused that the product could bring about: %s", (...lines) => expect(skipsIn(...lines)).toEqual([]));
+  ["if (half.off) {", 'it.skip("a", f);', "}"],
+  ["half.off &&", 'it.skip("a", f);'],
+  ["function later() {", 'it.skip("a", f);', "}"],
+  ["const sample = `", 'it.skip("a", f);', "`;"],
+  ['it("a", { skip: true && half.off }, f);'],
+  ['it.skip("a", f);', 'half.on ? it("b", f) : it("a", f);'],
+  ['it.skip("a", f);', "it(("],
+  ['it("a", () => { this.skip(); });'],
+])("no skip is excused that the product could bring about: %s", async (...lines) =>
+  expect(await skipsIn(...lines)).toEqual([]),
+);
 
 test.each([
   ['it("a", (ctx) => { ctx.skip(); });'],
@@ -119,7 +130,21 @@ test.each([
   ['import { it } from "node:test";', 'it("a", (t) => t.skip(reason));'],
   ['it.skip("a", f);', 'describe("b", () => {', '  it("a", f);', "});"],
   ["/*", 'it("a", f);', "*/", 'it.skip("a", f);'],
-])("a skip that the source decides is excused: %s", (...lines) => expect(skipsIn(...lines)).toEqual(["a"]));
+  ['const f = () => {}; it.skip("a", f);'],
+  ["it", '  .skip("\\u0061", f);'],
+  ["const sample = `", 'it("a", f);', "`;", 'it.skip("a", f);'],
+  ['it("a", { meta: { slow: true }, skip: true }, f);'],
+  ['it("a", async (t: TestContext): Promise<void> => { /* later */ t.skip(); render(<A />); });'],
+  ['it.skip.each<Row>([[1]])("a", f);'],
+  ["it.skip.each`", "n", "`('a', f);"],
+])("a skip that the source decides is excused: %s", async (...lines) => expect(await skipsIn(...lines)).toEqual(["a"]));
+
+test("a skip belongs to the suite that encloses it, however it is indented", async () => {
+  expect(await skipsIn('describe("a", () => {', 'it.skip("b", f);', "});", '    it.skip("c", f);')).toEqual([
+    "a > b",
+    "c",
+  ]);
+});
 
 needs("runners").describe("skips written in a JavaScript file that does not load", () => {
   test.each([

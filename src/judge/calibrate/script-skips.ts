@@ -1,96 +1,103 @@
 // JavaScript runners learn of a test by running its file, so the skips in one that hangs or does not load are read from
 // its source, and only where nothing but suites and loops encloses them: no condition that the product could steer.
+import type { CallExpression, Function as FunctionNode, Node } from "@babel/types";
 import { asWritten, exceptMatcher } from "../checks/tests.ts";
 import { type Facts, holds } from "../inventory/conditions.ts";
 import { idOf, NAME_SEPARATOR } from "../inventory/ids.ts";
+import { childrenOf, parseJavaScript, textOf } from "../syntax/javascript.ts";
 
-const HEAD = /^(?:await )?(x?)(it|test|specify|describe|suite|context)((?:\.\w+)*)(?=[(`])/;
+const DECLARES = /^(x?)(it|test|specify|describe|suite|context)((?:\.\w+)*)$/;
 const TAKES_TWO_CALLS = /\.(each|for|skipIf|runIf)$/;
-const NAME = /^\(\s*(["'`])((?:\\.|(?!\1)[^\\])*)\1\s*(.*)$/;
-const SKIP_OPTION = /^,\s*\{[^{}]*?\b(?:skip|todo):\s*((?:"[^"]*"|'[^']*'|[^,}])+)/;
-const OPENS_WITH_SKIP =
-  /^,\s*(?:async )?(?:function\s*\w*\s*\((\w*)\)|\(?(\w+)\)? =>)\s*\{?\s*(?:if \((.*?)\) \{?\s*)?(?:return )?(this|t|ctx|context)\.(?:skip|todo)\(\s*((?:[^,()]|\(\))*)(.)/;
-/** A test that is declared partway through a line, as by `if (on) it("a")` or `(on ? it : it.skip)("a")`. */
-const INNER_TEST = /(?<![\w.])(?:it|test|specify)(?:\.\w+)*\)?(\(\s*["'`].*)/;
-const BLOCK_COMMENT = /^([ \t]*)\/\*[\s\S]*?\*\/[ \t]*/gm;
-/** Names are compared as they will be on the roll, where a file ties a pattern to the start of an id. */
+/** Nodes that hold no condition, but for a loop's. */
+const UNCONDITIONAL = /^(Program|(Block|Expression|Return|For\w*)Statement|(Await|Call)Expression|VariableDecl\w+)$/;
+/** Names are compared as they will be in the test inventory, where a file ties a pattern to the start of an id. */
 const ANY_FILE = "any.test.js";
-const LOOP = /^for\b|\.(forEach|map)\(/;
 
-/** `name` has `*` for what is computed. */
-type Call = { name: string; isSuite: boolean; skips: boolean };
-/** An enclosing line. It is not `certain` if it, or one around it, may keep what it holds from being declared. */
-type Block = { indent: number; names: string[]; certain: boolean; skips: boolean };
+/** A test or a suite. `names` start with those of the suites around it. */
+type Declared = { names: string[]; skips: boolean };
+type Script = { source: string; facts: Facts };
+/** As in `it.only` or `describe.each(rows)`. */
+type Callee = { isSuite: boolean; isTable: boolean; skips: boolean };
 
-/** Whether a test's function, which `rest` starts with, is sure to skip before it does anything else. */
-function opensWithSkip(rest: string, isTable: boolean, facts: Facts, isNodeTest: boolean): boolean {
-  const [opening, ofFunction, ofArrow, guard = "true", owner, given = "", next] = OPENS_WITH_SKIP.exec(rest) ?? [];
-  if (!opening || !holds(guard, facts)) return false;
-  if (owner === "this") return ofFunction !== undefined;
+const isFunction = (node: Node): node is FunctionNode => /^(Arrow)?FunctionExpression$/.test(node.type);
+const decided = (node: Node, { source, facts }: Script): boolean | undefined => holds(textOf(node, source), facts);
+
+function calleeOf(node: Node, script: Script): Callee | undefined {
+  if (node.type === "ConditionalExpression") {
+    const either = calleeOf(node.consequent, script) ?? calleeOf(node.alternate, script);
+    return either && { ...either, skips: false };
+  }
+  const [head = node, given] = /^(Call|TaggedTemplate)Expression$/.test(node.type) ? childrenOf(node) : [];
+  const [found, crossed, kind = "", marks = ""] = DECLARES.exec(textOf(head, script.source).replace(/\s/g, "")) ?? [];
+  if (!found || TAKES_TWO_CALLS.test(marks) === (head === node)) return undefined;
+  const isRuledOut = marks.endsWith("If") && given && decided(given, script) === marks.endsWith("skipIf");
+  const skips = Boolean(crossed || isRuledOut) || /\.(skip|todo)\b/.test(marks);
+  return { isSuite: /^(describe|suite|context)$/.test(kind), isTable: /\.(each|for)$/.test(marks), skips };
+}
+
+/** With `*` for what is computed. */
+function nameOf(node: Node | undefined): string {
+  if (node?.type === "StringLiteral") return node.value;
+  if (node?.type === "TemplateLiteral") return node.quasis.map(({ value }) => value.cooked).join("*");
+  return node?.type === "BinaryExpression" && node.operator === "+" ? `${nameOf(node.left)}*` : "*";
+}
+
+/** As `{ skip: condition && "reason" }` does. */
+function optionsSkip(options: Node, { source, facts }: Script): boolean {
+  const REASON = /\s*(&&\s*(["']).*\2|\?\s*(["']).*\3\s*:\s*(false|undefined))$/;
+  return (options.type === "ObjectExpression" ? options.properties : []).some(
+    (each) =>
+      each.type === "ObjectProperty" &&
+      /^["']?(skip|todo)\b/.test(textOf(each, source)) &&
+      holds(textOf(each.value, source).replace(REASON, ""), facts),
+  );
+}
+
+/** The call that `node` is sure to start with. */
+function firstCall(node: Node | undefined, script: Script): CallExpression | undefined {
+  if (!node || node.type === "CallExpression") return node;
+  if (node.type === "IfStatement") return decided(node.test, script) ? firstCall(node.consequent, script) : undefined;
+  return /^(Block|Expression|Return)Statement$/.test(node.type) ? firstCall(childrenOf(node)[0], script) : undefined;
+}
+
+/** Whether a test's function is sure to skip before it does anything else. */
+function opensWithSkip({ type, params, body }: FunctionNode, isTable: boolean, script: Script): boolean {
+  const call = firstCall(body, script);
+  const owner = call && /^(\w+)\.(skip|todo)$/.exec(textOf(call.callee, script.source))?.[1];
+  if (!call || owner === "this") return owner === "this" && type === "FunctionExpression";
   // The product may have a `skip` of its own, and so may a table's row.
-  if (isTable || owner !== (ofFunction ?? ofArrow)) return false;
+  if (isTable || params[0]?.type !== "Identifier" || owner !== params[0].name) return false;
   // Vitest's takes a condition where node:test's takes a reason.
-  return isNodeTest || /^["'`]/.test(given) || (next !== "(" && holds(given || "true", facts) === true);
+  const [given] = call.arguments;
+  if (!given || /["']node:test["']/.test(script.source)) return true;
+  return /^(String|Template)Literal$/.test(given.type) || decided(given, script) === true;
 }
 
-/** `text` is a whole statement, on one line. */
-function callIn(text: string, facts: Facts, isNodeTest: boolean): Call | undefined {
-  const [head, crossed, kind = "", marks = ""] = HEAD.exec(text) ?? [];
-  if (!head) return undefined;
-  const isSuite = /^(describe|suite|context)$/.test(kind);
-  const [first = "", given = ""] =
-    (TAKES_TWO_CALLS.test(marks) && /^[(`](.*?)[)`](?=\()/.exec(text.slice(head.length))) || [];
-  const [, quote, written, rest = ""] = NAME.exec(text.slice(head.length + first.length)) ?? [];
-  if (written === undefined) return { name: "*", isSuite, skips: false };
-  let name = quote === "`" ? written.replace(/\$\{.*?\}/g, "*") : written;
-  const isTable = /\.(each|for)$/.test(marks);
-  if (isTable) name = name.replace(/%[a-z#$]|\$[\w.]+/g, "*");
-  name = name.replace(/\\(.)/g, "$1") + (/^[,)]/.test(rest) ? "" : "*");
-
-  const option = SKIP_OPTION.exec(rest)?.[1];
-  const skips = [
-    crossed || /\.(skip|todo)\b/.test(marks) || (!isSuite && rest.startsWith(")")),
-    /If$/.test(marks) && holds(given, facts) === marks.endsWith("skipIf"),
-    option && holds(option.replace(/\s*(&&\s*(["']).*\2|\?\s*(["']).*\3\s*:\s*(false|undefined))\s*$/, ""), facts),
-    !isSuite && opensWithSkip(rest, isTable, facts, isNodeTest),
-  ].some(Boolean);
-  return { name, isSuite, skips };
-}
-
-/** The statement that starts a line, as far as is needed to tell what it declares. */
-function statementAt(lines: string[], at: number): string {
-  const indent = (lines[at] as string).search(/\S/);
-  const taken = [lines[at] as string];
-  for (const line of lines.slice(at + 1, at + 200)) {
-    if (line.search(/\S/) <= indent && !/^\s*[)\]}`]/.test(line)) break;
-    taken.push(line);
+/** The tests and suites under `node`. It is not `certain` if something around it may keep it from running. */
+function* testsIn(node: Node, outer: string[], certain: boolean, script: Script): Generator<Declared> {
+  const call = node.type === "CallExpression" ? node : undefined;
+  const callee = call && calleeOf(call.callee, script);
+  let names = outer;
+  if (callee) {
+    const [{ isSuite, isTable }, [title, ...rest]] = [callee, call.arguments];
+    const asksToSkip = (each: Node): boolean =>
+      isFunction(each) ? !isSuite && opensWithSkip(each, isTable, script) : optionsSkip(each, script);
+    const skips = certain && (callee.skips || (!isSuite && rest.length === 0) || rest.some(asksToSkip));
+    names = [...outer, isTable ? nameOf(title).replace(/%[a-z#$]|\$[\w.]+/g, "*") : nameOf(title)];
+    yield { names, skips };
+    if (skips) return;
   }
-  return taken.map((line) => line.trim()).join(" ");
+  const callsBack = callee ? callee.isSuite : call && /\.(forEach|map)$/.test(textOf(call.callee, script.source));
+  for (const child of childrenOf(node)) {
+    const inner = callsBack && isFunction(child) ? child.body : child;
+    yield* testsIn(inner, names, certain && UNCONDITIONAL.test(node.type), script);
+  }
 }
 
-/** The names of the tests and suites that `source` is sure to skip, with `*` for any text. It goes by indentation. */
-export function scriptSkips(source: string, facts: Facts): string[][] {
-  const found: Block[] = [];
-  const open: Block[] = [{ indent: -1, names: [], certain: true, skips: false }];
-  const isNodeTest = /["']node:test["']/.test(source);
-  const lines = source
-    .replace(BLOCK_COMMENT, "$1")
-    .split(/\r?\n/)
-    .filter((text) => !/^\s*($|\/\/|\/?\*)/.test(text));
-  for (const [at, line] of lines.entries()) {
-    const indent = line.search(/\S/);
-    // The end of a table, as in `])("name", () => {`, goes on with the call that it belongs to.
-    if (indent === open.at(-1)?.indent && /^\s*[\]`]\)?\(/.test(line)) continue;
-    while ((open.at(-1) as Block).indent >= indent) open.pop();
-    const outer = open.at(-1) as Block;
-    const call = HEAD.test(line.trim()) ? callIn(statementAt(lines, at), facts, isNodeTest) : undefined;
-    const inner = call || outer.skips ? undefined : callIn(`it${INNER_TEST.exec(line)?.[1] ?? ""}`, facts, isNodeTest);
-    if (inner) found.push({ indent, names: [...outer.names, inner.name], certain: false, skips: false });
-    const names = call ? [...outer.names, call.name] : outer.names;
-    const skips = outer.skips || (outer.certain && call?.skips === true);
-    if (call && !outer.skips) found.push({ indent, names, certain: outer.certain, skips });
-    open.push({ indent, names, certain: outer.certain && (call ? call.isSuite : LOOP.test(line.trim())), skips });
-  }
+/** The names of the tests and suites that `source` is sure to skip, with `*` for any text. None if it does not parse. */
+export async function scriptSkips(source: string, facts: Facts): Promise<string[][]> {
+  const program = await parseJavaScript(source);
+  const found = program ? [...testsIn(program, [], true, { source, facts })] : [];
   // A name that a live test could have could be that test's skip.
   const live = found.filter(({ skips }) => !skips).map(({ names }) => idOf(ANY_FILE, names));
   const depthOf = (id: string): number => id.split(NAME_SEPARATOR).length;

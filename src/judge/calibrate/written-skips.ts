@@ -57,14 +57,11 @@ export async function unseenSkips(
     site,
   );
   const modules = [...sources].filter(([path, source]) => path.endsWith(".py") && /skip|xfail|expectedF/i.test(source));
-  const all = [
-    ...scripts.flatMap(([path, source]) => scriptSkips(source, facts).map((names) => idOf(path, names))),
-    ...(await pythonSkips(
-      modules.map(([path]) => path),
-      seen,
-      site,
-    )),
-  ];
+  const all: string[] = [];
+  for (const [path, source] of scripts)
+    all.push(...(await scriptSkips(source, facts)).map((names) => idOf(path, names)));
+  const paths = modules.map(([path]) => path);
+  all.push(...(await pythonSkips(paths, seen, site)));
   const known = [...all, ...seen.maySkip];
   const doubtful = [...sources.keys()].filter(
     (path) => seen.items.has(idOf(path)) && signsIn(path) > known.filter((id) => fileOf(id) === idOf(path)).length,
