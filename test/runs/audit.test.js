@@ -114,10 +114,15 @@ test.for([
   ["t/a.test.ts", 'import * as sum from "../sum.js"; sum.add(1)', "sum.ts"],
   ["t/a.test.ts", 'import { add, type Pair } from "../sum"', "sum.ts"],
   ["t/a.test.js", 'const sum = require("../sum"); sum.add(1)', "sum.ts"],
-])("finds the function that %s calls: %j", ([path, text, home]) => {
+  ["t/test_a.py", '"""\nfrom calc import example\n"""\nfrom calc import \\\n    add', "calc.py"],
+  ["t/test_a.py", "import os; from calc import add", "calc.py"],
+  ["t/test_a.py", "from calc import add\ndef broken(:", "calc.py"],
+  ["t/a.test.ts", '// import { old } from "../sum";\nimport { /* the sum */ add as plus } from "../sum"', "sum.ts"],
+  ["t/a.test.ts", 'import type { Pair } from "../sum"; const { add } = await import(`../sum`); <Pair>add', "sum.ts"],
+  ["t/a.test.js", 'const { add = () => {} } = require("../sum"); render(<p>it\'s</p>)', "sum.ts"],
+])("finds the function that %s calls: %j", async ([path, text, home]) => {
   const has = (file) => ["calc.py", "src/shop/__init__.py", "src/shop/cart.py", "t/near.py", "sum.ts"].includes(file);
-  const language = path.endsWith(".py") ? "py" : "js";
-  expect(importsOf({ path, language, text }, "", has)).toEqual([{ name: "add", path: home }]);
+  expect(await importsOf({ path, text }, "", has)).toEqual([{ name: "add", path: home }]);
 });
 
 test("a shortcut in TypeScript is not stopped by its types", () => {

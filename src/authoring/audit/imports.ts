@@ -1,47 +1,40 @@
 // The project's functions that a test takes by name, or calls through their module.
 import { posix } from "node:path";
 import { escapeRegExp } from "../../base/text.ts";
-import type { Source, Wanted } from "./sources.ts";
+import { type Import, importsIn } from "../../judge/syntax/imports.ts";
 
+/** A function that a check calls, and the file in which it is, or is to be written. */
+export type Wanted = { name: string; path: string };
+
+type Source = { path: string; text: string };
 type Has = (path: string) => boolean;
 
-function calledOn(module: string, { text }: Source): string[] {
-  const calls = new RegExp(`(?<![\\w$.])${escapeRegExp(module)}\\.([\\w$]+)\\(`, "g");
-  return [...text.matchAll(calls)].map(([, name = ""]) => name);
+function calledOn(local: string | undefined, path: string, { text }: Source): Wanted[] {
+  const calls = local ? text.matchAll(new RegExp(`(?<![\\w$.])${escapeRegExp(local)}\\.([\\w$]+)\\(`, "g")) : [];
+  return Array.from(calls, ([, name = ""]) => ({ name, path }));
 }
 
-function inPython(source: Source, folder: string, has: Has): Wanted[] {
-  const beside = posix.dirname(source.path);
-  const fileOf = (module: string): string | undefined => {
-    const dots = module.search(/[^.]|$/);
-    const roots = dots > 0 ? [posix.join(beside, "../".repeat(dots - 1))] : [folder, posix.join(folder, "src"), beside];
-    const stems = roots.map((root) => posix.join(root, ...module.split(".")));
+function inPython({ module, name, local }: Import, source: Source, folder: string, has: Has): Wanted[] {
+  const [beside, dots] = [posix.dirname(source.path), module.search(/[^.]|$/)];
+  const roots = dots > 0 ? [posix.join(beside, "../".repeat(dots - 1))] : [folder, posix.join(folder, "src"), beside];
+  const fileOf = (inner: string): string | undefined => {
+    const stems = roots.map((root) => posix.join(root, ...module.split("."), inner));
     return stems.flatMap((stem) => [`${stem}.py`, posix.join(stem, "__init__.py")]).find(has);
   };
-  const statements = source.text.matchAll(/^[ \t]*(?:from ([\w.]+) )?import (\([^)]*|.*)/gm);
-  return [...statements].flatMap(([, from, list = ""]) =>
-    [...list.replace(/#.*/g, "").matchAll(/([\w.]+)(?: as (\w+))?/g)].flatMap(([, name = "", alias = name]) => {
-      const module = fileOf(from ? `${from.replace(/(?<=\w)$/, ".")}${name}` : name);
-      if (module) return calledOn(alias, source).map((called) => ({ name: called, path: module }));
-      const path = from && fileOf(from);
-      return path ? [{ name, path }] : [];
-    }),
-  );
+  const [whole, path] = [fileOf(name ?? ""), fileOf("")];
+  return whole ? calledOn(local, whole, source) : name && name !== "*" && path ? [{ name, path }] : [];
 }
 
-function inJavaScript(source: Source, has: Has): Wanted[] {
-  const statements = source.text.matchAll(
-    /(?:\{([^{}]*)\}|(?:\* as|const|let|var) ([\w$]+))\s*(?:from\s*|=\s*(?:require|await import)\()["'](\.[^"']*)["']/g,
-  );
-  return [...statements].flatMap(([, list, module = "", specifier = ""]) => {
-    const file = posix.join(posix.dirname(source.path), specifier);
-    const [named, stem] = [/\.[cm]?[jt]sx?$/.test(file) ? file : `${file}.js`, file.replace(/\.js$/, "")];
-    const path = [named, `${stem}.ts`, `${stem}/index.js`, `${stem}/index.ts`].find(has) ?? named;
-    const names = list?.split(",").flatMap((entry) => /^(?!type )[\w$]+/.exec(entry.trim())?.[0] ?? []);
-    return (names ?? calledOn(module, source)).map((name) => ({ name, path }));
-  });
+function inJavaScript({ module, name, local }: Import, source: Source, has: Has): Wanted[] {
+  if (!module.startsWith(".")) return [];
+  const file = posix.join(posix.dirname(source.path), module);
+  const [named, stem] = [/\.[cm]?[jt]sx?$/.test(file) ? file : `${file}.js`, file.replace(/\.js$/, "")];
+  const path = [named, `${stem}.ts`, `${stem}/index.js`, `${stem}/index.ts`].find(has) ?? named;
+  return name ? [{ name, path }] : calledOn(local, path, source);
 }
 
-export function importsOf(source: Source, folder: string, has: Has): Wanted[] {
-  return source.language === "py" ? inPython(source, folder, has) : inJavaScript(source, has);
+export async function importsOf(source: Source, folder: string, has: Has): Promise<Wanted[]> {
+  return (await importsIn(source.path, source.text)).flatMap((each) =>
+    source.path.endsWith(".py") ? inPython(each, source, folder, has) : inJavaScript(each, source, has),
+  );
 }

@@ -7,13 +7,10 @@ import type { Case } from "../../contract/schema.ts";
 import { patternMatcher, standingIn } from "../../contract/scope.ts";
 import { getJson } from "../../trees/objects.ts";
 import type { Trees } from "../../trees/trees.ts";
-import { importsOf } from "./imports.ts";
+import { importsOf, type Wanted } from "./imports.ts";
 
 export type Language = "js" | "py" | "sh";
 export type Source = { path: string; language: Language; text: string };
-
-/** A function that a check calls, and the file in which it is, or is to be written. */
-export type Wanted = { name: string; path: string };
 
 export type Scene = {
   contract: Contract;
@@ -57,7 +54,8 @@ export async function sceneOf(contract: Contract, trees: Trees): Promise<Scene> 
   }
 
   const cases = new Map<number, Case[]>();
-  const asked = deciding.flatMap((source) => importsOf(source, contract.folder, (path) => files.has(path)));
+  const asked: Wanted[] = [];
+  for (const source of deciding) asked.push(...(await importsOf(source, contract.folder, (path) => files.has(path))));
   for (const [index, check] of contract.checks.entries()) {
     if (check.kind !== "cases" || check.hidden) continue;
     cases.set(index, await getJson<Case[]>(trees.objects, check.cases));

@@ -9,6 +9,7 @@ import { planOf } from "../../shell/makefile.ts";
 import { isShell, operandIndex, scriptIndex } from "../../shell/shells.ts";
 import type { Files } from "./frozen-sources.ts";
 import { INTERPRETERS, launchedBy } from "./launchers.ts";
+import { helpersImportedBy } from "./product-files.ts";
 import { placedCommands } from "./shell-folders.ts";
 
 export type Reach = {
@@ -85,9 +86,8 @@ export async function reachOf(line: string, folder: string, tree: Files, workspa
     // A script's helpers are those that it imports from a folder of its own. At the root, only a name can tell.
     const home = posix.dirname(path);
     if (PRODUCT_FOLDER.test(path)) return;
-    const imports = /(?:from|import|require\()\s*\(?["'](\.\/[^"']+)["']|^\s*(?:from|import)\s+\.?(\w+)/gm;
-    for (const [, js, python] of ((await tree.text(path)) ?? "").matchAll(imports)) {
-      const helper = locate(js ?? `${python}.py`, home);
+    for (const name of await helpersImportedBy(path, (await tree.text(path)) ?? "")) {
+      const helper = locate(name, home);
       if (helper && (home !== "." || (isCheckLike(helper) && !PRODUCT_FOLDER.test(helper)))) await ownScript(helper);
     }
   }

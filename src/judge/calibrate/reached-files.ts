@@ -7,15 +7,15 @@ import { isManifest } from "../../contract/manifests.ts";
 import { type Scope, standingIn } from "../../contract/scope.ts";
 import type { FileEntry, Trees } from "../../trees/trees.ts";
 import { PRODUCT_FOLDER } from "./own-scripts.ts";
-import { entryPoints, importedFrom, importsIn, resolveIn } from "./product-files.ts";
+import { entryPoints, importedFrom, relativeImports, resolveIn } from "./product-files.ts";
 
 const DECIDING = ["test", "config", "check"];
 const LINTER = /(^|\/)\.?(eslint|prettier|stylelint)[^/]*$/;
 const EXTENDS = /\b(?:extends?|preset)["']?\s*[:=]\s*(\[[^\]]*\]|(?:\s*-\s.*)+|\S+)/g;
 
-function pathsNamedIn(text: string): string[] {
+async function pathsNamedIn(path: string, text: string): Promise<string[]> {
   const extended = Array.from(text.matchAll(EXTENDS), ([, list = ""]) => list.match(/[\w./-]*[./][\w./-]+/g) ?? []);
-  return [...importsIn(text), ...extended.flat()];
+  return [...(await relativeImports(path, text)), ...extended.flat()];
 }
 
 /** Files and folders to freeze besides those that `scope` does. The product is never among them. */
@@ -49,7 +49,7 @@ export async function reachedFiles(scope: Scope, files: Map<string, FileEntry>, 
     const text = (await trees.text(entry)) ?? "";
     const isLink = entry.kind === "link";
     if (isLink) reached.add(path);
-    for (const named of isLink ? [text] : pathsNamedIn(text)) {
+    for (const named of isLink ? [text] : await pathsNamedIn(path, text)) {
       const wanted = posix.join(posix.dirname(path), named).replace(/\/$/, "");
       const linked = files.has(wanted) || folders.has(wanted) ? wanted : undefined;
       const target = isLink ? linked : resolveIn(tree.paths, path, named);

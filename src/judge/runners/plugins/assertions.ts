@@ -1,12 +1,12 @@
 // Watches node:assert, which the tests share with the code that they test. The judge decides who may change it.
 import { dirname, isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { scanImports } from "../../syntax/scan-imports.ts";
 import type { Log } from "./log.ts";
 import { sourceOf } from "./source.ts";
 
 const MOCKED = /\b(?:method|mock|stub|spy|spyOn|replace|definePropert(?:y|ies))\(\s*(\w+)(?:\.strict)?\s*[,)]/g;
 const NAME_FOR_ASSERT = /\b(\w+)\s*(?:\}\s*)?(?:from|=\s*require\()\s*["'](?:node:)?assert\b/g;
-const RELATIVE_IMPORT = /(?:from|import|require)\s*\(?\s*["'](\.[^"']*)["']/g;
 
 /** Mocking libraries redefine a property, which one that is watched does not allow. */
 function mocksAssert(file: string): boolean {
@@ -16,7 +16,9 @@ function mocksAssert(file: string): boolean {
 }
 
 function withImports(file: string): string[] {
-  const named = [...sourceOf(file).matchAll(RELATIVE_IMPORT)].map(([, path = ""]) => resolve(dirname(file), path));
+  const named = scanImports(sourceOf(file)).flatMap((path) =>
+    path.startsWith(".") ? resolve(dirname(file), path) : [],
+  );
   return [file, ...named.flatMap((path) => [path, `${path}.js`, `${path}.ts`, `${path}/index.js`])];
 }
 

@@ -1,12 +1,11 @@
 // node:test takes reporters only as flags, so ours are in NODE_OPTIONS before any process starts.
 import { pathToFileURL } from "node:url";
+import { scanImports } from "../../syntax/scan-imports.ts";
 import { watchAssertions } from "./assertions.ts";
 import { afterExit, hideFromChildren, type Log, openLog, startRunner } from "./log.ts";
 import { sourceOf } from "./source.ts";
 
-const USES_RUNNER = /(from|import|require)\s*\(?\s*["']node:test["']/;
-
-const usesRunner = (script: string): boolean => USES_RUNNER.test(sourceOf(script));
+const usesRunner = (script: string): boolean => scanImports(sourceOf(script)).includes("node:test");
 
 /** node:test takes a file that exits 0 for one that passed. It is done only if nothing else cut it short. */
 function watchFile(file: string, log: Log): void {
