@@ -1,8 +1,8 @@
-import { forEachChild, parse, type SyntaxNode } from "unbash";
+// The commands of a script as they are written. Unlike trace.ts, this expands nothing and has no limits.
+import { parse, type SyntaxNode } from "unbash";
+import { changeFolder, changesFolder, type Shell, subshell } from "./steps.ts";
+import { type Scope, walk } from "./walk.ts";
 import { programName, wrappedIn } from "./wrappers.ts";
-
-/** The script's own shell, or a subshell, which keeps a change of folder to itself. */
-export type Shell = { parent?: Shell };
 
 export type SimpleCommand = {
   /**
@@ -17,8 +17,12 @@ export type SimpleCommand = {
   captured: boolean;
   /** A wrapper such as `npx` finds the program, which need not be on PATH. */
   supplied?: boolean;
-  shell: Shell;
+  /** Where it runs, if every `cd` before it was run. One whose target cannot be told is ignored. */
+  folder: string;
 };
+
+/** Gives the folder that `word` names. */
+type Follow = (word: string, from: string) => string;
 
 /** `uv run` and `pdm run` take a script or a module in place of a program. */
 function pythonBefore(wrapper: string[], program: string): string[] {
@@ -27,24 +31,39 @@ function pythonBefore(wrapper: string[], program: string): string[] {
   return program.endsWith(".py") || wrapper.includes("--script") ? ["python3"] : [];
 }
 
-function unwrap(command: SimpleCommand): SimpleCommand[] {
-  const { words, reads } = command;
-  const wrapped = wrappedIn(words);
-  if (!wrapped || (wrapped.elsewhere && !wrapped.script)) return [command];
-  const { start, program, script, folder, supplied } = wrapped;
-  const run = program ? [...pythonBefore(words.slice(0, start), program), program, ...words.slice(start + 1)] : [];
-  const inner = { ...command, words: script ? ["sh", "-c", script] : run, ...(supplied && { supplied }) };
-  if (!folder) return unwrap(inner);
-  const apart = { ...inner, reads: [], shell: { parent: command.shell } };
-  // Its input is opened before the folder changes.
-  const reader = reads.length > 0 ? [{ ...command, words: ["cat"] }] : [];
-  return [{ ...apart, words: ["cd", folder.text] }, ...unwrap(apart), ...reader];
+function enterFolder(words: string[], shell: Shell, follow: Follow): void {
+  const [{ cwd }, previous] = [shell, shell.variables.get("OLDPWD")];
+  const args = words.map((text) => ({ text, known: !/[$~]/.test(text) }));
+  changeFolder(args, shell, (arg, from = "") =>
+    arg?.known ? (arg === previous ? arg.text : follow(arg.text, from)) : cwd,
+  );
+  shell.cwd ??= cwd;
 }
 
-/** Every simple command in a shell script, in the order written. Text that does not parse gives those that do. */
-export function commandsIn(script: string): SimpleCommand[] {
+/** Every simple command of a script that begins in `start`, in the order written. Text that does not parse gives those that do. */
+export function commandsIn(script: string, start = "", follow: Follow = (word) => word): SimpleCommand[] {
   const found: SimpleCommand[] = [];
-  const visit = (node: SyntaxNode, captured: boolean, shell: Shell): void => {
+
+  function add(command: Omit<SimpleCommand, "folder">, shell: Shell): void {
+    const { words, reads } = command;
+    const wrapped = wrappedIn(words);
+    if (!wrapped || (wrapped.elsewhere && !wrapped.script)) {
+      found.push({ ...command, folder: shell.cwd ?? start });
+      if (changesFolder(words[0])) enterFolder(words, shell, follow);
+      return;
+    }
+    const { start: at, program, script, folder, supplied } = wrapped;
+    const run = program ? [...pythonBefore(words.slice(0, at), program), program, ...words.slice(at + 1)] : [];
+    const inner = { ...command, words: script ? ["sh", "-c", script] : run, ...(supplied && { supplied }) };
+    if (folder) {
+      const apart = subshell(shell);
+      for (const each of [["cd", folder.text], inner.words]) add({ ...inner, words: each, reads: [] }, apart);
+      // Its input is opened before the folder changes.
+      if (reads.length > 0) add({ ...command, words: ["cat"] }, shell);
+    } else add(inner, shell);
+  }
+
+  function visit(node: SyntaxNode, scope: Scope): void {
     if (node.type === "Command" && node.name) {
       const redirects = node.redirects.filter((redirect) => redirect.type === "Redirect");
       const toFile = redirects.some(
@@ -52,15 +71,11 @@ export function commandsIn(script: string): SimpleCommand[] {
       );
       const words = [node.name.value, ...node.args.map((arg) => (arg.type === "Word" ? arg.value : arg.text))];
       const reads = redirects.flatMap(({ operator, target }) => (operator === "<" && target ? [target.value] : []));
-      found.push(...unwrap({ words, reads, captured: captured || toFile, shell }));
+      add({ words, reads, captured: scope.captured || toFile }, scope.shell);
     }
-    const substitutes = node.type === "CommandExpansion" || node.type === "ProcessSubstitution";
-    const inner = substitutes || node.type === "Subshell" ? { parent: shell } : shell;
-    forEachChild(node, (child) => {
-      const piped = node.type === "Pipeline" && child !== node.commands.at(-1);
-      visit(child, captured || substitutes || piped, inner);
-    });
-  };
-  visit(parse(script), false, {});
+    walk(node, scope, visit);
+  }
+
+  visit(parse(script), { shell: { cwd: start, variables: new Map(), pushed: [] } });
   return found;
 }

@@ -1,9 +1,11 @@
 // The commands of a script that install packages.
 import { basename } from "node:path";
-import { forEachChild, parse, type SyntaxNode } from "unbash";
+import { parse, type SyntaxNode } from "unbash";
 import { shellQuote } from "../base/text.ts";
 import { commandsIn } from "./commands.ts";
 import { scriptIndex } from "./shells.ts";
+import { newShell } from "./steps.ts";
+import { type Scope, walk } from "./walk.ts";
 
 /** By the program, and the words after it that are not flags. */
 const INSTALLS = [
@@ -30,7 +32,7 @@ function installs(node: SyntaxNode, text: string): boolean {
 export function installsIn(script: string): { found: string[]; without: string } {
   const found: string[] = [];
   let [without, at] = ["", 0];
-  const visit = (node: SyntaxNode): void => {
+  const visit = (node: SyntaxNode, scope: Scope): void => {
     const text = script.slice(node.pos, node.end);
     if (node.type === "Command" && node.pos >= at) {
       const words = commandsIn(text)[0]?.words ?? [];
@@ -41,10 +43,10 @@ export function installsIn(script: string): { found: string[]; without: string }
         [without, at] = [without + script.slice(at, given.pos) + shellQuote(inner.without), given.end];
       }
     }
-    if (node.pos < at || !installs(node, text)) return void forEachChild(node, visit);
+    if (node.pos < at || !installs(node, text)) return void walk(node, scope, visit);
     found.push(text.replace(/\s+/g, " "));
     [without, at] = [`${without}${script.slice(at, node.pos)}true`, node.end];
   };
-  visit(parse(script));
+  visit(parse(script), { shell: newShell(undefined) });
   return { found, without: without + script.slice(at) };
 }

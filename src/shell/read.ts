@@ -23,5 +23,5 @@ export function readPlainLine(line: string, cwd: string): CommandLine | undefine
 
 /** Every program that `line` may run, when started in `cwd`. A wrapper and the program in it are both listed. */
 export async function readCommandLine(line: string, cwd: string): Promise<CommandLine> {
-  return readPlainLine(line, cwd) ?? (await import("./walk.ts")).walk(line, newShell(cwd));
+  return readPlainLine(line, cwd) ?? (await import("./trace.ts")).trace(line, newShell(cwd));
 }

@@ -31,8 +31,8 @@ export type Step = {
   outputs: Output[];
 };
 
-/** The state of one shell. A variable that is not listed has an unknown value. */
-export type Shell = { cwd: string | undefined; variables: Map<string, Arg> };
+/** The state of one shell. A variable that is not listed is unknown, as is the folder stack without `pushed`. */
+export type Shell = { cwd: string | undefined; variables: Map<string, Arg>; pushed?: (string | undefined)[] };
 
 export type Reading = {
   steps: Step[];
@@ -48,7 +48,7 @@ const MAX_STEPS = 2000;
 const MAX_DEPTH = 32;
 
 export const literal = (text: string): Arg => ({ text, known: true });
-export const subshell = ({ cwd, variables }: Shell): Shell => ({ cwd, variables: new Map(variables) });
+export const subshell = (shell: Shell): Shell => ({ ...shell, variables: new Map(shell.variables) });
 
 export function newShell(cwd: string | undefined): Shell {
   const { HOME } = process.env;
@@ -61,13 +61,18 @@ export function pathOf(arg: Arg | undefined, cwd: string | undefined): string | 
   return isAbsolute(arg.text) ? resolve(arg.text) : cwd && resolve(cwd, arg.text);
 }
 
-function changeFolder([program, ...args]: Arg[], shell: Shell): void {
-  const [target = shell.variables.get("HOME")] = args.filter(({ text }) => !/^-[-LPe]$/.test(text));
-  const back = program?.text === "popd" || (program?.text === "pushd" && args.length === 0);
-  const previous = shell.cwd;
-  const next = target?.text === "-" ? shell.variables.get("OLDPWD") : target;
-  shell.cwd = back || next?.glob ? undefined : pathOf(next, previous);
-  shell.variables.set("OLDPWD", { text: previous ?? "$OLDPWD", known: previous !== undefined });
+export const changesFolder = (program = ""): boolean => ["cd", "pushd", "popd"].includes(program);
+
+/** Applies `cd`, `pushd` or `popd` to `shell`. `folderOf` gives the folder that an operand names. */
+export function changeFolder([program, ...args]: Arg[], shell: Shell, folderOf = pathOf): void {
+  const { cwd, variables, pushed } = shell;
+  const [target = variables.get("HOME")] = args.filter(({ text }) => !/^-[-LPe]$/.test(text));
+  const next = target?.text === "-" ? variables.get("OLDPWD") : target;
+  const [pushes, pops] = [program?.text === "pushd", program?.text === "popd"];
+  if (pops) shell.cwd = pushed?.at(-1);
+  else shell.cwd = next?.glob || (pushes && args.length === 0) ? undefined : folderOf(next, cwd);
+  if (pushed) shell.pushed = pops ? pushed.slice(0, -1) : pushes ? [...pushed, cwd] : pushed;
+  variables.set("OLDPWD", { text: cwd ?? "$OLDPWD", known: cwd !== undefined });
 }
 
 /** The script of `sh -c SCRIPT`, or of a shell that is given one on its input. */
@@ -138,7 +143,7 @@ export function takeStep(reading: Reading, step: Step, shell: Shell, depth: numb
     const sameShell = name === "builtin" || name === "command";
     takeStep(reading, inner, sameShell ? shell : newShell(inner.cwd), depth + 1);
   } else if (wrapped?.script) reading.readScript(wrapped.script, newShell(within?.cwd), depth + 1);
-  else if (["cd", "pushd", "popd"].includes(program)) changeFolder(step.args, shell);
+  else if (changesFolder(program)) changeFolder(step.args, shell);
   else if (program === "eval") reading.readScript(words.join(" "), shell, depth + 1);
   else if (program === "trap" && words.length > 1 && /^[^-]/.test(words[0] ?? ""))
     reading.readScript(words[0] ?? "", subshell(shell), depth + 1);

@@ -9,7 +9,7 @@ import { reachOf } from "../../src/judge/calibrate/own-scripts.ts";
 import { effectsOf } from "../../src/rules/effects.ts";
 import { readPlainLine } from "../../src/shell/read.ts";
 import { newShell } from "../../src/shell/steps.ts";
-import { walk } from "../../src/shell/walk.ts";
+import { trace } from "../../src/shell/trace.ts";
 import { scratchFolder, writeFiles } from "../support/project.js";
 
 const FILES = { a: "one\n", b: "two\n", "d/x.log": "ex\n", "d/e/y.log": "why\n" };
@@ -160,7 +160,7 @@ describe("for any", () => {
     const agrees = (line) => {
       const plain = readPlainLine(line, "/here");
       fc.pre(plain !== undefined);
-      expect(plain).toEqual(walk(line, newShell("/here")));
+      expect(plain).toEqual(trace(line, newShell("/here")));
     };
     fc.assert(fc.property(soup(words, " "), agrees), seeded(1000));
   });

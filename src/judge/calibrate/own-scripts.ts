@@ -4,12 +4,12 @@ import { isWithin } from "../../base/paths.ts";
 import { isRecord } from "../../base/text.ts";
 import { readPackage } from "../../contract/manifests.ts";
 import { pathMatcher } from "../../contract/scope.ts";
-import type { SimpleCommand } from "../../shell/commands.ts";
+import { commandsIn, type SimpleCommand } from "../../shell/commands.ts";
 import { planOf } from "../../shell/makefile.ts";
 import { isShell, operandIndex, scriptIndex } from "../../shell/shells.ts";
+import { changesFolder } from "../../shell/steps.ts";
 import type { Files } from "./frozen-sources.ts";
 import { INTERPRETERS, launchedBy } from "./launchers.ts";
-import { placedCommands } from "./shell-folders.ts";
 
 export type Reach = {
   /** Scripts and configuration that belong to the check, not to the product. */
@@ -216,7 +216,9 @@ export async function reachOf(line: string, folder: string, tree: Files, workspa
     const key = `${start.folder}\0${script}`;
     if (seen.has(key)) return;
     seen.add(key);
-    for (const { command, folder } of placedCommands(script, start.folder, pathOf)) {
+    for (const command of commandsIn(script, start.folder, pathOf)) {
+      if (changesFolder(command.words[0])) continue;
+      const { folder } = command;
       // `$(dirname "$0")/helper.sh` and the like: a file of that name is taken to be the one.
       const words = command.words.map((word) => {
         const tail = /^\$.*?[)}\w]\/([^$]+)$/.exec(word)?.[1];
