@@ -3,7 +3,7 @@ import { Composer, type CST, type Document, isScalar, Lexer, type LineCounter, P
 import { messageOf } from "../base/errors.ts";
 import { isTooDeep, MAX_NESTING, TOO_DEEP } from "../base/nesting.ts";
 
-/** The message has the cause and the mend. `offset` is into the text. */
+/** The message has the cause and the fix. `offset` is into the text. */
 export class YamlError extends Error {
   readonly offset: number;
 
@@ -84,8 +84,8 @@ function parse(text: string, lines: LineCounter): Parsed {
   const document = first as Document.Parsed;
   // Text that starts with "!" reads as a tag, which is only a warning but would reverse a match's meaning.
   const [error] = [...document.errors, ...document.warnings];
-  const mend = error?.code === "TAB_AS_INDENT" ? "Indent with spaces." : QUOTING;
-  if (error) throw new YamlError(`${error.message}. ${mend}`, error.pos[0]);
+  const fix = error?.code === "TAB_AS_INDENT" ? "Indent with spaces." : QUOTING;
+  if (error) throw new YamlError(`${error.message}. ${fix}`, error.pos[0]);
   if (second) throw new YamlError("a second document begins here. Remove the --- line.", second.range[0]);
   checkKeysAndAliases(document);
   const data = dataOf(document, text);

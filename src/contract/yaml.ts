@@ -1,6 +1,6 @@
 // A YAML file that a person wrote, read so that every error has its line.
 
-import { isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
+import { isMap, isNode, isScalar, isSeq, LineCounter, type Node } from "yaml";
 import type * as z from "zod";
 import { InputError } from "../base/errors.ts";
 import { readUserText } from "../base/text.ts";
@@ -9,32 +9,58 @@ import { parseYaml, YamlError } from "./parse-yaml.ts";
 
 export type YamlFile = {
   data: unknown;
-  /** "file:line" for a place in it. */
+  /** "file:line" for the key or item at `path`. */
   where(...path: Path): string;
+  /** `message` for the character at `index` of the string at `path`, with its line and a pointer under it. */
+  pointAt(path: Path, index: number, message: string): string;
   /** `value`, which is at `path`, as the schema reads it. */
   read<T>(schema: z.ZodType<T>, value: unknown, ...path: Path): T;
 };
 
-function offsetOf(node: unknown, [key, ...rest]: Path): number | undefined {
-  if (isMap(node) && key !== undefined) {
-    const pair = node.items.find((item) => isScalar(item.key) && String(item.key.value) === key);
-    if (pair) return (rest.length > 0 ? offsetOf(pair.value, rest) : undefined) ?? offsetOf(pair.key, []);
-  }
-  const item = isSeq(node) && typeof key === "number" ? offsetOf(node.items[key], rest) : undefined;
-  return item ?? (isNode(node) ? node.range?.[0] : undefined);
+/** The node at `path`, or the nearest above it. With `key`, the last name itself and not its value. */
+function nodeAt(node: unknown, [step, ...rest]: Path, key: boolean): Node | undefined {
+  const pair = isMap(node) && node.items.find((item) => isScalar(item.key) && String(item.key.value) === step);
+  const inner = pair
+    ? key && rest.length === 0
+      ? pair.key
+      : (pair.value ?? pair.key)
+    : isSeq(node) && node.items[Number(step)];
+  return (step === undefined ? undefined : nodeAt(inner, rest, key)) ?? (isNode(node) ? node : undefined);
 }
 
-export function readYamlFile(file: string, label: string): YamlFile {
-  const lines = new LineCounter();
-  const at = (offset: number): string => `${label}:${lines.linePos(offset).line}`;
+/** Throws an `InputError` if the file cannot be read or parsed. With `columns`, a position is "file:line:column". */
+export function readYamlFile(file: string, label: string, { columns = false } = {}): YamlFile {
+  const [text, lines] = [readUserText(file, label, 1), new LineCounter()];
+  function at(offset: number): string {
+    const { line, col } = lines.linePos(offset);
+    return columns ? `${label}:${line}:${col}` : `${label}:${line}`;
+  }
   let parsed: ReturnType<typeof parseYaml>;
   try {
-    parsed = parseYaml(readUserText(file, label, 1), lines);
+    parsed = parseYaml(text, lines);
   } catch (error) {
     throw error instanceof YamlError ? new InputError(`${at(error.offset)}: ${error.message}`) : error;
   }
   const { document, data } = parsed;
-  const where = (...path: Path): string => at(offsetOf(document.contents, path) ?? 0);
+  const where = (...path: Path): string => at(nodeAt(document.contents, path, true)?.range?.[0] ?? 0);
+
+  function pointAt(path: Path, index: number, message: string): string {
+    const node = nodeAt(document.contents, path, false);
+    if (!isScalar(node) || !node.range) return `${where(...path)}: ${message}`;
+    const [start, end] = node.range;
+    let offset = node.type?.startsWith("BLOCK") ? text.indexOf("\n", start) : start + Number(node.type !== "PLAIN");
+    // Quoting and folding only add characters and change white space, so the rest is found in order.
+    const value = String(node.value);
+    for (const character of value.slice(0, index + 1).replace(/\s/g, "")) {
+      const found = text.indexOf(character, offset);
+      if (found >= 0 && found < end) offset = found + character.length;
+    }
+    if (value.slice(index).trim()) offset--;
+    const lineStart = text.lastIndexOf("\n", offset - 1) + 1;
+    const from = Math.max(lineStart, offset - 80);
+    const [line] = text.slice(from, offset + 40).split("\n");
+    return `${at(offset)}: ${message}\n  ${line}\n  ${" ".repeat(offset - from)}^`;
+  }
 
   function read<T>(schema: z.ZodType<T>, value: unknown, ...path: Path): T {
     const result = validate(schema, value);
@@ -42,5 +68,5 @@ export function readYamlFile(file: string, label: string): YamlFile {
     throw new InputError(`${where(...path, ...result.path)}: ${result.message}`);
   }
 
-  return { data, where, read };
+  return { data, where, pointAt, read };
 }

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { oneLine } from "../../base/text.ts";
 import { suggest } from "../../contract/explain.ts";
 import { DEFAULT_REFUSAL_CAP } from "../rule-set.ts";
-import { YamlFile } from "./yaml-file.ts";
+import { RuleFile } from "./rule-file.ts";
 
 /** Rules are named as in "gate/no-secrets". */
 export type Config = { disabled: string[]; enabled: string[]; refusalCap: number; problems: string[] };
@@ -14,9 +14,9 @@ const CAP = "stop_hook_block_cap";
 export function readConfig(root: string, labels: string[], names: string[]): Config {
   const config: Config = { disabled: [], enabled: [], refusalCap: DEFAULT_REFUSAL_CAP, problems: [] };
   for (const label of labels.toReversed()) {
-    const file = new YamlFile(join(root, label), label);
+    const file = new RuleFile(join(root, label), label);
     const data = file.data ?? {};
-    file.warnOfSlips(data, ["disabled", "enabled", CAP], []);
+    file.warnOfTypos(data, ["disabled", "enabled", CAP], []);
     const cap = data[CAP] ?? config.refusalCap;
     if (/^\d+$/.test(String(cap))) config.refusalCap = Number(cap);
     else file.fault([CAP], `${CAP} must be a whole number, such as 8, or 0 for no limit.`);

@@ -8,9 +8,9 @@ import { folderOf, RULE_HOMES, type RuleSet, titleOf } from "../rule-set.ts";
 import { type Config, readConfig } from "./config.ts";
 import { type Found, fileOf, findRules } from "./find.ts";
 import { type Loaded, readRule } from "./rule.ts";
-import { YamlFile } from "./yaml-file.ts";
+import { RuleFile } from "./rule-file.ts";
 
-type Read = Found & Loaded & { file: YamlFile };
+type Read = Found & Loaded & { file: RuleFile };
 
 const qualified = ({ nature, name }: Found): string => `${nature}/${name}`;
 
@@ -41,7 +41,7 @@ function pluginProblems(workspace: string): string[] {
   );
 }
 
-function isSwitchedOn(found: Found, file: YamlFile, config: Config): boolean {
+function isSwitchedOn(found: Found, file: RuleFile, config: Config): boolean {
   const shipped = found.nature === "context" || file.read(z.boolean(), file.data?.enabled ?? true, ["enabled"]);
   return shipped !== false || config.enabled.includes(qualified(found));
 }
@@ -77,7 +77,7 @@ export function loadRules(files: RuleFiles, copy: string, workspace: string): Om
 
   const read = found.flatMap((rule): Read[] => {
     if (config.disabled.includes(qualified(rule))) return [];
-    const file = new YamlFile(join(copy, fileOf(rule)), fileOf(rule));
+    const file = new RuleFile(join(copy, fileOf(rule)), fileOf(rule));
     if (!isSwitchedOn(rule, file, config)) return [];
     return [{ ...rule, file, ...readRule({ ...rule, file, folder: join(workspace, folderOf(rule)), contexts }) }];
   });

@@ -10,10 +10,10 @@ import { compileMatch } from "../match/check.ts";
 import { MatchError } from "../match/code.ts";
 import type { Check, Requirement, Rule, Script, Trigger } from "../rule-set.ts";
 import { whyUnrunnable } from "../scripts/runnable.ts";
-import type { YamlFile } from "./yaml-file.ts";
+import type { RuleFile } from "./rule-file.ts";
 
 /** `folder` is the rule's own, in the workspace. `contexts` are all that are declared. */
-export type Source = Pick<Rule, "nature" | "name" | "home"> & { file: YamlFile; folder: string; contexts: string[] };
+export type Source = Pick<Rule, "nature" | "name" | "home"> & { file: RuleFile; folder: string; contexts: string[] };
 
 /** `uses` are the contexts that it requires or matches on. */
 export type Loaded = { rule: Rule | undefined; uses: { name: string; required: boolean; path: Path }[] };
@@ -71,7 +71,7 @@ function readEntry<T>(
       `holdto does not support ${FEATURE_KEYS.get(key)}. Remove "${key}", or use a script.`,
     );
   }
-  file.warnOfSlips(entry, Object.keys(schema.shape), path);
+  file.warnOfTypos(entry, Object.keys(schema.shape), path);
   return file.read(schema, entry, path);
 }
 
@@ -162,7 +162,7 @@ function readCheck(reader: Reader, entry: unknown, path: Path): Check | undefine
 function readParts(reader: Reader, data: Record<string, unknown>): Rule | undefined {
   const { file, nature, name, home } = reader;
   const isEmpty = (key: string): boolean => z.array(z.never()).nullish().safeParse(data[key]).success;
-  file.warnOfSlips(data, KEYS[nature], []);
+  file.warnOfTypos(data, KEYS[nature], []);
   if (isEmpty("on")) file.fault(["on"], "on is missing. List the events, as in on: [{ event: PreToolUse }].");
   const on = entries(reader, "on", (entry, path) => readTrigger(reader, entry, path));
   const require = entries(reader, "require", (entry, path) => readRequirement(reader, entry, path));
