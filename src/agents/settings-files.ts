@@ -5,7 +5,7 @@ import { attempt } from "../base/errors.ts";
 import { expandHome, findProgram, isWithin } from "../base/paths.ts";
 import { commandsIn } from "../shell/commands.ts";
 import { list, text } from "./clients/json.ts";
-import type { Cloud } from "./clients/model-variables.ts";
+import type { Cloud } from "./clients/model.ts";
 import type { SettingsFilter } from "./clients/settings-filter.ts";
 
 const AWS_SSO = "~/.aws/sso/cache";

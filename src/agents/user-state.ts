@@ -13,7 +13,7 @@ import { isRecord, listSome, oneLine } from "../base/text.ts";
 import type { Mount } from "../sandbox/sandbox.ts";
 import type { Client } from "./clients/client.ts";
 import { clients } from "./clients/index.ts";
-import { hostsOf } from "./clients/model-hosts.ts";
+import { hostsOf } from "./clients/model.ts";
 import type { SettingsFilter } from "./clients/settings-filter.ts";
 import { shareLogins } from "./logins/share.ts";
 import { readLogin } from "./logins/tokens.ts";

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { type ClientName, HOOK_DIALECTS } from "../agents/clients/hooks/dialects.ts";
 import { readSettings, withHooks, withoutHooks } from "../agents/clients/hooks/settings.ts";
-import { MCP_SETTINGS_FILES, withMcpServer } from "../agents/clients/mcp-settings.ts";
+import { MCP_SETTINGS, withMcpServer } from "../agents/clients/mcp-settings.ts";
 import { InputError } from "../base/errors.ts";
 import { replaceFile } from "../base/lock.ts";
 import { packageFile, realPath } from "../base/paths.ts";
@@ -39,7 +39,7 @@ export function settingsText(workspace: string, client: ClientName): string | un
 }
 
 function plansFor(client: ClientName, workspace: string, remove: boolean): Plan[] {
-  const [hooksFile, mcpFile] = [HOOK_DIALECTS[client].settingsFile, MCP_SETTINGS_FILES[client]];
+  const [hooksFile, mcpFile] = [HOOK_DIALECTS[client].settingsFile, MCP_SETTINGS[client].file];
   const command = process.execPath;
   const before = settingsText(workspace, client);
   const after = remove
@@ -78,13 +78,13 @@ export function init(clients: ClientName[], remove: boolean): Reply {
   const results = clients.map((client, at) => ({
     client,
     file: join(workspace, HOOK_DIALECTS[client].settingsFile),
-    mcpFile: join(workspace, MCP_SETTINGS_FILES[client]),
+    mcpFile: join(workspace, MCP_SETTINGS[client].file),
     changed: plans[at]?.some(({ before, after }) => after !== before),
     trustStep: remove ? undefined : HOOK_DIALECTS[client].trustStep,
   }));
   const lines = results.map(({ client, changed, trustStep }) => {
     const what = remove ? (changed ? "removed from" : "not in") : changed ? "installed in" : "already in";
-    const files = [...new Set([HOOK_DIALECTS[client].settingsFile, MCP_SETTINGS_FILES[client]])].join(" and ");
+    const files = [...new Set([HOOK_DIALECTS[client].settingsFile, MCP_SETTINGS[client].file])].join(" and ");
     return `${client}: hooks and MCP server ${what} ${files}${trustStep ? `\n  ${trustStep}` : ""}`;
   });
   const next = remove

@@ -6,8 +6,8 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type ClientName, HOOK_DIALECTS } from "../agents/clients/hooks/dialects.ts";
-import { probeLaunch } from "../agents/clients/hooks/probe.ts";
 import { installedHooks, readSettings } from "../agents/clients/hooks/settings.ts";
+import { CLIENTS } from "../agents/clients/index.ts";
 import { Cleanup } from "../base/concurrency.ts";
 import { ifPresent } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
@@ -52,7 +52,8 @@ async function whyClientSkips(client: ClientName, program: string, cwd: string):
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
   try {
-    const { args, env } = probeLaunch(client, `http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+    const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const { args, env } = CLIENTS[client].probe(url, "Say nothing.");
     const said = await whyNoSession({ argv: [program, ...args], cwd, env, signal: asked.signal });
     return said !== undefined && asked.signal.aborted ? "" : said;
   } finally {

@@ -1,7 +1,8 @@
 // `holdto hook CLIENT`. Clients ignore a hook that exits 1 or times out, so every path ends in an answer, in time.
 
 import { constants, openSync, readSync, writeSync } from "node:fs";
-import { type ClientName, HOOK_DIALECTS, HOOK_SECONDS } from "../agents/clients/hooks/dialects.ts";
+import { HOOK_SECONDS } from "../agents/clients/hooks/dialect.ts";
+import { type ClientName, HOOK_DIALECTS } from "../agents/clients/hooks/dialects.ts";
 import { type HookReply, hookEventOf, hookOutput, kindOfHook } from "../agents/clients/hooks/payloads.ts";
 import { parseFields, text } from "../agents/clients/json.ts";
 import { codeOf, messageOf } from "../base/errors.ts";

@@ -3,7 +3,7 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { HOOK_SECONDS } from "../agents/clients/hooks/dialects.ts";
+import { HOOK_SECONDS } from "../agents/clients/hooks/dialect.ts";
 import type { ToolCall } from "../agents/clients/tool-call.ts";
 import { tempFolder } from "../base/folders.ts";
 import { realPath } from "../base/paths.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { MCP_SETTINGS_FILES } from "../../src/agents/clients/mcp-settings.ts";
+import { MCP_SETTINGS } from "../../src/agents/clients/mcp-settings.ts";
 import { offline, TRUSTING } from "../support/client-sessions.js";
 import { gate } from "../support/hooks.js";
 import { needs } from "../support/needs.js";
@@ -14,7 +14,7 @@ const SLOW_START = JSON.stringify("--import=data:text/javascript,await new Promi
 /** Runs `init`, slows the server that it registers, and makes Codex wait for it as docs/mcp.md says. */
 async function registerSlowServer(p, client) {
   await p.holdto("init", "--client", client);
-  const file = MCP_SETTINGS_FILES[client];
+  const file = MCP_SETTINGS[client].file;
   const wait = client === "codex" ? "mcp_optional_startup_grace_ms = 0\n" : "";
   p.write({ [file]: wait + p.read(file).replace(/args"?\s*[:=]\s*\[/, `$&${SLOW_START},`) });
 }

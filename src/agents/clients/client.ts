@@ -17,7 +17,7 @@ export type Ending =
   | { outcome: "finished" }
   /** A rate limit or an outage: wait, then launch again. */
   | { outcome: "unavailable"; reason: string; retryAfterSeconds?: number }
-  /** Waiting will not help: a bad login, an unknown model or flag. The reason names the cause and the mend. */
+  /** Waiting will not help: a bad login, an unknown model or flag. The reason names the cause and the fix. */
   | { outcome: "broken"; reason: string };
 
 /** What one line of a client's output says. Usage is what was spent since the last usage event, never a total. */
@@ -59,6 +59,8 @@ export interface Client {
   reportsCost: boolean;
   /** `files` go into the workspace, which is an empty one of holdto's when there are `tools`. */
   launch(options: LaunchOptions): { args: string[]; env: Record<string, string>; files?: Record<string, string> };
+  /** Starts it just far enough to fire its first hook: with the user's own trust, and `url` for its model. */
+  probe(url: string, prompt: string): { args: string[]; env: Record<string, string> };
   /** `followsWork`: an earlier session wrote part of what this one reads, so a refused request is the agent's doing. */
   reader(followsWork?: boolean): OutputReader;
   /** Its model's hosts and its login's, each as HOST:PORT. `folder` is that of its `userState`. */
@@ -81,6 +83,15 @@ export interface Client {
   stateIn(folder: string): Record<string, string>;
 }
 
+export type McpServerCommand = { command: string; args: string[] };
+
+/** The project's file of MCP servers, and how to put holdto's in it or, with no `server`, take it out. */
+export type McpSettings = {
+  file: string;
+  /** Undefined when nothing is left in the file. `label` names it in errors. */
+  edit(source: string, label: string, server?: McpServerCommand): string | undefined;
+};
+
 export type UserState = {
   folder: string;
   /** Globs for entries of `folder` that hold earlier sessions. The agent gets none of them. */
@@ -91,7 +102,7 @@ export type UserState = {
   logins: string[];
 };
 
-/** How to have the client renew a login whose refresh token works once. */
+/** How to have the client renew a login whose refresh token works once. It does so five minutes before expiry. */
 export type Renewal = {
   /** The login's file in the client's folder, and the key in it that holds the tokens. */
   file: string;

@@ -8,8 +8,7 @@ import { attempt } from "../../base/errors.ts";
 import { realPath } from "../../base/paths.ts";
 import { isRecord } from "../../base/text.ts";
 import { type Fields, fields, list, parseFields, text } from "./json.ts";
-import { settingsText } from "./model-settings.ts";
-import type { Cloud } from "./model-variables.ts";
+import { type Cloud, settingsText } from "./model.ts";
 import { parseSettings } from "./settings-text.ts";
 
 export type Format = { parse(source: string): unknown; print(settings: Fields): string };

@@ -8,9 +8,9 @@ import { entriesIn } from "../../base/disk.ts";
 import { tempFolder } from "../../base/folders.ts";
 import { findProgram } from "../../base/paths.ts";
 import { sendSignal } from "../../base/processes.ts";
+import { claudeEnv } from "../clients/claude/model.ts";
 import type { Client } from "../clients/client.ts";
 import { type Fields, fields } from "../clients/json.ts";
-import { claudeEnv } from "../clients/model-settings.ts";
 import { accessTokenOf, readLogin, refreshTokenOf } from "./tokens.ts";
 
 export const RENEWAL_TIMEOUT_MS = 60_000;

@@ -2,7 +2,7 @@
 import { isRecord, parseJson } from "../../base/text.ts";
 import { readPlainFile } from "../../trees/read-file.ts";
 import { amount, type Fields, fields, text } from "../clients/json.ts";
-import { claimsOf } from "../clients/renewals.ts";
+import { claimsOf } from "../clients/model.ts";
 
 const MAX_LOGIN_BYTES = 2 ** 20;
 const MAX_DEPTH = 4;

@@ -3,10 +3,8 @@ import { type Client, TOOL_SERVER } from "../client.ts";
 import { AGENT_COMMANDS } from "../commands.ts";
 import { type Advice, causeOfStatus, type Failure, type Signs, secondsUntil } from "../failures.ts";
 import { amount, contentText, type Fields, fields, list, text } from "../json.ts";
-import { claudeHosts } from "../model-hosts.ts";
-import { claudeVariables } from "../model-variables.ts";
 import { createReader, type Dialect, LOGIN_PATIENCE, type Report } from "../reader.ts";
-import { claudeRenewal } from "../renewals.ts";
+import { claudeHosts, claudeRenewal, claudeVariables } from "./model.ts";
 
 const INSTALL = "npm install -g @anthropic-ai/claude-code";
 
@@ -48,6 +46,11 @@ export const claude: Client = {
     // Otherwise it refuses to skip permissions for root.
     return { args, env: { ...(mayBeRoot && { IS_SANDBOX: "1" }) } };
   },
+
+  probe: (url, prompt) => ({
+    args: ["--print", "--no-session-persistence", "--strict-mcp-config", "--tools=", prompt],
+    env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "none" },
+  }),
 
   reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),
 

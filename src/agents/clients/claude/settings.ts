@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin, realPath } from "../../../base/paths.ts";
 import { type Fields, fields, list, parseFields, text } from "../json.ts";
-import { claudeStateFile, settingsText } from "../model-settings.ts";
-import { claudeCloud, claudeVariables } from "../model-variables.ts";
+import { settingsText } from "../model.ts";
 import { only, type SettingsFilter } from "../settings-filter.ts";
+import { claudeCloud, claudeStateFile, claudeVariables } from "./model.ts";
 
 /** The account lists its connectors, and no file does, so they go on and off together. */
 const CONNECTORS = "claude.ai";

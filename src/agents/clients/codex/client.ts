@@ -10,10 +10,8 @@ import {
   suggestedWaitSeconds,
 } from "../failures.ts";
 import { amount, contentText, type Fields, fields, text } from "../json.ts";
-import { codexHosts } from "../model-hosts.ts";
-import { codexVariables } from "../model-variables.ts";
 import { createReader, type Dialect, LOGIN_PATIENCE, type Report } from "../reader.ts";
-import { codexRenewal } from "../renewals.ts";
+import { codexHosts, codexRenewal, codexVariables } from "./model.ts";
 
 const INSTALL = "npm install -g @openai/codex";
 
@@ -54,6 +52,12 @@ export const codex: Client = {
       args: ["exec", "--json", ...permissions, ...settings, ...(model ? ["--model", model] : []), "-"],
       env: {},
     };
+  },
+
+  probe(url, prompt) {
+    const provider = `model_providers.holdto={name="holdto",base_url="${url}",wire_api="responses"}`;
+    const settings = ["--config", provider, "--config", 'model_provider="holdto"'];
+    return { args: ["exec", "--ephemeral", "--skip-git-repo-check", ...settings, prompt], env: {} };
   },
 
   reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),

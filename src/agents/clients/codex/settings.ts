@@ -4,9 +4,9 @@ import { parse, stringify } from "smol-toml";
 import { entriesIn } from "../../../base/disk.ts";
 import { expandHome } from "../../../base/paths.ts";
 import { type Fields, fields, list, parseFields, text } from "../json.ts";
-import { settingsText } from "../model-settings.ts";
-import { codexCloud, codexVariables } from "../model-variables.ts";
+import { settingsText } from "../model.ts";
 import { type Format, only, type SettingsFilter } from "../settings-filter.ts";
+import { codexCloud, codexVariables } from "./model.ts";
 
 /** Codex's own name for the one server behind which all of the account's apps are. */
 const APPS = "codex_apps";

@@ -11,9 +11,8 @@ import {
   suggestedWaitSeconds,
 } from "../failures.ts";
 import { amount, type Fields, fields, text } from "../json.ts";
-import { geminiHosts } from "../model-hosts.ts";
-import { geminiVariables } from "../model-variables.ts";
 import { createReader, type Dialect, type Report } from "../reader.ts";
+import { geminiHosts, geminiVariables } from "./model.ts";
 
 const INSTALL = "npm install -g @google/gemini-cli";
 
@@ -28,6 +27,10 @@ export const gemini: Client = {
   instructionFiles: ["GEMINI.md"],
   projectSettings: [".gemini/"],
   launch,
+  probe: (url, prompt) => ({
+    args: ["--prompt", prompt],
+    env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "none" },
+  }),
   reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),
 
   stateIn: (folder) => ({ GEMINI_CLI_HOME: dirname(folder) }),

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { entriesIn } from "../../../base/disk.ts";
 import { type Fields, fields, list, parseFields, text } from "../json.ts";
-import { geminiEnv, settingsText } from "../model-settings.ts";
-import { geminiCloud, geminiVariables } from "../model-variables.ts";
+import { settingsText } from "../model.ts";
 import { only, type SettingsFilter } from "../settings-filter.ts";
+import { geminiCloud, geminiEnv, geminiVariables } from "./model.ts";
 
 /** Gemini's own name for the server that `mcp.serverCommand` starts. */
 const COMMAND_SERVER = "mcp";

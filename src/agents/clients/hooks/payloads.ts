@@ -2,7 +2,8 @@
 import { type Fields, fields, list, text } from "../json.ts";
 import type { ToolCall } from "../tool-call.ts";
 import { toolCall } from "../tools.ts";
-import { type ClientName, HOOK_DIALECTS, type HookKind } from "./dialects.ts";
+import type { HookKind } from "./dialect.ts";
+import { type ClientName, HOOK_DIALECTS } from "./dialects.ts";
 
 type Detail =
   /** `afresh` is false after compaction, when the same conversation goes on. */
@@ -95,7 +96,7 @@ export function hookOutput(
 ): object | undefined {
   const fitted = context && context.length > MAX_CONTEXT ? context.slice(0, MAX_CONTEXT) + CUT : context;
   const denial = { hookEventName: name, permissionDecision: "deny", permissionDecisionReason: refusal };
-  const isDenial = client !== "gemini" && kindOfHook(client, name) === "before tool";
+  const isDenial = HOOK_DIALECTS[client].denial === "permissionDecision" && kindOfHook(client, name) === "before tool";
   const output = {
     ...(fitted && { hookSpecificOutput: { hookEventName: name, additionalContext: fitted } }),
     ...(refusal && (isDenial ? { hookSpecificOutput: denial } : { decision: "block", reason: refusal })),

@@ -4,7 +4,8 @@ import { InputError } from "../../../base/errors.ts";
 import { isRecord } from "../../../base/text.ts";
 import { type Fields, fields, list, text } from "../json.ts";
 import { parseSettings, SettingsText } from "../settings-text.ts";
-import { type ClientName, HOOK_DIALECTS, HOOK_SECONDS } from "./dialects.ts";
+import { HOOK_SECONDS } from "./dialect.ts";
+import { type ClientName, HOOK_DIALECTS } from "./dialects.ts";
 
 const isOurs = (handler: unknown): boolean => /holdto(\.js)?['"]? hook \w+$/.test(text(fields(handler).command));
 

@@ -1,0 +1,14 @@
+import { type HookDialect, SHARED_EVENTS } from "../hooks/dialect.ts";
+
+export const claudeHooks: HookDialect = {
+  settingsFile: ".claude/settings.json",
+  localSettingsFile: ".claude/settings.local.json",
+  events: { ...SHARED_EVENTS, ConfigChange: "settings changed" },
+  second: 1,
+  // It overrides the ninth refusal in a row otherwise, before a run's budget has had its say.
+  env: { CLAUDE_CODE_STOP_HOOK_BLOCK_CAP: "1000" },
+  denial: "permissionDecision",
+  lastWords: "stderr",
+  trustStep:
+    "Start `claude` at the project's root, not in a subfolder, and accept its trust dialog, and see that no settings file has disableAllHooks or allowManagedHooksOnly.",
+};

@@ -1,0 +1,57 @@
+// How Claude Code reaches its model: hosts, variables and login.
+import { join } from "node:path";
+import type { Renewal } from "../client.ts";
+import { type Fields, fields, parseFields, text } from "../json.ts";
+import { type Cloud, hostsOf, neededVariables, settingsText, vertexUrls } from "../model.ts";
+
+const VARIABLES =
+  /^(ANTHROPIC_|CLAUDE_|API_TIMEOUT_MS$|BASH_(DEFAULT|MAX)_|MAX_(THINKING|MCP_OUTPUT)_TOKENS$|MCP_(TOOL_)?TIMEOUT$|ENABLE_(TOOL_SEARCH|PROMPT_CACHING)|DISABLE_(AUTO|COMPACT|COST_|ERROR_REPORTING|INTERLEAVED_|NON_ESSENTIAL_|PROMPT_CACHING|TELEMETRY|UPDATES)|DO_NOT_TRACK$|USE_BUILTIN_RIPGREP$)/;
+
+/** It lies beside Claude Code's folder, unless that has been moved. */
+export const claudeStateFile = (folder: string, env: NodeJS.ProcessEnv): string =>
+  join(folder, env.CLAUDE_CONFIG_DIR ? "" : "..", ".claude.json");
+
+export const claudeEnv = (folder: string, outer: NodeJS.ProcessEnv): Fields => ({
+  ...outer,
+  ...fields(parseFields(settingsText(folder, "settings.json")).env),
+});
+
+const claudeUses = (env: Fields, cloud: string): boolean =>
+  /^(1|true|yes|on)$/i.test(`${env[`CLAUDE_CODE_USE_${cloud}`]}`);
+
+export function claudeHosts(folder: string, outer: NodeJS.ProcessEnv): string[] {
+  const env = claudeEnv(folder, outer);
+  const uses = (cloud: string): boolean => claudeUses(env, cloud);
+  if (uses("BEDROCK")) {
+    const region = env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1";
+    const services = ["bedrock-runtime", "bedrock", "sts"].map((name) => `https://${name}.${region}.amazonaws.com`);
+    return hostsOf(env.ANTHROPIC_BEDROCK_BASE_URL, ...services);
+  }
+  if (uses("VERTEX")) return hostsOf(env.ANTHROPIC_VERTEX_BASE_URL, ...vertexUrls(env.CLOUD_ML_REGION || "us-east5"));
+  if (uses("FOUNDRY"))
+    return hostsOf(env.ANTHROPIC_FOUNDRY_BASE_URL || `https://${env.ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com`);
+  const hasKey = env.ANTHROPIC_API_KEY || env.ANTHROPIC_AUTH_TOKEN;
+  return hostsOf(env.ANTHROPIC_BASE_URL || "https://api.anthropic.com", !hasKey && "https://platform.claude.com");
+}
+
+export function claudeCloud(folder: string, outer: NodeJS.ProcessEnv): Cloud | undefined {
+  const env = claudeEnv(folder, outer);
+  if (["BEDROCK", "MANTLE", "ANTHROPIC_AWS"].some((name) => claudeUses(env, name))) return "aws";
+  return claudeUses(env, "VERTEX") ? "google" : claudeUses(env, "FOUNDRY") ? "azure" : undefined;
+}
+
+export function claudeVariables(folder: string, env: NodeJS.ProcessEnv): string[] {
+  return neededVariables(env, VARIABLES, claudeCloud(folder, env));
+}
+
+export const claudeRenewal: Renewal = {
+  file: ".credentials.json",
+  key: "claudeAiOauth",
+  // Unlike `auth status`, this also learns whose login it is.
+  // On macOS it would put the renewed login in the keychain, under the name of a temporary folder.
+  args: process.platform === "darwin" ? undefined : ["mcp", "list"],
+  lock: ".oauth_refresh.lock",
+  expired: (_file, tokens) => ({ claudeAiOauth: { ...tokens, expiresAt: 1 } }),
+  account: (folder, env) =>
+    text(fields(parseFields(settingsText(claudeStateFile(folder, env))).oauthAccount).accountUuid) || undefined,
+};

@@ -1,0 +1,18 @@
+import type { HookDialect } from "../hooks/dialect.ts";
+
+export const geminiHooks: HookDialect = {
+  settingsFile: ".gemini/settings.json",
+  events: {
+    SessionStart: "start",
+    BeforeAgent: "prompt",
+    BeforeTool: "before tool",
+    AfterTool: "after tool",
+    AfterAgent: "stop",
+    SessionEnd: "end",
+  },
+  second: 1000,
+  denial: "decision",
+  lastWords: "reply",
+  trustStep:
+    "Start `gemini` at the project's root, not in a subfolder, and trust it, or set GEMINI_CLI_TRUST_WORKSPACE=true. With --skip-trust it runs no project hooks.",
+};

@@ -1,0 +1,42 @@
+// The clients share one layout for hooks. A dialect has what differs.
+export type HookKind = "start" | "prompt" | "before tool" | "after tool" | "stop" | "settings changed" | "end";
+
+export type HookDialect = {
+  /** From the root of the project. */
+  settingsFile: string;
+  /** One person's settings, which override those. */
+  localSettingsFile?: string;
+  /** The events that holdto listens to, by the client's names. */
+  events: Record<string, HookKind>;
+  /** What a second is, in a handler's `timeout`. */
+  second: number;
+  /** Variables that the settings file sets for the client itself. */
+  env?: Record<string, string>;
+  /** The key of the reply that denies a tool call. */
+  denial: "permissionDecision" | "decision";
+  /** How it lets the user see a message as a session ends. */
+  lastWords: "reply" | "stderr" | "terminal";
+  /** What the user must do before the client runs a project's hooks. */
+  trustStep: string;
+};
+
+/** The time limit that the client is given for each event. A hook that overruns it permits, so ours answer before. */
+export const HOOK_SECONDS: Record<HookKind, number> = {
+  start: 120,
+  prompt: 120,
+  "before tool": 3600,
+  "after tool": 120,
+  stop: 6 * 3600,
+  "settings changed": 120,
+  // The most that Codex allows.
+  end: 3,
+};
+
+export const SHARED_EVENTS: HookDialect["events"] = {
+  SessionStart: "start",
+  UserPromptSubmit: "prompt",
+  PreToolUse: "before tool",
+  Stop: "stop",
+  SubagentStop: "stop",
+  SessionEnd: "end",
+};
