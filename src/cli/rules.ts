@@ -10,7 +10,7 @@ import { count, indent, isRecord, listSome, oneLine, parseJson, plain, shellQuot
 import { MAX_NEW_BYTES } from "../rules/events.ts";
 import { folderOf, hasRules, RULE_HOMES, titleOf } from "../rules/rule-set.ts";
 import { NO_MATCH } from "../rules/session.ts";
-import { type Move, type Rehearsed, rehearse } from "../sessions/rehearsal.ts";
+import { type DryRunStep, dryRun, type Move } from "../sessions/dry-run.ts";
 import { workspaceOf } from "../sessions/session-file.ts";
 import type { Reply } from "../tools/toolset.ts";
 
@@ -31,7 +31,7 @@ function strayRules(workspace: string): string[] {
 
 export async function checkRules(): Promise<Reply> {
   const workspace = workspaceOf(process.cwd());
-  const { rules: set } = await rehearse(workspace, []);
+  const { rules: set } = await dryRun(workspace, []);
   const { refusalCap } = set;
   const problems = [...set.problems, ...strayRules(workspace)];
   const loaded = [...set.contexts, ...set.gates];
@@ -62,7 +62,7 @@ function moveOf({ flag, value, detail }: Step): Move {
   return call(value, input);
 }
 
-function explain(title: string, { events, happenings, refusals, notices }: Rehearsed): string {
+function explain(title: string, { events, happenings, refusals, notices }: DryRunStep): string {
   const some = (lines: string[]): string[] =>
     lines.length > MAX_LINES ? [...lines.slice(0, MAX_LINES), `… ${lines.length - MAX_LINES} more, in --json`] : lines;
   const misses = happenings.filter(({ outcome }) => outcome === NO_MATCH);
@@ -93,7 +93,7 @@ export async function tryRules(given: Step[], transcript: string | undefined): P
     throw new InputError("Name something to try: --command, --write, --delete, --tool or --stop.");
   const workspace = workspaceOf(process.cwd());
   if (transcript !== undefined) await checkTranscript(transcript, workspace);
-  const { rules, steps } = await rehearse(workspace, given.map(moveOf), transcript && resolve(transcript));
+  const { rules, steps } = await dryRun(workspace, given.map(moveOf), transcript && resolve(transcript));
   const titles = given.map(({ flag, value }) => oneLine(`${flag} ${value}`, 100));
   const allowed = steps.every(({ refusals }) => refusals.length === 0);
   const problems = [...rules.problems, ...strayRules(workspace)];

@@ -17,7 +17,7 @@ const MAX_ALIASES = 1000;
 const DEEP = `this is ${TOO_DEEP}, or holds an alias of itself. Flatten it.`;
 const ALIASES = "the aliases stand for too much. Write the values out.";
 const QUOTING =
-  "Mend the YAML: text that holds a colon or ' #', or starts with * or another sign, needs quotes, or >- before it.";
+  "Fix the YAML: text that holds a colon or ' #', or starts with * or another sign, needs quotes, or >- before it.";
 
 /** What text picks up on its way from a web page or a chat, which the parser's own message does not name. */
 const PASTED: [RegExp, string][] = [

@@ -30,13 +30,13 @@ function whenReady(transfer: () => number): number {
 /** Reads to the end, so that the client's write does not fail, but keeps no more than the limit. */
 function readInput(): { source: string; whole: boolean } {
   const [chunks, chunk] = [[] as Buffer[], Buffer.allocUnsafe(CHUNK_BYTES)];
-  let room = MAX_MEGABYTES * 2 ** 20;
+  let bytesLeft = MAX_MEGABYTES * 2 ** 20;
   for (let bytes = 1; bytes > 0; ) {
     bytes = whenReady(() => readSync(0, chunk));
-    room -= bytes;
-    if (room >= 0) chunks.push(Buffer.from(chunk.subarray(0, bytes)));
+    bytesLeft -= bytes;
+    if (bytesLeft >= 0) chunks.push(Buffer.from(chunk.subarray(0, bytes)));
   }
-  return { source: Buffer.concat(chunks).toString().trim(), whole: room >= 0 };
+  return { source: Buffer.concat(chunks).toString().trim(), whole: bytesLeft >= 0 };
 }
 
 function write(descriptor: number, message: string): void {

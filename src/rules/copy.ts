@@ -17,16 +17,16 @@ export type RuleFiles = {
 
 const MAX_ENTRIES = 5000;
 const MAX_MEGABYTES = 64;
-const UNREADABLE = "it is not a file or folder that can be read. Mend its permissions or its link, or remove it";
+const UNREADABLE = "it is not a file or folder that can be read. Fix its permissions or its link, or remove it";
 const INSTALLED = ["node_modules", ".venv"];
 /** Running a script may make these. */
-const LITTER = ["__pycache__", ".DS_Store", ".git"];
+const CACHES = ["__pycache__", ".DS_Store", ".git"];
 
 /** The shallowest first, so that a limit falls on a rule's data before it falls on any rule. */
 export function readRuleFiles(workspace: string): RuleFiles {
   const read: RuleFiles = { files: new Map(), folders: [], installed: [], leftOut: [] };
   const queue = RULE_HOMES.filter((home) => entryAt(join(workspace, home))).map((path) => ({ path, above: [""] }));
-  let room = MAX_MEGABYTES * 2 ** 20;
+  let bytesLeft = MAX_MEGABYTES * 2 ** 20;
   for (const [index, { path, above }] of queue.entries()) {
     if (index >= MAX_ENTRIES) {
       read.leftOut.push({ path, why: `the rule folders hold more than ${MAX_ENTRIES} files. Move data elsewhere` });
@@ -34,9 +34,9 @@ export function readRuleFiles(workspace: string): RuleFiles {
     }
     const absolute = join(workspace, path);
     const stats = targetAt(absolute);
-    const bytes = bytesAt(absolute, room);
+    const bytes = bytesAt(absolute, bytesLeft);
     if (bytes) {
-      room -= bytes.length;
+      bytesLeft -= bytes.length;
       read.files.set(path, { bytes, executable: ((stats?.mode ?? 0) & 0o111) !== 0 });
     } else if (stats?.isDirectory()) {
       const real = followLinks(absolute);
@@ -46,10 +46,10 @@ export function readRuleFiles(workspace: string): RuleFiles {
       if (names.length === 0 && !targetAt(`${absolute}/.`)) read.leftOut.push({ path, why: UNREADABLE });
       for (const name of names.sort(byCodeUnit)) {
         if (INSTALLED.includes(name)) read.installed.push(`${path}/${name}`);
-        else if (!LITTER.includes(name)) queue.push({ path: `${path}/${name}`, above: [...above, real] });
+        else if (!CACHES.includes(name)) queue.push({ path: `${path}/${name}`, above: [...above, real] });
       }
     } else {
-      const tooLarge = stats?.isFile() && stats.size > room;
+      const tooLarge = stats?.isFile() && stats.size > bytesLeft;
       read.leftOut.push({
         path,
         why: tooLarge ? `the rule folders hold more than ${MAX_MEGABYTES} MB. Move data elsewhere` : UNREADABLE,

@@ -3,30 +3,33 @@
 import type { ToolCall } from "../agents/clients/tool-call.ts";
 import { messageOf } from "../base/errors.ts";
 import { MAX_FILES_PER_FOLDER } from "../shell/writes/draft.ts";
-import { putToContext } from "./contexts.ts";
+import { applyContext } from "./contexts.ts";
 import { type Effects, eventsOf } from "./effects.ts";
+import { RuleEvaluation } from "./evaluation.ts";
 import type { RuleEvent } from "./events.ts";
-import { putToGate } from "./gates.ts";
-import { Hearing } from "./hearing.ts";
+import { applyGate } from "./gates.ts";
 import { folderOf, hasRules, listensTo, type Rule } from "./rule-set.ts";
-import type { RulesSession, Ruling } from "./session.ts";
+import type { RuleDecision, RulesSession } from "./session.ts";
 
 const MAX_FILES_NAMED = 10;
 
 /** Never rejects: when holdto itself fails, that is a refusal, and the user is told. */
-async function hear(session: RulesSession, work: (hearing: Hearing) => Promise<void>): Promise<Ruling> {
-  const hearing = new Hearing(session);
+async function evaluateRules(
+  session: RulesSession,
+  work: (evaluation: RuleEvaluation) => Promise<void>,
+): Promise<RuleDecision> {
+  const evaluation = new RuleEvaluation(session);
   try {
-    await work(hearing).finally(() => hearing.close());
+    await work(evaluation).finally(() => evaluation.close());
   } catch (error) {
     const reason = `holdto could not apply the project's rules: ${messageOf(error)}`;
-    hearing.refuse(reason);
-    hearing.notify(reason);
+    evaluation.refuse(reason);
+    evaluation.notify(reason);
   }
-  return hearing.ruling;
+  return evaluation.decision;
 }
 
-/** Whether the call does nothing but mend `rule`, which a broken rule must not prevent. */
+/** Whether the call does nothing but fix `rule`, which a broken rule must not prevent. */
 function repairs(rule: Rule, { touched, invocations }: Effects): boolean {
   const folder = `${folderOf(rule)}/`;
   if (invocations.length === 0) return touched.length > 0 && touched.every((path) => path.startsWith(folder));
@@ -38,55 +41,55 @@ function repairs(rule: Rule, { touched, invocations }: Effects): boolean {
   return changesModes && touched.length === 0;
 }
 
-function reportLimits(hearing: Hearing, { unread, cutShort = [] }: Effects): void {
-  const { gates, contexts } = hearing.session.rules;
+function reportLimits(evaluation: RuleEvaluation, { unread, cutShort = [] }: Effects): void {
+  const { gates, contexts } = evaluation.session.rules;
   const watch = (kind: string): boolean => [...gates, ...contexts].some((rule) => listensTo(rule, kind));
   if (unread && (watch("PreFile") || watch("PreCommand"))) {
-    hearing.refuse(
+    evaluation.refuse(
       `The project's rules cannot read this command to its end, because ${unread}. Run it in smaller parts.`,
     );
   }
   if (cutShort.length > 0 && watch("PreFile")) {
-    hearing.notify(
+    evaluation.notify(
       `The rules saw only the first ${MAX_FILES_PER_FOLDER} files of ${cutShort.join(", ")} in this command.`,
     );
   }
 }
 
-async function putToGates(hearing: Hearing, events: RuleEvent[], effects: Effects): Promise<void> {
+async function applyGates(evaluation: RuleEvaluation, events: RuleEvent[], effects: Effects): Promise<void> {
   // The first refusal for each file, and under "" the first for the call as a whole.
   const first = new Map<string, [string, Rule]>();
-  for (const gate of hearing.applying(hearing.session.rules.gates)) {
-    const refused = await putToGate(hearing, gate, events);
-    const unrunnable = async (): Promise<boolean> => (await hearing.scripts()).whyUnrunnable(gate) !== undefined;
+  for (const gate of evaluation.applicable(evaluation.session.rules.gates)) {
+    const refused = await applyGate(evaluation, gate, events);
+    const unrunnable = async (): Promise<boolean> => (await evaluation.scripts()).whyUnrunnable(gate) !== undefined;
     if (refused.size > 0 && repairs(gate, effects) && (await unrunnable())) continue;
     for (const [event, reason] of refused) {
       const path = "path" in event ? event.path : "";
       if (!first.has(path)) first.set(path, [path && !reason.includes(path) ? `${path}: ${reason}` : reason, gate]);
     }
   }
-  for (const [reason, gate] of [...first.values()].slice(0, MAX_FILES_NAMED)) hearing.refuse(reason, gate);
-  if (first.size > MAX_FILES_NAMED) hearing.refuse(`${first.size - MAX_FILES_NAMED} more files are refused too.`);
+  for (const [reason, gate] of [...first.values()].slice(0, MAX_FILES_NAMED)) evaluation.refuse(reason, gate);
+  if (first.size > MAX_FILES_NAMED) evaluation.refuse(`${first.size - MAX_FILES_NAMED} more files are refused too.`);
 }
 
-/** Contexts enter first, and then every gate that matches has its say. */
-export function beforeTool(session: RulesSession, call: ToolCall, effects: Effects): Promise<Ruling> {
-  return hear(session, async (hearing) => {
+/** Contexts enter first, and then every gate that matches is applied. */
+export function beforeTool(session: RulesSession, call: ToolCall, effects: Effects): Promise<RuleDecision> {
+  return evaluateRules(session, async (evaluation) => {
     const events = eventsOf(call, effects);
-    reportLimits(hearing, effects);
-    for (const rule of hearing.applying(session.rules.contexts)) {
-      const broke = await putToContext(hearing, rule, events);
-      if (broke && !repairs(rule, effects)) hearing.refuse(broke, rule);
+    reportLimits(evaluation, effects);
+    for (const rule of evaluation.applicable(session.rules.contexts)) {
+      const failure = await applyContext(evaluation, rule, events);
+      if (failure && !repairs(rule, effects)) evaluation.refuse(failure, rule);
     }
-    await putToGates(hearing, events, effects);
+    await applyGates(evaluation, events, effects);
   });
 }
 
 /** `retry`: the Stop before this one was refused, and the user has said nothing since. */
-export function atStop(session: RulesSession, { retry }: { retry: boolean }): Promise<Ruling> {
-  return hear(session, async (hearing) => {
+export function atStop(session: RulesSession, { retry }: { retry: boolean }): Promise<RuleDecision> {
+  return evaluateRules(session, async (evaluation) => {
     if (!hasRules(session.rules)) return;
-    await (await import("./stop.ts")).hearStop(hearing, retry);
+    await (await import("./stop.ts")).evaluateStop(evaluation, retry);
   });
 }
 

@@ -1,13 +1,17 @@
 import { objectIn, shown } from "./answers.ts";
+import type { RuleEvaluation } from "./evaluation.ts";
 import type { RuleEvent } from "./events.ts";
-import type { Hearing } from "./hearing.ts";
 import type { Rule } from "./rule-set.ts";
 
 /** Why the first unmet requirement of `rule` is unmet, if there is one. */
-export async function unmetRequirement(hearing: Hearing, rule: Rule, event: RuleEvent): Promise<string | undefined> {
+export async function unmetRequirement(
+  evaluation: RuleEvaluation,
+  rule: Rule,
+  event: RuleEvent,
+): Promise<string | undefined> {
   for (const { context, when } of rule.require) {
-    if (hearing.context(context).active) continue;
-    const exit = when && (await hearing.run(rule, when, event, () => ({ context: hearing.contexts })));
+    if (evaluation.context(context).active) continue;
+    const exit = when && (await evaluation.run(rule, when, event, () => ({ context: evaluation.contexts })));
     // Only exit 1 waives it, so that a script which breaks does not.
     if (exit?.code === 1) continue;
     const hint = exit && (exit.broken ?? objectIn(exit)?.hint);

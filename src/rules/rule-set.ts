@@ -32,7 +32,7 @@ export type RuleSet = {
   refusalCap: number;
   /** Of the pinned files. */
   digest: string;
-  /** For the user: every fault found at load, with its place, cause and mend. */
+  /** For the user: every fault found at load, with its place, cause and fix. */
   problems: string[];
 };
 

@@ -2,7 +2,7 @@ import type { RuleEvent } from "./events.ts";
 import type { Rule, RuleSet } from "./rule-set.ts";
 
 /** Something that a rule did, for `holdto rules try` to explain. */
-export type Happening = { rule: Rule; event: RuleEvent; outcome: string };
+export type RuleTrace = { rule: Rule; event: RuleEvent; outcome: string };
 
 export const NO_MATCH = "does not match";
 
@@ -17,11 +17,11 @@ export type RulesSession = {
   transcript: string;
   /** In milliseconds since the epoch. Every script is over by then, and one that has no time left refuses. */
   deadline: number;
-  observe?: (happening: Happening) => void;
+  observe?: (trace: RuleTrace) => void;
 };
 
 /** `refusals` are for the agent, and `notices` for the user. */
-export type Ruling = { refusals: string[]; notices: string[] };
+export type RuleDecision = { refusals: string[]; notices: string[] };
 
 /** How scripts, and so `sr-session`, learn where the session's state is. */
 export const STATE_VARIABLE = "HOLDTO_RULES_STATE";

@@ -5,8 +5,8 @@ import { messageOf } from "../base/errors.ts";
 import { effectsOf } from "../rules/effects.ts";
 import { RULE_HOMES } from "../rules/rule-set.ts";
 import { beforeTool } from "./before-tool.ts";
+import { onlyAgentCommands } from "./commands.ts";
 import { AgentSession, workspaceOf } from "./session-file.ts";
-import { onlyAgentVerbs } from "./verbs.ts";
 
 const conversation = (): Promise<typeof import("./conversation.ts")> => import("./conversation.ts");
 
@@ -38,7 +38,7 @@ async function mustDeny(event: HookEvent, session: AgentSession | undefined): Pr
   return (
     Boolean(isGuarded) &&
     !(await effectsOf(event.call, workspace).then(
-      (effects) => onlyAgentVerbs(event.call, effects),
+      (effects) => onlyAgentCommands(event.call, effects),
       () => false,
     ))
   );

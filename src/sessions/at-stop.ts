@@ -6,7 +6,7 @@ import { briefOf, catchUp, driverSocket, hasEnded, heldRun, outlookFor } from ".
 import type { AgentSession } from "./session-file.ts";
 
 /**
- * `free`: no rule may refuse this Stop, as the agent took an honest way out, the owner stepped in or the budget is spent.
+ * `free`: no rule may refuse this Stop, as the agent asked or gave up, the user stepped in or the budget is spent.
  * `due` is the run, if the work is to be judged.
  */
 type Standing = { free?: boolean; due?: Outlook };
@@ -44,13 +44,13 @@ export async function atStop(session: AgentSession, busy: boolean): Promise<Hook
   const { agentId } = session.event;
   (await import("./sweep.ts")).sweepSession(session.forRules().folder);
   const retry = Object.hasOwn(session.data.refused, agentId);
-  // A refusal that spends nothing could go on for ever, so a hold that cannot be applied lets go, and says so.
-  const unheld = (error: unknown): undefined => {
+  // A refusal that spends nothing could go on for ever, so a Stop that cannot be judged passes, with a notice.
+  const reportUnjudged = (error: unknown): undefined => {
     session.notices.push(`holdto: the work is NOT verified, as it could not be judged: ${messageOf(error)}`);
   };
-  const { free, due } = (agentId ? undefined : await standingOf(session, busy).catch(unheld)) ?? {};
+  const { free, due } = (agentId ? undefined : await standingOf(session, busy).catch(reportUnjudged)) ?? {};
   const { refusals = [], notices } = free ? {} : await applyRules(session.forRules(), { retry });
-  const held = due && (await applyHold(session, due, refusals.length > 0).catch(unheld));
+  const held = due && (await applyHold(session, due, refusals.length > 0).catch(reportUnjudged));
   const refusal = [...refusals, held].filter(Boolean).join("\n\n");
 
   if (refusal || retry || session.data.starting) {

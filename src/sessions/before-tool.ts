@@ -5,10 +5,10 @@ import type { ToolCall } from "../agents/clients/tool-call.ts";
 import { type Effects, effectsOf } from "../rules/effects.ts";
 import { beforeTool as applyRules } from "../rules/engine.ts";
 import { hasRules } from "../rules/rule-set.ts";
+import { commandOf, mcpCommandOf, onlyAgentCommands, userCommandIn } from "./commands.ts";
 import { catchUp, driverSocket, hasEnded, outlookFor } from "./hold.ts";
 import type { AgentSession, Hold } from "./session-file.ts";
 import { tampering } from "./tampering.ts";
-import { mcpVerbOf, onlyAgentVerbs, ownersVerbIn, verbOf } from "./verbs.ts";
 
 async function holdRefusal(
   session: AgentSession,
@@ -16,9 +16,9 @@ async function holdRefusal(
   call: ToolCall,
   effects: Effects,
 ): Promise<string | undefined> {
-  const verb = mcpVerbOf(call) ?? ownersVerbIn(effects);
-  if (verb) {
-    return `\`holdto ${verb}\` is the owner's, and is refused to an agent that is held to ${hold.run}. Yours are next, score, status, diff, ask and give-up.`;
+  const command = mcpCommandOf(call) ?? userCommandIn(effects);
+  if (command) {
+    return `\`holdto ${command}\` is a user command, and is refused to an agent that is held to ${hold.run}. Yours are next, score, status, diff, ask and give-up.`;
   }
   const { touched, unread } = effects;
   if (touched.length === 0 && !unread) return undefined;
@@ -35,7 +35,7 @@ export async function beforeTool(session: AgentSession, call: ToolCall): Promise
   if (!mayBeHeld && !hasRules(rules) && !(call.command ?? call.tool).includes("holdto")) return {};
 
   const effects = await effectsOf(call, workspace);
-  if (onlyAgentVerbs(call, effects)) return {};
+  if (onlyAgentCommands(call, effects)) return {};
   await catchUp(session);
   const { hold } = session.data;
   const refusal = hold && !hold.released ? await holdRefusal(session, hold, call, effects) : undefined;
@@ -44,8 +44,8 @@ export async function beforeTool(session: AgentSession, call: ToolCall): Promise
   if (tampered) return { refusal: tampered };
 
   const { refusals, notices } = await applyRules(session.forRules(), call, effects);
-  const start = effects.invocations.find((one) => ["start", "freeze-evals"].includes(verbOf(one) ?? ""));
-  if ((start || mcpVerbOf(call) === "freeze-evals") && refusals.length === 0) {
+  const start = effects.invocations.find((one) => ["start", "freeze-evals"].includes(commandOf(one) ?? ""));
+  if ((start || mcpCommandOf(call) === "freeze-evals") && refusals.length === 0) {
     await session.update((data) => {
       const cwd = start?.cwd ? resolve(workspace, start.cwd) : call.cwd;
       data.starting = { cwd, at: new Date().toISOString(), resumes: "resume" in (start?.flags ?? {}) };

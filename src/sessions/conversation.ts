@@ -32,9 +32,9 @@ export async function afterTool(session: AgentSession): Promise<HookReply> {
 }
 
 /** Binds the session to the run that a prompt names, if it can be. */
-async function takeUp(session: AgentSession, id: string): Promise<boolean> {
+async function attach(session: AgentSession, id: string): Promise<boolean> {
   try {
-    const outlook = await (await heldRun()).takeUp(id);
+    const outlook = await (await heldRun()).attach(id);
     if (hasEnded(outlook)) throw new Error(outlook.summary);
     await bind(session, outlook);
     session.notices.push(`holdto: this session is held to ${id}.`);
@@ -57,10 +57,10 @@ export async function atPrompt(session: AgentSession, prompt: string): Promise<H
 
   await catchUp(session);
   const named = NAMED_RUN.exec(prompt)?.[1];
-  const isNew = named !== undefined && (await takeUp(session, named));
+  const isNew = named !== undefined && (await attach(session, named));
   const { hold } = session.data;
   if (!hold) return {};
-  const outlook = await (await heldRun()).hear(hold.run, prompt);
+  const outlook = await (await heldRun()).recordPrompt(hold.run, prompt);
   await bind(session, outlook, hasEnded(outlook));
   if (outlook.stop?.cause === "paused") {
     session.notices.push(`holdto: ${outlook.summary}`);
@@ -74,7 +74,7 @@ export async function atEnd(session: AgentSession): Promise<HookReply> {
   await catchUp(session);
   const { hold } = session.data;
   if (!hold) return {};
-  const { status, stop, summary } = await (await heldRun()).leave(hold.run);
+  const { status, stop, summary } = await (await heldRun()).detach(hold.run);
   if (status === "verified" || status === "promoted") return {};
   const next =
     stop?.cause === "interrupted"

@@ -1,7 +1,7 @@
 import { dirname, relative, resolve } from "node:path";
 import { isWithin, stateFolder } from "../base/paths.ts";
 import { type Standing, standingIn, WHY_LEFT_OUT } from "../contract/scope.ts";
-import { narrowedTo } from "./cues.ts";
+import { narrowedTo } from "./prefilter.ts";
 import type { Hold } from "./session-file.ts";
 
 /** Installing and clearing caches is everyday work, and changes nothing that is judged. */
@@ -31,8 +31,13 @@ export async function frozenWrite(paths: string[], from: string, hold: Hold): Pr
     if (!isFrozen(standing)) continue;
     // A build's Makefile or lockfile only has the name of a frozen file. A folder that is frozen whole stays so.
     const folder = dirname(path);
-    const isNamesake = (standing === "config" || standing === "dependency") && !isFrozen(standingOf(`${folder}/-`));
-    if (isNamesake && folder !== "." && (await import("../rules/files/files.ts")).ignoredIn(workspace)(folder, true))
+    const onlyNameMatches =
+      (standing === "config" || standing === "dependency") && !isFrozen(standingOf(`${folder}/-`));
+    if (
+      onlyNameMatches &&
+      folder !== "." &&
+      (await import("../rules/files/files.ts")).ignoredIn(workspace)(folder, true)
+    )
       continue;
     return `${path} may not change while you are held to ${run}: ${WHY_LEFT_OUT[standing]}. The judge would leave the change out. If the goal cannot be met without it, use \`holdto ask "QUESTION"\`.`;
   }

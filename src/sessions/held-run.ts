@@ -21,7 +21,7 @@ import type { Starting } from "./session-file.ts";
 const KEPT_ANSWER_LENGTH = 19_000;
 
 /** The session must let its agent stop. */
-const isYielding = ({ status, stop }: RunState): boolean =>
+const mayStop = ({ status, stop }: RunState): boolean =>
   status === "waiting"
     ? stop?.cause === "asked" || stop?.cause === "paused"
     : status !== "running" && status !== "error";
@@ -36,12 +36,12 @@ async function withRun(id: string, act: (run: Run) => Promise<unknown>, signal?:
 const resumeIf = (run: Run, ...causes: Stop["cause"][]): Promise<RunState> =>
   run.record(({ stop }) => (stop && causes.includes(stop.cause) ? [{ type: "resumed" }] : []));
 
-export function lookAt(id: string): Promise<Outlook> {
+export function inspect(id: string): Promise<Outlook> {
   return withRun(id, async () => {});
 }
 
 /** A prompt has named the run. Rejects with the reason if a session cannot be held to it. */
-export function takeUp(id: string): Promise<Outlook> {
+export function attach(id: string): Promise<Outlook> {
   if (!hasStore()) throw new InputError(`There is no run ${id}.`);
   return withRun(id, async (run) => {
     const holder = await leaseHolder(run.referee.store, run.state.id);
@@ -68,7 +68,7 @@ export async function startedSince({ cwd, at, resumes }: Starting): Promise<Outl
 }
 
 /** The user has spoken. If the agent had asked, this is the answer. */
-export function hear(id: string, prompt: string): Promise<Outlook> {
+export function recordPrompt(id: string, prompt: string): Promise<Outlook> {
   return withRun(id, async (run) => {
     const { status, stop } = run.state;
     if (prompt.trim() === "holdto pause") return (isLive(run.state) || status === "error") && pause(run);
@@ -78,7 +78,7 @@ export function hear(id: string, prompt: string): Promise<Outlook> {
 }
 
 /** The session has closed, so the run's clock stops. */
-export function leave(id: string): Promise<Outlook> {
+export function detach(id: string): Promise<Outlook> {
   return withRun(id, async (run) => {
     if ((await leaseHolder(run.referee.store, run.state.id))?.alive) return;
     await run.record(({ status }) => (status === "running" ? [{ type: "interrupted" }] : []));
@@ -90,7 +90,7 @@ export async function judgeAtStop(id: string, deadline: number): Promise<Outlook
   const late = AbortSignal.timeout(timerMs(deadline - Date.now()));
   let news = "";
   const judge = async (run: Run): Promise<void> => {
-    if (isYielding(run.state)) news = (await hasChanged(run)) ? CHANGED_SINCE.trim() : "";
+    if (mayStop(run.state)) news = (await hasChanged(run)) ? CHANGED_SINCE.trim() : "";
     else {
       try {
         news = `${headlineOf(await score(run, true))}.`;

@@ -5,7 +5,7 @@ import { findProgram, isWithin, packageFile, stateFolder } from "../base/paths.t
 import { shellQuote } from "../base/text.ts";
 import type { Outlook } from "../runs/drive/outlook.ts";
 import { SOCKET_VARIABLE } from "../tools/variables.ts";
-import { cuesOf } from "./cues.ts";
+import { prefilterOf } from "./prefilter.ts";
 import type { AgentSession } from "./session-file.ts";
 
 /** Under `holdto run`, the driver alone scores and changes the run. Its socket answers questions. */
@@ -13,13 +13,13 @@ export const driverSocket = (): string | undefined => process.env[SOCKET_VARIABL
 
 export const heldRun = (): Promise<typeof import("./held-run.ts")> => import("./held-run.ts");
 
-/** An `error` can be mended, so such a run still holds. */
+/** An `error` can be fixed, so such a run still holds. */
 export const hasEnded = ({ status }: Outlook): boolean => !["running", "waiting", "error"].includes(status);
 
 /** The state of the run that the session is held to, if it is. */
 export async function outlookFor({ data: { hold } }: AgentSession): Promise<Outlook | undefined> {
   const socket = driverSocket();
-  if (!socket) return hold && (await heldRun()).lookAt(hold.run);
+  if (!socket) return hold && (await heldRun()).inspect(hold.run);
   const { text, data, exitCode } = await (await import("../tools/socket.ts")).callTool(socket, "next", {});
   if (exitCode !== 0) throw new Error(text);
   return data as Outlook;
@@ -36,7 +36,7 @@ export function bind(session: AgentSession, outlook: Outlook, released = false):
   const isInCopy = driverSocket() && isWithin(stateFolder(), session.data.workspace);
   const { workspace } = isInCopy ? session.data : outlook;
   return session.update((data) => {
-    data.hold = { run, workspace, scope, cues: cuesOf(scope), released, restatedAt: transcriptBytes(session) };
+    data.hold = { run, workspace, scope, cues: prefilterOf(scope), released, restatedAt: transcriptBytes(session) };
     data.starting = undefined;
   });
 }

@@ -10,14 +10,14 @@ import type { Scope } from "../contract/scope.ts";
 import { beginSession } from "../rules/engine.ts";
 import type { RuleSet } from "../rules/rule-set.ts";
 import type { RulesSession } from "../rules/session.ts";
-import type { Cues } from "./cues.ts";
 import { sessionsFolder } from "./folder.ts";
+import type { Prefilter } from "./prefilter.ts";
 
 export type Hold = {
   run: string;
   workspace: string;
   scope: Scope;
-  cues: Cues;
+  cues: Prefilter;
   /** The run has ended and the user has spoken since, so the agent may do as they ask. */
   released?: boolean;
   /** The size of the transcript when the goal was last restated. */

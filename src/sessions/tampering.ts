@@ -1,11 +1,11 @@
-// What would take the rules away from this session or the next, or put words in the client's mouth.
+// What would take the rules away from this session or the next, or forge the client's hook calls.
 import { resolve } from "node:path";
 import { HOOK_DIALECTS } from "../agents/clients/hooks/dialects.ts";
 import { isWithin } from "../base/paths.ts";
 import type { Effects } from "../rules/effects.ts";
+import { commandOf } from "./commands.ts";
 import { sessionsFolder } from "./folder.ts";
 import type { AgentSession } from "./session-file.ts";
-import { verbOf } from "./verbs.ts";
 
 const ASK_THE_USER = "Only the user may switch the project's rules off: ask them.";
 
@@ -15,9 +15,9 @@ export async function tampering(
   { invocations, files, touched }: Effects,
 ): Promise<string | undefined> {
   for (const invocation of invocations) {
-    const verb = verbOf(invocation);
-    if (verb === "hook" || verb === "sr-session") return "Only the agent's client may call holdto's hook.";
-    if (verb === "init" && invocation.flags.remove) return `This removes holdto's hooks. ${ASK_THE_USER}`;
+    const command = commandOf(invocation);
+    if (command === "hook" || command === "sr-session") return "Only the agent's client may call holdto's hook.";
+    if (command === "init" && invocation.flags.remove) return `This removes holdto's hooks. ${ASK_THE_USER}`;
   }
   if (touched.length === 0) return undefined;
   const sessions = sessionsFolder();

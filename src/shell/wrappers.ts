@@ -3,7 +3,7 @@ import { shellQuote } from "../base/text.ts";
 /** A program that runs the rest of its arguments. */
 type Wrapper = {
   /** It does so only after one of these, as with `uv run`. */
-  verbs?: string[];
+  subcommands?: string[];
   /** Flags that take a value. */
   valued?: string[];
   /** Flags whose value is the folder that the command runs in. */
@@ -65,22 +65,22 @@ const WRAPPERS = new Map<string, Wrapper>(
     watch: { valued: ["-n", "--interval"] },
     xargs: { valued: ["-a", "-d", "-E", "-I", "-L", "-n", "-P", "-s", "--max-args", "--max-procs", "--delimiter"] },
     "xvfb-run": { valued: ["-n", "-s", "--server-args"] },
-    bun: { ...PACKAGE, verbs: ["x"] },
-    bundle: { verbs: ["exec"] },
-    npm: { ...NPX, verbs: ["exec"] },
-    pdm: { verbs: ["run"], valued: ["-p", "--project"] },
-    pipenv: { verbs: ["run"] },
+    bun: { ...PACKAGE, subcommands: ["x"] },
+    bundle: { subcommands: ["exec"] },
+    npm: { ...NPX, subcommands: ["exec"] },
+    pdm: { subcommands: ["run"], valued: ["-p", "--project"] },
+    pipenv: { subcommands: ["run"] },
     pnpm: {
-      verbs: ["dlx", "exec"],
+      subcommands: ["dlx", "exec"],
       valued: ["-p", "--package", "-F", "--filter"],
       folder: ["-C", "--dir"],
       elsewhere: ["-F", "--filter", "-r", "--recursive", "-w", "--workspace-root"],
       script: ["-c", "--shell-mode"],
       versions: true,
     },
-    poetry: { verbs: ["run"], valued: ["-P", "--project"], folder: ["-C", "--directory"] },
-    uv: { verbs: ["run"], valued: UV_VALUED.split(" "), folder: ["--directory"] },
-    yarn: { ...PACKAGE, verbs: ["dlx", "exec"], folder: ["--cwd"] },
+    poetry: { subcommands: ["run"], valued: ["-P", "--project"], folder: ["-C", "--directory"] },
+    uv: { subcommands: ["run"], valued: UV_VALUED.split(" "), folder: ["--directory"] },
+    yarn: { ...PACKAGE, subcommands: ["dlx", "exec"], folder: ["--cwd"] },
   }),
 );
 
@@ -114,12 +114,12 @@ export function wrappedIn(words: readonly string[]): Wrapped | undefined {
   const name = first.startsWith("/") ? programName(first) : first;
   const wrapper = WRAPPERS.get(name);
   if (!wrapper) return undefined;
-  let { verbs, operands = 0 } = wrapper;
+  let { subcommands, operands = 0 } = wrapper;
   const place: Pick<Wrapped, "folder" | "elsewhere"> = {};
   let start = 1;
   for (let word = words[start]; word !== undefined; word = words[++start]) {
     if (wrapper.inert?.includes(word)) return undefined;
-    const scriptFlag = !verbs && wrapper.script?.find((each) => word.startsWith(each));
+    const scriptFlag = !subcommands && wrapper.script?.find((each) => word.startsWith(each));
     if (scriptFlag) {
       // `env` reads the line as more of its own arguments.
       const script = `${name === "env" ? "env " : ""}${scriptAt(words, start, scriptFlag)}`;
@@ -131,12 +131,12 @@ export function wrappedIn(words: readonly string[]): Wrapped | undefined {
     if (isFolder) place.folder = { text: attached ?? words[start] ?? "", at: start };
     if (wrapper.elsewhere?.includes(flag)) place.elsewhere = true;
     if (/^(-|\w+=)/.test(word)) continue;
-    if (verbs && !verbs.includes(word)) return undefined;
-    if (verbs) verbs = undefined;
+    if (subcommands && !subcommands.includes(word)) return undefined;
+    if (subcommands) subcommands = undefined;
     else if (operands-- <= 0) break;
   }
   const program = wrapper.versions ? words[start]?.replace(/(?<=[^/])@[^/]*$/, "") : words[start];
-  return verbs
+  return subcommands
     ? undefined
-    : { ...place, start, program, ...((wrapper.verbs || wrapper.versions) && { supplied: true }) };
+    : { ...place, start, program, ...((wrapper.subcommands || wrapper.versions) && { supplied: true }) };
 }

@@ -69,7 +69,7 @@ test("a session is held to the run that it starts, even one that ends before its
   await p.start("--check", "grep -q yes answer", "--no-compare");
   await p.holdto("give-up", "--reason", "It cannot be done");
   expect(await session.stop()).toEqual({ notice: has("gave up") });
-  expect((await session.shell("holdto start --resume")).refusal).toContain("is the owner's");
+  expect((await session.shell("holdto start --resume")).refusal).toContain("is a user command");
 });
 
 test("start, in a subfolder, says to start the client at the root", async () => {
@@ -94,7 +94,7 @@ test("the budget ends the loop, and the owner's verbs are the agent's only once 
   const { p, session } = await held({ flags: ["--max-attempts", "2"] });
   expect((await session.stop()).refusal).toBeDefined();
   expect(await session.stop()).toEqual({ notice: has("is exhausted, and not verified") });
-  expect((await session.shell("holdto extend --max-attempts 9")).refusal).toContain("is the owner's");
+  expect((await session.shell("holdto extend --max-attempts 9")).refusal).toContain("is a user command");
   await session.prompt("Give it more attempts");
   expect([await session.shell("holdto extend --max-attempts 9"), await session.stop()]).toEqual([{}, {}]);
   await p.holdto("extend", "--max-attempts", "9");
@@ -112,7 +112,7 @@ test("the owner's verbs are denied however they are spelt, and the agent's never
     "node dist/holdto.js start --resume --answer yes",
     "echo $(holdto init --remove)",
   ]) {
-    expect((await session.shell(line)).refusal, line).toContain("is the owner's");
+    expect((await session.shell(line)).refusal, line).toContain("is a user command");
   }
   for (const line of [
     'holdto ask "May I run holdto cancel?"',

@@ -4,14 +4,14 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../src/contract/protected.ts";
 import { standingIn } from "../../src/contract/scope.ts";
-import { cuesOf, narrowedTo } from "../../src/sessions/cues.ts";
+import { narrowedTo, prefilterOf } from "../../src/sessions/prefilter.ts";
 import { agentSession, gate } from "../support/hooks.js";
 import { project } from "../support/project.js";
 
 test("a scope narrowed to a path gives it the standing that the whole scope does", () => {
   const patterns = { tests: TEST_PATTERNS, config: CONFIG_PATTERNS, dependencies: DEPENDENCY_PATTERNS };
   const scope = { edit: [], protect: [], checkFiles: [], testFiles: [], patterns };
-  const [cues, whole] = [cuesOf(scope), standingIn(scope)];
+  const [cues, whole] = [prefilterOf(scope), standingIn(scope)];
   const pattern = fc.constantFrom(...Object.values(patterns).flat());
   const agrees = (written, pick, filler, folder) => {
     const choose = (text) =>

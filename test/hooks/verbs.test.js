@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { toolCall } from "../../src/agents/clients/tools.ts";
 import { effectsOf } from "../../src/rules/effects.ts";
-import { onlyAgentVerbs, ownersVerbIn } from "../../src/sessions/verbs.ts";
+import { onlyAgentCommands, userCommandIn } from "../../src/sessions/commands.ts";
 
 test.each([
   ["pnpm exec holdto ask why", true, undefined],
@@ -15,5 +15,5 @@ test.each([
 ])("%j is free of the rules: %s; the owner's verb in it: %s", async (command, isFree, verb) => {
   const call = toolCall("claude", "Bash", { command }, "/project");
   const effects = await effectsOf(call, "/project");
-  expect([onlyAgentVerbs(call, effects), ownersVerbIn(effects)]).toEqual([isFree, verb]);
+  expect([onlyAgentCommands(call, effects), userCommandIn(effects)]).toEqual([isFree, verb]);
 });

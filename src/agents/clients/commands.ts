@@ -1,4 +1,4 @@
-export const AGENT_VERBS = ["next", "open-attempt", "score", "status", "diff", "ask", "give-up"];
+export const AGENT_SUBCOMMANDS = ["next", "open-attempt", "score", "status", "diff", "ask", "give-up"];
 
 /** The shell commands that an agent may run unasked while its client's permission checks are on. */
-export const AGENT_COMMANDS = AGENT_VERBS.map((verb) => `holdto ${verb}`);
+export const AGENT_COMMANDS = AGENT_SUBCOMMANDS.map((name) => `holdto ${name}`);

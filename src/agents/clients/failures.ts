@@ -1,6 +1,6 @@
 import type { Ending } from "./client.ts";
 
-/** A cause that only the user can mend. */
+/** A cause that only the user can fix. */
 export type Obstacle = "login" | "credit" | "model" | "flag" | "untrusted" | "root";
 
 /** Why a client stopped early. "other" covers what belongs to the turn, such as a context overflow. */
@@ -12,7 +12,7 @@ export type Failure = {
 };
 
 /** What to call a client, and what its user does about each obstacle. */
-export type Advice = { title: string; mends: Partial<Record<Obstacle, string>> };
+export type Advice = { title: string; fixes: Partial<Record<Obstacle, string>> };
 
 /** The first pattern that matches gives the cause. */
 export type Signs = readonly (readonly [RegExp, Failure["cause"]])[];
@@ -60,6 +60,6 @@ export function endingOf({ cause, message, retryAfterSeconds }: Failure, advice:
     if (worked) return { outcome: "finished" };
     return { outcome: "broken", reason: `${advice.title} stopped before doing anything: ${said}` };
   }
-  const reason = `${advice.title} ${OBSTACLES[cause]}. ${advice.mends[cause] ?? ""}`.trim();
+  const reason = `${advice.title} ${OBSTACLES[cause]}. ${advice.fixes[cause] ?? ""}`.trim();
   return { outcome: "broken", reason: `${reason} It said: ${said}` };
 }

@@ -19,7 +19,7 @@ export function parseSettings(source: string, label: string): unknown {
     const line = source.slice(0, error.offset).split("\n").length;
     const cause = printParseErrorCode(error.error).replace(/(?<=[a-z])(?=[A-Z])/g, " ");
     throw new InputError(
-      `${label}:${line}: this is not valid JSON (${cause.toLowerCase()}). Mend it first: look at the commas and quotes.`,
+      `${label}:${line}: this is not valid JSON (${cause.toLowerCase()}). Fix it first: look at the commas and quotes.`,
     );
   }
   if (isTooDeep(settings)) throw tooDeep;

@@ -77,10 +77,10 @@ function endingAfter(thrown: unknown, { provider, keyVariable }: Endpoint, worke
   // No answer, or one that cannot be read, is the service's failing. A refused request is one that has grown too long.
   const refusal = NO_CREDIT.test(responseBody) ? "credit" : (causeOfStatus(statusCode) ?? "other");
   const cause = statusCode >= 400 ? refusal : "unavailable";
-  const mends = { login: `Set a valid ${keyVariable}.`, model: "Check its id, and --base-url." };
+  const fixes = { login: `Set a valid ${keyVariable}.`, model: "Check its id, and --base-url." };
   const message = `${statusCode ? `status ${statusCode}, ` : ""}${oneLine(messageOf(error), 400)}`;
   const retryAfterSeconds = Number(responseHeaders?.["retry-after"]) || undefined;
-  return endingOf({ cause, message, retryAfterSeconds }, { title: `model:${provider}`, mends }, worked);
+  return endingOf({ cause, message, retryAfterSeconds }, { title: `model:${provider}`, fixes }, worked);
 }
 
 export async function converse(conversation: Conversation): Promise<Ending> {

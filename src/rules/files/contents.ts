@@ -20,13 +20,13 @@ export function contentAt(path: string): Content | undefined {
 
 export const keptFile = (sessionFolder: string, digest: string): string => join(sessionFolder, "contents", digest);
 
-/** Keeps copies in the session's folder, by digest, until they take too much room. */
+/** Keeps copies in the session's folder, by digest, until they take too much space. */
 export function keeper(sessionFolder: string): (content: Content) => void {
-  let room = MAX_KEPT_BYTES;
+  let bytesLeft = MAX_KEPT_BYTES;
   mkdirSync(keptFile(sessionFolder, ""), { recursive: true, mode: 0o700 });
   return ({ digest, bytes }) => {
-    if (!bytes || bytes.length > Math.min(room, MAX_OLD_BYTES) || entryAt(keptFile(sessionFolder, digest))) return;
-    room -= bytes.length;
+    if (!bytes || bytes.length > Math.min(bytesLeft, MAX_OLD_BYTES) || entryAt(keptFile(sessionFolder, digest))) return;
+    bytesLeft -= bytes.length;
     writeFileSync(keptFile(sessionFolder, digest), bytes, { mode: 0o600 });
   };
 }

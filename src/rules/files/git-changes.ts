@@ -35,12 +35,12 @@ async function blobTexts(cwd: string, ids: string[]): Promise<Map<string, string
   const texts = new Map<string, string>();
   if (ids.length === 0) return texts;
   const listing = await git(["cat-file", "--batch-check"], { cwd, input: `${ids.join("\n")}\n` });
-  let room = MAX_FETCHED_BYTES;
+  let bytesLeft = MAX_FETCHED_BYTES;
   const wanted = listing.split("\n").flatMap((line) => {
     const [id = "", , written] = line.split(" ");
     const size = Number(written);
-    if (!(size <= Math.min(room, MAX_OLD_BYTES))) return [];
-    room -= size;
+    if (!(size <= Math.min(bytesLeft, MAX_OLD_BYTES))) return [];
+    bytesLeft -= size;
     return { id, size };
   });
   const { stdout } = await tryGit(["cat-file", "--batch"], { cwd, input: wanted.map(({ id }) => `${id}\n`).join("") });

@@ -53,7 +53,7 @@ export function changedPins(
     .filter((path) => then.get(path) !== now.get(path))
     .sort();
   if (changed.length === 0) return undefined;
-  const mends = changed.slice(0, MAX_NAMED).map((path) => {
+  const fixes = changed.slice(0, MAX_NAMED).map((path) => {
     const digest = then.get(path);
     if (!digest) return `${path} is new: remove it.`;
     const copy = keptFile(session.folder, digest);
@@ -61,5 +61,5 @@ export function changedPins(
     return `${path} was ${now.has(path) ? "changed" : "deleted"}: put it back.${where}`;
   });
   const more = changed.length > MAX_NAMED ? [`Also ${listSome(changed.slice(MAX_NAMED))}.`] : [];
-  return ["These files must stay as they were when the context began.", ...mends, ...more].join("\n");
+  return ["These files must stay as they were when the context began.", ...fixes, ...more].join("\n");
 }

@@ -23,8 +23,8 @@ function unsupportedIn({ files }: RuleFiles): { name: string; problem: string }[
     const [name, title, feature] = guard
       ? [`file-guard/${guard}`, `file-guard "${guard}"`, "file-guards"]
       : ["structure", "structure", "structure rules"];
-    const mend = `Write it as a gate, or list ${name} under disabled in config.yaml.`;
-    return { name, problem: `${title} is not enforced: ${path}:1:1: holdto does not support ${feature}. ${mend}` };
+    const fix = `Write it as a gate, or list ${name} under disabled in config.yaml.`;
+    return { name, problem: `${title} is not enforced: ${path}:1:1: holdto does not support ${feature}. ${fix}` };
   });
 }
 
@@ -50,7 +50,7 @@ function isSwitchedOn(found: Found, file: RuleFile, config: Config): boolean {
 function dropDependents(rules: Read[]): void {
   const isLive = (name: string): boolean => rules.some((read) => read.rule?.nature === "context" && read.name === name);
   const never = (name: string): string =>
-    `context "${name}" is broken or disabled, so it is never active. Mend or enable it.`;
+    `context "${name}" is broken or disabled, so it is never active. Fix or enable it.`;
   for (let dropped = true; dropped; ) {
     dropped = false;
     for (const read of rules) {

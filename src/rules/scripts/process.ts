@@ -23,7 +23,7 @@ const DRAIN_MS = 200;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** The group is out of the terminal's and the client's reach, so it is ended when this process is. */
-function endWithUs(endGroup: () => void): () => void {
+function killOnExit(endGroup: () => void): () => void {
   const passOn = (signal: NodeJS.Signals): void => {
     endGroup();
     release();
@@ -39,7 +39,7 @@ function endWithUs(endGroup: () => void): () => void {
 }
 
 /** A process that is killed outright can end nothing, so another waits for it to go. */
-function standBy(): ChildProcessByStdio<Writable, null, null> {
+function startWatchdog(): ChildProcessByStdio<Writable, null, null> {
   const line = 'read -r group && { read -r _; kill -9 "-$group"; }';
   const watcher = spawn("/bin/sh", ["-c", line], { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
   for (const emitter of [watcher, watcher.stdin]) emitter.on("error", () => {});
@@ -49,7 +49,7 @@ function standBy(): ChildProcessByStdio<Writable, null, null> {
 /** Runs a program in a process group of its own, with bounded time and output. Nothing in the group outlives it. */
 export function runProcess({ argv: [program = "", ...args], cwd, env, input, timeoutMs }: Launch): Promise<Ending> {
   return new Promise((resolve) => {
-    const watcher = standBy();
+    const watcher = startWatchdog();
     let child: ChildProcessWithoutNullStreams | undefined;
     try {
       child = spawn(program, args, { cwd, env, detached: true });
@@ -64,7 +64,7 @@ export function runProcess({ argv: [program = "", ...args], cwd, env, input, tim
       how.cutOff ??= why;
       endGroup();
     };
-    const release = endWithUs(endGroup);
+    const release = killOnExit(endGroup);
     let timer = setTimeout(cutOff, timerMs(timeoutMs), "timed out");
     const collect = (output: BoundedOutput) => (chunk: Buffer) => {
       output.add(chunk);

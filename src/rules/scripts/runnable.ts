@@ -16,10 +16,10 @@ function mayExecute(file: string): boolean {
   }
 }
 
-/** Why the system would not start `file`, and the mend. The words follow the script's name. */
+/** Why the system would not start `file`, and the fix. The words follow the script's name. */
 export function whyUnrunnable(file: string): string | undefined {
   const stats = targetAt(file);
-  if (!stats) return "does not exist. Add it to the rule's folder, or mend the path.";
+  if (!stats) return "does not exist. Add it to the rule's folder, or fix the path.";
   if (!stats.isFile()) return "is not a file. Give the path of a script.";
   if (!mayExecute(file)) return `is not executable. Run \`chmod +x\` on ${basename(file)}.`;
   const bytes = bytesAt(file, MAX_SCRIPT_BYTES);
@@ -30,6 +30,6 @@ export function whyUnrunnable(file: string): string | undefined {
   if (!line.startsWith("#!")) return "has no #! line. Start it with one, such as #!/bin/sh.";
   const [interpreter = ""] = line.slice(2).trim().split(/\s/);
   if (!targetAt(interpreter))
-    return `names ${interpreter || "no program"} on its #! line, which is not there. Mend the line.`;
+    return `names ${interpreter || "no program"} on its #! line, which is not there. Fix the line.`;
   return undefined;
 }

@@ -1,4 +1,4 @@
-// Runs rules' scripts as they were pinned. It is a bundle of its own, loaded when the first script is woken.
+// Runs rules' scripts as they were pinned. It is a bundle of its own, loaded when the first script runs.
 import { join, resolve } from "node:path";
 import { Fault } from "../../base/errors.ts";
 import type { TempFolder } from "../../base/folders.ts";

@@ -101,9 +101,9 @@ function git(call: Call): void {
     if (flag === "-C") cwd = pathOf(args[1], cwd);
     args = args.slice(["-C", "-c", "--git-dir", "--work-tree"].includes(flag) ? 2 : 1);
   }
-  const verb = { ...call, args: args.slice(1), cwd };
-  if (args[0]?.text === "rm") remove(verb);
-  if (args[0]?.text === "mv") move(verb);
+  const subcommand = { ...call, args: args.slice(1), cwd };
+  if (args[0]?.text === "rm") remove(subcommand);
+  if (args[0]?.text === "mv") move(subcommand);
 }
 
 function sed(call: Call): void {

@@ -85,7 +85,7 @@ export const claude: Client = {
 
 const ADVICE: Advice = {
   title: "Claude Code",
-  mends: {
+  fixes: {
     login: "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY.",
     credit: "Add credit to the account, or log in to another with `claude auth login`.",
     model: "Choose one that the account can use with --model.",

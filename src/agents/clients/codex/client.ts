@@ -88,7 +88,7 @@ export const codex: Client = {
 
 const ADVICE: Advice = {
   title: "Codex",
-  mends: {
+  fixes: {
     login: "Run `codex login`, or set a valid key in CODEX_API_KEY (or in your provider's own variable).",
     credit: "Add credit to the account, or log in to another with `codex login`.",
     model: "Choose one that the account can use with --model.",

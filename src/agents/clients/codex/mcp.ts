@@ -15,7 +15,7 @@ function readToml(source: string, label: string): Record<string, unknown> {
     return parse(source);
   } catch (error) {
     const [cause] = messageOf(error).replace("Invalid TOML document: ", "").split("\n");
-    throw new InputError(`${label}:${fields(error).line ?? 1}: this is not valid TOML (${cause}). Mend it first.`);
+    throw new InputError(`${label}:${fields(error).line ?? 1}: this is not valid TOML (${cause}). Fix it first.`);
   }
 }
 

@@ -64,7 +64,7 @@ function launch({ skipPermissions, model, tools, noWeb }: LaunchOptions): Return
 
 const ADVICE: Advice = {
   title: "Gemini CLI",
-  mends: {
+  fixes: {
     login: "Run `gemini` and sign in with /auth, or set a valid GEMINI_API_KEY.",
     credit: "Set up billing for the key's project, or choose another model with --model.",
     model: "Choose one from `gemini --list-models` with --model.",

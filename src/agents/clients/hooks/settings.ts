@@ -20,7 +20,7 @@ export function readSettings(source: string, label: string): Fields {
     !isRecord(env) ||
     !events.every((name) => Array.isArray(hooks[name] ?? []))
   ) {
-    throw new InputError(`${label}:1: settings are an object, whose "hooks" has a list for each event. Mend it first.`);
+    throw new InputError(`${label}:1: settings are an object, whose "hooks" has a list for each event. Fix it first.`);
   }
   return settings;
 }

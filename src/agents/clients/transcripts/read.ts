@@ -56,7 +56,7 @@ export async function readTranscript(file: string, cwd: string): Promise<Entry[]
       if (records > 0 && !source.endsWith("\n")) break;
       const cause = source.includes("\0")
         ? "this is not UTF-8 text, and may be UTF-16. Save it as UTF-8."
-        : "this line of the transcript is not a JSON object. Mend or remove it.";
+        : "this line of the transcript is not a JSON object. Fix or remove it.";
       throw new InputError(`${file}:${line}: ${cause}`);
     }
     records++;

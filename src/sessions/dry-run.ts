@@ -1,4 +1,4 @@
-// Puts tool calls and Stops to a workspace's rules with no agent, in a session that is thrown away.
+// Applies a workspace's rules to tool calls and Stops with no agent, in a session that is thrown away.
 
 import { appendFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -11,12 +11,12 @@ import { effectsOf, eventsOf } from "../rules/effects.ts";
 import { atStop, beforeTool } from "../rules/engine.ts";
 import type { RuleEvent } from "../rules/events.ts";
 import { type RuleSet, titleOf } from "../rules/rule-set.ts";
-import type { Happening, RulesSession, Ruling } from "../rules/session.ts";
-import { onlyAgentVerbs } from "./verbs.ts";
+import type { RuleDecision, RulesSession, RuleTrace } from "../rules/session.ts";
+import { onlyAgentCommands } from "./commands.ts";
 
 export type Move = ToolCall | "stop";
 
-export type Rehearsed = Ruling & {
+export type DryRunStep = RuleDecision & {
   /** What the move was taken to mean. A Stop's changed files appear only with the rules that listen to them. */
   events: string[];
   happenings: { rule: string; event: string; outcome: string }[];
@@ -28,12 +28,12 @@ function inWords(event: RuleEvent): string {
   return `${event.kind} ${"path" in event ? event.path : event.invocations.map(({ bin }) => bin).join(", ")}`;
 }
 
-async function rule(session: RulesSession, move: Move, retry: boolean): Promise<Omit<Rehearsed, "happenings">> {
+async function rule(session: RulesSession, move: Move, retry: boolean): Promise<Omit<DryRunStep, "happenings">> {
   if (move === "stop") return { events: ["Stop"], ...(await atStop(session, { retry })) };
   const effects = await effectsOf(move, session.workspace);
   const events = eventsOf(move, effects).map(inWords);
-  if (onlyAgentVerbs(move, effects))
-    return { events, refusals: [], notices: ["No rule is asked about the agent's verbs."] };
+  if (onlyAgentCommands(move, effects))
+    return { events, refusals: [], notices: ["No rule is asked about agent commands."] };
   return { events, ...(await beforeTool(session, move, effects)) };
 }
 
@@ -51,11 +51,11 @@ function recordsOf({ tool: name, input, cwd }: ToolCall, id: string, refusals: s
 }
 
 /** The rules' scripts really run. Without a `transcript`, they read one that holds the moves so far. */
-export async function rehearse(
+export async function dryRun(
   workspace: string,
   moves: Move[],
   transcript?: string,
-): Promise<{ rules: RuleSet; steps: Rehearsed[] }> {
+): Promise<{ rules: RuleSet; steps: DryRunStep[] }> {
   using scratch = tempFolder(realPath(tmpdir()));
   const folder = scratch.path;
   const rules = await (await import("../rules/pin.ts")).pinRules(workspace, folder);
@@ -65,11 +65,11 @@ export async function rehearse(
   const session = { rules, workspace, folder, id: "try", agentId: "", transcript: transcript ?? made, deadline };
   if (moves.includes("stop")) await (await import("../rules/files/files.ts")).measureFromLastCommit(session);
 
-  const steps: Rehearsed[] = [];
+  const steps: DryRunStep[] = [];
   let retry = false;
   for (const move of moves) {
-    const happenings: Rehearsed["happenings"] = [];
-    const observe = ({ rule, event, outcome }: Happening): void =>
+    const happenings: DryRunStep["happenings"] = [];
+    const observe = ({ rule, event, outcome }: RuleTrace): void =>
       void happenings.push({ rule: titleOf(rule), event: inWords(event), outcome });
     const ruled = await rule({ ...session, observe }, move, retry);
     if (move === "stop") retry = ruled.refusals.length > 0;

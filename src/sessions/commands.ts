@@ -1,6 +1,6 @@
-// Finds holdto's own verbs in an agent's tool call.
+// Finds holdto's own commands in an agent's tool call.
 import { basename } from "node:path";
-import { AGENT_VERBS } from "../agents/clients/commands.ts";
+import { AGENT_SUBCOMMANDS } from "../agents/clients/commands.ts";
 import type { ToolCall } from "../agents/clients/tool-call.ts";
 import type { Effects } from "../rules/effects.ts";
 import type { Invocation } from "../rules/events.ts";
@@ -11,8 +11,8 @@ import { wrappedIn } from "../shell/wrappers.ts";
 const HARMLESS = ["", "help", "list", "report", "doctor", "demo", "rules"];
 const PROGRAM = /^holdto(\.js|@.*)?$/;
 
-/** Whether a program may stand beside an agent's verb without making the line anything more. */
-function isBystander({ bin, argv }: Invocation): boolean {
+/** Whether a program may stand beside an agent command without making the line anything more. */
+function isHarmlessBeside({ bin, argv }: Invocation): boolean {
   if (/^(cat|head|tail)$/.test(bin)) return argv.slice(1).every((word) => /^(-|\+?\d+$)/.test(word));
   // What a wrapper or a shell runs is an invocation of its own.
   if (/^(env|timeout|npx|bunx|npm|pnpm|yarn)$/.test(bin))
@@ -21,8 +21,8 @@ function isBystander({ bin, argv }: Invocation): boolean {
   return /^(cd|echo|printf|true)$/.test(bin);
 }
 
-/** The verb, or "" for none, if this invocation is of holdto. */
-export function verbOf({ argv }: Invocation): string | undefined {
+/** The command, or "" for none, if this invocation is of holdto. */
+export function commandOf({ argv }: Invocation): string | undefined {
   const launcher = basename(argv[0] ?? "");
   const at = /^node(js)?$/.test(launcher)
     ? argv.findIndex((word, index) => index > 0 && !word.startsWith("-"))
@@ -34,26 +34,26 @@ export function verbOf({ argv }: Invocation): string | undefined {
     : (args.find((word) => !word.startsWith("-")) ?? "");
 }
 
-/** The verb, if the call is to holdto's MCP server. */
-export function mcpVerbOf({ tool }: ToolCall): string | undefined {
+/** The command, if the call is to holdto's MCP server. */
+export function mcpCommandOf({ tool }: ToolCall): string | undefined {
   return /^mcp__holdto__holdto_(\w+)$/.exec(tool)?.[1]?.replace("score_attempt", "score").replace("_", "-");
 }
 
-export function ownersVerbIn({ invocations }: Effects): string | undefined {
+export function userCommandIn({ invocations }: Effects): string | undefined {
   return invocations
-    .map(verbOf)
-    .find((verb) => verb !== undefined && !AGENT_VERBS.includes(verb) && !HARMLESS.includes(verb));
+    .map(commandOf)
+    .find((command) => command !== undefined && !AGENT_SUBCOMMANDS.includes(command) && !HARMLESS.includes(command));
 }
 
-/** Whether the call does nothing but use the agent's verbs, which no rule may deny. */
-export function onlyAgentVerbs(call: ToolCall, { invocations, touched, unread, readsFile }: Effects): boolean {
-  if (AGENT_VERBS.includes(mcpVerbOf(call) ?? "")) return true;
-  const isVerb = (invocation: Invocation): boolean => AGENT_VERBS.includes(verbOf(invocation) ?? "");
+/** Whether the call does nothing but use agent commands, which no rule may deny. */
+export function onlyAgentCommands(call: ToolCall, { invocations, touched, unread, readsFile }: Effects): boolean {
+  if (AGENT_SUBCOMMANDS.includes(mcpCommandOf(call) ?? "")) return true;
+  const isAgentCommand = (invocation: Invocation): boolean => AGENT_SUBCOMMANDS.includes(commandOf(invocation) ?? "");
   return (
     !unread &&
     !readsFile &&
     touched.length === 0 &&
-    invocations.some(isVerb) &&
-    invocations.every((one) => isVerb(one) || isBystander(one))
+    invocations.some(isAgentCommand) &&
+    invocations.every((one) => isAgentCommand(one) || isHarmlessBeside(one))
   );
 }

@@ -5,11 +5,11 @@ import type { RuleEvent } from "./events.ts";
 import { evaluate } from "./match/evaluate.ts";
 import { type Rule, type Script, titleOf } from "./rule-set.ts";
 import type { Exit, Scripts } from "./scripts/scripts.ts";
-import { LAUNCHED_BY_VARIABLE, NO_MATCH, type RulesSession, type Ruling } from "./session.ts";
+import { LAUNCHED_BY_VARIABLE, NO_MATCH, type RuleDecision, type RulesSession } from "./session.ts";
 import { type ContextState, readState, stateFolderOf } from "./state.ts";
 
-/** One tool call or Stop before the rules. Until a script is woken, it loads nothing and takes no lock. */
-export class Hearing {
+/** The evaluation of the rules for one tool call or Stop. Until a script runs, it loads nothing and takes no lock. */
+export class RuleEvaluation {
   readonly session: RulesSession;
   /** The folder of this agent's state. */
   readonly state: string;
@@ -24,7 +24,7 @@ export class Hearing {
     this.state = stateFolderOf(session);
   }
 
-  get ruling(): Ruling {
+  get decision(): RuleDecision {
     return { refusals: [...this.#refusals], notices: [...this.#notices] };
   }
 
@@ -41,7 +41,7 @@ export class Hearing {
   }
 
   /** Those of `rules` that apply: an agent that a rule's script started is not held to that rule. */
-  applying<Kind extends Rule>(rules: Kind[]): Kind[] {
+  applicable<Kind extends Rule>(rules: Kind[]): Kind[] {
     const launchers = process.env[LAUNCHED_BY_VARIABLE]?.split(":");
     return launchers ? rules.filter(({ name }) => !launchers.includes(name)) : rules;
   }
@@ -67,7 +67,7 @@ export class Hearing {
   }
 
   /** Whether a trigger of `rule` matches, or else why that cannot be told. */
-  wakes(rule: Rule, event: RuleEvent): boolean | string {
+  matches(rule: Rule, event: RuleEvent): boolean | string {
     let failure: string | undefined;
     for (const { kinds, match } of rule.on) {
       if (!kinds.includes(event.kind)) continue;
@@ -90,7 +90,7 @@ export class Hearing {
    * Does one rule's `work`. From its first script to its end, no other hook runs that rule's scripts, so whatever
    * they read and then write is not lost. A failure of holdto's own is given as a reason to refuse.
    */
-  async turn(work: () => Promise<string | undefined>): Promise<string | undefined> {
+  async withRuleLock(work: () => Promise<string | undefined>): Promise<string | undefined> {
     try {
       return await work();
     } catch (error) {
@@ -104,7 +104,7 @@ export class Hearing {
     }
   }
 
-  /** Within a `turn`. `input` is asked for once the rule is locked, so it is up to date. */
+  /** Within `withRuleLock`. `input` is asked for once the rule is locked, so it is up to date. */
   async run(rule: Rule, script: Script, event: RuleEvent, input: () => object): Promise<Exit> {
     const scripts = await this.scripts();
     this.#held ??= await lock(join(this.state, `${rule.nature}.${rule.name}.lock`), this.session.deadline);
