@@ -3,7 +3,6 @@
 import type { Edit, ToolCall } from "../agents/clients/tool-call.ts";
 import { bytesAt, entryAt, followLinks } from "../base/disk.ts";
 import { once } from "../base/once.ts";
-import { readCommandLine } from "../shell/read.ts";
 import type { Step } from "../shell/steps.ts";
 import { programName } from "../shell/wrappers.ts";
 import { type Change, Draft, type Text } from "../shell/writes/draft.ts";
@@ -106,7 +105,9 @@ function fileEvent(path: string, change: Change, existed: boolean, old: Text): P
 export async function effectsOf(call: ToolCall, workspace: string, { past = false } = {}): Promise<Effects> {
   const root = followLinks(workspace);
   const draft = new Draft(past);
-  const { steps, gap, readsFile } = call.command ? await readCommandLine(call.command, call.cwd) : { steps: [] };
+  const { steps, gap, readsFile } = call.command
+    ? (await import("../shell/trace.ts")).trace(call.command, call.cwd)
+    : { steps: [] };
   predictWrites(steps, draft);
   for (const edit of call.edits) applyEdit(edit, draft);
   const files = [...draft.changes].flatMap(([path, change]) => {

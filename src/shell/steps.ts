@@ -1,4 +1,4 @@
-// What a command line does, one program at a time: the part of reading it that needs no parser.
+// What a command line does, one program at a time.
 
 import { isAbsolute, resolve } from "node:path";
 import { echoed } from "./echo.ts";

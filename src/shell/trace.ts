@@ -1,7 +1,17 @@
 // Follows a parsed command line in the order in which it would run. Every branch is taken.
 import { type Assignment, type Command, type For, parse, type Redirection, type SyntaxNode, type Word } from "unbash";
 import { expandHereDoc, expandValue, expandWord } from "./expand.ts";
-import { type Arg, type Input, type Output, type Reading, type Shell, type Step, subshell, takeStep } from "./steps.ts";
+import {
+  type Arg,
+  type Input,
+  newShell,
+  type Output,
+  type Reading,
+  type Shell,
+  type Step,
+  subshell,
+  takeStep,
+} from "./steps.ts";
 import { type Scope, walk } from "./walk.ts";
 
 /** `spent` counts the parts of the whole line, as often as they are visited or expanded. */
@@ -154,8 +164,8 @@ function visit(node: SyntaxNode, context: Context, piped?: Input): Step | undefi
   return undefined;
 }
 
-/** Reads `line` with the parser. Text that does not parse gives the commands that do. */
-export function trace(line: string, shell: Shell): Omit<Reading, "readScript"> {
+/** Every program that `line` may run from `cwd`, wrappers included. Text that does not parse gives those that do. */
+export function trace(line: string, cwd: string): Omit<Reading, "readScript"> {
   let characters = 0;
   const spent = { parts: 0 };
   const reading: Reading = {
@@ -167,7 +177,7 @@ export function trace(line: string, shell: Shell): Omit<Reading, "readScript"> {
     },
   };
   try {
-    reading.readScript(line, shell, 0);
+    reading.readScript(line, newShell(cwd), 0);
   } catch (error) {
     if (!(error instanceof RangeError || error instanceof TooMuch)) throw error;
     reading.gap = error instanceof TooMuch ? error.message : "it is nested too deeply";

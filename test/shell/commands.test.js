@@ -7,8 +7,7 @@ import { toolCall } from "../../src/agents/clients/tools.ts";
 import { shellQuote } from "../../src/base/text.ts";
 import { reachOf } from "../../src/judge/calibrate/own-scripts.ts";
 import { effectsOf } from "../../src/rules/effects.ts";
-import { readPlainLine } from "../../src/shell/read.ts";
-import { newShell } from "../../src/shell/steps.ts";
+import { literal, newShell, takeStep } from "../../src/shell/steps.ts";
 import { trace } from "../../src/shell/trace.ts";
 import { scratchFolder, writeFiles } from "../support/project.js";
 
@@ -139,7 +138,7 @@ describe("for any", () => {
     await fc.assert(fc.asyncProperty(few(fc.string()), few(fc.constantFrom(...nestings)), finds), seeded(1000));
   });
 
-  test("line that is read without the parser, the parser agrees", () => {
+  test("line of plain words, the parser gives the steps of those words", () => {
     const words = [
       "git",
       "env",
@@ -158,9 +157,11 @@ describe("for any", () => {
       "",
     ];
     const agrees = (line) => {
-      const plain = readPlainLine(line, "/here");
-      fc.pre(plain !== undefined);
-      expect(plain).toEqual(trace(line, newShell("/here")));
+      fc.pre(!/^ *($|(time|if|\S*=\S*)( |$))/.test(line));
+      const plain = { steps: [], readScript: () => fc.pre(false) };
+      const args = line.split(" ").filter(Boolean).map(literal);
+      takeStep(plain, { args, cwd: "/here", env: {}, outputs: [] }, newShell("/here"), 0);
+      expect(trace(line, "/here")).toEqual({ steps: plain.steps });
     };
     fc.assert(fc.property(soup(words, " "), agrees), seeded(1000));
   });
