@@ -1,17 +1,10 @@
 // The one way in which YAML is parsed, in time and memory that grow with the text alone.
 import { Composer, type CST, type Document, isScalar, Lexer, type LineCounter, Parser, visit } from "yaml";
-import { messageOf } from "../base/errors.ts";
+import { InputError, messageOf } from "../base/errors.ts";
 import { isTooDeep, MAX_NESTING, TOO_DEEP } from "../base/nesting.ts";
 
-/** The message has the cause and the fix. `offset` is into the text. */
-export class YamlError extends Error {
-  readonly offset: number;
-
-  constructor(message: string, offset: number) {
-    super(message);
-    this.offset = offset;
-  }
-}
+/** `errorAt` makes the error for a message, which has the cause and the fix, and an offset into `text`. */
+type Source = { text: string; lines: LineCounter; errorAt(message: string, offset: number): InputError };
 
 const MAX_ALIASES = 1000;
 const DEEP = `this is ${TOO_DEEP}, or holds an alias of itself. Flatten it.`;
@@ -25,29 +18,29 @@ const PASTED: [RegExp, string][] = [
   [/\u00a0(?<=^[ -]*(\w+:)?.)/m, "this is a no-break space. Put a plain space in its place."],
 ];
 
-function* tokensOf(text: string, lines: LineCounter): Generator<CST.Token> {
+function* tokensOf({ text, lines, errorAt }: Source): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
     yield* parser.next(lexeme);
     // Beside the collections, the stack has the document and the value being read.
-    if (parser.stack.length > MAX_NESTING + 2) throw new YamlError(DEEP, parser.offset);
+    if (parser.stack.length > MAX_NESTING + 2) throw errorAt(DEEP, parser.offset);
   }
   yield* parser.end();
 }
 
 /** The library compares each key with every other, and searches the whole document for each alias. */
-function checkKeysAndAliases(document: Document): void {
+function checkKeysAndAliases(document: Document, { errorAt }: Source): void {
   let aliases = 0;
   visit(document, {
     Alias(_role, { range }) {
-      if (++aliases > MAX_ALIASES) throw new YamlError(ALIASES, range?.[0] ?? 0);
+      if (++aliases > MAX_ALIASES) throw errorAt(ALIASES, range?.[0] ?? 0);
     },
     Map(_role, { items }) {
       const seen = new Set<unknown>();
       for (const { key } of items) {
         if (!isScalar(key)) continue;
-        if (seen.has(key.value)) throw new YamlError("Map keys must be unique. Keep one of them.", key.range?.[0] ?? 0);
+        if (seen.has(key.value)) throw errorAt("Map keys must be unique. Keep one of them.", key.range?.[0] ?? 0);
         seen.add(key.value);
       }
     },
@@ -65,43 +58,44 @@ function hasPastedKey(document: Document): boolean {
   return found;
 }
 
-function dataOf(document: Document, text: string): unknown {
+function dataOf(document: Document, { text, errorAt }: Source): unknown {
   try {
     return document.toJS() ?? {};
   } catch (error) {
     const alias = /^Unresolved alias.*: (\S+)$/.exec(messageOf(error))?.[1];
     const isBomb = error instanceof RangeError || messageOf(error).startsWith("Excessive alias");
     const offset = Math.max(text.indexOf(`*${alias ?? ""}`), 0);
-    throw new YamlError(isBomb ? ALIASES : `${messageOf(error)}. ${QUOTING}`, offset);
+    throw errorAt(isBomb ? ALIASES : `${messageOf(error)}. ${QUOTING}`, offset);
   }
 }
 
 type Parsed = { document: Document; data: unknown };
 
-function parse(text: string, lines: LineCounter): Parsed {
+function parse(source: Source): Parsed {
+  const { text, errorAt } = source;
   const composer = new Composer({ merge: true, uniqueKeys: false });
-  const [first, second] = composer.compose(tokensOf(text, lines), true, text.length);
+  const [first, second] = composer.compose(tokensOf(source), true, text.length);
   const document = first as Document.Parsed;
   // Text that starts with "!" reads as a tag, which is only a warning but would reverse a match's meaning.
   const [error] = [...document.errors, ...document.warnings];
   const fix = error?.code === "TAB_AS_INDENT" ? "Indent with spaces." : QUOTING;
-  if (error) throw new YamlError(`${error.message}. ${fix}`, error.pos[0]);
-  if (second) throw new YamlError("a second document begins here. Remove the --- line.", second.range[0]);
-  checkKeysAndAliases(document);
-  const data = dataOf(document, text);
-  if (isTooDeep(data)) throw new YamlError(DEEP, Math.max(text.indexOf("*"), 0));
+  if (error) throw errorAt(`${error.message}. ${fix}`, error.pos[0]);
+  if (second) throw errorAt("a second document begins here. Remove the --- line.", second.range[0]);
+  checkKeysAndAliases(document, source);
+  const data = dataOf(document, source);
+  if (isTooDeep(data)) throw errorAt(DEEP, Math.max(text.indexOf("*"), 0));
   return { document, data };
 }
 
-/** Throws a `YamlError`. Either way, `lines` learns where the lines begin. An empty text gives `{}`. */
-export function parseYaml(text: string, lines: LineCounter): Parsed {
-  const [sign, cause] = PASTED.find(([pattern]) => pattern.test(text)) ?? [];
-  if (!sign || !cause) return parse(text, lines);
+/** Throws an `InputError`. Either way, `lines` learns where the lines begin. An empty text gives `{}`. */
+export function parseYaml(source: Source): Parsed {
+  const [sign, cause] = PASTED.find(([pattern]) => pattern.test(source.text)) ?? [];
+  if (!sign || !cause) return parse(source);
   try {
-    const parsed = parse(text, lines);
+    const parsed = parse(source);
     if (typeof parsed.data !== "string" && !hasPastedKey(parsed.document)) return parsed;
   } catch (error) {
-    if (!(error instanceof YamlError)) throw error;
+    if (!(error instanceof InputError)) throw error;
   }
-  throw new YamlError(cause, text.search(sign));
+  throw source.errorAt(cause, source.text.search(sign));
 }

@@ -5,7 +5,7 @@ import type * as z from "zod";
 import { InputError } from "../base/errors.ts";
 import { readUserText } from "../base/text.ts";
 import { type Path, validate } from "./explain.ts";
-import { parseYaml, YamlError } from "./parse-yaml.ts";
+import { parseYaml } from "./parse-yaml.ts";
 
 export type YamlFile = {
   data: unknown;
@@ -35,13 +35,8 @@ export function readYamlFile(file: string, label: string, { columns = false } = 
     const { line, col } = lines.linePos(offset);
     return columns ? `${label}:${line}:${col}` : `${label}:${line}`;
   }
-  let parsed: ReturnType<typeof parseYaml>;
-  try {
-    parsed = parseYaml(text, lines);
-  } catch (error) {
-    throw error instanceof YamlError ? new InputError(`${at(error.offset)}: ${error.message}`) : error;
-  }
-  const { document, data } = parsed;
+  const errorAt = (message: string, offset: number): InputError => new InputError(`${at(offset)}: ${message}`);
+  const { document, data } = parseYaml({ text, lines, errorAt });
   const where = (...path: Path): string => at(nodeAt(document.contents, path, true)?.range?.[0] ?? 0);
 
   function pointAt(path: Path, index: number, message: string): string {

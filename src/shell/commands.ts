@@ -32,7 +32,9 @@ function pythonBefore(wrapper: string[], program: string): string[] {
 }
 
 function enterFolder(words: string[], shell: Shell, follow: Follow): void {
-  const [{ cwd }, previous] = [shell, shell.variables.get("OLDPWD")];
+  const { cwd } = shell;
+  // The previous folder has been followed already.
+  const previous = shell.variables.get("OLDPWD");
   const args = words.map((text) => ({ text, known: !/[$~]/.test(text) }));
   changeFolder(args, shell, (arg, from = "") =>
     arg?.known ? (arg === previous ? arg.text : follow(arg.text, from)) : cwd,
@@ -40,7 +42,7 @@ function enterFolder(words: string[], shell: Shell, follow: Follow): void {
   shell.cwd ??= cwd;
 }
 
-/** Every simple command of a script that begins in `start`, in the order written. Text that does not parse gives those that do. */
+/** The simple commands of a script run from `start`, in the order written. Text that does not parse gives those that do. */
 export function commandsIn(script: string, start = "", follow: Follow = (word) => word): SimpleCommand[] {
   const found: SimpleCommand[] = [];
 
