@@ -10,10 +10,8 @@ import { readState, writeState } from "./state.ts";
 
 function runOwn(evaluation: RuleEvaluation, rule: ContextRule, script: Script, event: RuleEvent): Promise<Exit> {
   return evaluation.run(rule, script, event, () => {
-    const verdicts = evaluation.session.rules.gates.map(({ name }) => [
-      name,
-      readState(evaluation.state, "gate", name),
-    ]);
+    const { session, state } = evaluation;
+    const verdicts = session.rules.gates.map(({ name }) => [name, readState(state, "gate", name)]);
     return { currentContext: evaluation.contexts[rule.name], gates: Object.fromEntries(verdicts) };
   });
 }
@@ -73,11 +71,8 @@ export async function tryExit(
     if (couldNotRun(exit)) return reasonOf(exit);
     const { payload } = evaluation.context(rule.name);
     if (exit.code === 0) writeState(evaluation.state, "context", rule.name, { active: false, payload });
-    return void evaluation.note(
-      rule,
-      event,
-      exit.code === 0 ? "ends" : `stays active: ${exit.name} exits with ${exit.code}`,
-    );
+    const outcome = exit.code === 0 ? "ends" : `stays active: ${exit.name} exits with ${exit.code}`;
+    return void evaluation.note(rule, event, outcome);
   });
   if (refusal) evaluation.note(rule, event, `refuses: ${refusal}`);
   return refusal;

@@ -32,9 +32,7 @@ export class RuleEvaluation {
     this.#refusals.add(rule ? `${reason} (${titleOf(rule)})` : reason);
   }
 
-  notify(notice: string): void {
-    this.#notices.add(notice);
-  }
+  readonly notify = (notice: string): void => void this.#notices.add(notice);
 
   note(rule: Rule, event: RuleEvent, outcome: string): void {
     this.session.observe?.({ rule, event, outcome });
@@ -82,7 +80,7 @@ export class RuleEvaluation {
   }
 
   async scripts(): Promise<Scripts> {
-    this.#scripts ??= (await import("./scripts/scripts.ts")).openScripts(this.session, (notice) => this.notify(notice));
+    this.#scripts ??= (await import("./scripts/scripts.ts")).openScripts(this.session, this.notify);
     return this.#scripts;
   }
 

@@ -12,9 +12,7 @@ const STOP: RuleEvent = { kind: "Stop" };
 async function postEvents(evaluation: RuleEvaluation): Promise<RuleEvent[]> {
   if (!evaluation.session.rules.contexts.some((rule) => listensTo(rule, "PostFile"))) return [];
   try {
-    return await (await import("./files/files.ts")).postFileEvents(evaluation.session, (notice) =>
-      evaluation.notify(notice),
-    );
+    return await (await import("./files/files.ts")).postFileEvents(evaluation.session, evaluation.notify);
   } catch (error) {
     const reason = `The rules cannot tell which files have changed: ${messageOf(error)}`;
     evaluation.refuse(reason);

@@ -31,13 +31,8 @@ export async function frozenWrite(paths: string[], from: string, hold: Hold): Pr
     if (!isFrozen(standing)) continue;
     // A build's Makefile or lockfile only has the name of a frozen file. A folder that is frozen whole stays so.
     const folder = dirname(path);
-    const onlyNameMatches =
-      (standing === "config" || standing === "dependency") && !isFrozen(standingOf(`${folder}/-`));
-    if (
-      onlyNameMatches &&
-      folder !== "." &&
-      (await import("../rules/files/files.ts")).ignoredIn(workspace)(folder, true)
-    )
+    const byName = (standing === "config" || standing === "dependency") && !isFrozen(standingOf(`${folder}/-`));
+    if (byName && folder !== "." && (await import("../rules/files/files.ts")).ignoredIn(workspace)(folder, true))
       continue;
     return `${path} may not change while you are held to ${run}: ${WHY_LEFT_OUT[standing]}. The judge would leave the change out. If the goal cannot be met without it, use \`holdto ask "QUESTION"\`.`;
   }

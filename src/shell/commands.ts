@@ -1,6 +1,6 @@
 // The commands of a script as they are written. Unlike trace.ts, this expands nothing and has no limits.
 import { parse, type SyntaxNode } from "unbash";
-import { changeFolder, changesFolder, type Shell, subshell } from "./steps.ts";
+import { changeFolder, changesFolder, type Shell, subshell } from "./state.ts";
 import { type Scope, walk } from "./walk.ts";
 import { programName, wrappedIn } from "./wrappers.ts";
 

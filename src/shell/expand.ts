@@ -1,6 +1,6 @@
 // Expands words as far as the line itself allows. Nothing is guessed: the rest is marked unknown.
 import type { HereDoc, Word, WordPart } from "unbash";
-import { type Arg, literal, type Shell } from "./steps.ts";
+import { type Arg, literal, type Shell } from "./state.ts";
 
 const MAX_ALTERNATIVES = 256;
 const MAX_VALUE_LENGTH = 2 ** 20;

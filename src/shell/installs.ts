@@ -4,7 +4,7 @@ import { parse, type SyntaxNode } from "unbash";
 import { shellQuote } from "../base/text.ts";
 import { commandsIn } from "./commands.ts";
 import { scriptIndex } from "./shells.ts";
-import { newShell } from "./steps.ts";
+import { newShell } from "./state.ts";
 import { type Scope, walk } from "./walk.ts";
 
 /** By the program, and the words after it that are not flags. */

@@ -1,18 +1,9 @@
 // What a command line does, one program at a time.
 
-import { isAbsolute, resolve } from "node:path";
 import { echoed } from "./echo.ts";
 import { isShell, operandIndex, scriptIndex } from "./shells.ts";
+import { type Arg, changeFolder, changesFolder, newShell, pathOf, type Shell, subshell } from "./state.ts";
 import { programName, type Wrapped, wrappedIn } from "./wrappers.ts";
-
-export type Arg = {
-  /** Unquoted. What cannot be expanded stays as written. */
-  text: string;
-  /** False when only running the line would tell its value. */
-  known: boolean;
-  /** Set when the shell will match it against file names. Characters that were quoted have a backslash. */
-  glob?: string;
-};
 
 /** A text that is not `known` has parts left as they were written. */
 export type Input = Pick<Arg, "text" | "known"> | { file: Arg } | { pipe: Step };
@@ -31,49 +22,19 @@ export type Step = {
   outputs: Output[];
 };
 
-/** The state of one shell. A variable that is not listed is unknown, as is the folder stack without `pushed`. */
-export type Shell = { cwd: string | undefined; variables: Map<string, Arg>; pushed?: (string | undefined)[] };
-
 export type Reading = {
   steps: Step[];
-  /** Why part of the line was left unread, if it was. */
-  gap?: string;
   /** Something on the line takes its input from a file. */
   readsFile?: boolean;
   /** Reads a script that a program on the line is given. */
   readScript(script: string, shell: Shell, depth: number): void;
 };
 
+/** Ends the reading of a line. The message says why the rest was left unread. */
+export class LimitExceeded extends Error {}
+
 const MAX_STEPS = 2000;
 const MAX_DEPTH = 32;
-
-export const literal = (text: string): Arg => ({ text, known: true });
-export const subshell = (shell: Shell): Shell => ({ ...shell, variables: new Map(shell.variables) });
-
-export function newShell(cwd: string | undefined): Shell {
-  const { HOME } = process.env;
-  return { cwd, variables: new Map(HOME ? [["HOME", literal(HOME)]] : []) };
-}
-
-/** The absolute path that `arg` names, if that can be told. */
-export function pathOf(arg: Arg | undefined, cwd: string | undefined): string | undefined {
-  if (!arg?.known || arg.text === "") return undefined;
-  return isAbsolute(arg.text) ? resolve(arg.text) : cwd && resolve(cwd, arg.text);
-}
-
-export const changesFolder = (program = ""): boolean => ["cd", "pushd", "popd"].includes(program);
-
-/** Applies `cd`, `pushd` or `popd` to `shell`. `folderOf` gives the folder that an operand names. */
-export function changeFolder([program, ...args]: Arg[], shell: Shell, folderOf = pathOf): void {
-  const { cwd, variables, pushed } = shell;
-  const [target = variables.get("HOME")] = args.filter(({ text }) => !/^-[-LPe]$/.test(text));
-  const next = target?.text === "-" ? variables.get("OLDPWD") : target;
-  const [pushes, pops] = [program?.text === "pushd", program?.text === "popd"];
-  if (pops) shell.cwd = pushed?.at(-1);
-  else shell.cwd = next?.glob || (pushes && args.length === 0) ? undefined : folderOf(next, cwd);
-  if (pushed) shell.pushed = pops ? pushed.slice(0, -1) : pushes ? [...pushed, cwd] : pushed;
-  variables.set("OLDPWD", { text: cwd ?? "$OLDPWD", known: cwd !== undefined });
-}
 
 /** The script of `sh -c SCRIPT`, or of a shell that is given one on its input. */
 function scriptOf({ args, stdin }: Step): string | undefined {
@@ -128,9 +89,8 @@ function wrappedStep(step: Step, wrapped: Wrapped): Step {
 
 /** Records `step`, and then whatever it runs in its turn. */
 export function takeStep(reading: Reading, step: Step, shell: Shell, depth: number): void {
-  if (reading.steps.length >= MAX_STEPS) reading.gap = `it runs more than ${MAX_STEPS} commands`;
-  else if (depth > MAX_DEPTH) reading.gap = `its commands are nested more than ${MAX_DEPTH} deep`;
-  if (reading.gap) return;
+  if (reading.steps.length >= MAX_STEPS) throw new LimitExceeded(`it runs more than ${MAX_STEPS} commands`);
+  if (depth > MAX_DEPTH) throw new LimitExceeded(`its commands are nested more than ${MAX_DEPTH} deep`);
 
   const [program = "", ...words] = step.args.map(({ text }) => text);
   const wrapped = wrappedIn([program, ...words]);

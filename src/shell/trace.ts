@@ -1,25 +1,14 @@
-// Follows a parsed command line in the order in which it would run. Every branch is taken.
+// Follows a command line in running order. Every branch is taken. Parse errors are skipped.
 import { type Assignment, type Command, type For, parse, type Redirection, type SyntaxNode, type Word } from "unbash";
 import { expandHereDoc, expandValue, expandWord } from "./expand.ts";
-import {
-  type Arg,
-  type Input,
-  newShell,
-  type Output,
-  type Reading,
-  type Shell,
-  type Step,
-  subshell,
-  takeStep,
-} from "./steps.ts";
+import { type Arg, newShell, type Shell, subshell } from "./state.ts";
+import { type Input, LimitExceeded, type Output, type Reading, type Step, takeStep } from "./steps.ts";
 import { type Scope, walk } from "./walk.ts";
 
 /** `spent` counts the parts of the whole line, as often as they are visited or expanded. */
 type Context = Scope & { reading: Reading; depth: number; spent: { parts: number } };
 
-/** Ends the reading. The message is the gap. */
-class TooMuch extends Error {}
-
+const TOO_DEEP = "it is nested too deeply";
 const MAX_ROUNDS = 64;
 const MAX_SCRIPT_CHARACTERS = 8 * 2 ** 20;
 const MAX_PARTS = 200_000;
@@ -27,8 +16,8 @@ const MAX_VARIABLES = 1000;
 
 function spend({ spent, shell }: Context, parts: number): void {
   spent.parts += parts;
-  if (spent.parts > MAX_PARTS) throw new TooMuch(`it has more than ${MAX_PARTS} words and other parts`);
-  if (shell.variables.size > MAX_VARIABLES) throw new TooMuch(`it sets more than ${MAX_VARIABLES} variables`);
+  if (spent.parts > MAX_PARTS) throw new LimitExceeded(`it has more than ${MAX_PARTS} words and other parts`);
+  if (shell.variables.size > MAX_VARIABLES) throw new LimitExceeded(`it sets more than ${MAX_VARIABLES} variables`);
 }
 
 function expand(word: Word, context: Context): Arg[] {
@@ -113,7 +102,6 @@ function visit(node: SyntaxNode, context: Context, piped?: Input): Step | undefi
   const { reading, shell } = context;
   const apart = (): Context => ({ ...context, shell: subshell(shell) });
   const children = (at: Context): void => walk(node, at, visit);
-  if (reading.gap) return undefined;
   spend(context, 1);
   switch (node.type) {
     case "Command":
@@ -155,7 +143,7 @@ function visit(node: SyntaxNode, context: Context, piped?: Input): Step | undefi
       children(apart());
       break;
     case "Script":
-      if (node.errors?.some(({ message }) => /nest/i.test(message))) reading.gap = "it is nested too deeply";
+      if (node.errors?.some(({ message }) => /nest/i.test(message))) throw new LimitExceeded(TOO_DEEP);
       children(context);
       break;
     default:
@@ -164,23 +152,23 @@ function visit(node: SyntaxNode, context: Context, piped?: Input): Step | undefi
   return undefined;
 }
 
-/** Every program that `line` may run from `cwd`, wrappers included. Text that does not parse gives those that do. */
-export function trace(line: string, cwd: string): Omit<Reading, "readScript"> {
+/** Every program that `line` may run from `cwd`, wrappers included. `gap` says why the rest was left unread. */
+export function trace(line: string, cwd: string): Omit<Reading, "readScript"> & { gap?: string } {
   let characters = 0;
   const spent = { parts: 0 };
   const reading: Reading = {
     steps: [],
     readScript(script, within, depth) {
       characters += script.length;
-      if (characters > MAX_SCRIPT_CHARACTERS) reading.gap = "it is longer than 8 MB";
-      else visit(parse(script), { reading, shell: within, depth, spent });
+      if (characters > MAX_SCRIPT_CHARACTERS) throw new LimitExceeded("it is longer than 8 MB");
+      visit(parse(script), { reading, shell: within, depth, spent });
     },
   };
   try {
     reading.readScript(line, newShell(cwd), 0);
+    return reading;
   } catch (error) {
-    if (!(error instanceof RangeError || error instanceof TooMuch)) throw error;
-    reading.gap = error instanceof TooMuch ? error.message : "it is nested too deeply";
+    if (!(error instanceof RangeError || error instanceof LimitExceeded)) throw error;
+    return { ...reading, gap: error instanceof LimitExceeded ? error.message : TOO_DEEP };
   }
-  return { steps: reading.steps, gap: reading.gap, readsFile: reading.readsFile };
 }

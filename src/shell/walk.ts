@@ -1,5 +1,5 @@
 import { forEachChild, type SyntaxNode } from "unbash";
-import { type Shell, subshell } from "./steps.ts";
+import { type Shell, subshell } from "./state.ts";
 
 /** `captured`: what a command prints here is piped or substituted. */
 export type Scope = { shell: Shell; captured?: boolean };

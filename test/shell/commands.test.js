@@ -7,7 +7,8 @@ import { toolCall } from "../../src/agents/clients/tools.ts";
 import { shellQuote } from "../../src/base/text.ts";
 import { reachOf } from "../../src/judge/calibrate/own-scripts.ts";
 import { effectsOf } from "../../src/rules/effects.ts";
-import { literal, newShell, takeStep } from "../../src/shell/steps.ts";
+import { literal, newShell } from "../../src/shell/state.ts";
+import { takeStep } from "../../src/shell/steps.ts";
 import { trace } from "../../src/shell/trace.ts";
 import { scratchFolder, writeFiles } from "../support/project.js";
 
@@ -161,7 +162,8 @@ describe("for any", () => {
       const plain = { steps: [], readScript: () => fc.pre(false) };
       const args = line.split(" ").filter(Boolean).map(literal);
       takeStep(plain, { args, cwd: "/here", env: {}, outputs: [] }, newShell("/here"), 0);
-      expect(trace(line, "/here")).toEqual({ steps: plain.steps });
+      const { steps, gap, readsFile } = trace(line, "/here");
+      expect({ steps, gap, readsFile }).toEqual({ steps: plain.steps });
     };
     fc.assert(fc.property(soup(words, " "), agrees), seeded(1000));
   });

@@ -7,7 +7,7 @@ import { pathMatcher } from "../../contract/scope.ts";
 import { commandsIn, type SimpleCommand } from "../../shell/commands.ts";
 import { planOf } from "../../shell/makefile.ts";
 import { isShell, operandIndex, scriptIndex } from "../../shell/shells.ts";
-import { changesFolder } from "../../shell/steps.ts";
+import { changesFolder } from "../../shell/state.ts";
 import type { Files } from "./frozen-sources.ts";
 import { INTERPRETERS, launchedBy } from "./launchers.ts";
 

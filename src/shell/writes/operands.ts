@@ -1,7 +1,7 @@
 // From a program's arguments to its flags and the paths that it is given.
 import { isAbsolute, join } from "node:path";
 import { entriesIn, entryAt, targetAt } from "../../base/disk.ts";
-import { type Arg, literal, pathOf } from "../steps.ts";
+import { type Arg, literal, pathOf } from "../state.ts";
 
 export type Options = {
   operands: Arg[];

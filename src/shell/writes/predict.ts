@@ -1,6 +1,7 @@
 // The files that a command line will write or remove, as far as its redirections and well-known programs tell.
 import { basename, join } from "node:path";
-import { type Arg, pathOf, type Step } from "../steps.ts";
+import { type Arg, pathOf } from "../state.ts";
+import type { Step } from "../steps.ts";
 import { programName } from "../wrappers.ts";
 import { concatenated, type Draft, type Text } from "./draft.ts";
 import { type Options, pathsOf, readOptions, settingIn } from "./operands.ts";

@@ -1,6 +1,7 @@
 // What a step prints, for the few programs whose arguments settle that.
 import { echoed } from "../echo.ts";
-import { pathOf, type Step } from "../steps.ts";
+import { pathOf } from "../state.ts";
+import type { Step } from "../steps.ts";
 import { programName } from "../wrappers.ts";
 import { concatenated, type Draft, type Text } from "./draft.ts";
 import { pathsOf } from "./operands.ts";

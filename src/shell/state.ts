@@ -1,0 +1,42 @@
+// A shell's folder and variables, as far as the text of a script tells them.
+import { isAbsolute, resolve } from "node:path";
+
+export type Arg = {
+  /** Unquoted. What cannot be expanded stays as written. */
+  text: string;
+  /** False when only running the line would tell its value. */
+  known: boolean;
+  /** Set when the shell will match it against file names. Characters that were quoted have a backslash. */
+  glob?: string;
+};
+
+/** The state of one shell. A variable that is not listed is unknown, as is the folder stack without `pushed`. */
+export type Shell = { cwd: string | undefined; variables: Map<string, Arg>; pushed?: (string | undefined)[] };
+
+export const literal = (text: string): Arg => ({ text, known: true });
+export const subshell = (shell: Shell): Shell => ({ ...shell, variables: new Map(shell.variables) });
+
+export function newShell(cwd: string | undefined): Shell {
+  const { HOME } = process.env;
+  return { cwd, variables: new Map(HOME ? [["HOME", literal(HOME)]] : []) };
+}
+
+/** The absolute path that `arg` names, if that can be told. */
+export function pathOf(arg: Arg | undefined, cwd: string | undefined): string | undefined {
+  if (!arg?.known || arg.text === "") return undefined;
+  return isAbsolute(arg.text) ? resolve(arg.text) : cwd && resolve(cwd, arg.text);
+}
+
+export const changesFolder = (program = ""): boolean => ["cd", "pushd", "popd"].includes(program);
+
+/** Applies `cd`, `pushd` or `popd` to `shell`. `folderOf` gives the folder that an operand names. */
+export function changeFolder([program, ...args]: Arg[], shell: Shell, folderOf = pathOf): void {
+  const { cwd, variables, pushed } = shell;
+  const [target = variables.get("HOME")] = args.filter(({ text }) => !/^-[-LPe]$/.test(text));
+  const next = target?.text === "-" ? variables.get("OLDPWD") : target;
+  const [pushes, pops] = [program?.text === "pushd", program?.text === "popd"];
+  if (pops) shell.cwd = pushed?.at(-1);
+  else shell.cwd = next?.glob || (pushes && args.length === 0) ? undefined : folderOf(next, cwd);
+  if (pushed) shell.pushed = pops ? pushed.slice(0, -1) : pushes ? [...pushed, cwd] : pushed;
+  variables.set("OLDPWD", { text: cwd ?? "$OLDPWD", known: cwd !== undefined });
+}
