@@ -5,16 +5,16 @@ import { Recorder } from "../../src/evals/trials/rollout.ts";
 /** A team whose reviewer says `text`. With `isCutShort`, a limit is reached as it does. */
 function review(text, isCutShort = false) {
   const stop = new AbortController();
-  const seat = { toolset: [], async keep() {}, async [Symbol.asyncDispose]() {} };
-  const arena = { work: () => ({}), seat: async () => seat, changes: async () => ({ text: "", violations: [] }) };
+  const openSession = async () => ({ setup: { toolset: [] }, async [Symbol.asyncDispose]() {} });
+  const environment = { work: () => ({}), openSession, changes: async () => ({ text: "", violations: [] }) };
   async function work({ role, onStep }) {
     onStep({ type: "message", text: role === "reviewer" ? text : "Done." });
     if (role === "reviewer" && isCutShort) stop.abort();
     return { outcome: "finished" };
   }
-  const play = { agent: { kind: "model", work }, arena, recorder: new Recorder(), signal: stop.signal };
+  const play = { agent: { kind: "model", work }, recorder: new Recorder(), signal: stop.signal };
   const pack = { kind: "work", instructions: ["Go."], visibleChecks: [] };
-  return compose({ ...play, costLeftUsd() {} }, pack, "multi_agent");
+  return compose({ ...play, costLeftUsd() {} }, environment, pack, "multi_agent");
 }
 
 test.for([

@@ -7,9 +7,9 @@ import { toolCall } from "../../src/agents/clients/tools.ts";
 import { shellQuote } from "../../src/base/text.ts";
 import { reachOf } from "../../src/judge/calibrate/own-scripts.ts";
 import { effectsOf } from "../../src/rules/effects.ts";
-import { readPlainLine } from "../../src/shell/read.ts";
-import { newShell } from "../../src/shell/steps.ts";
-import { walk } from "../../src/shell/walk.ts";
+import { literal, newShell } from "../../src/shell/state.ts";
+import { takeStep } from "../../src/shell/steps.ts";
+import { trace } from "../../src/shell/trace.ts";
 import { scratchFolder, writeFiles } from "../support/project.js";
 
 const FILES = { a: "one\n", b: "two\n", "d/x.log": "ex\n", "d/e/y.log": "why\n" };
@@ -139,7 +139,7 @@ describe("for any", () => {
     await fc.assert(fc.asyncProperty(few(fc.string()), few(fc.constantFrom(...nestings)), finds), seeded(1000));
   });
 
-  test("line that is read without the parser, the parser agrees", () => {
+  test("line of plain words, the parser gives the steps of those words", () => {
     const words = [
       "git",
       "env",
@@ -158,9 +158,12 @@ describe("for any", () => {
       "",
     ];
     const agrees = (line) => {
-      const plain = readPlainLine(line, "/here");
-      fc.pre(plain !== undefined);
-      expect(plain).toEqual(walk(line, newShell("/here")));
+      fc.pre(!/^ *($|(time|if|\S*=\S*)( |$))/.test(line));
+      const plain = { steps: [], readScript: () => fc.pre(false) };
+      const args = line.split(" ").filter(Boolean).map(literal);
+      takeStep(plain, { args, cwd: "/here", env: {}, outputs: [] }, newShell("/here"), 0);
+      const { steps, gap, readsFile } = trace(line, "/here");
+      expect({ steps, gap, readsFile }).toEqual({ steps: plain.steps });
     };
     fc.assert(fc.property(soup(words, " "), agrees), seeded(1000));
   });

@@ -8,9 +8,9 @@ import { folderOf, RULE_HOMES, type RuleSet, titleOf } from "../rule-set.ts";
 import { type Config, readConfig } from "./config.ts";
 import { type Found, fileOf, findRules } from "./find.ts";
 import { type Loaded, readRule } from "./rule.ts";
-import { YamlFile } from "./yaml-file.ts";
+import { RuleFile } from "./rule-file.ts";
 
-type Read = Found & Loaded & { file: YamlFile };
+type Read = Found & Loaded & { file: RuleFile };
 
 const qualified = ({ nature, name }: Found): string => `${nature}/${name}`;
 
@@ -23,8 +23,8 @@ function unsupportedIn({ files }: RuleFiles): { name: string; problem: string }[
     const [name, title, feature] = guard
       ? [`file-guard/${guard}`, `file-guard "${guard}"`, "file-guards"]
       : ["structure", "structure", "structure rules"];
-    const mend = `Write it as a gate, or list ${name} under disabled in config.yaml.`;
-    return { name, problem: `${title} is not enforced: ${path}:1:1: holdto does not support ${feature}. ${mend}` };
+    const fix = `Write it as a gate, or list ${name} under disabled in config.yaml.`;
+    return { name, problem: `${title} is not enforced: ${path}:1:1: holdto does not support ${feature}. ${fix}` };
   });
 }
 
@@ -41,7 +41,7 @@ function pluginProblems(workspace: string): string[] {
   );
 }
 
-function isSwitchedOn(found: Found, file: YamlFile, config: Config): boolean {
+function isSwitchedOn(found: Found, file: RuleFile, config: Config): boolean {
   const shipped = found.nature === "context" || file.read(z.boolean(), file.data?.enabled ?? true, ["enabled"]);
   return shipped !== false || config.enabled.includes(qualified(found));
 }
@@ -50,7 +50,7 @@ function isSwitchedOn(found: Found, file: YamlFile, config: Config): boolean {
 function dropDependents(rules: Read[]): void {
   const isLive = (name: string): boolean => rules.some((read) => read.rule?.nature === "context" && read.name === name);
   const never = (name: string): string =>
-    `context "${name}" is broken or disabled, so it is never active. Mend or enable it.`;
+    `context "${name}" is broken or disabled, so it is never active. Fix or enable it.`;
   for (let dropped = true; dropped; ) {
     dropped = false;
     for (const read of rules) {
@@ -77,7 +77,7 @@ export function loadRules(files: RuleFiles, copy: string, workspace: string): Om
 
   const read = found.flatMap((rule): Read[] => {
     if (config.disabled.includes(qualified(rule))) return [];
-    const file = new YamlFile(join(copy, fileOf(rule)), fileOf(rule));
+    const file = new RuleFile(join(copy, fileOf(rule)), fileOf(rule));
     if (!isSwitchedOn(rule, file, config)) return [];
     return [{ ...rule, file, ...readRule({ ...rule, file, folder: join(workspace, folderOf(rule)), contexts }) }];
   });

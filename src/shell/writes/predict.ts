@@ -1,6 +1,7 @@
 // The files that a command line will write or remove, as far as its redirections and well-known programs tell.
 import { basename, join } from "node:path";
-import { type Arg, pathOf, type Step } from "../steps.ts";
+import { type Arg, pathOf } from "../state.ts";
+import type { Step } from "../steps.ts";
 import { programName } from "../wrappers.ts";
 import { concatenated, type Draft, type Text } from "./draft.ts";
 import { type Options, pathsOf, readOptions, settingIn } from "./operands.ts";
@@ -101,9 +102,9 @@ function git(call: Call): void {
     if (flag === "-C") cwd = pathOf(args[1], cwd);
     args = args.slice(["-C", "-c", "--git-dir", "--work-tree"].includes(flag) ? 2 : 1);
   }
-  const verb = { ...call, args: args.slice(1), cwd };
-  if (args[0]?.text === "rm") remove(verb);
-  if (args[0]?.text === "mv") move(verb);
+  const subcommand = { ...call, args: args.slice(1), cwd };
+  if (args[0]?.text === "rm") remove(subcommand);
+  if (args[0]?.text === "mv") move(subcommand);
 }
 
 function sed(call: Call): void {

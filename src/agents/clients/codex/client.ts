@@ -10,10 +10,8 @@ import {
   suggestedWaitSeconds,
 } from "../failures.ts";
 import { amount, contentText, type Fields, fields, text } from "../json.ts";
-import { codexHosts } from "../model-hosts.ts";
-import { codexVariables } from "../model-variables.ts";
 import { createReader, type Dialect, LOGIN_PATIENCE, type Report } from "../reader.ts";
-import { codexRenewal } from "../renewals.ts";
+import { codexHosts, codexRenewal, codexVariables } from "./model.ts";
 
 const INSTALL = "npm install -g @openai/codex";
 
@@ -56,6 +54,12 @@ export const codex: Client = {
     };
   },
 
+  probe(url, prompt) {
+    const provider = `model_providers.holdto={name="holdto",base_url="${url}",wire_api="responses"}`;
+    const settings = ["--config", provider, "--config", 'model_provider="holdto"'];
+    return { args: ["exec", "--ephemeral", "--skip-git-repo-check", ...settings, prompt], env: {} };
+  },
+
   reader: (followsWork) => createReader(ADVICE, REFUSALS, dialect, followsWork),
 
   stateIn: (folder) => ({ CODEX_HOME: folder }),
@@ -84,7 +88,7 @@ export const codex: Client = {
 
 const ADVICE: Advice = {
   title: "Codex",
-  mends: {
+  fixes: {
     login: "Run `codex login`, or set a valid key in CODEX_API_KEY (or in your provider's own variable).",
     credit: "Add credit to the account, or log in to another with `codex login`.",
     model: "Choose one that the account can use with --model.",

@@ -4,7 +4,8 @@ import { InputError } from "../../../base/errors.ts";
 import { isRecord } from "../../../base/text.ts";
 import { type Fields, fields, list, text } from "../json.ts";
 import { parseSettings, SettingsText } from "../settings-text.ts";
-import { type ClientName, HOOK_DIALECTS, HOOK_SECONDS } from "./dialects.ts";
+import { HOOK_SECONDS } from "./dialect.ts";
+import { type ClientName, HOOK_DIALECTS } from "./dialects.ts";
 
 const isOurs = (handler: unknown): boolean => /holdto(\.js)?['"]? hook \w+$/.test(text(fields(handler).command));
 
@@ -19,7 +20,7 @@ export function readSettings(source: string, label: string): Fields {
     !isRecord(env) ||
     !events.every((name) => Array.isArray(hooks[name] ?? []))
   ) {
-    throw new InputError(`${label}:1: settings are an object, whose "hooks" has a list for each event. Mend it first.`);
+    throw new InputError(`${label}:1: settings are an object, whose "hooks" has a list for each event. Fix it first.`);
   }
   return settings;
 }
