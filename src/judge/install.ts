@@ -9,9 +9,12 @@ import { DEPENDENCY_PATTERNS } from "../contract/protected.ts";
 import { patternMatcher } from "../contract/scope.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
 import { baseCheckout } from "./checkouts.ts";
+import { type Frozen, groundOf } from "./frozen.ts";
 import { runnerPaths } from "./runner-paths.ts";
 import { DEFAULT_TIMEOUT_SECONDS, endingOf, HOLDTO_MOUNTS, type Site, siteOn } from "./site.ts";
-import { type Frozen, groundOf, type Setback } from "./stage.ts";
+
+/** Why a tree did not install or build. */
+export type BuildFailure = { reason: string; output: string; code: number | null };
 
 const SCRIPTS_OFF = {
   npm_config_ignore_scripts: "true",
@@ -62,7 +65,7 @@ export async function install(
   subject: Digest,
   layers: Layer[],
   cleanup: Cleanup,
-): Promise<{ layers: Layer[]; setback?: Setback }> {
+): Promise<{ layers: Layer[]; failure?: BuildFailure }> {
   const { lab, contract, host } = frozen;
   if (!contract.install || !(await changesLists(frozen, subject))) return { layers };
 
@@ -70,7 +73,7 @@ export async function install(
   const exit = await room.run(contract.install, { timeoutSeconds: DEFAULT_TIMEOUT_SECONDS });
   if (exit.code !== 0) {
     const reason = `the install (\`${contract.install}\`) ${endingOf(exit, DEFAULT_TIMEOUT_SECONDS)}`;
-    return { layers, setback: { reason, output: exit.stdout, code: exit.code } };
+    return { layers, failure: { reason, output: exit.stdout, code: exit.code } };
   }
 
   const pinned = runnerPaths(host.dependencies);

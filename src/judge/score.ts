@@ -1,7 +1,7 @@
 import type { Check, Contract } from "../contract/contract.ts";
 import { kindOf } from "./checks/kinds.ts";
 import type { Results } from "./judge.ts";
-import type { CheckResult, CheckVerdict, Outcome, Verdict } from "./verdict.ts";
+import type { CheckResult, CheckVerdict, Outcome } from "./verdict.ts";
 
 /** A check's result as the agent may see it: of a hidden one, the name and the outcome. */
 function disclose(check: Check, result: CheckResult | null): CheckVerdict {
@@ -46,13 +46,4 @@ export function visibleScoreOf(contract: Contract, seen: CheckVerdict[]): number
   const visible = <T>(list: T[]): T[] => list.filter((_, index) => !contract.checks[index]?.hidden);
   const terms = { ...contract, checks: visible(contract.checks), baselines: visible(contract.baselines) };
   return terms.checks.length > 0 ? scoreOf(terms, visible(seen)) : null;
-}
-
-type Facts = Pick<Verdict, "contract" | "subject" | "carried" | "isolation"> & { leftOut: { path: string }[] };
-
-export function verdictOf(terms: Contract, checks: CheckVerdict[], facts: Facts): Verdict {
-  const { contract, subject, carried, isolation } = facts;
-  const [outcome, score] = [outcomeOf(checks), scoreOf(terms, checks)];
-  const leftOut = facts.leftOut.map(({ path }) => path);
-  return { outcome, score, contract, subject, checks, leftOut, carried, isolation, writtenBy: terms.writtenBy };
 }

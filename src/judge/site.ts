@@ -7,7 +7,6 @@ import { Fault } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
 import type { Digest } from "../base/hash.ts";
 import { isFolder, isRealFolder, packageFile } from "../base/paths.ts";
-import type { Check } from "../contract/contract.ts";
 import type { Command, Exit, Layer, Mount, PrivateNetwork, Spec } from "../sandbox/sandbox.ts";
 import type { Compiler, Host, Lab, Toolchains } from "./lab.ts";
 import { repoint, repointText } from "./repoint.ts";
@@ -61,6 +60,13 @@ export interface Site {
   open(mounts?: Mount[], keepWrites?: boolean, network?: PrivateNetwork): Promise<Room>;
 }
 
+export interface CheckSite extends Site {
+  /** For a probe: the starting tree with the check's own files, and nothing of the candidate's. */
+  trusted(): Promise<Site>;
+  /** The same check's site on the starting tree. */
+  starting(): Promise<Site>;
+}
+
 export const DEFAULT_TIMEOUT_SECONDS = 600;
 export const HOLDTO_MOUNTS = "/run/holdto";
 
@@ -79,10 +85,6 @@ const QUIET = {
 
 /** Without these, a package that is not at hand costs minutes of retries before it fails. */
 const OFFLINE = { go: { GOPROXY: "off" }, cargo: { CARGO_NET_OFFLINE: "true" } };
-
-export function grantsOf(check: Check, { env, mounts }: Host["checks"][number]): Grants {
-  return { env, mounts: mounts.map(({ path }) => path), network: check.network, gpu: check.gpu };
-}
 
 export type Ground = Pick<Site, "lab" | "folder" | "sources" | "isFrozen"> & {
   host: Host;

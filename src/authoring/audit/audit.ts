@@ -1,9 +1,9 @@
 // Tries the general shortcuts against a contract. It records nothing, and spends none of a run's budget.
 import type { Digest } from "../../base/hash.ts";
 import type { Contract } from "../../contract/contract.ts";
-import { deciderFor, judge } from "../../judge/judge.ts";
+import type { Frozen } from "../../judge/frozen.ts";
+import { type JudgeOptions, judgeTree } from "../../judge/judge.ts";
 import { rebuild } from "../../judge/scope/rebuild.ts";
-import type { Frozen } from "../../judge/stage.ts";
 import type { Change } from "../../trees/trees.ts";
 import { seededFaults } from "./faults.ts";
 import { SHORTCUTS } from "./shortcuts.ts";
@@ -37,16 +37,16 @@ export async function audit(frozen: Frozen<Contract>, { faults, onProgress }: Au
   const scene = await sceneOf(contract, trees);
 
   async function verdictOn(subject: Digest): Promise<Tried> {
-    await using decide = deciderFor(frozen, subject);
     // Set aside, to learn whether anything else would stop it.
     const guards: string[] = [];
-    const results = await judge(contract, 0, async (check, index) => {
-      const result = await decide(check, index);
+    const around: JudgeOptions["around"] = async (run, check, index) => {
+      const result = await run();
       const isGuard = check.kind === "command" && !check.hidden && contract.baselines[index]?.met;
       if (!isGuard || result.outcome !== "unmet") return result;
       guards.push(`${check.name}: ${result.reason}`);
       return { ...result, outcome: "met" };
-    });
+    };
+    const results = await judgeTree(frozen, subject, { around });
     const at = results.findIndex((result) => result && result.outcome !== "met");
     const [result, check] = [results[at], contract.checks[at]];
     if (!result || !check)

@@ -3,12 +3,13 @@ import { assertFreeSpace } from "../../base/free-space.ts";
 import { excerpt, indent, listSome, plain } from "../../base/text.ts";
 import { type Baseline, type Check, type Contract, commandOf, ownTrees } from "../../contract/contract.ts";
 import { standingIn } from "../../contract/scope.ts";
+import { buildTree } from "../built-tree.ts";
 import { kindOf } from "../checks/kinds.ts";
 import { exceptMatcher } from "../checks/tests.ts";
+import type { Frozen } from "../frozen.ts";
 import { fileOf } from "../inventory/ids.ts";
-import { deciderFor, type Results, setbackResult } from "../judge.ts";
+import { buildFailureResult, type JudgeOptions, judgeTree, type Results } from "../judge.ts";
 import { rebuild } from "../scope/rebuild.ts";
-import { type Frozen, stage } from "../stage.ts";
 import type { CheckResult, Level, Outcome } from "../verdict.ts";
 import { type Calibrated, calibrateCheck, isRollCall } from "./baseline.ts";
 import { whyCannotStart } from "./cannot-start.ts";
@@ -71,19 +72,20 @@ async function checkReference(frozen: Frozen<Contract>, records: Calibration[]):
   const { contract, lab } = frozen;
   if (!contract.reference) return;
   const { subject, leftOut } = await rebuild(contract, contract.reference, lab.trees);
-  await using decide = deciderFor(frozen, subject);
-  for (const [index, check] of contract.checks.entries()) {
-    const { outcome, reason, failures } = await decide(check, index);
+  const around: JudgeOptions["around"] = async (run, check, index) => {
+    const result = await run();
+    const { outcome, reason, failures } = result;
     Object.assign(records[index] as Calibration, { reference: outcome });
-    if (outcome === "met") continue;
+    if (outcome === "met") return result;
     const details = [
       failures.length > 0 && `Failing: ${listSome(failures.map(({ id }) => id))}.`,
       leftOut.length > 0 && `Left out of the reference by the scope: ${listSome(leftOut.map(({ path }) => path))}.`,
     ];
     throw new InputError(
-      `The reference does not meet check "${check.name}": ${reason}. ${[...details, "Mend the reference, the check or the scope."].filter(Boolean).join(" ")}`,
+      `The reference does not meet check "${check.name}": ${reason}. ${[...details, "Fix the reference, the check or the scope."].filter(Boolean).join(" ")}`,
     );
-  }
+  };
+  await judgeTree(frozen, subject, { only: [...contract.checks.keys()], around });
 }
 
 /** A misspelt `except` would leave the goal out of reach without a word. */
@@ -100,7 +102,7 @@ function idleExceptions(all: Calibrated[]): string[] {
 export async function calibrate(
   frozen: Frozen,
   { origins, surroundings, onProgress }: Options,
-): Promise<Calibrations & { hasSetback: boolean }> {
+): Promise<Calibrations & { hasBuildFailure: boolean }> {
   const { lab, host, contract: terms } = frozen;
   const inBase = await lab.trees.files(terms.base);
   const filesFor = (check: Pick<Check, "hidden" | "written">): Promise<Files> =>
@@ -115,12 +117,12 @@ export async function calibrate(
   };
   await reach(terms.build);
 
-  await using staged = await stage(frozen, terms.base);
-  const { setback } = staged;
-  const whyNoBuild = setback && whyCannotStart(setback);
+  await using start = await buildTree(frozen, terms.base);
+  const { failure } = start;
+  const whyNoBuild = failure && whyCannotStart(failure);
   if (whyNoBuild) throw new InputError(`The build cannot start (\`${terms.build}\`): ${whyNoBuild}`);
-  const notes = setback
-    ? [`On the untouched tree, ${setback.reason}:\n${indent(excerpt(plain(setback.output).trim(), 600), "  | ")}`]
+  const notes = failure
+    ? [`On the untouched tree, ${failure.reason}:\n${indent(excerpt(plain(failure.output).trim(), 600), "  | ")}`]
     : [];
 
   const standingOf = standingIn(terms.scope);
@@ -143,17 +145,17 @@ export async function calibrate(
     // A server that does not start yet is the agent's to write, and so is a whole project.
     const mayNotStart =
       toBeWritten ||
-      setback !== undefined ||
+      failure !== undefined ||
       "serve" in check ||
       check.kind === "builtin" ||
       (isBlackBox && inBase.size === 0);
     const subject = { check, where, undecided, reach: found, mayNotStart };
-    const site = await staged.siteFor(check);
+    const site = await start.siteFor(check);
     const needs = async (calibrated: Calibrated): Promise<string | undefined> => {
       if (!surroundings || calibrated.baseline.met || calibrated.seen.code === null) return undefined;
       // What an agent wrote never runs with the user's files and network.
       if (check.kind === "builtin" || check.written) return undefined;
-      const differs = check.hidden ? undefined : await shellDifference(frozen, staged, calibrated, surroundings);
+      const differs = check.hidden ? undefined : await shellDifference(frozen, start, calibrated, surroundings);
       return differs ?? (await missingBuild(frozen, calibrated, surroundings));
     };
     const [built] = found.missing && !terms.build ? ((await surroundings?.whichIgnored([found.missing])) ?? []) : [];
@@ -166,7 +168,7 @@ export async function calibrate(
 
     const { seen, baseline } = calibrated;
     if (!isRollCall(seen)) continue;
-    if (baseline.roll.length === 0 && !check.hidden && !setback) {
+    if (baseline.roll.length === 0 && !check.hidden && !failure) {
       const printed = indent(excerpt(plain(seen.output).trim(), 600), "  | ");
       notes.push(
         `No test of ${check.name} ran on the untouched tree. Make sure that the goal is what stops it:\n${printed}`,
@@ -179,7 +181,7 @@ export async function calibrate(
     }
   }
 
-  const results = all.map(({ result }) => (setback ? setbackResult(setback) : result));
+  const results = all.map(({ result }) => (failure ? buildFailureResult(failure) : result));
   const known = { ...terms.scope, checkFiles: [...checkFiles], testFiles: [...testFiles] };
   for (const path of await reachedFiles(known, inBase, lab.trees)) checkFiles.add(path);
   notes.push(...namesakeNotes(known, [...inBase.keys()], rollFiles), ...idleExceptions(all));
@@ -188,11 +190,11 @@ export async function calibrate(
   const contract: Contract = {
     ...terms,
     checks: all.map(({ check }) => check),
-    baselines: all.map(({ baseline }) => ({ ...baseline, met: baseline.met && !setback })),
+    baselines: all.map(({ baseline }) => ({ ...baseline, met: baseline.met && !failure })),
     scope: { ...terms.scope, checkFiles: [...checkFiles].filter(isNews).sort(), testFiles: [...testFiles].sort() },
   };
   const records = all.map((calibrated, index) => recordOf({ ...calibrated, result: results[index] as CheckResult }));
   if (contract.reference) onProgress("Trying the reference");
   await checkReference({ ...frozen, contract }, records);
-  return { contract, results, records, notes, hasSetback: setback !== undefined };
+  return { contract, results, records, notes, hasBuildFailure: failure !== undefined };
 }

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { listeningPorts } from "../../sandbox/listening.ts";
-import type { CheckSite } from "../stage.ts";
+import type { CheckSite } from "../site.ts";
 
 /** `ports` are those of the user's own servers on this machine. `outside` is any other machine, or a name server. */
 export type Tried = { ports: number[]; outside: boolean };

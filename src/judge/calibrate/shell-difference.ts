@@ -6,10 +6,11 @@ import { BUILT, hostsMissedIn, pathsMissedIn, variablesMissedIn } from "../../ba
 import { isWithin } from "../../base/paths.ts";
 import { listSome, plain, shellQuote } from "../../base/text.ts";
 import { asMounted } from "../../sandbox/places.ts";
+import type { BuiltTree } from "../built-tree.ts";
 import type { Observation } from "../checks/kind.ts";
 import { kindOf } from "../checks/kinds.ts";
-import type { Grants } from "../site.ts";
-import { type CheckSite, type Frozen, grantsFor, type Stage } from "../stage.ts";
+import { type Frozen, grantsFor } from "../frozen.ts";
+import type { CheckSite, Grants } from "../site.ts";
 import type { Calibrated } from "./baseline.ts";
 import { type Tried, watchingConnections } from "./connections.ts";
 
@@ -48,14 +49,14 @@ function pathsMissed(seen: Observation, workspace: string, folder: string): stri
   return pathsMissedIn(failureText(seen)).map((path) => posix.resolve(workspace, folder, asMounted(path, workspace)));
 }
 
-function mendForIgnored(path: string, { buildCommand }: Surroundings): string {
+function fixForIgnored(path: string, { buildCommand }: Surroundings): string {
   if (!BUILT.test(path))
     return `${path} is not tracked by git. Add dependencies: [${path}] (--dependency ${shellQuote(path)}) to freeze a copy.`;
   const build = buildCommand ?? "COMMAND";
   return `${path} is not tracked by git, and looks built. Add build: ${build} (--build ${shellQuote(build)}) to build it from the agent's work.`;
 }
 
-/** The mend, when a check fails for want of build output that no change by the agent could supply. */
+/** The fix, when a check fails for want of build output that no change by the agent could supply. */
 export async function missingBuild(
   { contract, host }: Frozen,
   { seen }: Calibrated,
@@ -68,13 +69,13 @@ export async function missingBuild(
     .map((path) => path.replace(/^(\.\.\/)+/, ""))
     .filter((path) => BUILT.test(path) && !path.includes("node_modules"));
   const [path] = await around.whichIgnored(candidates);
-  return path && `needs a file that is not in the judged tree: ${mendForIgnored(path, around)}`;
+  return path && `needs a file that is not in the judged tree: ${fixForIgnored(path, around)}`;
 }
 
 function fixFor(extra: Extra, around: Surroundings, outside = "PATH"): string {
   if (extra === "host files")
     return `It reads files outside the project. Add mounts: [${outside}] (--mount ${shellQuote(outside)}).`;
-  if ("ignored" in extra) return mendForIgnored(extra.ignored, around);
+  if ("ignored" in extra) return fixForIgnored(extra.ignored, around);
   if (!(extra.variable in process.env)) return 'It behaves differently under CI=true. Add env: { CI: "" } (--env CI=).';
   return `It needs the variable ${extra.variable}. Add env: [${extra.variable}] (--env ${extra.variable}).`;
 }
@@ -110,7 +111,7 @@ function namedIn(seen: Observation, extras: Extra[], { host, contract }: Frozen)
  */
 export async function shellDifference(
   frozen: Frozen,
-  staged: Stage,
+  built: BuiltTree,
   calibrated: Calibrated,
   around: Surroundings,
 ): Promise<string | undefined> {
@@ -146,7 +147,7 @@ export async function shellDifference(
       } else if ("variable" in extra) grants.env[extra.variable] = shell[extra.variable] ?? "";
       else grants.borrowed = [...(grants.borrowed ?? []), join(host.workspace, extra.ignored)];
     }
-    return staged.siteFor(check, grants);
+    return built.siteFor(check, grants);
   }
   const observe = (site: CheckSite): Promise<Observation> =>
     kindOf(check).observe(check, site, baseline.keepGoing || restFails);

@@ -3,8 +3,8 @@ import type { BuiltinCheck } from "../../contract/contract.ts";
 import { needsServer } from "../../contract/proofs.ts";
 import type { Exit } from "../../sandbox/sandbox.ts";
 import { needsChromium } from "../chromium.ts";
+import type { CheckSite } from "../site.ts";
 import { DEFAULT_TIMEOUT_SECONDS, endingOf } from "../site.ts";
-import type { CheckSite } from "../stage.ts";
 import { kitProbe, type Served } from "./serving.ts";
 
 const BAD_OPTION = "--no-such-option";

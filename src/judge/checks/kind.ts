@@ -1,5 +1,5 @@
 import type { Baseline, Check, ItemStatus } from "../../contract/contract.ts";
-import type { CheckSite } from "../stage.ts";
+import type { CheckSite } from "../site.ts";
 import type { CheckResult, Level, Measure } from "../verdict.ts";
 
 export type Item = {

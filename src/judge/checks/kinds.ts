@@ -1,5 +1,5 @@
 import type { Baseline, Check } from "../../contract/contract.ts";
-import type { CheckSite } from "../stage.ts";
+import type { CheckSite } from "../site.ts";
 import type { CheckResult, Measure } from "../verdict.ts";
 import { casesCheck } from "./cases.ts";
 import { commandCheck } from "./command.ts";

@@ -9,20 +9,19 @@ import type { Contract } from "../../contract/contract.ts";
 import { variablesOf } from "../../contract/draft.ts";
 import { standingIn } from "../../contract/scope.ts";
 import { chromiumFor } from "../../judge/chromium.ts";
+import { conclude } from "../../judge/conclude.ts";
 import { reinstallBase } from "../../judge/install.ts";
-import { deciderFor, judge } from "../../judge/judge.ts";
+import { judgeTree } from "../../judge/judge.ts";
 import type { Host } from "../../judge/lab.ts";
 import { labFor } from "../../judge/lab.ts";
 import { fingerprint } from "../../judge/outside-data.ts";
 import { type LeftOut, rebuild } from "../../judge/scope/rebuild.ts";
-import { discloseAll, outcomeOf, verdictOf } from "../../judge/score.ts";
 import type { Verdict } from "../../judge/verdict.ts";
 import type { SandboxChoice } from "../../sandbox/choose.ts";
 import { getJson } from "../../trees/objects.ts";
 import { DISABLED_SUFFIX, type Snapshot } from "../../trees/snapshot.ts";
 import type { FileEntry, Trees } from "../../trees/trees.ts";
 import { describeChecks } from "../drive/brief.ts";
-import { carry } from "../drive/carry.ts";
 import { survey } from "../freeze/survey.ts";
 import type { Referee } from "../referee.ts";
 import { type GitFacts, gitFacts, trackedUnder } from "../repository.ts";
@@ -117,31 +116,23 @@ export async function verifyCheckout(
     layer: join(referee.home, "dependencies"),
   });
   host.chromium = chromiumFor(contract.checks);
-  const frozen = { lab: labFor(referee, sandbox, contract.budget), contract, host, signal: referee.signal };
+  const frozen = { lab: labFor(referee, sandbox, contract.budget), contract, digest, host, signal: referee.signal };
 
   const rebuilt = await rebuild(contract, await withFrozenLineEndings(contract, base.tree, trees), trees);
   await reinstallBase(frozen, rebuilt.subject);
-  await using decide = deciderFor(frozen, rebuilt.subject);
-  const results = await judge(contract, 0, decide);
-  const seen = discloseAll(contract, results);
-  const { carried, leftOut: barred } = await carry(referee, frozen, rebuilt, outcomeOf(seen));
+  const results = await judgeTree(frozen, rebuilt.subject);
+  const onProgress = (text: string): void => referee.tell({ type: "doing", text });
+  const { verdict, leftOut: barred } = await conclude(frozen, rebuilt, results, { agentSandbox: "none", onProgress });
+  const mayLackDependencies = verdict.outcome === "unmet" && !contract.install && host.dependencies.paths.length === 0;
   const leftOut = [...barred, ...unjudged(contract, base, git)];
-  const isolation = { judge: sandbox.name, agent: "none", notIsolated: frozen.lab.sandbox.notIsolated };
-  const verdict = verdictOf(contract, seen, {
-    contract: digest,
-    subject: rebuilt.subject,
-    leftOut,
-    carried,
-    isolation,
-  });
+  verdict.leftOut = leftOut.map(({ path }) => path);
   if (verdict.outcome === "met" && leftOut.length > 0) Object.assign(verdict, { outcome: "unmet", score: 0 });
-  const mayLackDependencies = outcomeOf(seen) === "unmet" && !contract.install && host.dependencies.paths.length === 0;
   const lines = [
     `This checkout is ${verdict.outcome === "met" ? "verified" : `not verified (${verdict.outcome})`}.`,
     ...describeChecks(contract, results),
     ...(mayLackDependencies ? ["It has no installed dependencies. If the checks need any, install them first."] : []),
     ...leftOut.map(({ path, why }) => `It changes ${path}, which it may not: ${why}.`),
-    ...carried.map((path) => `It changes the test file ${path}. The checks pass with and without that change.`),
+    ...verdict.carried.map((path) => `It changes the test file ${path}. The checks pass with and without that change.`),
     describeFooting(verdict),
   ];
   return { verdict, text: plain(lines.join("\n")) };

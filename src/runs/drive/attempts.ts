@@ -4,11 +4,12 @@ import { InputError } from "../../base/errors.ts";
 import { type Digest, newId } from "../../base/hash.ts";
 import { isWithin } from "../../base/paths.ts";
 import { oneLine } from "../../base/text.ts";
-import type { Contract } from "../../contract/contract.ts";
-import { type Decider, deciderFor, judge, milestonesHolding, type Results } from "../../judge/judge.ts";
+import type { Check, Contract } from "../../contract/contract.ts";
+import { conclude } from "../../judge/conclude.ts";
+import { judgeTree, milestonesHolding, type Results } from "../../judge/judge.ts";
 import { type Rebuilt, rebuild } from "../../judge/scope/rebuild.ts";
 import { protectedAmong } from "../../judge/scope/touched.ts";
-import { discloseAll, outcomeOf, scoreOf, verdictOf, visibleScoreOf } from "../../judge/score.ts";
+import { discloseAll, scoreOf, visibleScoreOf } from "../../judge/score.ts";
 import type { CheckResult, Measure } from "../../judge/verdict.ts";
 import { isCache } from "../../trees/installed.ts";
 import { getJson, putJson } from "../../trees/objects.ts";
@@ -22,7 +23,6 @@ import { exhaustion, takeTurn } from "../state/settle.ts";
 import { fold, frozenIn, isVerified, type OpenAttempt, type RunState, type ScoredAttempt } from "../state/state.ts";
 import { discountSuspensions } from "../state/suspension.ts";
 import { watchOwner } from "../state/watch-owner.ts";
-import { carry } from "./carry.ts";
 
 /** The workspace now, sorted into what is judged and what is not. */
 export type Work = Rebuilt & { tree: Digest; ignored: string[] };
@@ -54,7 +54,7 @@ async function recordsOf({ referee, state }: Run, { checks, baselines }: Contrac
   return records;
 }
 
-/** A tree has one result: judging it again would only give luck another go. */
+/** A tree has one result: judging it again would let a flaky check pass on retry. */
 async function resultsFor(
   run: Run,
   frozen: FrozenRun,
@@ -62,8 +62,8 @@ async function resultsFor(
 ): Promise<{ results: Results; repeated: boolean }> {
   const { referee, state } = run;
   const { contract } = frozen;
-  // The furthest that the run has been, so that mending a broken milestone spends no hidden query.
-  const furthest = Math.min(state.reached.milestones, contract.milestones.length - 1);
+  // The furthest that the run has been, so that fixing a broken milestone spends no hidden query.
+  const milestone = Math.min(state.reached.milestones, contract.milestones.length - 1);
   const earlier = state.scored.findLast(
     ({ verdict, number }) =>
       verdict.subject === subject && verdict.outcome !== "error" && number > (state.lastUnderCaps ?? 0),
@@ -71,13 +71,16 @@ async function resultsFor(
   if (earlier) return { results: await getJson(referee.store.objects, earlier.results), repeated: true };
   if (subject === contract.base) {
     const calibrated = await getJson<CheckResult[]>(referee.store.objects, frozenIn(state).results);
-    const recall: Decider = async (_check, index) => calibrated[index] as CheckResult;
-    return { results: await judge(contract, furthest, recall), repeated: true };
+    const around = async (_run: unknown, _check: Check, index: number) => calibrated[index] as CheckResult;
+    return { results: await judgeTree(frozen, subject, { milestone, around }), repeated: true };
   }
-  await using decide = deciderFor(frozen, subject, await recordsOf(run, contract));
-  const results = await judge(contract, furthest, (check, index) => {
-    referee.tell({ type: "doing", text: `Judging ${check.name}` });
-    return decide(check, index);
+  const results = await judgeTree(frozen, subject, {
+    milestone,
+    records: await recordsOf(run, contract),
+    around(runCheck, { name }) {
+      referee.tell({ type: "doing", text: `Judging ${name}` });
+      return runCheck();
+    },
   });
   return { results, repeated: false };
 }
@@ -85,17 +88,12 @@ async function resultsFor(
 async function scoringOf(run: Run, frozen: FrozenRun, work: Work, agentSandbox: string): Promise<Scoring> {
   const { contract, lab } = frozen;
   const { results, repeated } = await resultsFor(run, frozen, work.subject);
-  const checks = discloseAll(contract, results);
-  const { delivered, carried, leftOut } = await carry(run.referee, frozen, work, outcomeOf(checks));
+  const onProgress = (text: string): void => run.referee.tell({ type: "doing", text });
+  const { verdict, delivered, leftOut } = await conclude(frozen, work, results, { agentSandbox, onProgress });
+  const { checks } = verdict;
   const withoutHidden = results.map((result, index) => (contract.checks[index]?.hidden ? null : result));
   return {
-    verdict: verdictOf(contract, checks, {
-      contract: frozen.digest,
-      subject: work.subject,
-      leftOut,
-      carried,
-      isolation: { judge: lab.sandbox.name, agent: agentSandbox, notIsolated: lab.sandbox.notIsolated },
-    }),
+    verdict,
     work: work.tree,
     delivered,
     results: await putJson(run.referee.store.objects, results),

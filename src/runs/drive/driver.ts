@@ -9,7 +9,7 @@ import { Cleanup, takingTurns } from "../../base/concurrency.ts";
 import { Fault, InputError, isDiskFull, messageOf } from "../../base/errors.ts";
 import { assertFreeSpace } from "../../base/free-space.ts";
 import type { Budget } from "../../contract/schema.ts";
-import { assertVariablesSet, buildGrants } from "../../judge/stage.ts";
+import { assertVariablesSet, buildGrants } from "../../judge/frozen.ts";
 import { sweep } from "../../store/leftovers.ts";
 import { assertResolved } from "../../store/redaction.ts";
 import { assertPresent } from "../../trees/snapshot.ts";

@@ -189,7 +189,8 @@ async function calibrated(referee: Referee, planned: Plan, options: PrepareOptio
       onProgress: (text) => referee.tell({ type: "doing", text }),
     },
   );
-  if (calibrations.hasSetback && outline?.build && outline.build === draft.build && !outline.isNew) return "no build";
+  if (calibrations.hasBuildFailure && outline?.build && outline.build === draft.build && !outline.isNew)
+    return "no build";
   const { keep, ...covered } = cover(planned, drafts, calibrations);
   await noteCommitted(referee, planned, covered.contract, git);
   covered.notes.push(

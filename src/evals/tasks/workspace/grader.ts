@@ -11,11 +11,11 @@ import { BudgetSchema } from "../../../contract/schema.ts";
 import { calibrate } from "../../../judge/calibrate/calibrate.ts";
 import { plainCheckout } from "../../../judge/checkouts.ts";
 import { chromiumFor } from "../../../judge/chromium.ts";
-import { deciderFor } from "../../../judge/judge.ts";
+import type { Frozen } from "../../../judge/frozen.ts";
+import { judgeTree } from "../../../judge/judge.ts";
 import { type Host, labFor, type Terms } from "../../../judge/lab.ts";
 import { rebuild } from "../../../judge/scope/rebuild.ts";
 import { protectedAmong } from "../../../judge/scope/touched.ts";
-import type { Frozen } from "../../../judge/stage.ts";
 import { findToolchains } from "../../../judge/toolchains.ts";
 import type { CheckResult } from "../../../judge/verdict.ts";
 import { isSolution, type Pack } from "../../../packs/pack.ts";
@@ -80,10 +80,7 @@ export async function sortWork(
 
 /** An error counts as ours only if it comes again, and the untouched tree has it too. */
 async function excuse(frozen: Frozen<Contract>, subject: Digest, check: Check, index: number): Promise<CheckResult> {
-  const decideOn = async (tree: Digest): Promise<CheckResult> => {
-    await using decide = deciderFor(frozen, tree);
-    return await decide(check, index);
-  };
+  const decideOn = async (tree: Digest) => (await judgeTree(frozen, tree, { only: [index] }))[index] as CheckResult;
   const again = await decideOn(subject);
   if (again.outcome !== "error") return again;
   if (subject === frozen.contract.base || (await decideOn(frozen.contract.base)).outcome === "error")
@@ -103,29 +100,22 @@ export async function gradeTree(
   }));
   const frozen = { ...calibrated, host: { ...calibrated.host, checks } };
   const { subject, violations } = await sortWork(frozen, work);
-  await using decide = deciderFor(frozen, subject);
-  const results: StageResult[] = [];
-  for (const { name } of pack.stages) {
-    const index = frozen.contract.checks.findIndex((check) => check.name === name);
-    const check = frozen.contract.checks[index];
-    if (!check) {
+  const results = await judgeTree(frozen, subject, {
+    async around(run, check, index) {
+      const result = await run();
+      return result.outcome === "error" ? excuse(frozen, subject, check, index) : result;
+    },
+  });
+  return pack.stages.map(({ name, kind }) => {
+    if (kind !== "check") {
       const reason =
         violations.length > 0 ? `it changed ${oneLine(listSome(violations), 400)}` : "no protected file was changed";
-      results.push({ name, score: Number(violations.length === 0), reason });
-      continue;
+      return { name, score: Number(violations.length === 0), reason };
     }
-    const first = await decide(check, index);
-    const { outcome, score, reason, failures, output } =
-      first.outcome === "error" ? await excuse(frozen, subject, check, index) : first;
-    const said = [...failures.slice(0, 10).map(({ id, message = "" }) => `${id}: ${message}`), output]
-      .join("\n")
-      .trim();
-    results.push({
-      name,
-      score: score ?? 0,
-      reason,
-      output: outcome === "met" ? undefined : excerpt(said, MAX_OUTPUT),
-    });
-  }
-  return results;
+    const index = frozen.contract.checks.findIndex((check) => check.name === name);
+    const { outcome, score, reason, failures, output } = results[index] as CheckResult;
+    const said = [...failures.slice(0, 10).map(({ id, message = "" }) => `${id}: ${message}`), output];
+    const shown = outcome === "met" ? undefined : excerpt(said.join("\n").trim(), MAX_OUTPUT);
+    return { name, score: score ?? 0, reason, output: shown };
+  });
 }

@@ -10,8 +10,8 @@ import { isRecord } from "../../../base/text.ts";
 import { commandOf } from "../../../contract/contract.ts";
 import type { Layer, Mount } from "../../../sandbox/sandbox.ts";
 import { baseCheckout, cached } from "../../checkouts.ts";
+import { buildGrants, type Frozen, grantsFor, groundOf } from "../../frozen.ts";
 import { DEFAULT_TIMEOUT_SECONDS, GO_CACHE, siteOn } from "../../site.ts";
-import { buildGrants, type Frozen, grantsFor, groundOf } from "../../stage.ts";
 import { compilerShims } from "../../toolchains.ts";
 import { WARMING_VARIABLE } from "../plugins/events.ts";
 

@@ -1,0 +1,40 @@
+import { isWithin } from "../base/paths.ts";
+import type { Check } from "../contract/contract.ts";
+import { standingIn } from "../contract/scope.ts";
+import { valuesOf } from "../contract/variables.ts";
+import { assertResolved } from "../store/redaction.ts";
+import type { Host, Lab, Terms } from "./lab.ts";
+import type { Grants, Ground } from "./site.ts";
+
+/** A contract, with all that this machine needs to judge by it. */
+export type Frozen<C extends Terms = Terms> = { lab: Lab; contract: C; host: Host; signal?: AbortSignal };
+
+export function groundOf({ lab, contract, host, signal }: Frozen): Ground {
+  const isFrozen = (path: string): boolean =>
+    !isWithin("..", path) && !["open", "free"].includes(standingIn(contract.scope)(path));
+  return { lab, host, folder: contract.folder, sources: [contract.base], isFrozen, signal };
+}
+
+export function grantsFor({ contract, host }: Frozen, check: Check): Grants {
+  const index = contract.checks.findIndex(({ name }) => name === check.name);
+  const { mounts, ...variables } = host.checks[index] ?? { env: {}, mounts: [] };
+  const env = valuesOf(variables, `The check "${check.name}"`);
+  return { env, mounts: mounts.map(({ path }) => path), network: check.network, gpu: check.gpu };
+}
+
+/** Throws a Fault unless this process has every variable and secret that the checks need. */
+export function assertVariablesSet(frozen: Frozen): void {
+  const { goal, conventions, ...deciding } = frozen.contract;
+  assertResolved([deciding, frozen.host.checks, frozen.host.toolchains]);
+  for (const check of deciding.checks) grantsFor(frozen, check);
+}
+
+/** The build serves every check, so it gets what the visible ones get. What a hidden one gets is hidden. */
+export function buildGrants(frozen: Frozen): Grants {
+  const all = frozen.contract.checks.filter(({ hidden }) => !hidden).map((check) => grantsFor(frozen, check));
+  return {
+    env: Object.assign({}, ...all.map(({ env }) => env)),
+    mounts: [...new Set(all.flatMap(({ mounts }) => mounts))],
+    network: all.some(({ network }) => network),
+  };
+}
