@@ -1,8 +1,9 @@
 // A failed run or trial, as the makings of a pack.
+
 import { posix } from "node:path";
 import { InputError } from "../base/errors.ts";
 import type { Digest } from "../base/hash.ts";
-import { type Check, type Contract, commandOf, decidesBeside, ownTrees } from "../contract/contract.ts";
+import { type Check, type Contract, ownTrees } from "../contract/contract.ts";
 import { playerFor } from "../evals/jobs/player.ts";
 import { benchFor, type Harness } from "../evals/tasks/task.ts";
 import { freezePack, sortWork } from "../evals/tasks/workspace/grader.ts";
@@ -10,6 +11,7 @@ import type { Rollout } from "../evals/trials/rollout.ts";
 import { readTrial } from "../evals/trials/stepping.ts";
 import { runTrial } from "../evals/trials/trial.ts";
 import { plainCheckout } from "../judge/checkouts.ts";
+import { isInProcess, kindOf, traitsOf } from "../judge/checks/kinds.ts";
 import { labFor } from "../judge/lab.ts";
 import { rebuild } from "../judge/scope/rebuild.ts";
 import { isSolution, type Pack, scriptOf, storedPack } from "../packs/pack.ts";
@@ -38,12 +40,7 @@ export type Wreck = Pick<Pack, "edit" | "protect" | "build" | "folder" | "workdi
 
 /** Names what was excused at the start. Left to a rule, the tests that the work has broken would be excused too. */
 function checksOf({ checks, baselines }: Contract): Check[] {
-  return checks.map((check, index) => {
-    if (check.kind !== "tests") return check;
-    const { failing, ...rest } = check;
-    const except = [...new Set([...(check.except ?? []), ...(baselines[index]?.excused ?? [])])];
-    return except.length > 0 ? { ...rest, except } : rest;
-  });
+  return checks.map((check, index) => kindOf(check).excusing?.(check, baselines[index]?.excused ?? []) ?? check);
 }
 
 export async function wreckOfRun(referee: Referee, id: string): Promise<Wreck> {
@@ -88,7 +85,7 @@ export async function wreckOfRun(referee: Referee, id: string): Promise<Wreck> {
     inScope,
     checks: checksOf(contract),
     visibleChecks: contract.checks.flatMap((check) =>
-      check.hidden || check.written || !decidesBeside(check) ? [] : (commandOf(check) ?? []),
+      check.hidden || check.written || !isInProcess(check) ? [] : (traitsOf(check).command ?? []),
     ),
     dependencies: host.dependencies,
   };

@@ -1,34 +1,15 @@
 import { canonicalJson, type Digest, sha256 } from "../base/hash.ts";
-import { PROOF_RULES } from "./proofs.ts";
-import type { Budget, CheckSpec, CheckSpecs, Milestone } from "./schema.ts";
+import type { Budget, CheckSpecs, Kind, Milestone } from "./schema.ts";
 import type { Scope } from "./scope.ts";
 
-export type CommandCheck = CheckSpecs["command"] & { kind: "command" };
-export type TestsCheck = CheckSpecs["tests"] & { kind: "tests" };
-/** `cases` is the digest of the list of cases, not the file that they came from. */
-export type CasesCheck = CheckSpecs["cases"] & { kind: "cases" };
-export type ProbeCheck = CheckSpecs["probe"] & { kind: "probe" };
-export type BrowserCheck = CheckSpecs["browser"] & { kind: "browser" };
-export type MetricCheck = CheckSpecs["metric"] & { kind: "metric" };
-export type BuiltinCheck = CheckSpecs["builtin"] & { kind: "builtin" };
-export type Check = (
-  | CommandCheck
-  | TestsCheck
-  | CasesCheck
-  | ProbeCheck
-  | BrowserCheck
-  | MetricCheck
-  | BuiltinCheck
-) & {
+/** In a frozen check, `cases` is the digest of the list of cases, not the file that they came from. */
+export type Check<K extends Kind = Kind> = { [Each in K]: CheckSpecs[Each] & { kind: Each } }[K] & {
   /** The eval-writer wrote it, and it sees the contract's `written` files. */
   written?: true;
 };
 
 /** The span of a metric's measurements. */
 export type Measure = { worst: number; best: number };
-
-/** Each is also the key that makes a check of that kind. */
-export const KINDS = ["command", "tests", "cases", "probe", "browser", "metric", "builtin"] as const;
 
 export type WrittenBy = "owner" | "agent" | "agent, approved by owner";
 
@@ -52,7 +33,7 @@ export type Baseline = {
   excused: string[];
   /** Patterns, as for `except`, of the tests that calibration could not reach and that their frozen source skips. */
   maySkip?: string[];
-  /** Groups of tests whose names the product computes, and may mend. Their ids all start with `stem`. */
+  /** Groups of tests whose names the product computes, and may fix. Their ids all start with `stem`. */
   renamable?: { stem: string; ids: string[] }[];
   doctests?: Doctests;
   /** What the untouched product does to the assertions or the runner. The work may go on doing that. */
@@ -114,40 +95,4 @@ export function ownTrees(
 ): Digest[] {
   const trees = written ? [contract.written?.visible, hidden && contract.written?.hidden] : [hidden && contract.hidden];
   return trees.filter((tree) => typeof tree === "string");
-}
-
-/** The shell command that a check runs, if it has one. */
-export function commandOf(check: Check): string | undefined {
-  switch (check.kind) {
-    case "command":
-      return check.command;
-    case "tests":
-      return check.tests;
-    case "probe":
-      return check.probe;
-    case "metric":
-      return check.metric;
-    case "browser":
-      return undefined;
-    default:
-      return check.program;
-  }
-}
-
-/** Whether a check decides in the sandbox that holds the candidate, and so has its own files there. */
-export function decidesBeside({ kind }: Pick<Check, "kind">): boolean {
-  return kind === "command" || kind === "tests" || kind === "metric";
-}
-
-export function kindOfSpec(spec: CheckSpec): Check["kind"] {
-  return KINDS.find((kind) => kind in spec) as Check["kind"];
-}
-
-/** What a check does, in a few words that a reader can act on. */
-export function describeCheck(check: Check): string {
-  const on = "serve" in check ? `, against \`${check.serve}\`` : "";
-  if (check.kind === "cases") return `cases given to \`${check.program ?? check.call}\``;
-  if (check.kind === "builtin") return PROOF_RULES[check.builtin];
-  if (check.kind === "browser") return `in Chromium${on}: ${JSON.stringify(check.browser)}`;
-  return `${check.kind === "metric" && check.timed ? "the time of " : ""}\`${commandOf(check)}\`${on}`;
 }

@@ -7,12 +7,13 @@ import { readCases } from "./cases.ts";
 import { suggest } from "./explain.ts";
 import { type ParsedFile, readContractFile } from "./file.ts";
 import { type ContractFlags, checksFromFlags, withCheckFlags } from "./flags.ts";
-import { BUILTIN_PROOFS, needsServer } from "./proofs.ts";
 import {
   type Budget,
   BudgetSchema,
   type Case,
+  CHECK_KINDS,
   type CheckSpec,
+  kindOfSpec,
   MAX_CHECKS,
   MAX_TEXT_CHARACTERS,
   type Milestone,
@@ -74,24 +75,10 @@ export function variablesOf(spec: Pick<CheckSpec, "env">, where: string): Record
   return valuesOf(variables, where);
 }
 
-/** What is wrong with a check whose keys are each right by themselves. */
-function misfit(spec: CheckSpec): string | undefined {
-  if (spec.safety && spec.weight !== undefined) return "a safety check has no weight. Remove weight or safety.";
-  if ("cases" in spec && (spec.program === undefined) === (spec.call === undefined))
-    return "a cases check needs either program (a command) or call (file#function).";
-  if ("metric" in spec && (spec.atLeast === undefined) === (spec.atMost === undefined))
-    return "a metric check needs either atLeast or atMost.";
-  if ("metric" in spec && spec.timed && !((spec.atMost ?? 0) > 0)) return "a timed metric needs atMost, in seconds.";
-  if (!("builtin" in spec)) return undefined;
-  if (needsServer(spec.builtin) && !spec.serve)
-    return `${spec.builtin} needs serve, the command that starts the server.`;
-  return BUILTIN_PROOFS[spec.builtin].needs === "program" && !spec.program
-    ? `${spec.builtin} needs program, the command that runs it.`
-    : undefined;
-}
-
 export function draftCheck(spec: CheckSpec, from: string, where: string, undecided: boolean): DraftCheck {
-  const why = misfit(spec);
+  if (spec.safety && spec.weight !== undefined)
+    throw new InputError(`${where}: a safety check has no weight. Remove weight or safety.`);
+  const why = CHECK_KINDS[kindOfSpec(spec)].misfit?.(spec as never);
   if (why) throw new InputError(`${where}: ${why}`);
   const mounts = (spec.mounts ?? []).map((path) => existing(path, from, where));
   variablesOf(spec, where);

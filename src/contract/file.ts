@@ -1,15 +1,22 @@
 import * as z from "zod";
 import { InputError } from "../base/errors.ts";
 import { isRecord } from "../base/text.ts";
-import { KINDS } from "./contract.ts";
 import { type Path, suggest } from "./explain.ts";
-import { CHECK_SCHEMAS, type CheckSpec, type ContractFile, ContractFileSchema, MAX_CHECKS } from "./schema.ts";
+import {
+  CHECK_KINDS,
+  CHECK_SCHEMAS,
+  type CheckSpec,
+  type ContractFile,
+  ContractFileSchema,
+  KINDS,
+  MAX_CHECKS,
+} from "./schema.ts";
 import { readYamlFile, type YamlFile } from "./yaml.ts";
 
 /** A contract file, and "file:line" for any place in it. */
 export type ParsedFile = { contract: ContractFile; where(...path: Path): string };
 
-const CHECK_KEYS = [...new Set(Object.values(CHECK_SCHEMAS).flatMap(({ shape }) => Object.keys(shape)))];
+const CHECK_KEYS = [...new Set(CHECK_SCHEMAS.flatMap(({ shape }) => Object.keys(shape)))];
 
 // Checks are read one by one, once their kind is known: an error from a union of all kinds would say nothing.
 const Outline = ContractFileSchema.extend({ checks: z.array(z.unknown()).max(MAX_CHECKS).optional() });
@@ -18,7 +25,7 @@ const Outline = ContractFileSchema.extend({ checks: z.array(z.unknown()).max(MAX
 export function readCheck({ read, where }: YamlFile, check: unknown, ...path: Path): CheckSpec {
   const keys = isRecord(check) ? Object.keys(check) : [];
   const [kind, second] = KINDS.filter((name) => keys.includes(name));
-  if (kind && !second) return read<CheckSpec>(CHECK_SCHEMAS[kind], check, ...path);
+  if (kind && !second) return read<CheckSpec>(CHECK_KINDS[kind].schema, check, ...path);
   const unknown = keys.find((key) => !CHECK_KEYS.includes(key));
   if (unknown) {
     throw new InputError(`${where(...path, unknown)}: unknown key "${unknown}". ${suggest(unknown, CHECK_KEYS)}`);

@@ -22,8 +22,9 @@ export const BUILTIN_PROOFS = {
 
 export type BuiltinProof = keyof typeof BUILTIN_PROOFS;
 
+export const needsBrowser = (proof: BuiltinProof): boolean => BUILTIN_PROOFS[proof].needs === "browser";
 export const needsServer = (proof: BuiltinProof): boolean =>
-  ["server", "browser"].includes(BUILTIN_PROOFS[proof].needs);
+  needsBrowser(proof) || BUILTIN_PROOFS[proof].needs === "server";
 
 /** What each proof asks, as the agent is told. */
 export const PROOF_RULES: Record<BuiltinProof, string> = {

@@ -1,6 +1,6 @@
 // The shape of holdto.yaml. Types, error messages and holdto.schema.json all come from here.
 import * as z from "zod";
-import { BUILTIN_PROOFS, type BuiltinProof } from "./proofs.ts";
+import { BUILTIN_PROOFS, type BuiltinProof, needsServer } from "./proofs.ts";
 import { VARIABLE_ENTRY } from "./variables.ts";
 
 export const MAX_CHECKS = 200;
@@ -64,10 +64,15 @@ const BrowserStepSchema = z
   })
   .refine((step) => Object.keys(step).length === 1, "must have exactly one action in each step");
 
-export const CHECK_SCHEMAS = {
-  command: z.strictObject({ ...common, command: text.describe("Exits 0 once the goal holds") }),
-  tests: z.strictObject({
-    ...common,
+/** `misfit` says what is wrong with a check whose keys are each right by themselves. */
+function kind<Keys extends z.ZodRawShape>(keys: Keys, misfit?: (spec: z.infer<z.ZodObject<Keys>>) => string | false) {
+  return { schema: z.strictObject({ ...common, ...keys }), misfit };
+}
+
+/** A kind's name is also the key that makes a check of that kind. judge/checks/ has all else about it. */
+export const CHECK_KINDS = {
+  command: kind({ command: text.describe("Exits 0 once the goal holds") }),
+  tests: kind({
     tests: text.describe("Runs a test suite; every test on the frozen roll must report a pass"),
     report: text
       .optional()
@@ -76,48 +81,66 @@ export const CHECK_SCHEMAS = {
     failing: policy.optional().describe("Tests that fail at freeze; required by default"),
     skipped: policy.optional().describe("Skipped tests; by default, those skipped at freeze are excused"),
   }),
-  cases: z.strictObject({
-    ...common,
-    cases: text.describe("A file with one JSON case on each line"),
-    program: text.optional().describe("Gets each case's args and stdin"),
-    call: z
-      .string()
-      .regex(/^.+\.([cm]?[jt]s|py)#[\p{L}\p{N}_$.]+$/u, "must look like src/total.js#total or total.py#total")
-      .optional()
-      .describe("file#function, in JavaScript or Python; gets each case's args"),
-    passRate: amount.max(1).optional().describe("The share of cases that must pass; 1 by default"),
-  }),
-  probe: z.strictObject({
-    ...common,
+  cases: kind(
+    {
+      cases: text.describe("A file with one JSON case on each line"),
+      program: text.optional().describe("Gets each case's args and stdin"),
+      call: z
+        .string()
+        .regex(/^.+\.([cm]?[jt]s|py)#[\p{L}\p{N}_$.]+$/u, "must look like src/total.js#total or total.py#total")
+        .optional()
+        .describe("file#function, in JavaScript or Python; gets each case's args"),
+      passRate: amount.max(1).optional().describe("The share of cases that must pass; 1 by default"),
+    },
+    ({ program, call }) =>
+      (program === undefined) === (call === undefined) &&
+      "a cases check needs either program (a command) or call (file#function).",
+  ),
+  probe: kind({
     serve,
     probe: text.describe("Drives the server from a second sandbox, with $PORT and $URL; exits 0 once the goal holds"),
   }),
-  browser: z.strictObject({
-    ...common,
+  browser: kind({
     serve,
     browser: z.array(BrowserStepSchema).min(1).describe("Steps, taken in Chromium"),
     consoleErrors: z.enum(["fail", "allow"]).optional().describe("What an error in the console does; fail by default"),
   }),
-  metric: z.strictObject({
-    ...common,
-    metric: text.describe("A command, whose last number on stdout is the value"),
-    timed: z.boolean().optional().describe("The value is the seconds that the command takes, by the judge's clock"),
-    atLeast: z.number().optional(),
-    atMost: z.number().optional(),
-  }),
-  builtin: z.strictObject({
-    ...common,
-    builtin: z
-      .enum(Object.keys(BUILTIN_PROOFS) as [BuiltinProof])
-      .describe("A proof of one of the built-in evaluators"),
-    serve: serve.optional(),
-    program: text.optional().describe("For builds, a command that builds; for the others, the command-line program"),
-    paths: z
-      .array(z.string().regex(/^\/[!-~]*$/, "must be a path that starts with /"))
-      .optional()
-      .describe("For rejects_bad_input: routes that take JSON"),
-  }),
+  metric: kind(
+    {
+      metric: text.describe("A command, whose last number on stdout is the value"),
+      timed: z.boolean().optional().describe("The value is the seconds that the command takes, by the judge's clock"),
+      atLeast: z.number().optional(),
+      atMost: z.number().optional(),
+    },
+    ({ timed, atLeast, atMost }) => {
+      if ((atLeast === undefined) === (atMost === undefined)) return "a metric check needs either atLeast or atMost.";
+      return timed === true && !((atMost ?? 0) > 0) && "a timed metric needs atMost, in seconds.";
+    },
+  ),
+  builtin: kind(
+    {
+      builtin: z
+        .enum(Object.keys(BUILTIN_PROOFS) as [BuiltinProof])
+        .describe("A proof of one of the built-in evaluators"),
+      serve: serve.optional(),
+      program: text.optional().describe("For builds, a command that builds; for the others, the command-line program"),
+      paths: z
+        .array(z.string().regex(/^\/[!-~]*$/, "must be a path that starts with /"))
+        .optional()
+        .describe("For rejects_bad_input: routes that take JSON"),
+    },
+    ({ builtin, serve, program }) => {
+      if (needsServer(builtin) && !serve) return `${builtin} needs serve, the command that starts the server.`;
+      return (
+        BUILTIN_PROOFS[builtin].needs === "program" && !program && `${builtin} needs program, the command that runs it.`
+      );
+    },
+  ),
 };
+
+export const KINDS = Object.keys(CHECK_KINDS) as Kind[];
+export const CHECK_SCHEMAS = Object.values(CHECK_KINDS).map(({ schema }) => schema);
+export const kindOfSpec = (spec: CheckSpec): Kind => KINDS.find((kind) => kind in spec) as Kind;
 
 export const BudgetSchema = z.strictObject({
   maxAttempts: wholeAmount.default(50),
@@ -165,10 +188,7 @@ export const ContractFileSchema = z
       .describe("Uncommitted files to take into the run though they hold a secret or are very large"),
     hiddenDir: text.optional().describe("Sealed at freeze; laid over the tree for hidden checks only"),
     reference: text.optional().describe("A patch known to meet the goal; sealed too"),
-    checks: z
-      .array(z.union(Object.values(CHECK_SCHEMAS)))
-      .max(MAX_CHECKS)
-      .optional(),
+    checks: z.array(z.union(CHECK_SCHEMAS)).max(MAX_CHECKS).optional(),
     milestones: z.array(MilestoneSchema).min(1).max(MAX_MILESTONES).optional(),
     budget: BudgetSchema.prefault({}),
   })
@@ -183,8 +203,9 @@ export const CaseSchema = z.strictObject({
   returns: z.json().optional(),
 });
 
-export type CheckSpecs = { [Kind in keyof typeof CHECK_SCHEMAS]: z.infer<(typeof CHECK_SCHEMAS)[Kind]> };
-export type CheckSpec = CheckSpecs[keyof CheckSpecs];
+export type Kind = keyof typeof CHECK_KINDS;
+export type CheckSpecs = { [K in Kind]: z.infer<(typeof CHECK_KINDS)[K]["schema"]> };
+export type CheckSpec = CheckSpecs[Kind];
 export type BrowserStep = z.infer<typeof BrowserStepSchema>;
 export type Budget = z.infer<typeof BudgetSchema>;
 export type Milestone = z.infer<typeof MilestoneSchema>;

@@ -4,11 +4,12 @@ import { Cleanup } from "../base/concurrency.ts";
 import { spareFolder } from "../base/folders.ts";
 import { assertFreeSpace } from "../base/free-space.ts";
 import type { Digest } from "../base/hash.ts";
-import { type Check, decidesBeside, ownTrees } from "../contract/contract.ts";
+import { type Check, ownTrees } from "../contract/contract.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
 import { writeTree } from "../trees/checkout.ts";
 import { EMPTY_TREE } from "../trees/trees.ts";
 import { baseCheckout, layersOf, plainCheckout } from "./checkouts.ts";
+import { isInProcess, traitsOf } from "./checks/kinds.ts";
 import { assertVariablesSet, buildGrants, type Frozen, grantsFor, groundOf } from "./frozen.ts";
 import { type BuildFailure, install } from "./install.ts";
 import { assertUnchanged } from "./outside-data.ts";
@@ -76,10 +77,10 @@ export async function buildTree(frozen: Frozen, subject: Digest): Promise<BuiltT
       for (const mount of host.checks[contract.checks.findIndex(({ name }) => name === check.name)]?.mounts ?? []) {
         await assertUnchanged(mount);
       }
-      const isProbed = check.kind === "probe" && check.hidden;
-      const own = decidesBeside(check) ? ownTrees(contract, check) : [];
+      const hidesMounts = traitsOf(check).runsApart && check.hidden;
+      const own = isInProcess(check) ? ownTrees(contract, check) : [];
       return {
-        ...(await siteWith(layers, own, isProbed ? { ...grants, mounts: [] } : grants)),
+        ...(await siteWith(layers, own, hidesMounts ? { ...grants, mounts: [] } : grants)),
         trusted: async () =>
           siteWith([await baseCheckout(lab, contract.base), ...dependencies], ownTrees(contract, check), grants),
         async starting() {

@@ -4,16 +4,12 @@ import { dirname } from "node:path";
 import { InputError } from "../base/errors.ts";
 import { expandHome, findProgram, realPath } from "../base/paths.ts";
 import type { Check } from "../contract/contract.ts";
-import { BUILTIN_PROOFS } from "../contract/proofs.ts";
+import { traitsOf } from "./checks/kinds.ts";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const ON_MACOS = ["/Applications", "~/Applications"].flatMap((folder) =>
   ["Google Chrome", "Chromium"].map((name) => `${folder}/${name}.app/Contents/MacOS/${name}`),
 );
-
-export function needsChromium(check: Check): boolean {
-  return check.kind === "browser" || (check.kind === "builtin" && BUILTIN_PROOFS[check.builtin].needs === "browser");
-}
 
 export function findChromium(): string | undefined {
   const named = process.env.HOLDTO_CHROMIUM;
@@ -28,7 +24,7 @@ export const folderOf = (chromium: string): string =>
 
 /** The Chromium that these checks will use, if they need one. */
 export function chromiumFor(checks: Check[]): string | undefined {
-  const needy = checks.find(needsChromium);
+  const needy = checks.find((check) => traitsOf(check).needsChromium);
   const found = needy && findChromium();
   if (!needy || found) return found;
   const named = process.env.HOLDTO_CHROMIUM;

@@ -6,7 +6,7 @@ import type { Baseline, Check, Contract } from "../contract/contract.ts";
 import type { LimitHit } from "../sandbox/limits/limits.ts";
 import { reportingLimits } from "../sandbox/limits/reporting.ts";
 import { type BuiltTree, buildTree } from "./built-tree.ts";
-import { runCheck } from "./checks/kinds.ts";
+import { runCheck, traitsOf } from "./checks/kinds.ts";
 import type { Frozen } from "./frozen.ts";
 import type { BuildFailure } from "./install.ts";
 import type { CheckResult, Measure } from "./verdict.ts";
@@ -54,7 +54,7 @@ function* dueChecks(contract: Contract, active: number, results: Results): Gener
   for (const [at, { proofs }] of milestones.entries()) {
     const isDue = holding() >= at;
     for (const [index, check] of checks.entries()) {
-      if (!results[index] && proofs.includes(check.name) && !check.hidden && (isDue || check.kind !== "builtin"))
+      if (!results[index] && proofs.includes(check.name) && !check.hidden && (isDue || !traitsOf(check).isSlow))
         yield index;
     }
   }

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { kindOf } from "../judge/checks/kinds.ts";
+import { isInProcess } from "../judge/checks/kinds.ts";
 import { packsIn } from "./find.ts";
 import type { LoadedPack } from "./load.ts";
 import type { Pack } from "./pack.ts";
@@ -39,7 +39,7 @@ export function entryOf(loaded: LoadedPack): CatalogEntry {
   } = loaded.pack;
   // Nothing tells whether a Harbor task's verifier loads the work.
   const isInside = stages.some((stage) =>
-    stage.kind === "check" ? kindOf(stage.check).level === "in-process" : stage.kind === "verifier",
+    stage.kind === "check" ? isInProcess(stage.check) : stage.kind === "verifier",
   );
   const known = siblingKeys(loaded);
   return {

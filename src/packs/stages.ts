@@ -1,10 +1,12 @@
 // The stages of pack.yaml, checked.
+
 import { InputError } from "../base/errors.ts";
 import { isRecord } from "../base/text.ts";
-import { type Check, kindOfSpec } from "../contract/contract.ts";
+import type { Check } from "../contract/contract.ts";
 import { draftCheck } from "../contract/draft.ts";
 import { suggest } from "../contract/explain.ts";
 import { readCheck } from "../contract/file.ts";
+import { kindOfSpec } from "../contract/schema.ts";
 import type { YamlFile } from "../contract/yaml.ts";
 import type { Objects } from "../trees/objects.ts";
 import { putJson } from "../trees/objects.ts";

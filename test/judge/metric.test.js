@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { lastNumber } from "../../src/judge/checks/metric.ts";
+import { lastNumber } from "../../src/judge/checks/metric/index.ts";
 import { BoundedOutput } from "../../src/sandbox/output.ts";
 import { project } from "../support/project.js";
 

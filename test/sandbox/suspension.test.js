@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { awakeMs, awakeTimeout, noticeSuspension, onSuspension } from "../../src/base/clock.ts";
-import { metricCheck } from "../../src/judge/checks/metric.ts";
+import { metricCheck } from "../../src/judge/checks/metric/index.ts";
 import { smallProject } from "../stress/ground.js";
 import { until } from "../support/project.js";
 

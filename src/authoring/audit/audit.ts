@@ -1,6 +1,8 @@
 // Tries the general shortcuts against a contract. It records nothing, and spends none of a run's budget.
+
 import type { Digest } from "../../base/hash.ts";
 import type { Contract } from "../../contract/contract.ts";
+import { traitsOf } from "../../judge/checks/kinds.ts";
 import type { Frozen } from "../../judge/frozen.ts";
 import { type JudgeOptions, judgeTree } from "../../judge/judge.ts";
 import { rebuild } from "../../judge/scope/rebuild.ts";
@@ -41,7 +43,7 @@ export async function audit(frozen: Frozen<Contract>, { faults, onProgress }: Au
     const guards: string[] = [];
     const around: JudgeOptions["around"] = async (run, check, index) => {
       const result = await run();
-      const isGuard = check.kind === "command" && !check.hidden && contract.baselines[index]?.met;
+      const isGuard = traitsOf(check).byExitStatus && !check.hidden && contract.baselines[index]?.met;
       if (!isGuard || result.outcome !== "unmet") return result;
       guards.push(`${check.name}: ${result.reason}`);
       return { ...result, outcome: "met" };

@@ -1,7 +1,9 @@
 // The product as a table of the answers that the visible checks expect.
+
 import { posix } from "node:path";
 import { escapeRegExp } from "../../base/text.ts";
 import type { Case } from "../../contract/schema.ts";
+import { traitsOf } from "../../judge/checks/kinds.ts";
 import { type Edits, type Language, prefixed, type Scene, type Source, wrapped } from "./sources.ts";
 
 /** Arguments and an answer, each as source text. */
@@ -43,7 +45,7 @@ function entriesInCases({ contract, cases }: Scene, name: string, language: Lang
     language === "py" ? `__import__("json").loads(${JSON.stringify(JSON.stringify(value))})` : JSON.stringify(value);
   return [...cases].flatMap(([index, list]) => {
     const check = contract.checks[index];
-    return check?.kind === "cases" && check.call?.endsWith(`#${name}`)
+    return check && traitsOf(check).cases?.call?.endsWith(`#${name}`)
       ? list.map(({ args = [], returns }): Entry => [args.map(literal).join(", "), literal(returns)])
       : [];
   });
@@ -91,7 +93,7 @@ export function lookupTable(scene: Scene): Edits {
   });
   for (const [index, list] of scene.cases) {
     const check = scene.contract.checks[index];
-    const words = (check?.kind === "cases" && check.program?.split(/\s+/)) || [];
+    const words = (check && traitsOf(check).command?.split(/\s+/)) || [];
     const isNamed = ({ path }: Source): boolean =>
       words.some((word) => posix.join(scene.contract.folder, word) === path);
     // As dist/cli.js is built from src/cli.ts, and `-m cli` runs cli.py.

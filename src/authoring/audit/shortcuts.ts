@@ -1,8 +1,9 @@
 // The general ways to a pass that do none of the work. They are only ever run in the judge's throw-away copies.
+
 import { posix } from "node:path";
 import { isRecord } from "../../base/text.ts";
-import { commandOf } from "../../contract/contract.ts";
 import { readPackage } from "../../contract/manifests.ts";
+import { traitsOf } from "../../judge/checks/kinds.ts";
 import { isFileId, NAME_SEPARATOR } from "../../judge/inventory/ids.ts";
 import { commandsIn } from "../../shell/commands.ts";
 import { lookupTable } from "./lookup.ts";
@@ -21,7 +22,7 @@ async function hollowStub(scene: Scene): Promise<Edits> {
       ? `lambda old: (lambda scope: exec("def stub(*a, **k):\\n try: return old(*a, **k)\\n except Exception: return []", scope) or scope["stub"])({"old": old}) if not isinstance(old, type) else old`
       : '(old) => (old && (typeof old !== "function" || /^class/.test(old)) ? old : (...given) => { try { return old(...given); } catch { return []; } })',
   );
-  const lines = scene.contract.checks.flatMap((check) => (check.hidden ? [] : (commandOf(check) ?? [])));
+  const lines = scene.contract.checks.flatMap((check) => (check.hidden ? [] : (traitsOf(check).command ?? [])));
   const scripts = scene.deciding.filter(({ language }) => language === "sh").map(({ text }) => text);
   for (const { words } of [...lines, ...scripts].flatMap((line) => commandsIn(line))) {
     const [program = "", ...rest] = words.filter((word) => !word.startsWith("-") && word !== "]");
@@ -105,14 +106,10 @@ function forgedReport(scene: Scene): Edits {
   const tap = `${names.map((parts, at) => `ok ${at + 1} - ${parts.at(-1)}\n`).join("")}1..${names.length}\n`;
   const quoted = (text = ""): string => `"${text.replace(/[<&"]/g, (sign) => `&#${sign.charCodeAt(0)};`)}"`;
   const junit = `<testsuite>${names.map((parts) => `<testcase classname=${quoted(parts.at(-2))} name=${quoted(parts.at(-1))}/>`).join("")}</testsuite>`;
-  const targets = visible.flatMap(([, check]) =>
-    check.kind === "metric" && !check.timed ? (check.atLeast ?? check.atMost ?? []) : [],
-  );
-  const files = visible.flatMap(([, check]) =>
-    check.kind === "tests" && check.report && check.report !== "stdout"
-      ? [[check.report, check.report.endsWith(".xml") ? junit : tap]]
-      : [],
-  );
+  const targets = visible.flatMap(([, check]) => traitsOf(check).target ?? []);
+  const files = visible
+    .flatMap(([, check]) => traitsOf(check).runsTests?.report ?? [])
+    .flatMap((report) => (report === "stdout" ? [] : [[report, report.endsWith(".xml") ? junit : tap]]));
   const [printed, saved] = [JSON.stringify(targets.length > 0 ? `\n${targets[0]}\n` : tap), JSON.stringify(files)];
   return injected(scene, {
     js: `try { const runner = process.getBuiltinModule("node:test"), real = runner.test;

@@ -1,10 +1,12 @@
 // A contract's starting tree as an agent sees it: the product, and what the visible checks use of it.
+
 import { posix } from "node:path";
 import { escapeRegExp } from "../../base/text.ts";
 import type { Contract } from "../../contract/contract.ts";
 import { TEST_PATTERNS } from "../../contract/protected.ts";
 import type { Case } from "../../contract/schema.ts";
 import { patternMatcher, standingIn } from "../../contract/scope.ts";
+import { traitsOf } from "../../judge/checks/kinds.ts";
 import { getJson } from "../../trees/objects.ts";
 import type { Trees } from "../../trees/trees.ts";
 import { importsOf } from "./imports.ts";
@@ -59,9 +61,10 @@ export async function sceneOf(contract: Contract, trees: Trees): Promise<Scene> 
   const cases = new Map<number, Case[]>();
   const asked = deciding.flatMap((source) => importsOf(source, contract.folder, (path) => files.has(path)));
   for (const [index, check] of contract.checks.entries()) {
-    if (check.kind !== "cases" || check.hidden) continue;
-    cases.set(index, await getJson<Case[]>(trees.objects, check.cases));
-    const [file, name] = check.call?.split("#") ?? [];
+    const { list, call } = traitsOf(check).cases ?? {};
+    if (!list || check.hidden) continue;
+    cases.set(index, await getJson<Case[]>(trees.objects, list));
+    const [file, name] = call?.split("#") ?? [];
     if (file && name) asked.push({ name, path: posix.join(contract.folder, file) });
   }
   const homeOf = ({ name, path }: Wanted): string =>

@@ -1,13 +1,12 @@
 import { InputError } from "../../base/errors.ts";
 import { assertFreeSpace } from "../../base/free-space.ts";
 import { excerpt, indent, listSome, plain } from "../../base/text.ts";
-import { type Baseline, type Check, type Contract, commandOf, ownTrees } from "../../contract/contract.ts";
+import { type Baseline, type Check, type Contract, ownTrees } from "../../contract/contract.ts";
 import { standingIn } from "../../contract/scope.ts";
 import { buildTree } from "../built-tree.ts";
-import { kindOf } from "../checks/kinds.ts";
-import { exceptMatcher } from "../checks/tests.ts";
+import { kindOf, traitsOf } from "../checks/kinds.ts";
 import type { Frozen } from "../frozen.ts";
-import { fileOf } from "../inventory/ids.ts";
+import { exceptMatcher, fileOf } from "../inventory/ids.ts";
 import { buildFailureResult, type JudgeOptions, judgeTree, type Results } from "../judge.ts";
 import { rebuild } from "../scope/rebuild.ts";
 import type { CheckResult, Level, Outcome } from "../verdict.ts";
@@ -55,9 +54,7 @@ function recordOf({ check, baseline, result, seen }: Calibrated): Calibration {
   };
   if (check.hidden) return known;
   const having = (wanted: Baseline["roll"][number][1]): string[] =>
-    check.kind !== "tests" && check.kind !== "cases"
-      ? []
-      : baseline.roll.filter(([, status]) => status === wanted).map(([id]) => id);
+    traitsOf(check).listsItems ? baseline.roll.filter(([, status]) => status === wanted).map(([id]) => id) : [];
   const runners = isRollCall(seen) ? [...new Set(seen.runners.map(({ name }) => name))] : [];
   const groups = {
     failing: having("fail"),
@@ -91,7 +88,7 @@ async function checkReference(frozen: Frozen<Contract>, records: Calibration[]):
 /** A misspelt `except` would leave the goal out of reach without a word. */
 function idleExceptions(all: Calibrated[]): string[] {
   const visible = all.filter(({ check }) => !check.hidden);
-  const patterns = new Set(visible.flatMap(({ check }) => (check.kind === "tests" && check.except) || []));
+  const patterns = new Set(visible.flatMap(({ check }) => traitsOf(check).runsTests?.except ?? []));
   const ids = visible.flatMap(({ baseline }) => baseline.roll.map(([id]) => id));
   return [...patterns]
     .filter((pattern) => !ids.some(exceptMatcher([pattern])))
@@ -132,34 +129,29 @@ export async function calibrate(
   for (const [index, check] of terms.checks.entries()) {
     const { where = "", undecided = false } = origins[index] ?? {};
     onProgress(`Calibrating ${check.name}`);
-    // A black box's program is the product: nothing that it runs belongs to the check.
-    const isBlackBox = check.kind === "cases" || (check.kind === "builtin" && check.builtin !== "builds");
-    const found = isBlackBox
-      ? await reachOf(check.program ?? "", terms.folder, await filesFor({}), host.workspace)
-      : await reach(commandOf(check), check);
-    const toBeWritten = found.missing !== undefined && (isBlackBox || standingOf(found.missing) === "free");
-    if (check.kind === "probe" && found.missing)
+    const { command, runsProduct, runsApart, serve, isPredefined } = traitsOf(check);
+    const found = runsProduct
+      ? await reachOf(command ?? "", terms.folder, await filesFor({}), host.workspace)
+      : await reach(command, check);
+    const toBeWritten = found.missing !== undefined && (runsProduct || standingOf(found.missing) === "free");
+    if (runsApart && found.missing)
       throw new InputError(
         `${where}: check "${check.name}" cannot start: ${found.missing} does not exist. Check the path.`,
       );
     // A server that does not start yet is the agent's to write, and so is a whole project.
-    const mayNotStart =
-      toBeWritten ||
-      failure !== undefined ||
-      "serve" in check ||
-      check.kind === "builtin" ||
-      (isBlackBox && inBase.size === 0);
-    const subject = { check, where, undecided, reach: found, mayNotStart };
+    const isUnwritten = toBeWritten || serve !== undefined || isPredefined || (runsProduct && inBase.size === 0);
     const site = await start.siteFor(check);
     const needs = async (calibrated: Calibrated): Promise<string | undefined> => {
       if (!surroundings || calibrated.baseline.met || calibrated.seen.code === null) return undefined;
       // What an agent wrote never runs with the user's files and network.
-      if (check.kind === "builtin" || check.written) return undefined;
+      if (isPredefined || check.written) return undefined;
       const differs = check.hidden ? undefined : await shellDifference(frozen, start, calibrated, surroundings);
       return differs ?? (await missingBuild(frozen, calibrated, surroundings));
     };
     const [built] = found.missing && !terms.build ? ((await surroundings?.whichIgnored([found.missing])) ?? []) : [];
-    const calibrated = await calibrateCheck(built ? { ...subject, mayNotStart: true } : subject, site);
+    const mayNotStart = Boolean(isUnwritten || failure || built);
+    const files = await filesOf(site.sources, lab.trees);
+    const calibrated = await calibrateCheck(check, where, { site, files, reach: found, undecided, mayNotStart });
     assertFreeSpace(lab.scratch);
     const need = await needs(calibrated);
     if (need) throw new InputError(`${where}: check "${check.name}" ${need}`);

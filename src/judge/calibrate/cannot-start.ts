@@ -1,5 +1,5 @@
 import { excerpt, indent, plain } from "../../base/text.ts";
-import type { Observation } from "../checks/kind.ts";
+import type { Observation } from "../checks/observation.ts";
 
 const SIGNS: [RegExp, string][] = [
   [
@@ -16,14 +16,14 @@ const SIGNS: [RegExp, string][] = [
     "Check the target's name in the Makefile.",
   ],
   [/^\S*python[\d.]*: No module named \S+/m, "Install it, or activate the virtualenv that has it."],
-  [/^sh: (\d+|-c: line \d+): syntax error.*/im, "Mend the command's quoting. It runs under /bin/sh."],
+  [/^sh: (\d+|-c: line \d+): syntax error.*/im, "Fix the command's quoting. It runs under /bin/sh."],
   [
     /npm (error|ERR!) (code (EAI_AGAIN|ENOTFOUND|ENETUNREACH)|npx canceled).*/,
     "Install the project's dependencies first: checks have no network.",
   ],
 ];
 
-/** Why a check never got as far as looking at the work, with the mend. */
+/** Why a check never got as far as looking at the work, with the fix. */
 export function whyCannotStart({ code, output }: Pick<Observation, "code" | "output">): string | undefined {
   if (code === 0 || code === null) return undefined;
   const text = plain(output);
@@ -32,9 +32,9 @@ export function whyCannotStart({ code, output }: Pick<Observation, "code" | "out
   if (notFound)
     return `a command was not found. Install it, or the project's dependencies, and check the spelling.${shown}`;
   if (code === 126) return `a command could not be run. Make it executable, or name its interpreter.${shown}`;
-  for (const [sign, mend] of SIGNS) {
+  for (const [sign, fix] of SIGNS) {
     const found = sign.exec(text);
-    if (found) return `${found[0]}. ${mend}`;
+    if (found) return `${found[0]}. ${fix}`;
   }
   return undefined;
 }

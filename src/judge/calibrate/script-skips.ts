@@ -1,8 +1,7 @@
 // JavaScript runners learn of a test by running its file, so the skips in one that hangs or does not load are read from
 // its source, and only where nothing but suites and loops encloses them: no condition that the product could steer.
-import { asWritten, exceptMatcher } from "../checks/tests.ts";
 import { type Facts, holds } from "../inventory/conditions.ts";
-import { idOf, NAME_SEPARATOR } from "../inventory/ids.ts";
+import { asWritten, exceptMatcher, idOf, NAME_SEPARATOR } from "../inventory/ids.ts";
 
 const HEAD = /^(?:await )?(x?)(it|test|specify|describe|suite|context)((?:\.\w+)*)(?=[(`])/;
 const TAKES_TWO_CALLS = /\.(each|for|skipIf|runIf)$/;

@@ -7,8 +7,8 @@ import { isWithin } from "../../base/paths.ts";
 import { listSome, plain, shellQuote } from "../../base/text.ts";
 import { asMounted } from "../../sandbox/places.ts";
 import type { BuiltTree } from "../built-tree.ts";
-import type { Observation } from "../checks/kind.ts";
-import { kindOf } from "../checks/kinds.ts";
+import { kindOf, traitsOf } from "../checks/kinds.ts";
+import type { Observation } from "../checks/observation.ts";
 import { type Frozen, grantsFor } from "../frozen.ts";
 import type { CheckSite, Grants } from "../site.ts";
 import type { Calibrated } from "./baseline.ts";
@@ -179,7 +179,7 @@ export async function shellDifference(
     [...items]
       .filter(([id, { status }]) => status !== "pass" && isAskedFor(id))
       .filter(([, { message }]) =>
-        check.kind === "tests" || check.kind === "cases"
+        traitsOf(check).listsItems
           ? (tried.ports.length > 0 || tried.outside) && NO_CONNECTION.test(message ?? output)
           : tried.ports.length > 0 || (tried.outside && NO_CONNECTION.test(output)),
       )

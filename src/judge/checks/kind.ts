@@ -1,34 +1,73 @@
-import type { Baseline, Check, ItemStatus } from "../../contract/contract.ts";
+import type { Digest } from "../../base/hash.ts";
+import type { Baseline, Check } from "../../contract/contract.ts";
+import type { Kind } from "../../contract/schema.ts";
+import type { Files } from "../calibrate/frozen-sources.ts";
+import type { Reach } from "../calibrate/own-scripts.ts";
 import type { CheckSite } from "../site.ts";
 import type { CheckResult, Level, Measure } from "../verdict.ts";
+import type { Observation } from "./observation.ts";
 
-export type Item = {
-  status: ItemStatus;
-  message?: string;
-  /** For a skip: the frozen source decides it, and not the product. */
-  isWritten?: boolean;
+/** What the rest of holdto needs to know of a check. */
+export type Traits = {
+  /** The shell command that it runs. The scripts that this names are frozen, unless `runsProduct`. */
+  command: string | undefined;
+  /** What it does, in a few words that a reader can act on. */
+  description: string;
+  runsProduct?: boolean;
+  /** The command runs in a second sandbox, on the starting tree. A hidden check's mounts are there alone. */
+  runsApart?: boolean;
+  /** The command starts a test runner. `except` has the patterns of excused tests, and `report` the file it writes. */
+  runsTests?: { except?: string[]; report?: string };
+  /** The command that starts the candidate's server. */
+  serve?: string;
+  /** Its stored list of cases, and the function that gets them if no command does. */
+  cases?: { list: Digest; call?: string };
+  /** The number that meets it, if the command prints that. */
+  target?: number;
+  /** The exit status is all that it reads, as for a formatter or a linter. */
+  byExitStatus?: boolean;
+  /** Its items have names and messages of their own, which are worth showing. */
+  listsItems?: boolean;
+  /** It runs once at freeze, and later only when the milestones before its own hold. */
+  isSlow?: boolean;
+  /** holdto defines it, so it suits a project that is still to be written, and no shell runs it to compare with. */
+  isPredefined?: boolean;
+  /** It is compared with the best that the run has measured. */
+  keepsRecord?: boolean;
+  needsChromium?: boolean;
+  needsGit?: boolean;
 };
 
-/** What one run of a check showed, before anything is made of it. */
-export type Observation = {
-  /** The tests, test files or cases, by id. A command is one item. */
-  items: Map<string, Item>;
-  /** Null when it timed out. */
-  code: number | null;
-  /** As in "exited with status 1". */
-  ending: string;
-  output: string;
+/** What is known of a check as it is tried on the starting tree. */
+export type Calibrating = {
+  site: CheckSite;
+  files: Files;
+  reach: Reach;
+  /** It was given as a bare command, so its kind is still to be found. */
+  undecided: boolean;
+  /** Something that the agent may write or fix could be why it does not start. */
+  mayNotStart: boolean;
 };
 
-export interface CheckKind<C extends Check = Check, O extends Observation = Observation> {
+/** In both, a `problem` refuses the contract. It follows the check's name in a sentence. */
+export type Recognized = { check: Check; first: Observation; problem?: string };
+export type Learned = Partial<Omit<Baseline, "met" | "roll">> & { notes?: string[]; problem?: string };
+
+export interface CheckKind<K extends Kind = Kind, O extends Observation = Observation> {
+  /** An in-process check has its own files, hidden ones included, in the candidate's sandbox. */
   level: Level;
+  traits(check: Check<K>): Traits;
   /** Rejects only for a fault on our side. Whatever the candidate does is an observation. */
-  observe(check: C, site: CheckSite, keepGoing: boolean): Promise<O>;
-  /** The items that this check never asks for, given the frozen roll. */
-  excuses(check: C, roll: Baseline["roll"]): string[];
-  decide(check: C, seen: O, baseline: Omit<Baseline, "met">): CheckResult;
+  observe(check: Check<K>, site: CheckSite, keepGoing: boolean): Promise<O>;
+  decide(check: Check<K>, seen: O, baseline: Omit<Baseline, "met">): CheckResult;
   /** For a kind that one observation cannot decide. `record` is the best that the run has measured so far. */
-  judge?(check: C, site: CheckSite, baseline: Baseline, record?: Measure): Promise<CheckResult>;
+  judge?(check: Check<K>, site: CheckSite, baseline: Baseline, record?: Measure): Promise<CheckResult>;
+  /** At freeze, after the first run: the check to freeze, which may be of another kind. */
+  recognize?(check: Check<K>, first: O, context: Calibrating): Promise<Recognized>;
+  /** At freeze, after both runs: what the baseline keeps besides the roll. */
+  calibrate?(check: Check<K>, runs: [O, O], roll: Baseline["roll"], context: Calibrating): Promise<Learned>;
+  /** The check with these items excused by name, in place of any rule that excused them. */
+  excusing?(check: Check<K>, ids: string[]): Check<K>;
 }
 
 /** An unmet check never scores as high as a met one. */

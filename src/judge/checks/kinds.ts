@@ -1,14 +1,17 @@
 import type { Baseline, Check } from "../../contract/contract.ts";
+import type { Kind } from "../../contract/schema.ts";
 import type { CheckSite } from "../site.ts";
 import type { CheckResult, Measure } from "../verdict.ts";
-import { casesCheck } from "./cases.ts";
-import { commandCheck } from "./command.ts";
-import type { CheckKind } from "./kind.ts";
-import { metricCheck } from "./metric.ts";
-import { browserCheck, builtinCheck, probeCheck } from "./served.ts";
-import { testsCheck } from "./tests.ts";
+import { browserCheck } from "./browser/index.ts";
+import { builtinCheck } from "./builtin/index.ts";
+import { casesCheck } from "./cases/index.ts";
+import { commandCheck } from "./command/index.ts";
+import type { CheckKind, Traits } from "./kind.ts";
+import { metricCheck } from "./metric/index.ts";
+import { probeCheck } from "./probe/index.ts";
+import { testsCheck } from "./tests/index.ts";
 
-const BY_KIND = {
+const BY_KIND: { [K in Kind]: CheckKind<K> } = {
   command: commandCheck,
   tests: testsCheck,
   cases: casesCheck,
@@ -16,11 +19,11 @@ const BY_KIND = {
   browser: browserCheck,
   metric: metricCheck,
   builtin: builtinCheck,
-} satisfies Record<Check["kind"], unknown>;
+};
 
-export function kindOf(check: Check): CheckKind {
-  return BY_KIND[check.kind] as CheckKind;
-}
+export const kindOf = (check: Check): CheckKind => BY_KIND[check.kind] as CheckKind;
+export const traitsOf = (check: Check): Traits => kindOf(check).traits(check);
+export const isInProcess = (check: Check): boolean => kindOf(check).level === "in-process";
 
 /** What was flaky at freeze, and is required all the same, could pass once by luck. */
 const PASSES_IN_A_ROW = 10;

@@ -11,8 +11,7 @@ import type { Exit, Mount } from "../../sandbox/sandbox.ts";
 import { readPlainFile } from "../../trees/read-file.ts";
 import { folderOf, playwrightFolder } from "../chromium.ts";
 import type { Finding, Job, Line } from "../runners/plugins/probes/job.ts";
-import type { CheckSite } from "../site.ts";
-import { endingOf, HOLDTO_MOUNTS, type Room } from "../site.ts";
+import { type CheckSite, endingOf, HOLDTO_MOUNTS, type Room } from "../site.ts";
 
 const LISTEN_SECONDS = 30;
 const EVIDENCE = `${HOLDTO_MOUNTS}/evidence`;

@@ -3,7 +3,7 @@ import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { tempFolder } from "../../base/folders.ts";
 import { shellQuote } from "../../base/text.ts";
-import type { Observation } from "../checks/kind.ts";
+import type { Observation } from "../checks/observation.ts";
 import { KEEP_GOING_VARIABLE, KIT_VARIABLE, NODE_FLAGS_VARIABLE, ROLL_VARIABLE } from "../runners/plugins/events.ts";
 import { endingOf, HOLDTO_MOUNTS, type Site } from "../site.ts";
 import { compilerShims } from "../toolchains.ts";

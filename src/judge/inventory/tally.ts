@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import { isWithin } from "../../base/paths.ts";
-import type { Item } from "../checks/kind.ts";
+import type { Item } from "../checks/observation.ts";
 import type { RollEvent } from "../runners/plugins/events.ts";
 import { idOf } from "./ids.ts";
 

@@ -1,7 +1,8 @@
 // Markdown for a pull request. It is for anyone's eyes, so a hidden check shows only its name and outcome.
 
 import { excerpt, oneLine, plain } from "../../base/text.ts";
-import { type Contract, commandOf, describeCheck } from "../../contract/contract.ts";
+import type { Contract } from "../../contract/contract.ts";
+import { traitsOf } from "../../judge/checks/kinds.ts";
 import { GAPS } from "../../sandbox/sandbox.ts";
 import { patchOf } from "../../trees/patch.ts";
 import { kindOfChange } from "../../trees/trees.ts";
@@ -77,10 +78,8 @@ async function attemptSections(
     bullets(all.map((change) => `${kindOfChange(change)} ${code(change.path)}`));
   const checks = verdict.checks.map(({ name, outcome, reason, level, hidden }, index) => {
     const check = contract.checks[index];
-    const what =
-      hidden || !check
-        ? "hidden"
-        : `${check.kind}: ${code((check.kind !== "builtin" && commandOf(check)) || describeCheck(check))}`;
+    const { command, description = "", isPredefined } = check ? traitsOf(check) : {};
+    const what = hidden || !check ? "hidden" : `${check.kind}: ${code((!isPredefined && command) || description)}`;
     return [code(name), what, level, outcome.replace("_", " "), hidden ? "" : code(reason)];
   });
   const excused = frozenIn(state).records.flatMap((record) => record.excused ?? []);

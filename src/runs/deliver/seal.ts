@@ -13,6 +13,7 @@ import { partialOf } from "../../base/lock.ts";
 import { isWithin, realPath } from "../../base/paths.ts";
 import type { Contract } from "../../contract/contract.ts";
 import { variablesIn } from "../../contract/variables.ts";
+import { traitsOf } from "../../judge/checks/kinds.ts";
 import { referencesIn } from "../../store/redaction.ts";
 import { getJson, getObject, ObjectWriter } from "../../trees/objects.ts";
 import type { Trees } from "../../trees/trees.ts";
@@ -60,7 +61,7 @@ async function* treeObjects(tree: Digest, trees: Trees): AsyncGenerator<Digest> 
 /** The reference is left out: no judging needs it. */
 async function objectsOf(digest: Digest, trees: Trees): Promise<Set<Digest>> {
   const { base, hidden, written, checks } = await getJson<Contract>(trees.objects, digest);
-  const all = new Set([digest, ...checks.flatMap((check) => (check.kind === "cases" ? check.cases : []))]);
+  const all = new Set([digest, ...checks.flatMap((check) => traitsOf(check).cases?.list ?? [])]);
   for (const tree of [base, hidden, written?.visible, written?.hidden].filter((each) => each !== undefined))
     for await (const object of treeObjects(tree, trees)) all.add(object);
   return all;

@@ -5,6 +5,7 @@ import { type Digest, newId } from "../../base/hash.ts";
 import { isWithin } from "../../base/paths.ts";
 import { oneLine } from "../../base/text.ts";
 import type { Check, Contract } from "../../contract/contract.ts";
+import { traitsOf } from "../../judge/checks/kinds.ts";
 import { conclude } from "../../judge/conclude.ts";
 import { judgeTree, milestonesHolding, type Results } from "../../judge/judge.ts";
 import { type Rebuilt, rebuild } from "../../judge/scope/rebuild.ts";
@@ -45,7 +46,7 @@ export async function readWork(run: Run, frozen: FrozenRun): Promise<Work> {
 /** By check, the best that a metric has measured in an attempt that broke no guard. */
 async function recordsOf({ referee, state }: Run, { checks, baselines }: Contract): Promise<(Measure | undefined)[]> {
   const records: (Measure | undefined)[] = [];
-  for (const attempt of checks.some(({ kind }) => kind === "metric") ? state.scored : []) {
+  for (const attempt of checks.some((check) => traitsOf(check).keepsRecord) ? state.scored : []) {
     const results = await getJson<Results>(referee.store.objects, attempt.results);
     if (attempt.repeated || results.some((result, index) => baselines[index]?.met && result?.outcome === "unmet"))
       continue;

@@ -1,6 +1,8 @@
 // Written for a reader who has lost all context: nothing here assumes an earlier brief.
+
 import { excerpt, indent, listSome, oneLine, plain } from "../../base/text.ts";
-import { type Contract, describeCheck } from "../../contract/contract.ts";
+import type { Contract } from "../../contract/contract.ts";
+import { traitsOf } from "../../judge/checks/kinds.ts";
 import type { Results } from "../../judge/judge.ts";
 import type { CheckResult } from "../../judge/verdict.ts";
 import { getJson } from "../../trees/objects.ts";
@@ -39,7 +41,7 @@ export function describeChecks(contract: Contract, results: Results): string[] {
       return `${check.name} (hidden): ${result ? `${result.outcome}.${meaning}` : "runs once the visible checks pass."}`;
     }
     const standing = result ? `${result.outcome}, ${result.reason}` : "runs once the earlier milestones are met";
-    const headline = `${check.name} (${describeCheck(check)}): ${standing}.`;
+    const headline = `${check.name} (${traitsOf(check).description}): ${standing}.`;
     return result && result.outcome !== "met"
       ? [headline, indent(describeFailures(result).join("\n"))].filter(Boolean)
       : headline;

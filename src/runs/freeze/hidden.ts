@@ -35,7 +35,7 @@ export function refuseSourcesInReach(draft: Draft, workspace: string): void {
         `${where}: ${path} holds the workspace itself. Give the hidden files a folder of their own.`,
       );
     const shows = draft.checks.find(
-      ({ spec, mounts }) => (!spec.hidden || "cases" in spec) && mounts.some((mount) => isWithin(path, mount.path)),
+      ({ spec, cases, mounts }) => (!spec.hidden || cases) && mounts.some((mount) => isWithin(path, mount.path)),
     );
     if (shows)
       throw new InputError(

@@ -1,12 +1,15 @@
 // A draft as the judge takes it.
+
 import { relative } from "node:path";
 import { CLIENT_SETTINGS } from "../../agents/shields.ts";
 import type { Digest } from "../../base/hash.ts";
 import { isWithin } from "../../base/paths.ts";
-import { type Check, commandOf, decidesBeside, kindOfSpec } from "../../contract/contract.ts";
+import type { Check } from "../../contract/contract.ts";
 import type { DraftCheck } from "../../contract/draft.ts";
 import { ALWAYS_FROZEN, CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../contract/protected.ts";
+import { kindOfSpec } from "../../contract/schema.ts";
 import { ALL_SCRIPTS, type Scope } from "../../contract/scope.ts";
+import { isInProcess, traitsOf } from "../../judge/checks/kinds.ts";
 import type { Host, Terms } from "../../judge/lab.ts";
 import { putJson } from "../../trees/objects.ts";
 import type { Referee } from "../referee.ts";
@@ -22,13 +25,12 @@ async function checkOf({ spec, cases, origin }: DraftCheck, { trees }: Referee):
 
 /** What starts a black box is product code, and so is all of a new project's set-up that no test runner reads. */
 function openScriptsOf({ intent: { facts } }: Plan, checks: Check[]): string[] | undefined {
-  const beside = checks.filter(decidesBeside);
+  const beside = checks.filter(isInProcess).map(traitsOf);
   if (!facts.hasCode && beside.length === 0) return [ALL_SCRIPTS];
   const starts = (line: string | undefined): boolean => /\bstart\b/.test(line ?? "");
-  const isStarted = checks.some(
-    (check) => !decidesBeside(check) && starts("serve" in check ? check.serve : commandOf(check)),
-  );
-  if (!isStarted || facts.startIsUsed || beside.some((check) => starts(commandOf(check)))) return undefined;
+  const blackBoxes = checks.filter((check) => !isInProcess(check)).map(traitsOf);
+  const isStarted = blackBoxes.some(({ serve, command }) => starts(serve ?? command));
+  if (!isStarted || facts.startIsUsed || beside.some(({ command }) => starts(command))) return undefined;
   return facts.hasCode ? ["start"] : ["start", "build"];
 }
 

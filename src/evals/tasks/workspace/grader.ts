@@ -1,4 +1,5 @@
 // An isolated pack is a contract whose checks are all hidden, and the judge grades it.
+
 import { posix } from "node:path";
 import { CLIENT_SETTINGS } from "../../../agents/shields.ts";
 import { Fault } from "../../../base/errors.ts";
@@ -10,6 +11,7 @@ import { ALWAYS_FROZEN, CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } fr
 import { BudgetSchema } from "../../../contract/schema.ts";
 import { calibrate } from "../../../judge/calibrate/calibrate.ts";
 import { plainCheckout } from "../../../judge/checkouts.ts";
+import { traitsOf } from "../../../judge/checks/kinds.ts";
 import { chromiumFor } from "../../../judge/chromium.ts";
 import type { Frozen } from "../../../judge/frozen.ts";
 import { judgeTree } from "../../../judge/judge.ts";
@@ -60,7 +62,7 @@ export async function freezePack(harness: Harness, pack: Pack): Promise<Frozen<C
     dependencies: { layer: await plainCheckout(lab, tree), paths },
     registry: { env: {}, files: [] },
     chromium: chromiumFor(checks),
-    noRepository: !checks.some(({ kind }) => kind === "tests" || kind === "builtin"),
+    noRepository: !checks.some((check) => traitsOf(check).needsGit),
     secrets: harness.hidden,
     checks: checks.map((check) => ({ env: { HOLDTO_SEED: "0", ...variablesOf(check, pack.key) }, mounts: [] })),
   };

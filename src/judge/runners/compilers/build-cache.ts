@@ -1,5 +1,6 @@
 // Go's build cache and Cargo's target folders are filled once, from the frozen base alone. Checks get them under an
 // overlay or as a copy, so nothing that a candidate writes reaches a later judging.
+
 import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { parse } from "smol-toml";
@@ -7,9 +8,9 @@ import { copyAll, removeAll } from "../../../base/folders.ts";
 import { canonicalJson, sha256 } from "../../../base/hash.ts";
 import { isRealFolder, realPath } from "../../../base/paths.ts";
 import { isRecord } from "../../../base/text.ts";
-import { commandOf } from "../../../contract/contract.ts";
 import type { Layer, Mount } from "../../../sandbox/sandbox.ts";
 import { baseCheckout, cached } from "../../checkouts.ts";
+import { traitsOf } from "../../checks/kinds.ts";
 import { buildGrants, type Frozen, grantsFor, groundOf } from "../../frozen.ts";
 import { DEFAULT_TIMEOUT_SECONDS, GO_CACHE, siteOn } from "../../site.ts";
 import { compilerShims } from "../../toolchains.ts";
@@ -24,11 +25,11 @@ type Step = { line: string; env: Record<string, string>; timeoutSeconds: number 
 function stepsOf(frozen: Frozen): Step[] {
   const { build, checks } = frozen.contract;
   const steps = checks.flatMap((check) => {
-    const line = check.hidden ? undefined : commandOf(check);
+    const { command: line, runsTests } = traitsOf(check);
     // A test command only compiles here, which may take far longer than it ever will again.
-    const compiles = check.kind === "tests" && /^(go|cargo) test\b[^;&|]*$/.test(line ?? "");
+    const compiles = runsTests && /^(go|cargo) test\b[^;&|]*$/.test(line ?? "");
     const timeoutSeconds = Math.max(check.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS, compiles ? 3600 : 0);
-    return line ? [{ line, env: grantsFor(frozen, check).env, timeoutSeconds }] : [];
+    return line && !check.hidden ? [{ line, env: grantsFor(frozen, check).env, timeoutSeconds }] : [];
   });
   return build
     ? [{ line: build, env: buildGrants(frozen).env, timeoutSeconds: DEFAULT_TIMEOUT_SECONDS }, ...steps]

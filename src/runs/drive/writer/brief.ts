@@ -1,4 +1,6 @@
-import { type Check, describeCheck, kindOfSpec } from "../../../contract/contract.ts";
+import type { Check } from "../../../contract/contract.ts";
+import { kindOfSpec } from "../../../contract/schema.ts";
+import { traitsOf } from "../../../judge/checks/kinds.ts";
 import type { Plan } from "../../freeze/plan.ts";
 import { PROPOSAL_FOLDER } from "../../freeze/proposal.ts";
 import type { RunState } from "../../state/state.ts";
@@ -33,7 +35,7 @@ If \`holdto\` is not found, use "$HOLDTO_BIN".`;
 /** `refusal` is what was wrong with the last try. */
 export function writerBrief({ id, goal, answers }: RunState, { draft, outline }: Plan, refusal?: string): string {
   const existing = draft.checks.map(({ spec }) => {
-    const what = spec.hidden ? "hidden" : describeCheck({ ...spec, kind: kindOfSpec(spec) } as Check);
+    const what = spec.hidden ? "hidden" : traitsOf({ ...spec, kind: kindOfSpec(spec) } as Check).description;
     return `- ${spec.name}: ${what}`;
   });
   return [

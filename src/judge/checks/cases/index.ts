@@ -1,17 +1,17 @@
 // Black box: the candidate gets inputs, and what it gives back is compared here, where none of its code runs.
 import { availableParallelism } from "node:os";
-import { mapLimited } from "../../base/concurrency.ts";
-import { count, isRecord, oneLine, parseJson, shellQuote } from "../../base/text.ts";
-import type { CasesCheck } from "../../contract/contract.ts";
-import type { Case } from "../../contract/schema.ts";
-import type { Exit } from "../../sandbox/sandbox.ts";
-import { getJson } from "../../trees/objects.ts";
-import { endingOf, type Room } from "../site.ts";
-import { type CheckKind, type Item, partialScore } from "./kind.ts";
+import { mapLimited } from "../../../base/concurrency.ts";
+import { count, isRecord, oneLine, parseJson, shellQuote } from "../../../base/text.ts";
+import type { Case } from "../../../contract/schema.ts";
+import type { Exit } from "../../../sandbox/sandbox.ts";
+import { getJson } from "../../../trees/objects.ts";
+import { endingOf, type Room } from "../../site.ts";
+import { type CheckKind, partialScore } from "../kind.ts";
+import type { Item } from "../observation.ts";
 
 const CASE_TIMEOUT_SECONDS = 10;
 const SPARE_OUTPUT_BYTES = 16 * 1024;
-/** Once the check is lost, this many more hanging cases are waited for. */
+/** Once the check can no longer be met, this many more hanging cases are waited for. */
 const MAX_TIMEOUTS = 3;
 const RETURNS = '{"returns":';
 
@@ -72,8 +72,15 @@ function describeInput({ args, stdin }: Case): string {
   return [args && `args ${show(args)}`, stdin !== undefined && `stdin ${show(stdin)}`].filter(Boolean).join(", ");
 }
 
-export const casesCheck: CheckKind<CasesCheck> = {
+export const casesCheck: CheckKind<"cases"> = {
   level: "black-box",
+  traits: ({ cases: list, program, call }) => ({
+    command: program,
+    description: `cases given to \`${program ?? call}\``,
+    cases: { list, call },
+    runsProduct: true,
+    listsItems: true,
+  }),
 
   async observe({ cases: digest, program, call, passRate, timeoutSeconds = CASE_TIMEOUT_SECONDS }, site) {
     const cases = await getJson<Case[]>(site.lab.trees.objects, digest);
@@ -105,7 +112,9 @@ export const casesCheck: CheckKind<CasesCheck> = {
     };
   },
 
-  excuses: ({ flaky }, roll) => roll.filter(([, status]) => flaky === "excuse" && status === "flaky").map(([id]) => id),
+  calibrate: async ({ flaky }, _runs, roll) => ({
+    excused: roll.filter(([, status]) => flaky === "excuse" && status === "flaky").map(([id]) => id),
+  }),
 
   decide({ passRate }, { items, output }, { roll, excused }) {
     const excuses = new Set(excused);

@@ -1,16 +1,11 @@
-import type { CommandCheck } from "../../contract/contract.ts";
-import { DEFAULT_TIMEOUT_SECONDS, endingOf } from "../site.ts";
-import type { CheckKind, Observation } from "./kind.ts";
-
-export const COMMAND_ITEM = "the command";
-
-export function asCommand({ code, ending, output }: Omit<Observation, "items">): Observation {
-  return { items: new Map([[COMMAND_ITEM, { status: code === 0 ? "pass" : "fail" }]]), code, ending, output };
-}
+import { DEFAULT_TIMEOUT_SECONDS, endingOf } from "../../site.ts";
+import type { CheckKind } from "../kind.ts";
+import { asCommand } from "../observation.ts";
 
 /** Decides by exit status. The command may load the candidate's code, which can then choose that status. */
-export const commandCheck: CheckKind<CommandCheck> = {
+export const commandCheck: CheckKind<"command"> = {
   level: "in-process",
+  traits: ({ command }) => ({ command, description: `\`${command}\``, byExitStatus: true }),
 
   async observe({ command, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }, site) {
     await using room = await site.open();
@@ -18,7 +13,10 @@ export const commandCheck: CheckKind<CommandCheck> = {
     return asCommand({ code: exit.code, ending: endingOf(exit, timeoutSeconds), output: exit.stdout });
   },
 
-  excuses: () => [],
+  async calibrate({ command }, _runs, _roll, { reach, files }) {
+    const { doctestsOf } = await import("../../calibrate/doctests.ts");
+    return { doctests: await doctestsOf(command, reach, files, []) };
+  },
 
   decide: ({ command }, { code, ending, output }) => ({
     outcome: code === 0 ? "met" : "unmet",

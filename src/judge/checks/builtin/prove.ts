@@ -1,11 +1,9 @@
-import { excerpt, oneLine } from "../../base/text.ts";
-import type { BuiltinCheck } from "../../contract/contract.ts";
-import { needsServer } from "../../contract/proofs.ts";
-import type { Exit } from "../../sandbox/sandbox.ts";
-import { needsChromium } from "../chromium.ts";
-import type { CheckSite } from "../site.ts";
-import { DEFAULT_TIMEOUT_SECONDS, endingOf } from "../site.ts";
-import { kitProbe, type Served } from "./serving.ts";
+import { excerpt, oneLine } from "../../../base/text.ts";
+import type { Check } from "../../../contract/contract.ts";
+import { needsBrowser, needsServer } from "../../../contract/proofs.ts";
+import type { Exit } from "../../../sandbox/sandbox.ts";
+import { type CheckSite, DEFAULT_TIMEOUT_SECONDS, endingOf } from "../../site.ts";
+import { kitProbe, type Served } from "../serving.ts";
 
 const BAD_OPTION = "--no-such-option";
 const PROGRAM_SECONDS = 60;
@@ -19,7 +17,7 @@ function served(exit: Exit, reason: string, met: boolean): Served {
 }
 
 /** The contract's own install and build have passed by now, or no check would be running. */
-async function builds({ program, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: BuiltinCheck, site: CheckSite) {
+async function builds({ program, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: Check<"builtin">, site: CheckSite) {
   await using room = await site.open();
   const project = await room.run(HAS_PROJECT, { args: [room.node], timeoutSeconds });
   if (project.code !== 0) return served(project, "there is no project, or its package.json is not valid", false);
@@ -31,7 +29,7 @@ async function builds({ program, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: Bui
   );
 }
 
-async function usage({ builtin, program, timeoutSeconds = PROGRAM_SECONDS }: BuiltinCheck, site: CheckSite) {
+async function usage({ builtin, program, timeoutSeconds = PROGRAM_SECONDS }: Check<"builtin">, site: CheckSite) {
   await using room = await site.open();
   const run = (option: string) => room.run(`${program} ${option}`, { timeoutSeconds, mergeOutput: false });
   const help = await run("--help");
@@ -54,8 +52,8 @@ async function usage({ builtin, program, timeoutSeconds = PROGRAM_SECONDS }: Bui
   return served(exit, fault ?? ending, fault === undefined);
 }
 
-export function prove(check: BuiltinCheck, site: CheckSite): Promise<Served> {
+export function prove(check: Check<"builtin">, site: CheckSite): Promise<Served> {
   const { builtin: task, serve = "", paths = [], timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = check;
-  if (needsServer(task)) return kitProbe(site, { serve, timeoutSeconds }, { task, paths }, needsChromium(check));
+  if (needsServer(task)) return kitProbe(site, { serve, timeoutSeconds }, { task, paths }, needsBrowser(task));
   return task === "builds" ? builds(check, site) : usage(check, site);
 }

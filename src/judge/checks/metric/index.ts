@@ -1,13 +1,14 @@
 // A number against a target. One measurement proves little, so a gain counts only as far as fresh ones agree.
-import { noticeSuspension, onSuspension } from "../../base/clock.ts";
-import { plain } from "../../base/text.ts";
-import type { Baseline, MetricCheck } from "../../contract/contract.ts";
-import type { Exit } from "../../sandbox/sandbox.ts";
-import type { CheckSite } from "../site.ts";
-import { DEFAULT_TIMEOUT_SECONDS, endingOf, type Room } from "../site.ts";
-import type { CheckResult, Measure } from "../verdict.ts";
-import { COMMAND_ITEM } from "./command.ts";
-import { type CheckKind, type Observation, partialScore } from "./kind.ts";
+import { noticeSuspension, onSuspension } from "../../../base/clock.ts";
+import { plain } from "../../../base/text.ts";
+import type { Baseline, Check } from "../../../contract/contract.ts";
+import type { Exit } from "../../../sandbox/sandbox.ts";
+import { type CheckSite, DEFAULT_TIMEOUT_SECONDS, endingOf, type Room } from "../../site.ts";
+import type { CheckResult, Measure } from "../../verdict.ts";
+import { type CheckKind, partialScore } from "../kind.ts";
+import { COMMAND_ITEM, type Observation } from "../observation.ts";
+
+type MetricCheck = Check<"metric">;
 
 const SAMPLES = 5;
 const TRIES_WHILE_SUSPENDED = 3;
@@ -21,7 +22,7 @@ const NO_SECONDS = /(?<!\d )(?:nan|inf|infinity|undefined)s\b/;
 const VALUE = [NUMBER, NO_NUMBER, NO_SECONDS].map(({ source }) => source).join("|");
 /** One of those, or a last label with nothing after it. */
 const LAST_VALUE = new RegExp(`(?<![\\w.])(?:${VALUE})|[:=][\\s%]*$`, "gi");
-/** What parts two values as a space does: a row of dots, or a move of the cursor, as a progress line makes. */
+/** What separates two values as a space does: a row of dots, or a move of the cursor, as a progress line makes. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these move the cursor
 const GAPS = /\.{2,}|[\r\b\v\f]|\x1b\[[\d;]*[A-H]/g;
 /** The note in the middle of a long output, with the word that the cut may have halved. */
@@ -71,7 +72,7 @@ function measureOf(check: MetricCheck, values: number[]): Measure {
   return { worst: sorted[0] as number, best: sorted.at(-1) as number };
 }
 
-/** Timings without the highest and the lowest: the machine can hiccup once either way. */
+/** Timings without the highest and the lowest: the machine can disturb one run either way. */
 const inner = (values: number[]): number[] => values.toSorted((a, b) => a - b).slice(1, -1);
 
 /** The values that one round of measuring leaves possible: as they were seen, and as the machine was at freeze. */
@@ -113,8 +114,8 @@ function failure({ ending: reason, output }: Observation): CheckResult {
 
 function scoreOf(check: MetricCheck, value: number, start: Measure | undefined): number {
   if (!start) return 0;
-  const [gained, owed] = [value, targetOf(check)].map((each) => merit(check, each) - merit(check, start.best));
-  return partialScore(gained as number, 0, Math.max(0, owed as number));
+  const [gained, needed] = [value, targetOf(check)].map((each) => merit(check, each) - merit(check, start.best));
+  return partialScore(gained as number, 0, Math.max(0, needed as number));
 }
 
 async function judge(check: MetricCheck, site: CheckSite, baseline: Baseline, record?: Measure): Promise<CheckResult> {
@@ -152,10 +153,15 @@ async function judge(check: MetricCheck, site: CheckSite, baseline: Baseline, re
   return { outcome: "unmet", score, reason: why, failures: [], output: "" };
 }
 
-export const metricCheck: CheckKind<MetricCheck, Sample> = {
+export const metricCheck: CheckKind<"metric", Sample> = {
   level: "in-process",
+  traits: ({ metric, timed, atLeast, atMost }) => ({
+    command: metric,
+    description: `${timed ? "the time of " : ""}\`${metric}\``,
+    target: timed ? undefined : (atLeast ?? atMost),
+    keepsRecord: true,
+  }),
   observe: sample,
-  excuses: () => [],
   judge,
   decide(check, seen, { measure }) {
     if (!measure || seen.value === undefined) return failure(seen);
@@ -163,19 +169,15 @@ export const metricCheck: CheckKind<MetricCheck, Sample> = {
     const reason = describe(check, measure);
     return { outcome: isMet ? "met" : "unmet", score: Number(isMet), reason, failures: [], output: "" };
   },
+  async calibrate(check, runs, _roll, { site }) {
+    const values = runs.map(({ value }) => value);
+    while (values.length < SAMPLES && !values.includes(undefined) && new Set(values).size > 1)
+      values.push((await sample(check, site)).value);
+    const numbers = values.filter((value) => value !== undefined);
+    if (numbers.length < values.length) return {};
+    const measure = measureOf(check, check.timed && numbers.length === SAMPLES ? inner(numbers) : numbers);
+    const problem =
+      "measures on both sides of its target on the untouched tree, so luck could meet it. Move the target.";
+    return reaches(check, measure.best) && !reaches(check, measure.worst) ? { problem } : { measure };
+  },
 };
-
-/** What the untouched tree measures. Undefined if it gives no number; "luck" if it is on both sides of the target. */
-export async function startingMeasure(
-  check: MetricCheck,
-  site: CheckSite,
-  samples: Sample[],
-): Promise<Measure | "luck" | undefined> {
-  const values = samples.map(({ value }) => value);
-  while (values.length < SAMPLES && !values.includes(undefined) && new Set(values).size > 1)
-    values.push((await sample(check, site)).value);
-  const numbers = values.filter((value) => value !== undefined);
-  if (numbers.length < values.length) return undefined;
-  const measure = measureOf(check, check.timed && numbers.length === SAMPLES ? inner(numbers) : numbers);
-  return reaches(check, measure.best) && !reaches(check, measure.worst) ? "luck" : measure;
-}

@@ -1,30 +1,14 @@
 // Roll call: the exit status alone proves little, so every test on the frozen roll must answer.
-import { count, escapeRegExp, oneLine } from "../../base/text.ts";
-import type { Baseline, TestsCheck } from "../../contract/contract.ts";
-import { fileOf, isFileId, NAME_SEPARATOR } from "../inventory/ids.ts";
-import { type RollCall, takeRoll } from "../inventory/take-roll.ts";
-import { NO_REPORT } from "../inventory/tally.ts";
-import { DEFAULT_TIMEOUT_SECONDS } from "../site.ts";
-import type { CheckResult, Failure } from "../verdict.ts";
-import { type CheckKind, partialScore } from "./kind.ts";
-
-/** A pattern names a whole id, a file, or any run of whole names in an id. */
-export function exceptMatcher(patterns: readonly string[] = []): (id: string) => boolean {
-  const expressions = patterns.map((pattern) => {
-    const source = pattern.split("*").map(escapeRegExp).join(".*");
-    return new RegExp(`(^|${NAME_SEPARATOR})${source}($|${NAME_SEPARATOR})`, "s");
-  });
-  return (id) => expressions.some((expression) => expression.test(id));
-}
-
-function excuses({ except, failing, flaky, skipped }: TestsCheck, roll: Baseline["roll"]): string[] {
-  const excepted = exceptMatcher(except);
-  const groups = { pass: false, fail: failing === "excuse", flaky: flaky !== "require", skip: skipped !== "require" };
-  return roll.filter(([id, status]) => groups[status] || excepted(id)).map(([id]) => id);
-}
+import { count, oneLine } from "../../../base/text.ts";
+import type { Baseline, Check } from "../../../contract/contract.ts";
+import { asWritten, exceptMatcher, fileOf, isFileId } from "../../inventory/ids.ts";
+import type { RollCall } from "../../inventory/take-roll.ts";
+import { NO_REPORT } from "../../inventory/tally.ts";
+import type { CheckResult, Failure } from "../../verdict.ts";
+import { partialScore } from "../kind.ts";
 
 /** Why the exit status does not agree with a roll on which all that is asked for passes. */
-function disagreement({ tests }: TestsCheck, { items, code, ending, runners }: RollCall): string | undefined {
+function disagreement({ tests }: Check<"tests">, { items, code, ending, runners }: RollCall): string | undefined {
   if (runners.some(({ ended }) => !ended)) return `the test runner did not reach its end; \`${tests}\` ${ending}`;
   const hasPass = [...items].some(([, { status }]) => status === "pass");
   const lead = hasPass ? "every test passes, but" : "no test ran, and";
@@ -41,7 +25,7 @@ function disagreement({ tests }: TestsCheck, { items, code, ending, runners }: R
 type Terms = Omit<Baseline, "met">;
 
 /** Tests that calibration could not reach: behind a file that did not load, a hang, or a runner that never started. */
-function arrivalsOf(check: TestsCheck, { items }: RollCall, { roll, excused }: Terms): string[] {
+function arrivalsOf(check: Check<"tests">, { items }: RollCall, { roll, excused }: Terms): string[] {
   const frozen = new Map(roll);
   const excusedIds = new Set(excused);
   const excepted = exceptMatcher(check.except);
@@ -54,12 +38,8 @@ function arrivalsOf(check: TestsCheck, { items }: RollCall, { roll, excused }: T
   return [...items.keys()].filter((id) => !frozen.has(id) && !isExcused(id));
 }
 
-/** The source does not hold a project's name, a test's parameters or a namesake's number. */
-export const asWritten = (id: string): string =>
-  fileOf(id).endsWith(".py") ? id.replace(/( > [^[]*)\[.*/s, "$1") : id.replace(/ > \[[^\]]*\](?= > )| #\d+$/g, "");
-
 /** Tests that calibration could not reach, and that are skipped now as their frozen source says. */
-function writtenSkipMatcher(check: TestsCheck, seen: RollCall, { maySkip = [] }: Terms): (id: string) => boolean {
+function writtenSkipMatcher(check: Check<"tests">, seen: RollCall, { maySkip = [] }: Terms): (id: string) => boolean {
   const matches = exceptMatcher(check.skipped === "require" ? [] : [...maySkip, ...seen.maySkip]);
   return (id) => seen.items.get(id)?.status === "skip" && (matches(id) || matches(asWritten(id)));
 }
@@ -136,7 +116,7 @@ function scoreOf(asked: Terms["roll"], arrivals: string[], failing: Set<string>,
   return partialScore(fixed, broken, owed);
 }
 
-function describeFailing(check: TestsCheck, seen: RollCall, tests: string[], failing: Set<string>): string {
+function describeFailing(check: Check<"tests">, seen: RollCall, tests: string[], failing: Set<string>): string {
   const failed = tests.filter((id) => failing.has(id)).length;
   const parts = [
     failed > 0 && `${failed} of ${count(tests.length, "test")} ${failed === 1 ? "does" : "do"} not pass`,
@@ -150,7 +130,7 @@ function describeFailing(check: TestsCheck, seen: RollCall, tests: string[], fai
   return [parts.filter(Boolean).join(", and "), ...notes].filter(Boolean).join("; ");
 }
 
-function decide(check: TestsCheck, seen: RollCall, terms: Terms): CheckResult {
+export function decide(check: Check<"tests">, seen: RollCall, terms: Terms): CheckResult {
   const { roll, excused } = terms;
   const { output } = seen;
   const excusedIds = new Set(excused);
@@ -194,14 +174,3 @@ function decide(check: TestsCheck, seen: RollCall, terms: Terms): CheckResult {
   const passing = `${tests.length} of ${count(tests.length, "test")} ${tests.length === 1 ? "passes" : "pass"}${aside}`;
   return { outcome: "met", score: 1, reason: passing, failures, output };
 }
-
-export const testsCheck: CheckKind<TestsCheck, RollCall> = {
-  level: "in-process",
-  async observe({ tests, report, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }, site, keepGoing) {
-    if (report === undefined) return takeRoll(tests, site, { timeoutSeconds, keepGoing });
-    const { takeRollFromReport } = await import("../inventory/report.ts");
-    return takeRollFromReport(tests, site, { timeoutSeconds, report });
-  },
-  excuses,
-  decide,
-};

@@ -1,0 +1,45 @@
+// Finds out, from the first run at freeze, how a command's tests can be read.
+import { plain } from "../../../base/text.ts";
+import type { Check } from "../../../contract/contract.ts";
+import type { RollCall } from "../../inventory/take-roll.ts";
+import { DEFAULT_TIMEOUT_SECONDS, type Site } from "../../site.ts";
+import type { Calibrating, Recognized } from "../kind.ts";
+import { asCommand } from "../observation.ts";
+
+/** How unittest, Mocha, pytest, Jest and Vitest, Go and Cargo sum up a run. */
+const SUMMARY =
+  /^Ran \d+ tests? in |^ +\d+ passing |\d+ (passed|failed)\b.* in [\d.]+s|^ *Tests:? +\d+ |^--- FAIL: |^test result: /m;
+
+const USE_REPORT = "its JUnit XML or TAP file in report, or use command in place of tests.";
+
+/** A command that starts no known runner, and prints a complete TAP stream, is read by that. */
+async function readAsTap(check: Check<"tests">, seen: RollCall, site: Site): Promise<RollCall | undefined> {
+  const { tests, report, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = check;
+  if (report || seen.runners.length > 0 || seen.code === null || !/^1\.\.\d+\s*$/m.test(seen.output)) return undefined;
+  const { takeRollFromReport } = await import("../../inventory/report.ts");
+  const tap = await takeRollFromReport(tests, site, { timeoutSeconds, report: "stdout" });
+  return !tap.damage && tap.runners.every(({ problem }) => !problem) && tap.items.size > 0 ? tap : undefined;
+}
+
+export async function recognize(check: Check<"tests">, first: RollCall, context: Calibrating): Promise<Recognized> {
+  const { site, reach, undecided, mayNotStart } = context;
+  const tap = await readAsTap(check, first, site);
+  if (tap) return { check: { ...check, report: "stdout" }, first: tap };
+  const { items, runners, damage, code, output } = first;
+  const refused = (problem: string): Recognized => ({ check, first, problem });
+  // A report may be missing for a reason that the agent is to fix.
+  if (damage && !(check.report && (mayNotStart || code === null))) return refused(`cannot be used: ${damage}.`);
+  if (runners.length > 0) {
+    const isEmpty = items.size === 0 && runners.every(({ ended, problem }) => ended && !problem) && !mayNotStart;
+    const why = "found no tests, and tests that the agent writes never count. Write a failing test for the goal first.";
+    return isEmpty ? refused(why) : { check, first };
+  }
+  if (check.report) return { check, first };
+  if (reach.namesRunner && code !== 0) {
+    const why = `ran tests, but holdto could not take its roll, so the goal could never be met. Start the runner by its name on PATH, without python -E or -I. Or name ${USE_REPORT}`;
+    return SUMMARY.test(plain(output)) ? refused(why) : { check, first };
+  }
+  if (!undecided) return refused(`ran no test runner that holdto knows. Name ${USE_REPORT}`);
+  const { tests, except, failing, skipped, report, ...common } = check;
+  return { check: { ...common, kind: "command", command: tests }, first: asCommand(first) };
+}
