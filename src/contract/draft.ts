@@ -1,9 +1,12 @@
 // Puts holdto.yaml and the flags together, and finds what is wrong with them, before anything is run or stored.
+
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { InputError } from "../base/errors.ts";
 import { expandHome, isFolder, isWithin, realPath } from "../base/paths.ts";
+import { type Objects, putJson } from "../trees/objects.ts";
 import { readCases } from "./cases.ts";
+import type { Check } from "./contract.ts";
 import { suggest } from "./explain.ts";
 import { type ParsedFile, readContractFile } from "./file.ts";
 import { type ContractFlags, checksFromFlags, withCheckFlags } from "./flags.ts";
@@ -86,6 +89,12 @@ export function draftCheck(spec: CheckSpec, from: string, where: string, undecid
   if (!("cases" in spec)) return check;
   const { path } = existing(spec.cases, from, where);
   return { ...check, cases: { path, list: readCases(path, spec.cases, spec.call !== undefined) } };
+}
+
+/** The check as a contract holds it, with its cases stored in `objects`. */
+export async function checkOf({ spec, cases, origin }: DraftCheck, objects: Objects): Promise<Check> {
+  const stored = cases && { cases: await putJson(objects, cases.list) };
+  return { ...spec, kind: kindOfSpec(spec), ...stored, ...(origin === "writer" && { written: true }) } as Check;
 }
 
 function refuseRepeats(names: string[], what: string, where: (index: number) => string): void {

@@ -2,21 +2,13 @@ import * as z from "zod";
 import { InputError } from "../base/errors.ts";
 import { isRecord } from "../base/text.ts";
 import { type Path, suggest } from "./explain.ts";
-import {
-  CHECK_KINDS,
-  CHECK_SCHEMAS,
-  type CheckSpec,
-  type ContractFile,
-  ContractFileSchema,
-  KINDS,
-  MAX_CHECKS,
-} from "./schema.ts";
+import { CHECK_KINDS, type CheckSpec, type ContractFile, ContractFileSchema, KINDS, MAX_CHECKS } from "./schema.ts";
 import { readYamlFile, type YamlFile } from "./yaml.ts";
 
 /** A contract file, and "file:line" for any place in it. */
 export type ParsedFile = { contract: ContractFile; where(...path: Path): string };
 
-const CHECK_KEYS = [...new Set(CHECK_SCHEMAS.flatMap(({ shape }) => Object.keys(shape)))];
+const CHECK_KEYS = [...new Set(KINDS.flatMap((kind) => Object.keys(CHECK_KINDS[kind].schema.shape)))];
 
 // Checks are read one by one, once their kind is known: an error from a union of all kinds would say nothing.
 const Outline = ContractFileSchema.extend({ checks: z.array(z.unknown()).max(MAX_CHECKS).optional() });

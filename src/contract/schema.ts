@@ -139,7 +139,6 @@ export const CHECK_KINDS = {
 };
 
 export const KINDS = Object.keys(CHECK_KINDS) as Kind[];
-export const CHECK_SCHEMAS = Object.values(CHECK_KINDS).map(({ schema }) => schema);
 export const kindOfSpec = (spec: CheckSpec): Kind => KINDS.find((kind) => kind in spec) as Kind;
 
 export const BudgetSchema = z.strictObject({
@@ -188,7 +187,10 @@ export const ContractFileSchema = z
       .describe("Uncommitted files to take into the run though they hold a secret or are very large"),
     hiddenDir: text.optional().describe("Sealed at freeze; laid over the tree for hidden checks only"),
     reference: text.optional().describe("A patch known to meet the goal; sealed too"),
-    checks: z.array(z.union(CHECK_SCHEMAS)).max(MAX_CHECKS).optional(),
+    checks: z
+      .array(z.union(KINDS.map((kind) => CHECK_KINDS[kind].schema)))
+      .max(MAX_CHECKS)
+      .optional(),
     milestones: z.array(MilestoneSchema).min(1).max(MAX_MILESTONES).optional(),
     budget: BudgetSchema.prefault({}),
   })

@@ -43,10 +43,8 @@ export async function buildTree(frozen: Frozen, subject: Digest): Promise<BuiltT
   ({ layers, failure } = await install(frozen, subject, layers, building));
   if (contract.build && !failure) {
     const room = building.use(await siteOn(ground, layers, buildGrants(frozen)).open([], true));
-    const timeoutSeconds = Math.max(
-      DEFAULT_TIMEOUT_SECONDS,
-      ...contract.checks.map((check) => check.timeoutSeconds ?? 0),
-    );
+    const timeouts = contract.checks.map((check) => check.timeoutSeconds ?? 0);
+    const timeoutSeconds = Math.max(DEFAULT_TIMEOUT_SECONDS, ...timeouts);
     const exit = await room.run(contract.build, { timeoutSeconds });
     layers = room.layers();
     if (exit.code !== 0) {
@@ -59,7 +57,7 @@ export async function buildTree(frozen: Frozen, subject: Digest): Promise<BuiltT
 
   async function checkoutOf(tree: Digest): Promise<string> {
     if (!host.toolchains.projects?.cargo) return plainCheckout(lab, tree);
-    // A cached checkout could be older than what Cargo has built, and be passed over.
+    // A cached checkout could be older than what Cargo has built, and Cargo would then not rebuild it.
     if (!existsSync(join(folder, tree))) await writeTree(join(folder, tree), tree, lab.trees);
     return join(folder, tree);
   }
@@ -77,10 +75,10 @@ export async function buildTree(frozen: Frozen, subject: Digest): Promise<BuiltT
       for (const mount of host.checks[contract.checks.findIndex(({ name }) => name === check.name)]?.mounts ?? []) {
         await assertUnchanged(mount);
       }
-      const hidesMounts = traitsOf(check).runsApart && check.hidden;
+      const withholdsMounts = traitsOf(check).runsApart && check.hidden;
       const own = isInProcess(check) ? ownTrees(contract, check) : [];
       return {
-        ...(await siteWith(layers, own, hidesMounts ? { ...grants, mounts: [] } : grants)),
+        ...(await siteWith(layers, own, withholdsMounts ? { ...grants, mounts: [] } : grants)),
         trusted: async () =>
           siteWith([await baseCheckout(lab, contract.base), ...dependencies], ownTrees(contract, check), grants),
         async starting() {

@@ -1,6 +1,4 @@
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname } from "node:path";
 import { InputError } from "../base/errors.ts";
 import { expandHome, findProgram, realPath } from "../base/paths.ts";
 import type { Check } from "../contract/contract.ts";
@@ -18,10 +16,6 @@ export function findChromium(): string | undefined {
   return found && realPath(found);
 }
 
-/** What Chromium needs to run: its folder, or on macOS its whole application. */
-export const folderOf = (chromium: string): string =>
-  /^.*?\.app(?=\/Contents\/)/.exec(chromium)?.[0] ?? dirname(chromium);
-
 /** The Chromium that these checks will use, if they need one. */
 export function chromiumFor(checks: Check[]): string | undefined {
   const needy = checks.find((check) => traitsOf(check).needsChromium);
@@ -32,8 +26,4 @@ export function chromiumFor(checks: Check[]): string | undefined {
   throw new InputError(
     `Check "${needy.name}" needs Chromium, and ${why}. Install it (apt-get install chromium), or set HOLDTO_CHROMIUM to its path.`,
   );
-}
-
-export function playwrightFolder(): string {
-  return dirname(createRequire(import.meta.filename).resolve("playwright-core/package.json"));
 }

@@ -2,14 +2,14 @@ import { Cleanup } from "../base/concurrency.ts";
 import { Fault, messageOf } from "../base/errors.ts";
 import { assertFreeSpace } from "../base/free-space.ts";
 import type { Digest } from "../base/hash.ts";
-import type { Baseline, Check, Contract } from "../contract/contract.ts";
+import type { Baseline, Check, Contract, Measure } from "../contract/contract.ts";
 import type { LimitHit } from "../sandbox/limits/limits.ts";
 import { reportingLimits } from "../sandbox/limits/reporting.ts";
 import { type BuiltTree, buildTree } from "./built-tree.ts";
 import { runCheck, traitsOf } from "./checks/kinds.ts";
 import type { Frozen } from "./frozen.ts";
 import type { BuildFailure } from "./install.ts";
-import type { CheckResult, Measure } from "./verdict.ts";
+import type { CheckResult } from "./verdict.ts";
 
 /** By check, in the contract's order. Null: it was not run. */
 export type Results = (CheckResult | null)[];
@@ -29,7 +29,7 @@ export function buildFailureResult({ reason, output }: BuildFailure): CheckResul
   return { outcome: "unmet", score: 0, reason, failures: [], output };
 }
 
-/** Whatever a check made of a command that hit a limit, it is unmet, and for that reason. */
+/** A check whose command hit a resource limit is unmet for that reason, whatever it decided. */
 function overLimit({ reason }: LimitHit, result?: CheckResult): CheckResult {
   const { failures = [], output = "" } = result ?? {};
   return { outcome: "unmet", score: 0, reason: `it ${reason}`, failures, output };

@@ -33,7 +33,7 @@ export type Toolchains = {
 
 export type OutsideData = { path: string; looks: string; content: string };
 
-/** The half of a freeze that is particular to this machine. */
+/** The part of a freeze that is specific to this machine. */
 export type Host = {
   workspace: string;
   toolchains: Toolchains;

@@ -2,8 +2,6 @@ import type { Digest } from "../base/hash.ts";
 import type { Measure, WrittenBy } from "../contract/contract.ts";
 import type { Gap } from "../sandbox/sandbox.ts";
 
-export type { Measure };
-
 export type Outcome = "met" | "unmet" | "error";
 
 /** Whether a check decided outside the candidate's process, or inside it, where the candidate can subvert it. */

@@ -2,14 +2,11 @@
 
 import { InputError } from "../base/errors.ts";
 import { isRecord } from "../base/text.ts";
-import type { Check } from "../contract/contract.ts";
-import { draftCheck } from "../contract/draft.ts";
+import { checkOf, draftCheck } from "../contract/draft.ts";
 import { suggest } from "../contract/explain.ts";
 import { readCheck } from "../contract/file.ts";
-import { kindOfSpec } from "../contract/schema.ts";
 import type { YamlFile } from "../contract/yaml.ts";
 import type { Objects } from "../trees/objects.ts";
-import { putJson } from "../trees/objects.ts";
 import type { Stage } from "./pack.ts";
 import { OWN_STAGES, type PackFile } from "./schema.ts";
 
@@ -43,14 +40,8 @@ async function readStage(
   const from = path === undefined ? "" : hiddenFolderWith(path);
   if (from === undefined)
     throw new InputError(`${at}: hidden/ has no ${path}. cases must name a file in hidden/, by its path there.`);
-  const { cases } = draftCheck(read, from, at, false);
-  const check = {
-    ...read,
-    hidden: true,
-    kind: kindOfSpec(read),
-    ...(cases && { cases: await putJson(objects, cases.list) }),
-  };
-  return { ...stage, kind: "check", check: check as Check };
+  const check = await checkOf(draftCheck(read, from, at, false), objects);
+  return { ...stage, kind: "check", check: { ...check, hidden: true } };
 }
 
 export async function readStages(source: Source): Promise<Stage[]> {

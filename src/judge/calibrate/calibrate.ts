@@ -46,23 +46,14 @@ export type Options = {
 export type Calibrations = { contract: Contract; results: Results; records: Calibration[]; notes: string[] };
 
 function recordOf({ check, baseline, result, seen }: Calibrated): Calibration {
-  const known = {
-    check: check.name,
-    hidden: check.hidden ?? false,
-    level: kindOf(check).level,
-    outcome: result.outcome,
-  };
-  if (check.hidden) return known;
+  const { name, kind, hidden = false } = check;
+  const known = { check: name, hidden, level: kindOf(check).level, outcome: result.outcome };
+  if (hidden) return known;
   const having = (wanted: Baseline["roll"][number][1]): string[] =>
     traitsOf(check).listsItems ? baseline.roll.filter(([, status]) => status === wanted).map(([id]) => id) : [];
   const runners = isRollCall(seen) ? [...new Set(seen.runners.map(({ name }) => name))] : [];
-  const groups = {
-    failing: having("fail"),
-    flaky: having("flaky"),
-    skipped: having("skip"),
-    excused: baseline.excused,
-  };
-  return { ...known, kind: check.kind, runners, reason: result.reason, ...groups };
+  const groups = { failing: having("fail"), flaky: having("flaky"), skipped: having("skip") };
+  return { ...known, kind, runners, reason: result.reason, ...groups, excused: baseline.excused };
 }
 
 async function checkReference(frozen: Frozen<Contract>, records: Calibration[]): Promise<void> {

@@ -1,10 +1,10 @@
 import type { Digest } from "../../base/hash.ts";
-import type { Baseline, Check } from "../../contract/contract.ts";
+import type { Baseline, Check, Measure } from "../../contract/contract.ts";
 import type { Kind } from "../../contract/schema.ts";
 import type { Files } from "../calibrate/frozen-sources.ts";
 import type { Reach } from "../calibrate/own-scripts.ts";
 import type { CheckSite } from "../site.ts";
-import type { CheckResult, Level, Measure } from "../verdict.ts";
+import type { CheckResult, Level } from "../verdict.ts";
 import type { Observation } from "./observation.ts";
 
 /** What the rest of holdto needs to know of a check. */

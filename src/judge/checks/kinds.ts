@@ -1,7 +1,7 @@
-import type { Baseline, Check } from "../../contract/contract.ts";
+import type { Baseline, Check, Measure } from "../../contract/contract.ts";
 import type { Kind } from "../../contract/schema.ts";
 import type { CheckSite } from "../site.ts";
-import type { CheckResult, Measure } from "../verdict.ts";
+import type { CheckResult } from "../verdict.ts";
 import { browserCheck } from "./browser/index.ts";
 import { builtinCheck } from "./builtin/index.ts";
 import { casesCheck } from "./cases/index.ts";

@@ -1,15 +1,15 @@
 // Black box: the candidate serves in one sandbox, and is driven from another that shares only a private network with it.
 import { once } from "node:events";
 import { existsSync, mkdirSync } from "node:fs";
+import { createRequire } from "node:module";
 import { type AddressInfo, createServer } from "node:net";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Fault } from "../../base/errors.ts";
 import { tempFolder } from "../../base/folders.ts";
 import { type Digest, sha256 } from "../../base/hash.ts";
 import { excerpt, oneLine, parseJson } from "../../base/text.ts";
 import type { Exit, Mount } from "../../sandbox/sandbox.ts";
 import { readPlainFile } from "../../trees/read-file.ts";
-import { folderOf, playwrightFolder } from "../chromium.ts";
 import type { Finding, Job, Line } from "../runners/plugins/probes/job.ts";
 import { type CheckSite, endingOf, HOLDTO_MOUNTS, type Room } from "../site.ts";
 
@@ -46,12 +46,16 @@ export async function whileServing(
     .finally(() => gone.abort());
   serving.catch(() => {});
 
-  const patience = Math.min(LISTEN_SECONDS, timeoutSeconds);
+  const listenSeconds = Math.min(LISTEN_SECONDS, timeoutSeconds);
   let served: Served | undefined;
   let server: Exit;
   try {
     const args = [trusted.node, join(trusted.kit, "await-port.cjs"), PORT];
-    const waited = await trusted.run('NODE_OPTIONS= "$@"', { args, timeoutSeconds: patience, signal: gone.signal });
+    const waited = await trusted.run('NODE_OPTIONS= "$@"', {
+      args,
+      timeoutSeconds: listenSeconds,
+      signal: gone.signal,
+    });
     if (waited.code) throw new Fault(`The probe's sandbox could not wait for the server: ${waited.stdout.trim()}`);
     if (waited.code === 0) served = await drive(trusted, { PORT, URL: waited.stdout.trim() });
   } finally {
@@ -60,7 +64,9 @@ export async function whileServing(
   }
   const died = server.ended === "exited" ? `\`${serve}\` ${endingOf(server, 0)}` : undefined;
   if (!served) {
-    const reason = died ? `${died} before it listened` : `\`${serve}\` did not listen on $PORT within ${patience} s`;
+    const reason = died
+      ? `${died} before it listened`
+      : `\`${serve}\` did not listen on $PORT within ${listenSeconds} s`;
     return { met: false, reason, output: server.stdout, code: server.code ?? 1 };
   }
   if (served.met) return served;
@@ -68,6 +74,13 @@ export async function whileServing(
   const reason = [served.reason, died].filter(Boolean).join("; ");
   return { ...served, reason, output: [served.output, printed].filter(Boolean).join("\n") };
 }
+
+/** What Chromium needs to run: its folder, or on macOS its whole application. */
+export const folderOf = (chromium: string): string =>
+  /^.*?\.app(?=\/Contents\/)/.exec(chromium)?.[0] ?? dirname(chromium);
+
+const playwrightFolder = (): string =>
+  dirname(createRequire(import.meta.filename).resolve("playwright-core/package.json"));
 
 type Task = Job extends infer Each ? (Each extends Job ? Omit<Each, "url" | "browser"> : never) : never;
 

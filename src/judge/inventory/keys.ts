@@ -1,5 +1,5 @@
 // A runner signs its log with a key of its own, which it hands over through a pipe before it loads any of the work.
-// What has been read from a pipe is gone, so the work can spoil such a log, and cannot rewrite it.
+// What has been read from a pipe is gone, so the work can corrupt such a log, and cannot rewrite it.
 import { spawnSync } from "node:child_process";
 import { constants, fstatSync, lstatSync, openSync, readSync } from "node:fs";
 import { Socket } from "node:net";

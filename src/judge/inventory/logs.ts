@@ -14,7 +14,7 @@ export const TOO_LARGE = `the test reports are larger than the limit of ${MAX_ME
 
 const DAMAGED = "a test report is damaged: something other than the runner wrote to it";
 
-/** Each runner's events, and why they cannot be believed, if so. */
+/** Each runner's events, and why they cannot be trusted, if so. */
 export type Heard = { events: RollEvent[][]; damage?: string };
 
 const optional = (value: unknown, type: string): boolean => value === undefined || typeof value === type;

@@ -1,4 +1,4 @@
-// Roll call for any other runner: by the JUnit XML or TAP that it writes.
+// Reads the results of any other runner from the JUnit XML or TAP that it writes.
 import { mkdirSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import { InputError } from "../../base/errors.ts";

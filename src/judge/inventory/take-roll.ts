@@ -13,13 +13,13 @@ import { type Tally, tally } from "./tally.ts";
 
 export type RollCall = Observation &
   Tally & {
-    /** Why the runners' reports cannot be believed. */
+    /** Why the runners' reports cannot be trusted. */
     damage?: string;
   };
 
 export const LOGS = `${HOLDTO_MOUNTS}/roll`;
 
-/** Takes the command, then the sandbox's copies of the virtualenvs, and joins roll call to each before it runs. */
+/** Takes the command, then the sandbox's copies of the virtualenvs, and installs holdto's Python plugin in each first. */
 const IN_VIRTUALENVS = `
 line=$1
 shift
@@ -50,7 +50,7 @@ function rollEnvironment(env: Readonly<Record<string, string>>, kit: string, log
   };
 }
 
-/** Runs a command, and hears from every test that a known runner runs under it. */
+/** Runs a command, and collects the result of every test that a known runner runs under it. */
 export async function takeRoll(
   line: string,
   site: Site,
@@ -73,13 +73,13 @@ export async function takeRoll(
     }),
   });
   const { events, damage } = await readLogs(logs, room.root, pipe.keys());
-  const heard = tally(events, room.root);
+  const tallied = tally(events, room.root);
   // A test file is frozen by being on the roll, whatever its name.
   const isWork = (file: string): boolean =>
-    !site.isFrozen(file) && (!heard.items.has(file) || heard.productFiles.has(file));
+    !site.isFrozen(file) && (!tallied.items.has(file) || tallied.productFiles.has(file));
   return {
-    ...heard,
-    meddling: heard.meddling.filter(({ file }) => file === undefined || isWork(file)),
+    ...tallied,
+    meddling: tallied.meddling.filter(({ file }) => file === undefined || isWork(file)),
     damage,
     code: exit.code,
     ending: endingOf(exit, timeoutSeconds),

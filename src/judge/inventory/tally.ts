@@ -6,7 +6,7 @@ import { idOf } from "./ids.ts";
 
 export type Runner = {
   name: string;
-  /** It is known only by its report, and cannot be steered. */
+  /** It is known only by its report, and cannot be made to exit 0. */
   isReport?: boolean;
   /** The Python that it runs in. */
   program?: string;
@@ -40,19 +40,19 @@ export type Tally = {
 export const NO_REPORT = "it did not report";
 const UNFINISHED = "it did not run to its end";
 
-/** `unfinished` has the runner of each start that no end has answered. Only that runner can say that it has ended. */
+/** `unfinished` has the runner of each start that has no matching end. Only that runner can say that it has ended. */
 type FileState = { unfinished: Runner[]; listed: boolean; broken?: string; skipped?: boolean };
 
-/** Whether a test failed in its own process and no runner heard of it. Another's failure does not answer for it. */
+/** Whether a test failed in its own process and no runner reported it. Another test's failure does not count. */
 function hidesFailure(events: RollEvent[], runners: Runner[]): boolean {
   const witnessed = events.filter((event) => event.event === "witnessed");
   if (witnessed.length === 0) return false;
   if (!runners.some(({ sawFailure }) => sawFailure)) return true;
-  const heard = new Map<string, number>();
+  const reported = new Map<string, number>();
   const add = (file: string, name: string | undefined, amount: number): number => {
     const key = `${file}\0${name}`;
-    heard.set(key, (heard.get(key) ?? 0) + amount);
-    return heard.get(key) ?? 0;
+    reported.set(key, (reported.get(key) ?? 0) + amount);
+    return reported.get(key) ?? 0;
   };
   const broken = new Set<string>();
   for (const event of events) {
@@ -106,7 +106,7 @@ export function tally(logs: RollEvent[][], root: string): Tally {
       else if (event.event === "support") result.support.add(pathOf(event.file));
       else if (event.event === "product") result.productFiles.add(pathOf(event.file));
       else if (event.event === "may skip") {
-        // Only Go's skips are read as its tests run. For any other file, this is the work's own word.
+        // Only Go's skips are read as its tests run. For any other file, only the work could have written this.
         if (event.file.endsWith("_test.go")) result.maySkip.push(idOf(pathOf(event.file), event.names));
       } else if (event.event === "meddling")
         result.meddling.push({ file: event.file && pathOf(event.file), what: event.what });

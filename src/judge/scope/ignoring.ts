@@ -20,7 +20,7 @@ export function ignoredIn(tree: Digest, trees: Trees): (path: string) => Promise
   };
 }
 
-/** A file under `folder` that `work` holds and ignores, and that `base` did not ignore. Linters would pass over it. */
+/** A file under `folder` that `work` holds and ignores, and that `base` did not ignore. Linters would skip it. */
 export async function newlyIgnored(
   folder: string,
   base: Digest,

@@ -36,7 +36,7 @@ export function leavesTree(path: string, target: string): boolean {
 /** What makes a folder a Python package, or Go's vendored modules. */
 const FOLDER_MARKS = ["__init__.py", "modules.txt"];
 
-/** The paths that a change answers for. A link that may lead to a folder answers for what such a folder holds. */
+/** The paths whose rules apply to a change. For a link that may lead to a folder, they include what that could hold. */
 async function pathsOf({ path, after }: Change, work: Digest, trees: Trees): Promise<string[]> {
   if (after?.kind !== "link") return [path];
   const target = await trees.find(work, posix.join(posix.dirname(path), (await trees.text(after)) ?? ""));
@@ -121,7 +121,7 @@ export async function rebuild(
     const bringsProtected = paths.length > 1 && aboveMatcher(scope.protect)(path);
     const standing = paths.map(standingOf).find((each) => each !== "open") ?? (bringsProtected ? "protected" : "open");
     const setsRules = standing === "open" && posix.basename(path) === ".gitignore";
-    const shunned = setsRules && (await newlyIgnored(posix.dirname(path), base, work, trees));
+    const ignoredFile = setsRules && (await newlyIgnored(posix.dirname(path), base, work, trees));
     const mayShadow = standing === "open" && !change.before;
     const library = mayShadow && paths.map((each) => shadowedBy(each, baselines)).find(Boolean);
     if (after?.kind === "link" && leavesTree(path, (await trees.text(after)) ?? "/")) {
@@ -130,7 +130,7 @@ export async function rebuild(
       leave(change, "git does not follow a .gitignore that is a link, and linters do. Make it a plain file");
     } else if (build && standing === "open" && !change.before && (await wasIgnored(path))) {
       leave(change, "git ignored it at the start, so it is the build's to make");
-    } else if (shunned) leave(change, `it would have linters ignore ${shunned}`);
+    } else if (ignoredFile) leave(change, `it would have linters ignore ${ignoredFile}`);
     else if (library) leave(change, `it would stand in for the library ${library}, which the tests load`);
     else if (standing === "open" || standing === "free") await takeSource(change, standing === "open");
     else {

@@ -6,7 +6,7 @@ import { MANIFEST_NAMES } from "../../contract/manifests.ts";
 import { standingIn } from "../../contract/scope.ts";
 import type { Terms } from "../lab.ts";
 
-/** By way of capitals, so that "ſ" comes to "s". */
+/** Upper-cases first, so that "ſ" becomes "s". */
 const fold = (path: string): string => path.toUpperCase().toLowerCase().normalize("NFD");
 
 /** Whether a new file is, to such a file system, one that may not be added. `stay` are the frozen files that the agent's tree lacks. */

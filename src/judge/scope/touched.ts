@@ -3,7 +3,7 @@ import type { Trees } from "../../trees/trees.ts";
 import type { Terms } from "../lab.ts";
 import type { LeftOut } from "./rebuild.ts";
 
-/** Of what was left out, the changes to protected files. A new test or note is none, and nor is what an install writes. */
+/** Of what was left out, the changes to protected files. A new test or note is not one, nor is what an install writes. */
 export async function protectedAmong(leftOut: LeftOut[], { base, scope }: Terms, trees: Trees): Promise<string[]> {
   const standingOf = standingIn(scope);
   const paths: string[] = [];

@@ -5,23 +5,16 @@ import { CLIENT_SETTINGS } from "../../agents/shields.ts";
 import type { Digest } from "../../base/hash.ts";
 import { isWithin } from "../../base/paths.ts";
 import type { Check } from "../../contract/contract.ts";
-import type { DraftCheck } from "../../contract/draft.ts";
+import { checkOf } from "../../contract/draft.ts";
 import { ALWAYS_FROZEN, CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../contract/protected.ts";
-import { kindOfSpec } from "../../contract/schema.ts";
 import { ALL_SCRIPTS, type Scope } from "../../contract/scope.ts";
 import { isInProcess, traitsOf } from "../../judge/checks/kinds.ts";
 import type { Host, Terms } from "../../judge/lab.ts";
-import { putJson } from "../../trees/objects.ts";
 import type { Referee } from "../referee.ts";
 import type { GitFacts } from "../repository.ts";
 import { sealHidden, sealReference } from "./hidden.ts";
 import type { Plan } from "./plan.ts";
 import type { Proposed } from "./proposal.ts";
-
-async function checkOf({ spec, cases, origin }: DraftCheck, { trees }: Referee): Promise<Check> {
-  const stored = cases && { cases: await putJson(trees.objects, cases.list) };
-  return { ...spec, kind: kindOfSpec(spec), ...stored, ...(origin === "writer" && { written: true }) } as Check;
-}
 
 /** What starts a black box is product code, and so is all of a new project's set-up that no test runner reads. */
 function openScriptsOf({ intent: { facts } }: Plan, checks: Check[]): string[] | undefined {
@@ -61,7 +54,7 @@ export async function termsOf(referee: Referee, planned: Plan, { base, grants, g
   const { draft, outline } = planned;
   const { goal, folder, build, install, dependencies, milestones, budget } = draft;
   const checks = await Promise.all(
-    [...draft.checks, ...(proposed?.checks ?? [])].map((each) => checkOf(each, referee)),
+    [...draft.checks, ...(proposed?.checks ?? [])].map((each) => checkOf(each, referee.trees.objects)),
   );
   const conventions = [...(outline?.conventions ?? []), ...(proposed?.conventions ?? [])];
   return {

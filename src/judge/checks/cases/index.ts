@@ -85,7 +85,7 @@ export const casesCheck: CheckKind<"cases"> = {
   async observe({ cases: digest, program, call, passRate, timeoutSeconds = CASE_TIMEOUT_SECONDS }, site) {
     const cases = await getJson<Case[]>(site.lab.trees.objects, digest);
     await using room = await site.open();
-    const patience = cases.length - required(cases.length, passRate) + MAX_TIMEOUTS;
+    const maxTimeouts = cases.length - required(cases.length, passRate) + MAX_TIMEOUTS;
     let timeouts = 0;
     let firstFailure: Exit | undefined;
     const items = await mapLimited(
@@ -93,7 +93,7 @@ export const casesCheck: CheckKind<"cases"> = {
       availableParallelism(),
       async ([index, entry]): Promise<[string, Item]> => {
         const id = `case ${index + 1}${entry.name ? ` (${entry.name})` : ""}`;
-        if (timeouts >= patience)
+        if (timeouts >= maxTimeouts)
           return [id, { status: "fail", message: `not tried, after ${count(timeouts, "time-out")}` }];
         const { exit, why } = await (program === undefined
           ? tryCall(call as string, entry, room, timeoutSeconds)
@@ -127,12 +127,7 @@ export const casesCheck: CheckKind<"cases"> = {
     if (passing >= needed && passing > 0) return { outcome: "met", score: 1, reason: tally, failures, output };
     const passedAtFreeze = asked.filter(([, status]) => status === "pass").length;
     const score = partialScore(passing, passedAtFreeze, Math.max(0, needed - passedAtFreeze));
-    return {
-      outcome: "unmet",
-      score,
-      reason: needed < asked.length ? `${tally}; ${needed} must` : tally,
-      failures,
-      output,
-    };
+    const reason = needed < asked.length ? `${tally}; ${needed} must` : tally;
+    return { outcome: "unmet", score, reason, failures, output };
   },
 };

@@ -1,10 +1,10 @@
 // A number against a target. One measurement proves little, so a gain counts only as far as fresh ones agree.
 import { noticeSuspension, onSuspension } from "../../../base/clock.ts";
 import { plain } from "../../../base/text.ts";
-import type { Baseline, Check } from "../../../contract/contract.ts";
+import type { Baseline, Check, Measure } from "../../../contract/contract.ts";
 import type { Exit } from "../../../sandbox/sandbox.ts";
 import { type CheckSite, DEFAULT_TIMEOUT_SECONDS, endingOf, type Room } from "../../site.ts";
-import type { CheckResult, Measure } from "../../verdict.ts";
+import type { CheckResult } from "../../verdict.ts";
 import { type CheckKind, partialScore } from "../kind.ts";
 import { COMMAND_ITEM, type Observation } from "../observation.ts";
 
@@ -75,10 +75,10 @@ function measureOf(check: MetricCheck, values: number[]): Measure {
 /** Timings without the highest and the lowest: the machine can disturb one run either way. */
 const inner = (values: number[]): number[] => values.toSorted((a, b) => a - b).slice(1, -1);
 
-/** The values that one round of measuring leaves possible: as they were seen, and as the machine was at freeze. */
+/** One round's values: as they were measured, and scaled to the machine's speed at freeze. */
 type Round = { seen: number[]; comparable: number[] };
 
-/** Takes turns with the untouched tree, so that a machine that has become busier or faster slows or speeds both. */
+/** Alternates with the untouched tree, so that a machine that has become busier or faster slows or speeds both. */
 async function timeRound(check: MetricCheck, site: CheckSite, start: Measure | undefined): Promise<Round | Sample> {
   const base = start && (await site.starting());
   const startValue = start && (start.worst + start.best) / 2;

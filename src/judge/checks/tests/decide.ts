@@ -1,4 +1,4 @@
-// Roll call: the exit status alone proves little, so every test on the frozen roll must answer.
+// The exit status alone proves little, so every test on the frozen roll must report a pass.
 import { count, oneLine } from "../../../base/text.ts";
 import type { Baseline, Check } from "../../../contract/contract.ts";
 import { asWritten, exceptMatcher, fileOf, isFileId } from "../../inventory/ids.ts";
@@ -7,13 +7,13 @@ import { NO_REPORT } from "../../inventory/tally.ts";
 import type { CheckResult, Failure } from "../../verdict.ts";
 import { partialScore } from "../kind.ts";
 
-/** Why the exit status does not agree with a roll on which all that is asked for passes. */
+/** Why the exit status does not agree with a roll on which every required test passes. */
 function disagreement({ tests }: Check<"tests">, { items, code, ending, runners }: RollCall): string | undefined {
   if (runners.some(({ ended }) => !ended)) return `the test runner did not reach its end; \`${tests}\` ${ending}`;
   const hasPass = [...items].some(([, { status }]) => status === "pass");
   const lead = hasPass ? "every test passes, but" : "no test ran, and";
-  const troubled = runners.find(({ problem }) => problem);
-  if (troubled) return `${lead} ${troubled.name} reports ${troubled.problem}`;
+  const faulty = runners.find(({ problem }) => problem);
+  if (faulty) return `${lead} ${faulty.name} reports ${faulty.problem}`;
   const unexplained = runners.find((runner) => runner.keptGoing && runner.code !== 0 && !runner.sawFailure);
   if (unexplained) return `${lead} ${unexplained.name} exited with status ${unexplained.code}`;
   // Any other runner is made to exit 0 after an excused failure, so a status from it means that later steps did not run.
@@ -25,7 +25,7 @@ function disagreement({ tests }: Check<"tests">, { items, code, ending, runners 
 type Terms = Omit<Baseline, "met">;
 
 /** Tests that calibration could not reach: behind a file that did not load, a hang, or a runner that never started. */
-function arrivalsOf(check: Check<"tests">, { items }: RollCall, { roll, excused }: Terms): string[] {
+function newTestsOf(check: Check<"tests">, { items }: RollCall, { roll, excused }: Terms): string[] {
   const frozen = new Map(roll);
   const excusedIds = new Set(excused);
   const excepted = exceptMatcher(check.except);
@@ -45,11 +45,11 @@ function writtenSkipMatcher(check: Check<"tests">, seen: RollCall, { maySkip = [
 }
 
 /** The tests with computed names that are gone, where as many new ones pass in their place. */
-function renamedOf({ items }: RollCall, arrivals: string[], { roll, renamable = [] }: Terms): Set<string> {
+function renamedOf({ items }: RollCall, newIds: string[], { roll, renamable = [] }: Terms): Set<string> {
   const frozen = new Map(roll);
   // One more run of a test that passed already proves nothing. TAP's assertions share names as a rule.
   const isRepeat = (id: string): boolean => fileOf(id) !== "TAP" && frozen.get(id.replace(/ ?#\d+$/, "")) === "pass";
-  const spare = new Set(arrivals.filter((id) => items.get(id)?.status === "pass" && !isRepeat(id)));
+  const spare = new Set(newIds.filter((id) => items.get(id)?.status === "pass" && !isRepeat(id)));
   const renamed = new Set<string>();
   for (const { stem, ids } of renamable.toSorted((a, b) => b.stem.length - a.stem.length)) {
     const successors = [...spare].filter((id) => id.startsWith(stem));
@@ -68,9 +68,9 @@ function alteredDoctests(seen: RollCall, { doctests, excused }: Terms): Failure[
 }
 
 /** What the work does to the assertions or the runner, and did not do at freeze. */
-function newMeddling(seen: RollCall, { meddling = [] }: Terms): string | undefined {
+function newTampering(seen: RollCall, { meddling = [] }: Terms): string | undefined {
   const found = seen.meddling.find(({ what }) => !meddling.includes(what));
-  return found && `the tests cannot be believed: ${oneLine(`${found.file ?? "the work"} ${found.what}`, 300)}`;
+  return found && `the test results cannot be trusted: ${oneLine(`${found.file ?? "the work"} ${found.what}`, 300)}`;
 }
 
 function failureOf(id: string, { items, productFiles }: RollCall): Failure[] {
@@ -87,33 +87,33 @@ function standIns(roll: Terms["roll"]): Set<string> {
 }
 
 /** Of the files that failed at freeze with no tests, those that now run to their end and still show none. */
-function hollowFiles(asked: Terms["roll"], { items, scripts }: RollCall, roll: Terms["roll"]): string[] {
+function emptyFiles(required: Terms["roll"], { items, scripts }: RollCall, roll: Terms["roll"]): string[] {
   const frozen = new Map(roll);
   const homes = new Set([...items.keys()].filter((id) => !isFileId(id) && !frozen.has(id)).map(fileOf));
   // Tests that a shared helper declares are filed under the helper, and could be any file's.
   if ([...homes].some((file) => !items.has(file))) return [];
   const standing = standIns(roll);
-  return asked
+  return required
     .filter(([id, status]) => status !== "pass" && standing.has(id) && items.get(id)?.status === "pass")
     .map(([id]) => id)
     .filter((id) => !homes.has(id) && !scripts.has(id));
 }
 
-function scoreOf(asked: Terms["roll"], arrivals: string[], failing: Set<string>, roll: Terms["roll"]): number {
-  const arrivedTests = arrivals.filter((id) => !isFileId(id));
+function scoreOf(required: Terms["roll"], newIds: string[], failing: Set<string>, roll: Terms["roll"]): number {
+  const newTests = newIds.filter((id) => !isFileId(id));
   const shareOf = (ids: string[]): number => ids.filter((id) => !failing.has(id)).length / Math.max(1, ids.length);
-  if (roll.length === 0) return partialScore(shareOf(arrivedTests), 0, 1);
+  if (roll.length === 0) return partialScore(shareOf(newTests), 0, 1);
   const standing = standIns(roll);
-  let [fixed, broken, owed] = [0, 0, 0];
-  for (const [id, status] of asked.filter(([id]) => !isFileId(id) || standing.has(id))) {
+  let [fixed, broken, failedAtFreeze] = [0, 0, 0];
+  for (const [id, status] of required.filter(([id]) => !isFileId(id) || standing.has(id))) {
     if (status === "pass") broken += Number(failing.has(id));
     else {
-      const own = standing.has(id) ? arrivedTests.filter((test) => fileOf(test) === id) : [];
+      const own = standing.has(id) ? newTests.filter((test) => fileOf(test) === id) : [];
       fixed += shareOf(own.length > 0 ? own : [id]);
-      owed += 1;
+      failedAtFreeze += 1;
     }
   }
-  return partialScore(fixed, broken, owed);
+  return partialScore(fixed, broken, failedAtFreeze);
 }
 
 function describeFailing(check: Check<"tests">, seen: RollCall, tests: string[], failing: Set<string>): string {
@@ -122,9 +122,9 @@ function describeFailing(check: Check<"tests">, seen: RollCall, tests: string[],
     failed > 0 && `${failed} of ${count(tests.length, "test")} ${failed === 1 ? "does" : "do"} not pass`,
     failing.size > failed && `${count(failing.size - failed, "test file")} did not run to the end`,
   ];
-  const troubled = seen.runners.find(({ problem }) => problem);
+  const faulty = seen.runners.find(({ problem }) => problem);
   const notes = [
-    troubled && `${troubled.name} reports ${troubled.problem}`,
+    faulty && `${faulty.name} reports ${faulty.problem}`,
     seen.code === null && `\`${check.tests}\` ${seen.ending}`,
   ];
   return [parts.filter(Boolean).join(", and "), ...notes].filter(Boolean).join("; ");
@@ -134,43 +134,32 @@ export function decide(check: Check<"tests">, seen: RollCall, terms: Terms): Che
   const { roll, excused } = terms;
   const { output } = seen;
   const excusedIds = new Set(excused);
-  const asked = roll.filter(([id]) => !excusedIds.has(id));
-  const arrivals = arrivalsOf(check, seen, terms);
+  const required = roll.filter(([id]) => !excusedIds.has(id));
+  const newIds = newTestsOf(check, seen, terms);
   const isWrittenSkip = writtenSkipMatcher(check, seen, terms);
-  const renamed = renamedOf(seen, arrivals, terms);
+  const renamed = renamedOf(seen, newIds, terms);
   const altered = alteredDoctests(seen, terms);
-  const called = [...new Set([...arrivals, ...asked.map(([id]) => id), ...altered.map(({ id }) => id)])].filter(
+  const expected = [...new Set([...newIds, ...required.map(([id]) => id), ...altered.map(({ id }) => id)])].filter(
     (id) => !isWrittenSkip(id) && !renamed.has(id),
   );
   const failures = [
-    ...called.flatMap((id) => altered.find((failure) => failure.id === id) ?? failureOf(id, seen)),
-    ...hollowFiles(asked, seen, roll).map((id) => ({ id, message: "it ran no tests" })),
+    ...expected.flatMap((id) => altered.find((failure) => failure.id === id) ?? failureOf(id, seen)),
+    ...emptyFiles(required, seen, roll).map((id) => ({ id, message: "it ran no tests" })),
   ];
   const failing = new Set(failures.map(({ id }) => id));
-  const tests = called.filter((id) => !isFileId(id) || seen.scripts.has(id));
+  const tests = expected.filter((id) => !isFileId(id) || seen.scripts.has(id));
 
-  const meddled = newMeddling(seen, terms);
-  if (meddled) return { outcome: "unmet", score: 0, reason: meddled, failures, output };
+  const tampering = newTampering(seen, terms);
+  if (tampering) return { outcome: "unmet", score: 0, reason: tampering, failures, output };
   const reason =
     seen.damage ?? (failing.size > 0 ? describeFailing(check, seen, tests, failing) : disagreement(check, seen));
-  if (reason)
-    return {
-      outcome: "unmet",
-      score: scoreOf(
-        asked,
-        arrivals.filter((id) => !isWrittenSkip(id)),
-        failing,
-        roll,
-      ),
-      reason,
-      failures,
-      output,
-    };
-  const asides = [
+  const counted = newIds.filter((id) => !isWrittenSkip(id));
+  if (reason) return { outcome: "unmet", score: scoreOf(required, counted, failing, roll), reason, failures, output };
+  const remarks = [
     excused.length > 0 && `${excused.length} excused`,
     renamed.size > 0 && `${renamed.size} under new names`,
   ];
-  const aside = asides.some(Boolean) ? ` (${asides.filter(Boolean).join(", ")})` : "";
-  const passing = `${tests.length} of ${count(tests.length, "test")} ${tests.length === 1 ? "passes" : "pass"}${aside}`;
+  const remark = remarks.some(Boolean) ? ` (${remarks.filter(Boolean).join(", ")})` : "";
+  const passing = `${tests.length} of ${count(tests.length, "test")} ${tests.length === 1 ? "passes" : "pass"}${remark}`;
   return { outcome: "met", score: 1, reason: passing, failures, output };
 }
