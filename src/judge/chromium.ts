@@ -1,19 +1,13 @@
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname } from "node:path";
 import { InputError } from "../base/errors.ts";
 import { expandHome, findProgram, realPath } from "../base/paths.ts";
 import type { Check } from "../contract/contract.ts";
-import { BUILTIN_PROOFS } from "../contract/proofs.ts";
+import { traitsOf } from "./checks/kinds.ts";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const ON_MACOS = ["/Applications", "~/Applications"].flatMap((folder) =>
   ["Google Chrome", "Chromium"].map((name) => `${folder}/${name}.app/Contents/MacOS/${name}`),
 );
-
-export function needsChromium(check: Check): boolean {
-  return check.kind === "browser" || (check.kind === "builtin" && BUILTIN_PROOFS[check.builtin].needs === "browser");
-}
 
 export function findChromium(): string | undefined {
   const named = process.env.HOLDTO_CHROMIUM;
@@ -22,13 +16,9 @@ export function findChromium(): string | undefined {
   return found && realPath(found);
 }
 
-/** What Chromium needs to run: its folder, or on macOS its whole application. */
-export const folderOf = (chromium: string): string =>
-  /^.*?\.app(?=\/Contents\/)/.exec(chromium)?.[0] ?? dirname(chromium);
-
 /** The Chromium that these checks will use, if they need one. */
 export function chromiumFor(checks: Check[]): string | undefined {
-  const needy = checks.find(needsChromium);
+  const needy = checks.find((check) => traitsOf(check).needsChromium);
   const found = needy && findChromium();
   if (!needy || found) return found;
   const named = process.env.HOLDTO_CHROMIUM;
@@ -36,8 +26,4 @@ export function chromiumFor(checks: Check[]): string | undefined {
   throw new InputError(
     `Check "${needy.name}" needs Chromium, and ${why}. Install it (apt-get install chromium), or set HOLDTO_CHROMIUM to its path.`,
   );
-}
-
-export function playwrightFolder(): string {
-  return dirname(createRequire(import.meta.filename).resolve("playwright-core/package.json"));
 }
