@@ -1,6 +1,6 @@
-// Imports point down this list, never up or sideways. Type imports count too.
+// Imports point down this list, never up or sideways, and form no cycle. Type imports and dynamic imports count too.
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
 import { ROOT } from "./lib/install.js";
 
 const LAYERS = [
@@ -22,16 +22,32 @@ const source = process.argv[2] ?? join(ROOT, "src");
 const partOf = (path) => path.split("/")[0];
 const depthOf = (part) => LAYERS.findIndex((layer) => layer.includes(part));
 
-const faults = readdirSync(source, { recursive: true })
-  .filter((path) => path.endsWith(".ts"))
-  .flatMap((path) => {
-    const from = partOf(path);
-    if (depthOf(from) < 0) return [`src/${path}: ${from} is in no layer. Add it to scripts/check-imports.js.`];
-    const imports = readFileSync(join(source, path), "utf8").matchAll(/\b(?:from|import)\s*\(?\s*"(\.\.?\/[^"]+)"/g);
-    return Array.from(imports, ([, specifier]) => partOf(relative(source, join(source, dirname(path), specifier))))
-      .filter((to) => to !== from && depthOf(to) <= depthOf(from))
-      .map((to) => `src/${path}: ${from} may not import ${to}, which is not below it. Move what they share down.`);
-  });
+function importsOf(path) {
+  const found = readFileSync(join(source, path), "utf8").matchAll(/\b(?:from|import)\s*\(?\s*"(\.\.?\/[^"]+)"/g);
+  return [...new Set(Array.from(found, ([, specifier]) => join(dirname(path), specifier)))];
+}
+
+const files = readdirSync(source, { recursive: true }).filter((path) => path.endsWith(".ts"));
+const imports = new Map(files.map((path) => [path, importsOf(path)]));
+const faults = [];
+
+for (const [path, imported] of imports) {
+  const from = partOf(path);
+  if (depthOf(from) < 0) faults.push(`src/${path}: ${from} is in no layer. Add it to scripts/check-imports.js.`);
+  else
+    for (const to of imported.map(partOf).filter((to) => to !== from && depthOf(to) <= depthOf(from)))
+      faults.push(`src/${path}: ${from} may not import ${to}, which is not below it. Move what they share down.`);
+}
+
+const visited = new Set();
+function findCycles(path, importers) {
+  if (importers.includes(path))
+    faults.push(`Import cycle: ${[...importers.slice(importers.indexOf(path)), path].join(" -> ")}`);
+  if (visited.has(path)) return;
+  visited.add(path);
+  for (const next of imports.get(path) ?? []) findCycles(next, [...importers, path]);
+}
+for (const path of files) findCycles(path, []);
 
 for (const fault of faults) console.error(fault);
 process.exitCode = faults.length > 0 ? 1 : 0;

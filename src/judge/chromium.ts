@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { userEnv } from "../base/context.ts";
 import { InputError } from "../base/errors.ts";
 import { expandHome, findProgram, realPath } from "../base/paths.ts";
 import type { Check } from "../contract/contract.ts";
@@ -10,7 +11,7 @@ const ON_MACOS = ["/Applications", "~/Applications"].flatMap((folder) =>
 );
 
 export function findChromium(): string | undefined {
-  const named = process.env.HOLDTO_CHROMIUM;
+  const named = userEnv().HOLDTO_CHROMIUM;
   const places = named ? [named] : [...NAMES.flatMap((name) => findProgram(name) ?? []), ...ON_MACOS];
   const found = places.map(expandHome).find(existsSync);
   return found && realPath(found);
@@ -21,7 +22,7 @@ export function chromiumFor(checks: Check[]): string | undefined {
   const needy = checks.find((check) => traitsOf(check).needsChromium);
   const found = needy && findChromium();
   if (!needy || found) return found;
-  const named = process.env.HOLDTO_CHROMIUM;
+  const named = userEnv().HOLDTO_CHROMIUM;
   const why = named ? `HOLDTO_CHROMIUM is ${named}, which does not exist` : "there is none on PATH";
   throw new InputError(
     `Check "${needy.name}" needs Chromium, and ${why}. Install it (apt-get install chromium), or set HOLDTO_CHROMIUM to its path.`,

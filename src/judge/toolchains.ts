@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, dirname, join, relative } from "node:path";
+import { homedir, userEnv } from "../base/context.ts";
 import { entriesIn } from "../base/disk.ts";
 import { isFolder, isWithin, outermostOf, pathFolders, realPath } from "../base/paths.ts";
 import { installationsOf, isSystemPath } from "../sandbox/installations.ts";
@@ -35,25 +35,25 @@ export function findToolchains(workspace: string, dependencies: string[], secret
   const frozen = (path: string): boolean => dependencies.some((folder) => isWithin(folder, relative(workspace, path)));
   const outOfBounds = (path: string): boolean =>
     [workspace, ...secrets].some((folder) => isWithin(folder, realPath(path)));
-  const onPath = [...pathFolders(process.env.PATH), dirname(process.execPath)].filter(isFolder).map(realPath);
+  const onPath = [...pathFolders(userEnv().PATH), dirname(process.execPath)].filter(isFolder).map(realPath);
   const path = [...new Set(onPath)].filter((folder) => frozen(folder) || !outOfBounds(folder));
   const virtualenvs = dependencies.map((folder) => join(workspace, folder, "bin"));
   const bins = [...path, ...virtualenvs].filter((folder) => !isSystemPath(folder) || folder.startsWith("/usr/local/"));
 
   const managers = Object.entries(MANAGERS)
-    .map(([name, usual]) => [name, process.env[name] || join(homedir(), usual)] as const)
+    .map(([name, usual]) => [name, userEnv()[name] || join(homedir(), usual)] as const)
     .filter(([, folder]) => isFolder(folder));
   const userPackages = join(homedir(), ".local/lib");
   const compilers = findCompilers(workspace, path.filter((folder) => !outOfBounds(folder)).join(delimiter));
   const wanted = [
     ...installationsOf(bins, workspace),
     ...managers.map(([, folder]) => folder),
-    ...[userPackages, process.env.JAVA_HOME ?? "", process.env.GOROOT ?? ""],
+    ...[userPackages, userEnv().JAVA_HOME ?? "", userEnv().GOROOT ?? ""],
   ]
     .concat(compilers.reads, join(homedir(), ".tool-versions"))
     .filter(existsSync)
     .filter((folder) => !isSystemPath(folder) && !outOfBounds(folder));
-  const passed = PASSED_ON.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
+  const passed = PASSED_ON.flatMap((name) => (userEnv()[name] ? [[name, userEnv()[name]]] : []));
   const folders = outermostOf(wanted);
   return {
     folders,
@@ -84,7 +84,7 @@ const REGISTRY_VARIABLES =
 
 export function findRegistrySettings(): Host["registry"] {
   const npmrc = join(homedir(), ".npmrc");
-  const variables = Object.entries(process.env).filter(([name]) => REGISTRY_VARIABLES.test(name));
+  const variables = Object.entries(userEnv()).filter(([name]) => REGISTRY_VARIABLES.test(name));
   const env = {
     ...Object.fromEntries(variables),
     ...(existsSync(npmrc) && { npm_config_userconfig: npmrc }),

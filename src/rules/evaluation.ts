@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { userEnv } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
 import { lock } from "../base/lock.ts";
 import type { RuleEvent } from "./events.ts";
@@ -40,7 +41,7 @@ export class RuleEvaluation {
 
   /** Those of `rules` that apply: an agent that a rule's script started is not held to that rule. */
   applicable<Kind extends Rule>(rules: Kind[]): Kind[] {
-    const launchers = process.env[LAUNCHED_BY_VARIABLE]?.split(":");
+    const launchers = userEnv()[LAUNCHED_BY_VARIABLE]?.split(":");
     return launchers ? rules.filter(({ name }) => !launchers.includes(name)) : rules;
   }
 

@@ -1,10 +1,10 @@
 // Applies a workspace's rules to tool calls and Stops with no agent, in a session that is thrown away.
 
 import { appendFileSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { HOOK_SECONDS } from "../agents/clients/hooks/dialect.ts";
 import type { ToolCall } from "../agents/clients/tool-call.ts";
+import { tmpdir } from "../base/context.ts";
 import { tempFolder } from "../base/folders.ts";
 import { realPath } from "../base/paths.ts";
 import { effectsOf, eventsOf } from "../rules/effects.ts";

@@ -1,5 +1,7 @@
 // Binding a session to a run, and saying the goal again.
+
 import { statSync } from "node:fs";
+import { userEnv } from "../base/context.ts";
 import { ifPresent } from "../base/errors.ts";
 import { findProgram, isWithin, packageFile, stateFolder } from "../base/paths.ts";
 import { shellQuote } from "../base/text.ts";
@@ -9,7 +11,7 @@ import { prefilterOf } from "./prefilter.ts";
 import type { AgentSession } from "./session-file.ts";
 
 /** Under `holdto run`, the driver alone scores and changes the run. Its socket answers questions. */
-export const driverSocket = (): string | undefined => process.env[SOCKET_VARIABLE] || undefined;
+export const driverSocket = (): string | undefined => userEnv()[SOCKET_VARIABLE] || undefined;
 
 export const heldRun = (): Promise<typeof import("./held-run.ts")> => import("./held-run.ts");
 
@@ -52,7 +54,7 @@ export async function catchUp(session: AgentSession): Promise<void> {
 }
 
 export function briefOf({ brief }: Outlook): string {
-  if (findProgram("holdto", process.env.PATH)) return brief;
+  if (findProgram("holdto", userEnv().PATH)) return brief;
   const command = [process.execPath, packageFile("dist/holdto.js")].map(shellQuote).join(" ");
   return brief.replace("\n", () => `\nHere, the command \`holdto\` is \`${command}\`.\n`);
 }

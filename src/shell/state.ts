@@ -1,5 +1,7 @@
 // A shell's folder and variables, as far as the text of a script tells them.
+
 import { isAbsolute, resolve } from "node:path";
+import { userEnv } from "../base/context.ts";
 
 export type Arg = {
   /** Unquoted. What cannot be expanded stays as written. */
@@ -17,7 +19,7 @@ export const literal = (text: string): Arg => ({ text, known: true });
 export const subshell = (shell: Shell): Shell => ({ ...shell, variables: new Map(shell.variables) });
 
 export function newShell(cwd: string | undefined): Shell {
-  const { HOME } = process.env;
+  const { HOME } = userEnv();
   return { cwd, variables: new Map(HOME ? [["HOME", literal(HOME)]] : []) };
 }
 

@@ -147,7 +147,7 @@ function visit(node: SyntaxNode, context: Context, piped?: Input): Step | undefi
       children(context);
       break;
     default:
-      children(node.type === "Statement" && node.background ? apart() : context);
+      children(context);
   }
   return undefined;
 }

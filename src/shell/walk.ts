@@ -7,9 +7,13 @@ export type Scope = { shell: Shell; captured?: boolean };
 /** Visits each child of `node` in the scope that it runs in. `visit` calls this again to go deeper. */
 export function walk<S extends Scope>(node: SyntaxNode, scope: S, visit: (child: SyntaxNode, scope: S) => void): void {
   const substitutes = node.type === "CommandExpansion" || node.type === "ProcessSubstitution";
-  const inner = substitutes || node.type === "Subshell" ? { ...scope, shell: subshell(scope.shell) } : scope;
+  const isApart = substitutes || node.type === "Subshell" || (node.type === "Statement" && node.background);
+  const inner = isApart ? { ...scope, shell: subshell(scope.shell) } : scope;
   forEachChild(node, (child) => {
     const piped = node.type === "Pipeline" && child !== node.commands.at(-1);
-    visit(child, substitutes || piped ? { ...inner, captured: true } : inner);
+    // Every command of a pipeline has a shell of its own.
+    const own =
+      node.type === "Pipeline" && node.commands.length > 1 ? { ...inner, shell: subshell(inner.shell) } : inner;
+    visit(child, substitutes || piped ? { ...own, captured: true } : own);
   });
 }

@@ -103,12 +103,13 @@ test("a run has the documented shape, and is found from a subfolder, by id from 
   expect((await p.holdto("status", { cwd: "../home" })).code).toBe(2);
 });
 
-test("the import check refuses an import that points up or sideways", () => {
+test("the import check refuses an import that points up or sideways, and a cycle", () => {
   const source = scratchFolder();
   writeFiles(source, {
     "store/a.ts": 'import type { A } from "../runs/a.ts";',
     "judge/b.ts": 'await import("../agents/b.ts");',
-    "runs/c.ts": 'import "../store/a.ts";',
+    "runs/c.ts": 'import "../store/a.ts"; import "./d.ts";',
+    "runs/d.ts": 'import type { C } from "./c.ts";',
   });
   const { status, stderr } = spawnSync(process.execPath, [join(ROOT, "scripts/check-imports.js"), source], {
     encoding: "utf8",
@@ -117,6 +118,7 @@ test("the import check refuses an import that points up or sideways", () => {
     1,
     ["judge may not import agents", "store may not import runs"],
   ]);
+  expect(stderr).toContain("Import cycle: runs/c.ts -> runs/d.ts -> runs/c.ts");
 });
 
 test.for([

@@ -12,6 +12,8 @@ test.each([
   ["cd /project/web/ && sh gate.sh", ["web/gate.sh"]],
   ["cd /elsewhere && sh gate.sh && npm run gate", []],
   ["(cd web && npm run gate) && npm run gate", ["web/gate.sh", "gate.sh"]],
+  ["cd web && true & sh gate.sh", ["gate.sh"]],
+  ["cd web | cat; sh gate.sh", ["gate.sh"]],
   ["cd web; (cd ..); (sh gate.sh)", ["web/gate.sh"]],
   ["WEB=$(cd web && pwd); sh gate.sh", ["gate.sh"]],
   ["cd web && cd - && sh gate.sh", ["gate.sh"]],

@@ -1,7 +1,8 @@
 // A check that fails only because the sandbox lacks something would refuse honest work all night.
+
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, posix, relative } from "node:path";
+import { homedir, userEnv } from "../../base/context.ts";
 import { BUILT, hostsMissedIn, pathsMissedIn, variablesMissedIn } from "../../base/missed.ts";
 import { isWithin } from "../../base/paths.ts";
 import { listSome, plain, shellQuote } from "../../base/text.ts";
@@ -76,7 +77,7 @@ function fixFor(extra: Extra, around: Surroundings, outside = "PATH"): string {
   if (extra === "host files")
     return `It reads files outside the project. Add mounts: [${outside}] (--mount ${shellQuote(outside)}).`;
   if ("ignored" in extra) return fixForIgnored(extra.ignored, around);
-  if (!(extra.variable in process.env)) return 'It behaves differently under CI=true. Add env: { CI: "" } (--env CI=).';
+  if (!(extra.variable in userEnv())) return 'It behaves differently under CI=true. Add env: { CI: "" } (--env CI=).';
   return `It needs the variable ${extra.variable}. Add env: [${extra.variable}] (--env ${extra.variable}).`;
 }
 
@@ -100,7 +101,7 @@ function namedIn(seen: Observation, extras: Extra[], { host, contract }: Frozen)
     (extra) =>
       extra !== "host files" &&
       ("variable" in extra
-        ? extra.variable in process.env && names.includes(extra.variable)
+        ? extra.variable in userEnv() && names.includes(extra.variable)
         : paths.some((path) => isWithin(join(host.workspace, extra.ignored), path) && existsSync(path))),
   );
 }
@@ -118,7 +119,7 @@ export async function shellDifference(
   const { check, baseline, seen, restFails } = calibrated;
   const { contract, host, lab } = frozen;
   const own = grantsFor(frozen, check);
-  const shell: Record<string, string | undefined> = { CI: "", ...process.env };
+  const shell: Record<string, string | undefined> = { CI: "", ...userEnv() };
   const variables = Object.keys(shell).filter((name) => !OWN_VARIABLES.test(name) && !(name in own.env));
   const ignored = around.ignored.filter((path) => !contract.build || !BUILT.test(path));
   const outside = pathsMissed(seen, host.workspace, contract.folder).find(

@@ -1,4 +1,5 @@
 // A skip that calibration could not reach is the owner's if the frozen source decides it, whatever the product does.
+
 import { join } from "node:path";
 import { listSome, parseJson } from "../../base/text.ts";
 import type { Facts } from "../inventory/conditions.ts";

@@ -1,9 +1,11 @@
 // A runner signs its log with a key of its own, which it hands over through a pipe before it loads any of the work.
 // What has been read from a pipe is gone, so the work can corrupt such a log, and cannot rewrite it.
+
 import { spawnSync } from "node:child_process";
 import { constants, fstatSync, lstatSync, openSync, readSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
+import { userEnv } from "../../base/context.ts";
 import { Fault, ifPresent } from "../../base/errors.ts";
 import { KEY_PIPE } from "../runners/plugins/events.ts";
 
@@ -19,7 +21,7 @@ export type KeyPipe = Disposable & {
 
 export function openKeyPipe(folder: string): KeyPipe {
   const path = join(folder, KEY_PIPE);
-  const made = spawnSync("mkfifo", [path], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
+  const made = spawnSync("mkfifo", [path], { env: { PATH: `/usr/bin:/bin:${userEnv().PATH}` } });
   if (made.status !== 0) throw new Fault(`Could not make the pipe ${path}: ${made.error?.message ?? made.stderr}`);
   // For writing too, so that it does not end when the first runner has closed it.
   const fd = openSync(path, constants.O_RDWR | constants.O_NONBLOCK);

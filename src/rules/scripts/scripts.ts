@@ -1,5 +1,7 @@
 // Runs rules' scripts as they were pinned. It is a bundle of its own, loaded when the first script runs.
+
 import { join, resolve } from "node:path";
+import { userEnv } from "../../base/context.ts";
 import { Fault } from "../../base/errors.ts";
 import type { TempFolder } from "../../base/folders.ts";
 import { digestOf, pinnedCopy, readRuleFiles } from "../copy.ts";
@@ -25,7 +27,7 @@ const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_00
 
 /** Seconds, or a duration such as 1m30s. */
 function timeoutMs(): number {
-  const parts = [...(process.env.SLOPRAIL_CHECK_TIMEOUT ?? "").matchAll(/([\d.]+)(ms|s|m|h)?/g)];
+  const parts = [...(userEnv().SLOPRAIL_CHECK_TIMEOUT ?? "").matchAll(/([\d.]+)(ms|s|m|h)?/g)];
   return (
     parts.reduce((sum, [, amount, unit = "s"]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0) || DEFAULT_TIMEOUT_MS
   );

@@ -1,6 +1,6 @@
-import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { parse, stringify } from "smol-toml";
+import { homedir } from "../../../base/context.ts";
 import { entriesIn } from "../../../base/disk.ts";
 import { expandHome } from "../../../base/paths.ts";
 import { type Fields, fields, list, parseFields, text } from "../json.ts";

@@ -1,4 +1,5 @@
 // A client's hook input as one set of events, and our answer in the form that all three accept.
+import { currentFolder } from "../../../base/context.ts";
 import { type Fields, fields, list, text } from "../json.ts";
 import type { ToolCall } from "../tool-call.ts";
 import { toolCall } from "../tools.ts";
@@ -73,7 +74,7 @@ export function hookEventOf(client: ClientName, payload: Fields): HookEvent | un
   const lacking = needed.find((key) => text(payload[key]) === "");
   if (lacking) throw new Error(`the hook's input has no ${lacking}`);
 
-  const cwd = text(payload.cwd) || process.cwd();
+  const cwd = text(payload.cwd) || currentFolder();
   const detail = kind && detailOf(client, kind, payload, cwd);
   const transcript = text(payload.agent_transcript_path) || text(payload.transcript_path);
   return (

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, posix } from "node:path";
+import { homedir, userEnv } from "../../../base/context.ts";
 import { ifPresent } from "../../../base/errors.ts";
 import { findProgram } from "../../../base/paths.ts";
 import { isRecord, parseJson } from "../../../base/text.ts";
@@ -25,7 +25,12 @@ function* manifestsIn(workspace: string, folder = ".", depth = 0): Generator<[Co
 function goNeeds(go: string): Needs {
   // Asked outside the workspace, whose go.mod could name another toolchain to fetch and run.
   const asked = ["GOROOT", "GOMODCACHE", "GOFLAGS", "GOEXPERIMENT", "GOPRIVATE"];
-  const { stdout } = spawnSync(go, ["env", "-json", ...asked], { cwd: "/", encoding: "utf8", timeout: 30_000 });
+  const { stdout } = spawnSync(go, ["env", "-json", ...asked], {
+    cwd: "/",
+    env: userEnv(),
+    encoding: "utf8",
+    timeout: 30_000,
+  });
   const answer = parseJson(stdout ?? "");
   const settings = Object.entries(isRecord(answer) ? answer : {}).filter(([, value]) => value);
   const { GOROOT, ...env } = Object.fromEntries(settings) as Record<string, string>;
@@ -34,7 +39,7 @@ function goNeeds(go: string): Needs {
 
 /** Not all of Cargo's home, which holds the user's credentials. */
 function cargoNeeds(): Needs {
-  const home = process.env.CARGO_HOME || join(homedir(), ".cargo");
+  const home = userEnv().CARGO_HOME || join(homedir(), ".cargo");
   const within = (...names: string[]): string[] => names.map((name) => join(home, name)).filter(existsSync);
   const [packages, reads] = [within("registry", "git"), within("config.toml", "config")];
   return { env: packages.length + reads.length > 0 ? { CARGO_HOME: home } : {}, packages, reads };
