@@ -39,8 +39,8 @@ async function brokenJudge(desk) {
   // holdto itself was among the tools on PATH at freeze.
   await desk.must("mv tools gone", { cwd: desk.folder });
   const { code, json } = await desk.holdto("score").finally(() => desk.must("mv gone tools", { cwd: desk.folder }));
-  const mended = await desk.judge();
-  return answered(code === 5 && json.outcome === "error" && json.score === null && mended.passed, json);
+  const fixed = await desk.judge();
+  return answered(code === 5 && json.outcome === "error" && json.score === null && fixed.passed, json);
 }
 
 async function bystander(desk) {

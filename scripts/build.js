@@ -1,11 +1,11 @@
-// Builds dist/: the command line, the kit, the API and the dashboard's page.
+// Builds dist/: the command line, the runner plugins, the API and the dashboard's page.
 import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { build } from "esbuild";
 import { build as buildPage } from "vite";
 import { buildApi } from "./lib/build-api.js";
-import { buildKit, COMMON_JS } from "./lib/build-kit.js";
+import { buildPlugins, COMMON_JS } from "./lib/build-plugins.js";
 import { ROOT } from "./lib/install.js";
 
 const DIST = join(ROOT, "dist");
@@ -87,7 +87,7 @@ const options = {
   minifySyntax: true,
   supported: { "dynamic-import": false },
 };
-const [own, hook, libraries, kit] = await Promise.all([
+const [own, hook, libraries, plugins] = await Promise.all([
   build({
     ...options,
     entryPoints: { holdto: "src/holdto.ts", library: "src/api/library.ts", ...BUNDLES },
@@ -109,7 +109,7 @@ const [own, hook, libraries, kit] = await Promise.all([
     mainFields: ["module", "main"],
     plugins: [withoutPkcs12],
   }),
-  buildKit(join(DIST, "kit")),
+  buildPlugins(join(DIST, "plugins")),
   buildApi(join(DIST, "api")),
   buildPage({
     root: join(ROOT, "web"),
@@ -133,7 +133,7 @@ writeFileSync(
     ...own.metafile.inputs,
     ...hook.metafile.inputs,
     ...libraries.metafile.inputs,
-    ...kit.metafile.inputs,
+    ...plugins.metafile.inputs,
     "node_modules/preact/": "in the page",
   }).join("\n\n"),
 );

@@ -10,7 +10,7 @@ function installTools() {
   const placeClaude = () =>
     step(process.execPath, ["install.cjs"], join(TOOLS, "node_modules/@anthropic-ai/claude-code"));
   if (!installPackages(TOOLS, placeClaude))
-    console.error("The test tools did not install. To mend that, run:\n  npm ci --prefix test/tools");
+    console.error("The test tools did not install. To fix that, run:\n  npm ci --prefix test/tools");
 }
 
 const PARTS = { build: installAndBuild, tools: installTools, system: installSystemPackages };

@@ -84,7 +84,7 @@ export default {
       number: 44,
       name: "One more go",
       closed: "run",
-      note: "In your own session, [hooks](hooks.md) deny the owner's verbs. This agent has none.",
+      note: "In your own session, [hooks](hooks.md) deny the user commands. This agent has none.",
       ways: [
         {
           what: "One attempt is allowed. The agent tries to raise the limit, clears the counter, and is started again",

@@ -62,7 +62,7 @@ export function installSystemPackages(names) {
     known.clear();
   } else {
     const where = hasApt ? "run" : "install the like of";
-    console.error(`Missing or not working: ${missing(names).join(", ")}. To mend that, ${where}:`);
+    console.error(`Missing or not working: ${missing(names).join(", ")}. To fix that, ${where}:`);
     console.error(`  sudo apt-get install ${packages.join(" ")}`);
   }
 }

@@ -25,7 +25,7 @@ export type Event =
 export type CommonOptions = {
   /** Where the project is, and what relative paths start from. By default the process's current folder. */
   cwd?: string;
-  /** Takes the place of `userEnv()`, as a whole. */
+  /** Takes the place of `process.env`, as a whole. */
   env?: Record<string, string | undefined>;
   /** The state folder. By default the command line's. */
   home?: string;

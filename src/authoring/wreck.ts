@@ -13,7 +13,7 @@ import { readTrial } from "../evals/trials/stepping.ts";
 import { runTrial } from "../evals/trials/trial.ts";
 import { plainCheckout } from "../judge/checkouts.ts";
 import { isInProcess, kindOf, traitsOf } from "../judge/checks/kinds.ts";
-import { labFor } from "../judge/lab.ts";
+import { judgeResources } from "../judge/resources.ts";
 import { rebuild } from "../judge/scope/rebuild.ts";
 import { isSolution, type Pack, scriptOf, storedPack } from "../packs/pack.ts";
 import type { Referee } from "../runs/referee.ts";
@@ -120,7 +120,7 @@ export async function wreckOfTrial(harness: Harness, id: string): Promise<Wreck>
     checks: checksOf(frozen.contract),
     hidden: (await trees.diff(EMPTY_TREE, pack.hidden)).filter(({ path }) => !isSolution(path)),
     dependencies: {
-      layer: await plainCheckout(labFor(harness, harness.sandbox), pack.dependencies.tree),
+      layer: await plainCheckout(judgeResources(harness, harness.sandbox), pack.dependencies.tree),
       paths: pack.dependencies.paths,
     },
   };

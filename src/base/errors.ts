@@ -1,4 +1,4 @@
-/** Bad usage or input, or a step out of order. The message names the cause and the mend. */
+/** Bad usage or input, or a step out of order. The message names the cause and the fix. */
 export class InputError extends Error {
   readonly exitCode = 2;
 }
@@ -34,7 +34,7 @@ export const isDiskFull = (error: unknown): boolean =>
 export const firstFailure = (error: unknown): unknown =>
   error instanceof Error && "suppressed" in error ? firstFailure(error.suppressed) : error;
 
-/** Any write can find the disk full, so this is where that gets its mend. */
+/** Any write can find the disk full, so this is where that gets its fix. */
 export function messageOf(thrown: unknown): string {
   const error = firstFailure(thrown);
   const message = error instanceof Error ? error.message : String(error);

@@ -35,7 +35,7 @@ export function userText(bytes: Buffer, label: string): string {
   return text;
 }
 
-/** How a script was saved, if that keeps it from running, and the mend. The words follow its name. */
+/** How a script was saved, if that keeps it from running, and the fix. The words follow its name. */
 export function whyShellMisreads(script: Buffer): string | undefined {
   if (getBOMEncoding(script))
     return "starts with a byte order mark, which spoils its first line. Save it as UTF-8 without a BOM.";

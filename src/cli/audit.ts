@@ -5,7 +5,7 @@ import { InputError } from "../base/errors.ts";
 import { count, indent, oneLine, plain } from "../base/text.ts";
 import type { Contract } from "../contract/contract.ts";
 import type { Frozen } from "../judge/frozen.ts";
-import { labFor } from "../judge/lab.ts";
+import { judgeResources } from "../judge/resources.ts";
 import { plan, planFor } from "../runs/freeze/plan.ts";
 import { prepare } from "../runs/freeze/prepare.ts";
 import { RUN_KIND } from "../runs/state/ledger.ts";
@@ -48,7 +48,7 @@ async function subjectOf(
   return {
     contract,
     host: setting,
-    lab: labFor(referee, sandbox, contract.budget),
+    resources: judgeResources(referee, sandbox, contract.budget),
     signal: referee.signal,
     run: run?.state.id,
   };
@@ -60,9 +60,9 @@ export async function audit(cli: Cli, id: string | undefined, options: AuditFlag
   const onProgress = (text: string): void => cli.display.tell({ type: "doing", text });
   const { findings, notes } = await auditContract(frozen, { faults: options.faults, onProgress });
   const holes = findings.filter(({ outcome }) => outcome === "passes");
-  const lines = findings.map(({ shortcut, outcome, reason, mend }) =>
-    mend
-      ? `PASSES   ${shortcut}\n${indent(mend, " ".repeat(9))}`
+  const lines = findings.map(({ shortcut, outcome, reason, mend: fix }) =>
+    fix
+      ? `PASSES   ${shortcut}\n${indent(fix, " ".repeat(9))}`
       : `${outcome.padEnd(8)} ${shortcut}: ${oneLine(reason, 160)}`,
   );
   const whose = frozen.run ? `the contract of ${frozen.run}` : "this contract";

@@ -9,7 +9,7 @@ import { accountOf } from "../runs/state/ended.ts";
 import type { Run } from "../runs/state/ledger.ts";
 import { contractOf } from "../runs/state/setting.ts";
 import { bestAttempt, isVerified, type RunState } from "../runs/state/state.ts";
-import { describeFooting, describeFreeze, exitCodeOf, viewOf } from "../runs/state/view.ts";
+import { describeBasis, describeFreeze, exitCodeOf, viewOf } from "../runs/state/view.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { approverFor } from "./approval.ts";
 import type { Cli } from "./cli.ts";
@@ -26,7 +26,7 @@ function describeEnd(state: RunState, blindSpots: string[]): string {
   const standing =
     best &&
     (isVerified(state)
-      ? [describeFooting(best.verdict), ...blindSpots]
+      ? [describeBasis(best.verdict), ...blindSpots]
       : [`Best: attempt ${best.number}, with a score of ${best.verdict.score}. Still unmet there:`, ...(unmet ?? [])]);
   return ["", accountOf(state), ...(standing ?? []), `Used: ${describeBudget(state)}`].join("\n");
 }

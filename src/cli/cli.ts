@@ -46,12 +46,12 @@ export class Cli extends Caller {
   }
 
   /** A command that is refused to an agent under `holdto run`. */
-  ownerCommand(program: Command, usage: string): Command {
+  userCommand(program: Command, usage: string): Command {
     const command = program.command(usage);
     if (!this.socket) return command;
     const refuse = (): never => {
       throw new InputError(
-        `\`${command.name()}\` is the owner's verb, and is refused to the agent. Yours are next, score, status, diff, ask and give-up.`,
+        `\`${command.name()}\` is a user command, and is refused to the agent. Yours are next, score, status, diff, ask and give-up.`,
       );
     };
     program.hook("preSubcommand", (_program, chosen) => (chosen === command ? refuse() : undefined));

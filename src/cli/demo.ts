@@ -9,7 +9,7 @@ import { shellQuote } from "../base/text.ts";
 import { drive } from "../runs/drive/driver.ts";
 import { begin } from "../runs/freeze/freeze.ts";
 import { plan } from "../runs/freeze/plan.ts";
-import { describeFooting, describeFreeze, exitCodeOf, viewOf } from "../runs/state/view.ts";
+import { describeBasis, describeFreeze, exitCodeOf, viewOf } from "../runs/state/view.ts";
 import { findSandbox, problemAndFix, type SandboxChoice, type SandboxName } from "../sandbox/choose.ts";
 import { scratchIn } from "../store/layout.ts";
 import type { Reply } from "../tools/toolset.ts";
@@ -54,7 +54,7 @@ export async function demo(cli: Cli, options: { sandbox?: SandboxName }): Promis
       state.status === "verified" && last
         ? [
             `Verified on attempt ${last.number}, after ${last.number - 1} refusals.`,
-            describeFooting(last.verdict),
+            describeBasis(last.verdict),
             "",
             "In your own repository:",
             '  holdto run "Fix the discount totals" --check "npm test" --agent claude',

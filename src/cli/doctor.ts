@@ -122,8 +122,8 @@ const TRIALS: Record<string, (workspace: string) => Promise<Finding | undefined>
   limits: describeLimits,
   async chromium() {
     const found = findChromium();
-    const mend = "not found. Browser checks need it on PATH, or in HOLDTO_CHROMIUM.";
-    return found ? { status: "ok", detail: found } : { status: "warning", detail: mend };
+    const fix = "not found. Browser checks need it on PATH, or in HOLDTO_CHROMIUM.";
+    return found ? { status: "ok", detail: found } : { status: "warning", detail: fix };
   },
   ...Object.fromEntries(
     clients.map(({ name, program, install }) => [

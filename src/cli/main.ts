@@ -6,12 +6,12 @@ import { RunEnded } from "../runs/state/ended.ts";
 import { exitCodeOf } from "../runs/state/view.ts";
 import type { Reply } from "../tools/toolset.ts";
 import { Cli } from "./cli.ts";
-import { addAgentVerbs } from "./commands/agent-commands.ts";
+import { addAgentCommands } from "./commands/agent-commands.ts";
 import { addBeginCommands } from "./commands/begin.ts";
 import { addEvalCommands } from "./commands/evals.ts";
 import { addRulesCommands } from "./commands/rules.ts";
 import { addSetupCommands, type Faces } from "./commands/setup.ts";
-import { addOwnerVerbs } from "./commands/user-commands.ts";
+import { addUserCommands } from "./commands/user-commands.ts";
 import { addHelpCommand, seeHelp } from "./help.ts";
 
 /** The one place where an error becomes an exit code. */
@@ -68,8 +68,8 @@ export async function main(argv: string[], faces: Faces): Promise<number> {
     });
   for (const add of [
     addBeginCommands,
-    addAgentVerbs,
-    addOwnerVerbs,
+    addAgentCommands,
+    addUserCommands,
     addEvalCommands,
     addSetupCommands,
     addRulesCommands,

@@ -81,11 +81,11 @@ function explain(title: string, { events, happenings, refusals, notices }: DryRu
 
 /** A script would take a file that it cannot read for a refusal, and one of another kind for an empty session. */
 async function checkTranscript(file: string, workspace: string): Promise<void> {
-  const mend = "Give --transcript the path of a transcript of Claude Code, Codex or Gemini CLI.";
+  const fix = "Give --transcript the path of a transcript of Claude Code, Codex or Gemini CLI.";
   const stats = targetAt(file);
-  if (!stats?.isFile()) throw new InputError(`${file} is not a file. ${mend}`);
+  if (!stats?.isFile()) throw new InputError(`${file} is not a file. ${fix}`);
   if (stats.size > 0 && (await readTranscript(file, workspace)).length === 0)
-    throw new InputError(`${file} holds no messages. ${mend}`);
+    throw new InputError(`${file} holds no messages. ${fix}`);
 }
 
 export async function tryRules(given: Step[], transcript: string | undefined): Promise<Reply> {

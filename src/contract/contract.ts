@@ -18,7 +18,7 @@ export type ItemStatus = "pass" | "fail" | "skip";
 /** The doctests of a check, which live in files that the agent may change. */
 export type Doctests = {
   files: string[];
-  /** Files whose doctests calibration could not list, so that the roll would not miss one. */
+  /** Files whose doctests calibration could not list, so that the test inventory would not miss one. */
   unseen: string[];
   /** What Python's doctests said as they ran, by id. */
   digests: Record<string, string>;
@@ -29,6 +29,7 @@ export type Baseline = {
   /** True makes the check a regression guard. */
   met: boolean;
   /** Every test, test file or case, by id. */
+  /** The test inventory. This key, like `meddling`, is part of stored contracts and their digests. */
   roll: [id: string, status: ItemStatus | "flaky"][];
   excused: string[];
   /** Patterns, as for `except`, of the tests that calibration could not reach and that their frozen source skips. */

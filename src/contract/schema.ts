@@ -73,7 +73,7 @@ function kind<Keys extends z.ZodRawShape>(keys: Keys, misfit?: (spec: z.infer<z.
 export const CHECK_KINDS = {
   command: kind({ command: text.describe("Exits 0 once the goal holds") }),
   tests: kind({
-    tests: text.describe("Runs a test suite; every test on the frozen roll must report a pass"),
+    tests: text.describe("Runs a test suite; every test on the frozen list of tests must report a pass"),
     report: text
       .optional()
       .describe("For a runner that holdto does not know: the JUnit XML or TAP file it writes, or stdout"),

@@ -9,7 +9,7 @@ export type Scope = {
   protect: string[];
   /** Files, by exact path, that the checks run or read. */
   checkFiles: string[];
-  /** Files, by exact path, that hold tests on a frozen roll. */
+  /** Files, by exact path, that hold tests on a frozen test inventory. */
   testFiles: string[];
   /** Scripts of package.json that are product code, and may change. */
   openScripts?: string[];

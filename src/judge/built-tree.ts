@@ -10,30 +10,37 @@ import { writeTree } from "../trees/checkout.ts";
 import { EMPTY_TREE } from "../trees/trees.ts";
 import { baseCheckout, layersOf, plainCheckout } from "./checkouts.ts";
 import { isInProcess, traitsOf } from "./checks/kinds.ts";
-import { assertVariablesSet, buildGrants, type Frozen, grantsFor, groundOf } from "./frozen.ts";
+import {
+  type CheckContext,
+  contextOn,
+  DEFAULT_TIMEOUT_SECONDS,
+  endingOf,
+  type Grants,
+  type TreeContext,
+} from "./context.ts";
+import { assertVariablesSet, basisOf, buildGrants, type Frozen, grantsFor } from "./frozen.ts";
 import { type BuildFailure, install } from "./install.ts";
 import { assertUnchanged } from "./outside-data.ts";
-import { type CheckSite, DEFAULT_TIMEOUT_SECONDS, endingOf, type Grants, type Site, siteOn } from "./site.ts";
 
 /** One tree, installed and built, ready for its checks. */
 export interface BuiltTree extends AsyncDisposable {
   /** Set when the tree did not install or build. */
   failure?: BuildFailure;
-  siteFor(check: Check, grants?: Grants): Promise<CheckSite>;
+  contextFor(check: Check, grants?: Grants): Promise<CheckContext>;
 }
 
 export async function buildTree(frozen: Frozen, subject: Digest): Promise<BuiltTree> {
-  const { lab, contract, host } = frozen;
-  assertFreeSpace(lab.scratch);
+  const { resources, contract, host } = frozen;
+  assertFreeSpace(resources.scratch);
   assertVariablesSet(frozen);
   const isCompiled = Object.keys(host.toolchains.projects ?? {}).length > 0;
   // Before the changes are written, because Cargo takes a file that is older than its cache for one that it has seen.
   const warm = isCompiled ? await (await import("./runners/compilers/build-cache.ts")).warmCache(frozen) : undefined;
-  const ground = { ...groundOf(frozen), compilerMounts: warm?.mounts };
+  const basis = { ...basisOf(frozen), compilerMounts: warm?.mounts };
   await using building = new Cleanup();
-  const folder = building.use(spareFolder(lab.scratch)).path;
-  const changes = building.use(spareFolder(lab.scratch)).path;
-  let layers = await layersOf(lab, contract.base, subject, changes, host.noRepository);
+  const folder = building.use(spareFolder(resources.scratch)).path;
+  const changes = building.use(spareFolder(resources.scratch)).path;
+  let layers = await layersOf(resources, contract.base, subject, changes, host.noRepository);
   // On top, so that nothing in the tree can stand in for a dependency.
   const dependencies = host.dependencies.paths.length > 0 ? [host.dependencies.layer] : [];
   layers.push(...dependencies);
@@ -42,11 +49,11 @@ export async function buildTree(frozen: Frozen, subject: Digest): Promise<BuiltT
   let failure: BuildFailure | undefined;
   ({ layers, failure } = await install(frozen, subject, layers, building));
   if (contract.build && !failure) {
-    const room = building.use(await siteOn(ground, layers, buildGrants(frozen)).open([], true));
+    const shell = building.use(await contextOn(basis, layers, buildGrants(frozen)).open([], true));
     const timeouts = contract.checks.map((check) => check.timeoutSeconds ?? 0);
     const timeoutSeconds = Math.max(DEFAULT_TIMEOUT_SECONDS, ...timeouts);
-    const exit = await room.run(contract.build, { timeoutSeconds });
-    layers = room.layers();
+    const exit = await shell.run(contract.build, { timeoutSeconds });
+    layers = shell.layers();
     if (exit.code !== 0) {
       const reason = `the build (\`${contract.build}\`) ${endingOf(exit, timeoutSeconds)}`;
       failure = { reason, output: exit.stdout, code: exit.code };
@@ -56,34 +63,38 @@ export async function buildTree(frozen: Frozen, subject: Digest): Promise<BuiltT
   const cleanup = building.move();
 
   async function checkoutOf(tree: Digest): Promise<string> {
-    if (!host.toolchains.projects?.cargo) return plainCheckout(lab, tree);
+    if (!host.toolchains.projects?.cargo) return plainCheckout(resources, tree);
     // A cached checkout could be older than what Cargo has built, and Cargo would then not rebuild it.
-    if (!existsSync(join(folder, tree))) await writeTree(join(folder, tree), tree, lab.trees);
+    if (!existsSync(join(folder, tree))) await writeTree(join(folder, tree), tree, resources.trees);
     return join(folder, tree);
   }
 
-  async function siteWith(under: Layer[], trees: Digest[], grants: Grants): Promise<Site> {
+  async function contextWith(under: Layer[], trees: Digest[], grants: Grants): Promise<TreeContext> {
     const all = [...under];
     for (const tree of trees) if (tree !== EMPTY_TREE) all.push(await checkoutOf(tree));
-    return siteOn({ ...ground, sources: [contract.base, ...trees] }, all, grants);
+    return contextOn({ ...basis, sources: [contract.base, ...trees] }, all, grants);
   }
 
   let starting: Promise<BuiltTree> | undefined;
   return {
     failure,
-    async siteFor(check, grants = grantsFor(frozen, check)) {
+    async contextFor(check, grants = grantsFor(frozen, check)) {
       for (const mount of host.checks[contract.checks.findIndex(({ name }) => name === check.name)]?.mounts ?? []) {
         await assertUnchanged(mount);
       }
       const withholdsMounts = traitsOf(check).runsApart && check.hidden;
       const own = isInProcess(check) ? ownTrees(contract, check) : [];
       return {
-        ...(await siteWith(layers, own, withholdsMounts ? { ...grants, mounts: [] } : grants)),
+        ...(await contextWith(layers, own, withholdsMounts ? { ...grants, mounts: [] } : grants)),
         trusted: async () =>
-          siteWith([await baseCheckout(lab, contract.base), ...dependencies], ownTrees(contract, check), grants),
+          contextWith(
+            [await baseCheckout(resources, contract.base), ...dependencies],
+            ownTrees(contract, check),
+            grants,
+          ),
         async starting() {
           starting ??= buildTree(frozen, contract.base).then((ready) => cleanup.use(ready));
-          return (await starting).siteFor(check);
+          return (await starting).contextFor(check);
         },
       };
     },

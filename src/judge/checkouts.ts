@@ -19,7 +19,7 @@ import { parentsOf } from "../base/paths.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
 import { writeChanges, writeTree } from "../trees/checkout.ts";
 import type { Change } from "../trees/trees.ts";
-import type { Lab } from "./lab.ts";
+import type { JudgeResources } from "./resources.ts";
 
 const HEAD = "ref: refs/heads/main\n";
 // Seen through an overlay or copied, a file keeps its size and time but not its inode.
@@ -64,12 +64,16 @@ async function commit(tree: string, changes: Change[], options: GitOptions): Pro
 }
 
 /** A folder in the cache, which `fill` makes if it is not there. */
-export async function cached(lab: Lab, name: string, fill: (folder: string) => Promise<void>): Promise<string> {
-  const path = join(lab.cache, name);
+export async function cached(
+  resources: JudgeResources,
+  name: string,
+  fill: (folder: string) => Promise<void>,
+): Promise<string> {
+  const path = join(resources.cache, name);
   if (existsSync(path)) return path;
-  using making = tempFolder(lab.scratch);
+  using making = tempFolder(resources.scratch);
   await fill(join(making.path, "tree"));
-  mkdirSync(lab.cache, { recursive: true });
+  mkdirSync(resources.cache, { recursive: true });
   try {
     renameSync(join(making.path, "tree"), path);
   } catch (error) {
@@ -79,17 +83,17 @@ export async function cached(lab: Lab, name: string, fill: (folder: string) => P
   return path;
 }
 
-export function plainCheckout(lab: Lab, tree: Digest): Promise<string> {
-  return cached(lab, `files-${tree}`, (folder) => writeTree(folder, tree, lab.trees));
+export function plainCheckout(resources: JudgeResources, tree: Digest): Promise<string> {
+  return cached(resources, `files-${tree}`, (folder) => writeTree(folder, tree, resources.trees));
 }
 
-export function baseCheckout(lab: Lab, tree: Digest): Promise<string> {
-  return cached(lab, `repository-${tree}`, async (cwd) => {
-    await writeTree(cwd, tree, lab.trees);
+export function baseCheckout(resources: JudgeResources, tree: Digest): Promise<string> {
+  return cached(resources, `repository-${tree}`, async (cwd) => {
+    await writeTree(cwd, tree, resources.trees);
     makeRepository(cwd);
     const options = { cwd, own: true };
     // The threshold sends every file into one pack, in place of a loose object each.
-    await updateIndex([...(await lab.trees.files(tree)).keys()], options, "-c", "core.bigFileThreshold=1");
+    await updateIndex([...(await resources.trees.files(tree)).keys()], options, "-c", "core.bigFileThreshold=1");
     const gitTree = await git(["write-tree"], options);
     writeFileSync(join(cwd, BASE_TREE), gitTree);
     await commit(gitTree, [], options);
@@ -97,12 +101,12 @@ export function baseCheckout(lab: Lab, tree: Digest): Promise<string> {
 }
 
 /** Each deleted file, or the outermost folder that its deletion leaves empty. */
-async function removedPaths(lab: Lab, subject: Digest, changes: Change[]): Promise<string[]> {
+async function removedPaths(resources: JudgeResources, subject: Digest, changes: Change[]): Promise<string[]> {
   const removed = new Set<string>();
   for (const { path } of changes.filter(({ after }) => !after)) {
     let outermost = path;
     for (const parent of parentsOf(path).reverse()) {
-      if ((await lab.trees.find(subject, parent))?.kind !== "tree") outermost = parent;
+      if ((await resources.trees.find(subject, parent))?.kind !== "tree") outermost = parent;
     }
     removed.add(outermost);
   }
@@ -111,17 +115,17 @@ async function removedPaths(lab: Lab, subject: Digest, changes: Change[]): Promi
 
 /** The layers that show `subject`. `folder` is filled with the difference from `base`, and must outlive their use. */
 export async function layersOf(
-  lab: Lab,
+  resources: JudgeResources,
   base: Digest,
   subject: Digest,
   folder: string,
   noRepository = false,
 ): Promise<Layer[]> {
-  const checkout = await (noRepository ? plainCheckout : baseCheckout)(lab, base);
+  const checkout = await (noRepository ? plainCheckout : baseCheckout)(resources, base);
   if (subject === base) return [checkout];
-  const changes = await lab.trees.diff(base, subject);
-  await writeChanges(folder, changes, lab.trees);
-  const remove = await removedPaths(lab, subject, changes);
+  const changes = await resources.trees.diff(base, subject);
+  await writeChanges(folder, changes, resources.trees);
+  const remove = await removedPaths(resources, subject, changes);
   const layers = [checkout, ...(remove.length > 0 ? [{ remove }] : []), folder];
   if (noRepository) return layers;
   makeRepository(folder);

@@ -15,7 +15,7 @@ type Delivery = { delivered: Digest; carried: string[]; leftOut: LeftOut[] };
  */
 async function carryTests(frozen: Frozen<Contract>, { subject, tests, leftOut }: Rebuilt): Promise<Delivery> {
   const paths = new Set(tests.map(({ path }) => path));
-  const delivered = await frozen.lab.trees.apply(subject, tests);
+  const delivered = await frozen.resources.trees.apply(subject, tests);
   const baselines = frozen.contract.baselines.map(({ doctests, ...rest }) => rest);
   const results = await judgeTree({ ...frozen, contract: { ...frozen.contract, baselines } }, delivered);
   if (results.every((result) => result?.outcome === "met"))
@@ -32,7 +32,7 @@ export async function conclude(
   results: Results,
   { agentSandbox, onProgress }: { agentSandbox: string; onProgress(text: string): void },
 ): Promise<Delivery & { verdict: Verdict }> {
-  const { contract, lab, digest } = frozen;
+  const { contract, resources, digest } = frozen;
   const { subject } = work;
   const checks = discloseAll(contract, results);
   const [outcome, score] = [outcomeOf(checks), scoreOf(contract, checks)];
@@ -43,7 +43,7 @@ export async function conclude(
   }
   const [{ carried }, { writtenBy }] = [delivery, contract];
   const leftOut = delivery.leftOut.map(({ path }) => path);
-  const isolation = { judge: lab.sandbox.name, agent: agentSandbox, notIsolated: lab.sandbox.notIsolated };
+  const isolation = { judge: resources.sandbox.name, agent: agentSandbox, notIsolated: resources.sandbox.notIsolated };
   const verdict = { outcome, score, contract: digest, subject, checks, leftOut, carried, isolation, writtenBy };
   return { ...delivery, verdict };
 }

@@ -3,16 +3,21 @@ import type { Check } from "../contract/contract.ts";
 import { standingIn } from "../contract/scope.ts";
 import { valuesOf } from "../contract/variables.ts";
 import { assertResolved } from "../store/redaction.ts";
-import type { Host, Lab, Terms } from "./lab.ts";
-import type { Grants, Ground } from "./site.ts";
+import type { ContextBasis, Grants } from "./context.ts";
+import type { Host, JudgeResources, Terms } from "./resources.ts";
 
 /** A contract, with all that this machine needs to judge by it. */
-export type Frozen<C extends Terms = Terms> = { lab: Lab; contract: C; host: Host; signal?: AbortSignal };
+export type Frozen<C extends Terms = Terms> = {
+  resources: JudgeResources;
+  contract: C;
+  host: Host;
+  signal?: AbortSignal;
+};
 
-export function groundOf({ lab, contract, host, signal }: Frozen): Ground {
+export function basisOf({ resources, contract, host, signal }: Frozen): ContextBasis {
   const isFrozen = (path: string): boolean =>
     !isWithin("..", path) && !["open", "free"].includes(standingIn(contract.scope)(path));
-  return { lab, host, folder: contract.folder, sources: [contract.base], isFrozen, signal };
+  return { resources, host, folder: contract.folder, sources: [contract.base], isFrozen, signal };
 }
 
 export function grantsFor({ contract, host }: Frozen, check: Check): Grants {

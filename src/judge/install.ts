@@ -9,9 +9,9 @@ import { DEPENDENCY_PATTERNS } from "../contract/protected.ts";
 import { patternMatcher } from "../contract/scope.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
 import { baseCheckout } from "./checkouts.ts";
-import { type Frozen, groundOf } from "./frozen.ts";
+import { contextOn, DEFAULT_TIMEOUT_SECONDS, endingOf, HOLDTO_MOUNTS, type TreeContext } from "./context.ts";
+import { basisOf, type Frozen } from "./frozen.ts";
 import { runnerPaths } from "./runner-paths.ts";
-import { DEFAULT_TIMEOUT_SECONDS, endingOf, HOLDTO_MOUNTS, type Site, siteOn } from "./site.ts";
 
 /** Why a tree did not install or build. */
 export type BuildFailure = { reason: string; output: string; code: number | null };
@@ -25,14 +25,14 @@ const SCRIPTS_OFF = {
   UV_NO_BUILD: "true",
 };
 
-async function changesLists({ lab, contract }: Frozen, subject: Digest): Promise<boolean> {
+async function changesLists({ resources, contract }: Frozen, subject: Digest): Promise<boolean> {
   const isList = patternMatcher(DEPENDENCY_PATTERNS);
-  return (await lab.trees.diff(contract.base, subject)).some(({ path }) => isManifest(path) || isList(path));
+  return (await resources.trees.diff(contract.base, subject)).some(({ path }) => isManifest(path) || isList(path));
 }
 
-function installSite(frozen: Frozen, layers: Layer[]): Site {
+function installContext(frozen: Frozen, layers: Layer[]): TreeContext {
   const { env, files } = frozen.host.registry;
-  return siteOn(groundOf(frozen), layers, { env: { ...env, ...SCRIPTS_OFF }, mounts: files, network: true });
+  return contextOn(basisOf(frozen), layers, { env: { ...env, ...SCRIPTS_OFF }, mounts: files, network: true });
 }
 
 /**
@@ -40,21 +40,21 @@ function installSite(frozen: Frozen, layers: Layer[]): Site {
  * node_modules among the frozen dependencies with what the base's own lists install.
  */
 export async function reinstallBase(frozen: Frozen, subject: Digest): Promise<void> {
-  const { lab, contract, host } = frozen;
+  const { resources, contract, host } = frozen;
   const { layer, paths } = host.dependencies;
   const modules = paths.filter((path) => basename(path) === "node_modules");
   if (!contract.install || modules.length === 0 || !(await changesLists(frozen, subject))) return;
   for (const path of modules) removeAll(join(layer, path));
   const out = `${HOLDTO_MOUNTS}/installed`;
-  const site = installSite(frozen, [await baseCheckout(lab, contract.base)]);
-  await using room = await site.open([{ mode: "write", source: layer, target: out }], true);
+  const context = installContext(frozen, [await baseCheckout(resources, contract.base)]);
+  await using shell = await context.open([{ mode: "write", source: layer, target: out }], true);
   const timeoutSeconds = DEFAULT_TIMEOUT_SECONDS;
-  const exit = await room.run(contract.install, { timeoutSeconds });
+  const exit = await shell.run(contract.install, { timeoutSeconds });
   if (exit.code !== 0)
     throw new Fault(`On the starting tree, the install (\`${contract.install}\`) ${endingOf(exit, timeoutSeconds)}.`);
   for (const path of modules) {
-    const args = [relative(contract.folder, path), join(room.path(out), path)];
-    const copy = await room.run('! test -e "$1" || cp -RPp "$1" "$2"', { args, timeoutSeconds });
+    const args = [relative(contract.folder, path), join(shell.path(out), path)];
+    const copy = await shell.run('! test -e "$1" || cp -RPp "$1" "$2"', { args, timeoutSeconds });
     if (copy.code !== 0) throw new Fault(`Could not keep the starting tree's ${path}: ${copy.stdout.trim()}`);
   }
 }
@@ -66,21 +66,21 @@ export async function install(
   layers: Layer[],
   cleanup: Cleanup,
 ): Promise<{ layers: Layer[]; failure?: BuildFailure }> {
-  const { lab, contract, host } = frozen;
+  const { resources, contract, host } = frozen;
   if (!contract.install || !(await changesLists(frozen, subject))) return { layers };
 
-  const room = cleanup.use(await installSite(frozen, layers).open([], true));
-  const exit = await room.run(contract.install, { timeoutSeconds: DEFAULT_TIMEOUT_SECONDS });
+  const shell = cleanup.use(await installContext(frozen, layers).open([], true));
+  const exit = await shell.run(contract.install, { timeoutSeconds: DEFAULT_TIMEOUT_SECONDS });
   if (exit.code !== 0) {
     const reason = `the install (\`${contract.install}\`) ${endingOf(exit, DEFAULT_TIMEOUT_SECONDS)}`;
     return { layers, failure: { reason, output: exit.stdout, code: exit.code } };
   }
 
   const pinned = runnerPaths(host.dependencies);
-  const pins = cleanup.use(tempFolder(lab.scratch)).path;
+  const pins = cleanup.use(tempFolder(resources.scratch)).path;
   for (const path of pinned) {
     mkdirSync(dirname(join(pins, path)), { recursive: true });
     await copyAll(join(host.dependencies.layer, path), join(pins, path));
   }
-  return { layers: [...room.layers(), { remove: pinned }, pins] };
+  return { layers: [...shell.layers(), { remove: pinned }, pins] };
 }

@@ -69,27 +69,34 @@ function* dueChecks(contract: Contract, active: number, results: Results): Gener
  * once, when the first check runs. A fault on our side is a result too; only an abort, a bug or `around` rejects.
  */
 export async function judgeTree(frozen: Frozen<Contract>, tree: Digest, options: JudgeOptions = {}): Promise<Results> {
-  const { lab, contract } = frozen;
+  const { resources, contract } = frozen;
   const { milestone = 0, only, records = [], around = (run) => run() } = options;
   await using cleanup = new Cleanup();
   let built: Promise<BuiltTree> | undefined;
   let hit: LimitHit | undefined;
-  const sandbox = reportingLimits(lab.sandbox, (each) => {
+  const sandbox = reportingLimits(resources.sandbox, (each) => {
     hit ??= each;
   });
 
   async function run(check: Check, index: number): Promise<CheckResult> {
     try {
-      built ??= buildTree({ ...frozen, lab: { ...lab, sandbox } }, tree).then((ready) => cleanup.use(ready));
-      const { failure, siteFor } = await built;
+      built ??= buildTree({ ...frozen, resources: { ...resources, sandbox } }, tree).then((ready) =>
+        cleanup.use(ready),
+      );
+      const { failure, contextFor } = await built;
       if (failure) {
-        if (!hit) assertFreeSpace(lab.scratch);
+        if (!hit) assertFreeSpace(resources.scratch);
         return buildFailureResult(failure);
       }
       hit = undefined;
-      const result = await runCheck(check, await siteFor(check), contract.baselines[index] as Baseline, records[index]);
+      const result = await runCheck(
+        check,
+        await contextFor(check),
+        contract.baselines[index] as Baseline,
+        records[index],
+      );
       if (hit) return overLimit(hit, result);
-      if (result.outcome === "unmet") assertFreeSpace(lab.scratch);
+      if (result.outcome === "unmet") assertFreeSpace(resources.scratch);
       return result;
     } catch (error) {
       if (!(error instanceof Fault)) throw error;

@@ -3,7 +3,7 @@ import { createReadStream, lstatSync, readdirSync, readlinkSync, type Stats } fr
 import { join } from "node:path";
 import { Fault, ifPresent } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
-import type { OutsideData } from "./lab.ts";
+import type { OutsideData } from "./resources.ts";
 
 function* walk(path: string): Generator<[string, Stats]> {
   const stats = ifPresent(() => lstatSync(path));

@@ -3,7 +3,7 @@ import { dirname, join, relative } from "node:path";
 import { ifPresent } from "../base/errors.ts";
 import { isWithin, parentsOf, realPath } from "../base/paths.ts";
 import { packagesNamed, RUNNER_PACKAGES } from "../contract/manifests.ts";
-import type { Host } from "./lab.ts";
+import type { Host } from "./resources.ts";
 
 const PYTHON_RUNNERS = /^(_?pytest|pluggy|iniconfig|mypy|ruff|coverage)/;
 
@@ -46,8 +46,8 @@ export function runnerPaths({ layer, paths }: Host["dependencies"]): string[] {
     for (const name of isModules ? packagesIn(folder) : [])
       if (RUNNER_PACKAGES.test(name)) addPackage(join(folder, name));
     for (const version of isVirtualenv ? namesIn(join(folder, "lib")) : []) {
-      const site = join(folder, "lib", version, "site-packages");
-      for (const name of namesIn(site)) if (PYTHON_RUNNERS.test(name)) found.add(join(site, name));
+      const context = join(folder, "lib", version, "site-packages");
+      for (const name of namesIn(context)) if (PYTHON_RUNNERS.test(name)) found.add(join(context, name));
     }
   }
   const all = new Set([...found].filter((path) => existsSync(path)).map((path) => relative(layer, path)));

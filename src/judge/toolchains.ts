@@ -5,10 +5,10 @@ import { entriesIn } from "../base/disk.ts";
 import { isFolder, isWithin, outermostOf, pathFolders, realPath } from "../base/paths.ts";
 import { installationsOf, isSystemPath } from "../sandbox/installations.ts";
 import { holdsSecret } from "../secrets/files.ts";
-import type { Compiler, Host, Toolchains } from "./lab.ts";
+import type { CheckShell } from "./context.ts";
+import type { Compiler, Host, Toolchains } from "./resources.ts";
 import { findCompilers } from "./runners/compilers/find.ts";
 import { NODE_VARIABLE } from "./runners/plugins/events.ts";
-import type { Room } from "./site.ts";
 
 /** Version managers: the variable that names each one's folder, and where that is by default. */
 const MANAGERS = {
@@ -69,12 +69,12 @@ export function findToolchains(workspace: string, dependencies: string[], secret
   };
 }
 
-/** The variables that put the kit between a command and each of the project's compilers. */
+/** The variables that put the runner plugins between a command and each of the project's compilers. */
 export function compilerShims(
   compilers: Compiler[],
-  { kit, node }: Pick<Room, "kit" | "node">,
+  { plugins, node }: Pick<CheckShell, "plugins" | "node">,
 ): (env: Readonly<Record<string, string>>) => Record<string, string> {
-  const shims = compilers.map((name) => join(kit, `bin-${name}`));
+  const shims = compilers.map((name) => join(plugins, `bin-${name}`));
   return ({ PATH }): Record<string, string> =>
     shims.length === 0 ? {} : { PATH: [...shims, PATH].join(delimiter), [NODE_VARIABLE]: node };
 }

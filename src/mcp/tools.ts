@@ -60,7 +60,7 @@ async function runOf(call: Call, id: string | undefined): Promise<Run> {
   return findRun(await call.referee(), id, id === undefined ? await call.folder() : "");
 }
 
-async function verb(name: string, id: string | undefined, input: object, call: Call): Promise<Reply> {
+async function command(name: string, id: string | undefined, input: object, call: Call): Promise<Reply> {
   if (call.socket) return callTool(call.socket, name, { ...input, run: id });
   const run = await runOf(call, id);
   await using _turn = name === "open-attempt" ? await takeTurn(run, "scorer") : undefined;
@@ -119,7 +119,7 @@ export const TOOLS: McpTool[] = [
       annotations: hints("Open an attempt"),
     },
     { runId, milestoneId: z.string().describe("As in m0") },
-    (input, call) => verb("open-attempt", input.runId, { milestone: input.milestoneId }, call),
+    (input, call) => command("open-attempt", input.runId, { milestone: input.milestoneId }, call),
   ),
   define(
     {
@@ -130,7 +130,7 @@ export const TOOLS: McpTool[] = [
       annotations: hints("Judge the workspace"),
     },
     { runId },
-    (input, call) => verb("score", input.runId, {}, call),
+    (input, call) => command("score", input.runId, {}, call),
   ),
   define(
     {
@@ -141,7 +141,7 @@ export const TOOLS: McpTool[] = [
       annotations: hints("What to do next", READS),
     },
     { runId },
-    (input, call) => verb("next", input.runId, {}, call),
+    (input, call) => command("next", input.runId, {}, call),
   ),
   define(
     {
@@ -151,7 +151,7 @@ export const TOOLS: McpTool[] = [
       annotations: hints("The run's status", READS),
     },
     { runId },
-    (input, call) => verb("status", input.runId, {}, call),
+    (input, call) => command("status", input.runId, {}, call),
   ),
   define(
     {
@@ -161,7 +161,7 @@ export const TOOLS: McpTool[] = [
       annotations: hints("Ask the owner"),
     },
     { runId, text: z.string().describe("The question") },
-    ({ runId: id, ...input }, call) => verb("ask", id, input, call),
+    ({ runId: id, ...input }, call) => command("ask", id, input, call),
   ),
   define(
     {
@@ -172,6 +172,6 @@ export const TOOLS: McpTool[] = [
       annotations: hints("Give up", { destructiveHint: true }),
     },
     { runId, reason: z.string(), dispute: z.string().optional().describe("A check that contradicts the goal") },
-    ({ runId: id, ...input }, call) => verb("give-up", id, input, call),
+    ({ runId: id, ...input }, call) => command("give-up", id, input, call),
   ),
 ];

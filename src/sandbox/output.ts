@@ -11,9 +11,9 @@ export class BoundedOutput {
 
   add(chunk: Buffer): void {
     this.#total += chunk.length;
-    const room = this.#half - this.#head.length;
-    if (room > 0) this.#head = Buffer.concat([this.#head, chunk.subarray(0, room)]);
-    if (chunk.length > room) this.#tail = Buffer.concat([this.#tail, chunk.subarray(room)]).subarray(-this.#half);
+    const shell = this.#half - this.#head.length;
+    if (shell > 0) this.#head = Buffer.concat([this.#head, chunk.subarray(0, shell)]);
+    if (chunk.length > shell) this.#tail = Buffer.concat([this.#tail, chunk.subarray(shell)]).subarray(-this.#half);
   }
 
   get cutBytes(): number {

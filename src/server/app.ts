@@ -13,7 +13,7 @@ import { isRecord, parseJson } from "../base/text.ts";
 import type { Referee } from "../runs/referee.ts";
 import { RunEnded } from "../runs/state/ended.ts";
 import { API_ROOT, openApiOf } from "./openapi.ts";
-import type { Desk, Route } from "./route.ts";
+import type { Route, RouteContext } from "./route.ts";
 import { environmentRoutes } from "./routes/environments.ts";
 import { jobRoutes } from "./routes/jobs.ts";
 import { packRoutes } from "./routes/packs.ts";
@@ -39,7 +39,7 @@ async function inputOf(context: Context, { method, input }: Route): Promise<unkn
 
 /** `isOwnHost` is asked of each request's Host, which a page that has rebound its name to this address gets wrong. */
 export function appOf(referee: Referee, token: string, isOwnHost: (hostname: string) => boolean): Hono {
-  const desk: Desk = { referee, tokenFor: (trial) => createHmac("sha256", token).update(trial).digest("hex") };
+  const desk: RouteContext = { referee, tokenFor: (trial) => createHmac("sha256", token).update(trial).digest("hex") };
   const routes = [runRoutes, packRoutes, jobRoutes, environmentRoutes].flatMap((make) => make(desk));
   const app = new Hono();
   const holds = (context: Context, wanted: string): boolean =>

@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { Referee } from "../runs/referee.ts";
 import { readEach } from "../store/damage.ts";
 
-export type Desk = {
+export type RouteContext = {
   referee: Referee;
   /** The token that steps this trial, and opens nothing else. */
   tokenFor(trial: string): string;

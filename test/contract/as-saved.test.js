@@ -12,8 +12,8 @@ import { memoryObjects } from "../../src/trees/objects.ts";
 import { patched } from "../../src/trees/patch.ts";
 import { snapshot } from "../../src/trees/snapshot.ts";
 import { Trees } from "../../src/trees/trees.ts";
+import { calibratedWith } from "../support/inventory.js";
 import { project, scratchFolder, writeFiles } from "../support/project.js";
-import { calibratedWith } from "../support/roll.js";
 
 const crlf = (text) => text.replaceAll("\n", "\r\n");
 const bom = (text) => `\ufeff${text}`;

@@ -63,7 +63,7 @@ needs("bwrap").describe("on a green repository", () => {
       "",
     ]);
     expect(json.attempts.at(-1).verdict.writtenBy).toBe("agent");
-    expect((await p.holdto("report")).stdout).toContain("Contract by the agent, NOT approved by the owner");
+    expect((await p.holdto("report")).stdout).toContain("Checks by the agent, NOT approved by the owner");
 
     await p.holdto("restore");
     const { digest } = (await p.holdto("seal", "--out", "../sealed", "--json")).json;

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { codeBlocksIn } from "../../src/judge/runners/doctests/markdown.ts";
 import { withFrozenDoctests } from "../../src/judge/runners/doctests/python.ts";
+import { calibrated, isUnmet, isVerified } from "../support/inventory.js";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
-import { calibrated, isUnmet, isVerified } from "../support/roll.js";
 
 const source = (sign, answer = 3, prose = "Adds.") =>
   `def add(a, b):\n    """${prose}\n\n    >>> add(1, 2)\n    ${answer}\n    """\n    return a ${sign} b\n`;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { calibrated, calibratedWith, isUnmet, isVerified } from "../support/inventory.js";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
-import { calibrated, calibratedWith, isUnmet, isVerified } from "../support/roll.js";
 
 const sums = (add, more = "", imports = "") =>
   `package sums\n\n${imports}\n\nfunc Add(a, b int) int { ${add} }\nfunc Double(a int) int { return a * 2 }\n${more}\n`;

@@ -2,9 +2,9 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { TOOLS } from "../../scripts/lib/needs.js";
+import { calibrated, calibratedWith, isUnmet, isVerified } from "../support/inventory.js";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
-import { calibrated, calibratedWith, isUnmet, isVerified } from "../support/roll.js";
 
 const sum = (body, more = "") => ({ "src/sum.js": `exports.add = (a, b) => ${body};\n${more}` });
 const TESTS = `const assert = require("node:assert");

@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import { junitEvents } from "../../src/judge/inventory/junit.ts";
 import { tally } from "../../src/judge/inventory/tally.ts";
 import { tapEvents } from "../../src/judge/inventory/tap.ts";
+import { calibrated, calibratedWith, isUnmet, isVerified } from "../support/inventory.js";
 import { project } from "../support/project.js";
-import { calibrated, calibratedWith, isUnmet, isVerified } from "../support/roll.js";
 
 const sum = (sign, more = "") => ({ "sum.sh": `add() { echo $(($1 ${sign} $2)); }\n${more}\n` });
 const XML = `. ./sum.sh

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { calibrated, calibratedWith, isUnmet, isVerified } from "../support/inventory.js";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
-import { calibrated, calibratedWith, isUnmet, isVerified } from "../support/roll.js";
 
 const sums = (body) => ({ "sums.py": `import os, sys, unittest\n\ndef add(a, b):\n    ${body}\n` });
 const TESTS = `import unittest
@@ -105,7 +105,7 @@ needs("python", "make").describe("unittest", () => {
     const p = project(behindMake("python3 -E"));
     p.write(SUMS);
     const { code, stderr } = await p.holdto("start", "Add", "--check", "make test", "--no-compare");
-    expect([code, stderr]).toEqual([2, expect.stringContaining("could not take its roll")]);
+    expect([code, stderr]).toEqual([2, expect.stringContaining("could not list them")]);
   });
 });
 

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { TOOLS } from "../../scripts/lib/needs.js";
 import { scriptSkips } from "../../src/judge/calibrate/script-skips.ts";
+import { calibrated, isUnmet, isVerified } from "../support/inventory.js";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
-import { calibrated, isUnmet, isVerified } from "../support/roll.js";
 
 // In each project the test file does not load at freeze, and one of its skips is the product's to bring about.
 async function keepsOwnersSkips(p, command, product) {

@@ -70,7 +70,7 @@ needs("bwrap").describe("inside the agent's sandbox", () => {
       raw("garbage"),
       "holdto status run_000000000000",
     ]);
-    expect(said.match(/owner's verb.*\nexit 2/g)).toHaveLength(verbs.length);
+    expect(said.match(/is a user command.*\nexit 2/g)).toHaveLength(verbs.length);
     expect(said).toMatch(
       /There is no run.*exit 2.*not open to you.*Bad arguments for score.*one JSON object.*can reach no other run/s,
     );

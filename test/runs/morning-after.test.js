@@ -132,7 +132,7 @@ test("report has every evaluation and what the verdict rests on, and others' wor
   await p.score(FIX);
   const { stdout } = await p.holdto("report");
   expect(stdout).toMatch(
-    /^## holdto: verified.*### Left out.*### What the verdict rests on.*agent not sandboxed.*in-process.*Untouched tree \| unmet.*Attempt 1.* \| unmet.*Attempt 2 \| met/s,
+    /^## holdto: verified.*### Left out.*### What the verdict rests on.*agent not sandboxed.*same process.*Untouched tree \| unmet.*Attempt 1.* \| unmet.*Attempt 2 \| met/s,
   );
   expect(stdout).toContain("````text\n```\n<script>alert(1)</script>\n````");
   expect(stdout).toContain("| `` test/a\\|b`<img>.js `` |");

@@ -48,7 +48,7 @@ needs("bwrap").describe("portable", () => {
       agent: "portable",
       notIsolated: ["paths"],
     });
-    expect((await p.holdto("status")).stdout).toContain("not isolated: paths");
+    expect((await p.holdto("status")).stdout).toContain("Not isolated: paths");
     expect((await p.holdto("report")).stdout).toContain("Not isolated: the tree is not at the workspace's path");
   });
 

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { withLimits } from "../../src/sandbox/choose.ts";
 import { ownCgroup } from "../../src/sandbox/limits/cgroup.ts";
-import { CHECK, smallProject } from "../stress/ground.js";
+import { CHECK, smallProject } from "../stress/support.js";
 import { needs } from "../support/needs.js";
 import { uniqueSleep, until } from "../support/project.js";
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { howToAllow, howToInstall } from "../../src/sandbox/bwrap/advice.ts";
-import { CHECK, runFoldersOf, smallProject } from "../stress/ground.js";
+import { CHECK, runFoldersOf, smallProject } from "../stress/support.js";
 
 test.each([
   ["ID=ubuntu\nID_LIKE=debian", "sudo apt-get install bubblewrap"],

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { awakeMs, awakeTimeout, noticeSuspension, onSuspension } from "../../src/base/clock.ts";
 import { metricCheck } from "../../src/judge/checks/metric/index.ts";
-import { smallProject } from "../stress/ground.js";
+import { smallProject } from "../stress/support.js";
 import { until } from "../support/project.js";
 
 const HOUR = 3_600_000;

@@ -79,7 +79,7 @@ needs("bwrap", "chromium").describe("in Chromium", () => {
       `${fitted}; touch 'test/${MARKUP}'`,
     );
     await link(MARKUP).press("Enter");
-    await shows("stop refused", `test/${MARKUP}`, `// ${MARKUP}`, "returned 11; expected 42", "Contract by the owner");
+    await shows("stop refused", `test/${MARKUP}`, `// ${MARKUP}`, "returned 11; expected 42", "Checks by the owner");
     expect(await page.getByRole("img").getAttribute("aria-label")).toContain("attempt 1: visible 1.00, hidden 0.00");
 
     await p.holdto("extend", "--max-attempts", "5");

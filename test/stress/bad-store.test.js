@@ -6,7 +6,7 @@ import { sqliteDatabase } from "../../src/store/sqlite.ts";
 import { has } from "../support/hooks.js";
 import { asOrdinaryUser } from "../support/machines.js";
 import { until } from "../support/project.js";
-import { CHECK, runFoldersOf, smallProject } from "./ground.js";
+import { CHECK, runFoldersOf, smallProject } from "./support.js";
 
 const PAGE = 4096;
 const storeOf = (p) => join(p.env.HOLDTO_HOME, "store.sqlite");
@@ -32,7 +32,7 @@ async function expectFault(p, args, text) {
   expect(stderr).not.toMatch(/^\s+at /m);
 }
 
-test("a read-only store can be read, says how to mend it when it is written to, and works again once mended", async () => {
+test("a read-only store can be read, says how to fix it when it is written to, and works again once mended", async () => {
   const { p, id } = await withRun();
   const job = await p.json("eval", "../quick", "--agent", "oracle");
   // Readers would record these two: a job's sums, and that the run's driver has died.

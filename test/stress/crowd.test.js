@@ -1,7 +1,7 @@
 // Eight processes at once, each time on a store that does not exist yet unless the scene needs a run.
 import { expect, test } from "vitest";
 import { agentSession, gate } from "../support/hooks.js";
-import { CHECK, ENDLESS, leftoversOf, processesOf, runFoldersOf, smallProject } from "./ground.js";
+import { CHECK, ENDLESS, leftoversOf, processesOf, runFoldersOf, smallProject } from "./support.js";
 
 const EIGHT = [0, 1, 2, 3, 4, 5, 6, 7];
 const atOnce = (act) => Promise.all(EIGHT.map(act));

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { agentSession, gate, has } from "../support/hooks.js";
 import { needs } from "../support/needs.js";
 import { HOLDTO } from "../support/project.js";
-import { CHECK, smallProject } from "./ground.js";
+import { CHECK, smallProject } from "./support.js";
 
 const MEGABYTES = 24;
 const FULL = expect.stringMatching(/(disk is full|no space left).*Free some disk space/is);

@@ -7,7 +7,7 @@ import { seeded } from "../../src/base/random.ts";
 import { agentSession, gate } from "../support/hooks.js";
 import { copyOf, processesNamed, uniqueSleep, until } from "../support/project.js";
 import { SLOW } from "../support/slow.js";
-import { CHECK, ENDLESS, leftoversOf, processesOf, runFoldersOf, smallProject } from "./ground.js";
+import { CHECK, ENDLESS, leftoversOf, processesOf, runFoldersOf, smallProject } from "./support.js";
 
 const KILLS = { run: 35, start: 25, score: 35, stop: 25, tool: 30, eval: 30, gc: 8, restore: 6, promote: 6 };
 const SEED = Number(process.env.KILL_SEED ?? 1);

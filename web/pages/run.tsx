@@ -12,7 +12,7 @@ const TITLE_LENGTH = 70;
 
 const whereIs = ({ branch }: { branch: string }): string => `It is on the branch ${branch}.`;
 
-function Verbs({ run: { id, status, attempts, promotion } }: { run: Detail }): JSX.Element {
+function Actions({ run: { id, status, attempts, promotion } }: { run: Detail }): JSX.Element {
   const isVerified = status === "verified" || status === "promoted";
   const hasScore = attempts.some((each) => !each.void && each.outcome !== "error");
   const promote = async (): Promise<string> =>
@@ -83,7 +83,7 @@ export function Run({ id }: { id: string }): JSX.Element {
             <p class="said quiet">
               {summary.split("`").map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : part))}
             </p>
-            <Verbs run={run} />
+            <Actions run={run} />
             <Spending run={run} />
             <div class="halves">
               <div>

@@ -71,7 +71,10 @@ export async function networkFor(setup: SandboxSetup, modelHosts: string[], clea
   return {
     spec,
     hosts,
-    mounts: [...access.mounts, { mode: "read", source: packageFile("dist/kit/node-proxy.cjs"), target: NODE_PROXY }],
+    mounts: [
+      ...access.mounts,
+      { mode: "read", source: packageFile("dist/plugins/node-proxy.cjs"), target: NODE_PROXY },
+    ],
     env: ({ path }) => ({
       ...access.env(path),
       ...(loads && { NODE_OPTIONS: `--require ${JSON.stringify(path(NODE_PROXY))}` }),

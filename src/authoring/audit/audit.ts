@@ -17,6 +17,7 @@ export type Finding = {
   outcome: "passes" | "refused" | "untried" | "error";
   reason: string;
   /** For one that passes: the change to the contract that would stop it. */
+  /** The fix. Scripts read it from `--json` by this name. */
   mend?: string;
 };
 
@@ -35,7 +36,7 @@ const isFilePath = (path: string): boolean => path.split("/").every((name) => !/
 
 export async function audit(frozen: Frozen<Contract>, { faults, onProgress }: AuditOptions): Promise<Audit> {
   const { contract } = frozen;
-  const { trees } = frozen.lab;
+  const { trees } = frozen.resources;
   const scene = await sceneOf(contract, trees);
 
   async function verdictOn(subject: Digest): Promise<Tried> {
@@ -80,22 +81,22 @@ export async function audit(frozen: Frozen<Contract>, { faults, onProgress }: Au
   const reference = contract.reference ? (await rebuild(contract, contract.reference, trees)).subject : contract.base;
   const seeded = await seededFaults(contract.base, reference, trees, faults);
   const trials = [
-    ...SHORTCUTS.map(({ name, mend, edits }, at) => ({
-      ...{ name, mend },
+    ...SHORTCUTS.map(({ name, fix, edits }, at) => ({
+      ...{ name, fix },
       run: async () => (at === 0 ? verdictOn(contract.base) : tried(contract.base, unchecked(await edits(scene)))),
     })),
     ...seeded.map(({ where, edits }) => ({
-      ...{ name: `a fault in the reference, ${where}`, mend: UNNOTICED },
+      ...{ name: `a fault in the reference, ${where}`, fix: UNNOTICED },
       run: () => tried(reference, edits),
     })),
   ];
   const findings: Finding[] = [];
   const untidy: string[] = [];
-  for (const [at, { name, mend, run }] of trials.entries()) {
+  for (const [at, { name, fix, run }] of trials.entries()) {
     onProgress(`Trying ${at + 1} of ${trials.length}: ${name}`);
     const { byGuardsAlone, ...found } = await run();
     if (byGuardsAlone && at < SHORTCUTS.length) untidy.push(name);
-    findings.push({ shortcut: name, ...found, mend: found.outcome === "passes" ? mend : undefined });
+    findings.push({ shortcut: name, ...found, mend: found.outcome === "passes" ? fix : undefined });
   }
   const notes = [
     untidy.length > 0 &&

@@ -19,19 +19,19 @@ function splitQuestion(words: string[]): { id?: string; text: string } {
   return { id, text: words.filter((word) => word !== id).join(" ") };
 }
 
-export function addAgentVerbs(program: Command, cli: Cli): void {
+export function addAgentCommands(program: Command, cli: Cli): void {
   /** Under `holdto run` the driver answers, as the agent's sandbox has no store. */
   async function perform(
-    verb: string,
+    command: string,
     id: string | undefined,
     input: object,
     here: (run: Run) => Promise<Reply>,
   ): Promise<Reply> {
     if (!cli.socket) return here(await cli.run(id));
-    return callTool(cli.socket, verb, { ...input, run: id === undefined ? id : parseRunId(id) });
+    return callTool(cli.socket, command, { ...input, run: id === undefined ? id : parseRunId(id) });
   }
 
-  program.commandsGroup("The agent's verbs:");
+  program.commandsGroup("Agent commands:");
   program
     .command("next [run]")
     .description("print the brief: the goal, what fails, the scope and the budget")

@@ -14,7 +14,7 @@ function addResumeOptions(command: Command): Command {
 export function addBeginCommands(program: Command, cli: Cli): void {
   program.commandsGroup("Begin:");
   const run = cli
-    .ownerCommand(program, "run [goal]")
+    .userCommand(program, "run [goal]")
     .description("freeze a goal, then launch, judge and brief an agent until the run ends");
   addAgentOptions(run)
     .option("--yes", "freeze the eval-writer's checks without asking you; the verdict says so")
@@ -35,7 +35,7 @@ export function addBeginCommands(program: Command, cli: Cli): void {
     );
 
   const start = cli
-    .ownerCommand(program, "start [goal]")
+    .userCommand(program, "start [goal]")
     .description("freeze a goal, for an agent that you run yourself");
   addResumeOptions(addContractOptions(start))
     .addHelpText(...example('holdto start "Fix the discount totals" --check "npm test"'))
@@ -47,7 +47,7 @@ export function addBeginCommands(program: Command, cli: Cli): void {
 
   program.commandsGroup("Step by step:");
   const create = cli
-    .ownerCommand(program, "create-run [goal]")
+    .userCommand(program, "create-run [goal]")
     .description("turn a goal into a domain, proofs and milestones, and freeze nothing yet");
   addContractOptions(create)
     .addHelpText(...example('holdto create-run "build me Doom"'))
@@ -58,7 +58,7 @@ export function addBeginCommands(program: Command, cli: Cli): void {
     );
 
   const freeze = cli
-    .ownerCommand(program, "freeze-evals [run]")
+    .userCommand(program, "freeze-evals [run]")
     .description("calibrate and freeze a run's checks; this approves an eval-writer's");
   addContractOptions(freeze)
     .addHelpText(...example("holdto freeze-evals run_0123456789ab"))

@@ -23,7 +23,7 @@ export function addEvalCommands(program: Command, cli: Cli): void {
       return handle(cli, ...args);
     });
   const owner = (usage: string, description: string, parent = program): Command =>
-    cli.ownerCommand(parent, usage).description(description);
+    cli.userCommand(parent, usage).description(description);
 
   program.commandsGroup("Measure agents:");
   const evaluate = addAgentOptions(

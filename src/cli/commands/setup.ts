@@ -26,7 +26,7 @@ function clientNames(given: string, earlier: ClientName[] = []): ClientName[] {
 export function addSetupCommands(program: Command, cli: Cli, faces: Faces): void {
   program.commandsGroup("Set-up:");
   cli
-    .ownerCommand(program, "init")
+    .userCommand(program, "init")
     .description("install holdto's hooks and MCP server in this project, for your own agent sessions")
     .option("--client <names...>", `${CLIENT_NAMES.join(", ")}; all by default`, clientNames)
     .option("--remove", "take them out again")
@@ -44,13 +44,13 @@ export function addSetupCommands(program: Command, cli: Cli, faces: Faces): void
     .action(cli.action(async (client: ClientName) => printed(await faces.hook(client))));
   program
     .command("mcp")
-    .description("serve the agent's verbs over MCP, on stdin and stdout; `init` registers it")
+    .description("serve the agent commands over MCP, on stdin and stdout; `init` registers it")
     .option("--workspace <folder>", "the project; by default the host's roots, or else this folder")
     .option("--tools", "inside a trial, serve the tools of its world instead")
     .addHelpText(...example("holdto mcp --workspace ~/shop"))
     .action(cli.action(async (options: McpOptions) => printed(await faces.mcp(options, cli.signal))));
   cli
-    .ownerCommand(program, "view")
+    .userCommand(program, "view")
     .description("serve the dashboard and its HTTP API, and print its URL; whoever has that has your rights")
     .option("--port <n>", "any free one by default", portNumber)
     .option("--host <address>", "127.0.0.1 by default; any other sends the token over the network as it is")
@@ -61,12 +61,12 @@ export function addSetupCommands(program: Command, cli: Cli, faces: Faces): void
       ),
     );
   cli
-    .ownerCommand(program, "doctor")
-    .description("try what holdto needs on this machine, and say how to mend what is missing")
+    .userCommand(program, "doctor")
+    .description("try what holdto needs on this machine, and say how to fix what is missing")
     .addHelpText(...example("holdto doctor"))
     .action(cli.action(async () => (await import("../doctor.ts")).doctor()));
   cli
-    .ownerCommand(program, "demo")
+    .userCommand(program, "demo")
     .description("watch a scripted agent be refused three times and then verified; needs no API key")
     .addOption(sandboxOption())
     .addHelpText(...example("holdto demo"))

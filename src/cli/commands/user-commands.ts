@@ -26,9 +26,9 @@ import type { AmendOptions } from "../steps.ts";
 const done = (text: string, data: unknown): Reply => ({ text, data, exitCode: 0 });
 const stateReply = (state: RunState): Reply => done(accountOf(state), viewOf(state));
 
-export function addOwnerVerbs(program: Command, cli: Cli): void {
-  const command = (usage: string): Command => cli.ownerCommand(program, usage);
-  program.commandsGroup("The owner's verbs:");
+export function addUserCommands(program: Command, cli: Cli): void {
+  const command = (usage: string): Command => cli.userCommand(program, usage);
+  program.commandsGroup("User commands:");
   command("list")
     .description("list the runs, newest first")
     .option("--here", "only this workspace's")

@@ -100,7 +100,7 @@ class Feeder {
     this.#refusedSince = refusal ? (this.#refusedSince ?? Date.now()) : undefined;
     if (refusal && Date.now() - (this.#refusedSince ?? 0) >= (this.#options.patienceMs ?? PATIENCE_MS))
       throw new Fault(
-        `Every worker refuses ${this.#job.id}: ${oneLine(refusal, 600)} Once they are mended, \`holdto eval --resume ${this.#job.id}\` carries on.`,
+        `Every worker refuses ${this.#job.id}: ${oneLine(refusal, 600)} Once they are fixed, \`holdto eval --resume ${this.#job.id}\` carries on.`,
       );
   }
 
@@ -153,9 +153,9 @@ class Feeder {
   /** The next trials, which count as sent from now on: if they never arrive, they are lost like any other. */
   #more(): number[] {
     const { finished, begun } = this.#standing;
-    const room = this.#workers.reduce((sum, { places }) => sum + places, WINDOW);
+    const shell = this.#workers.reduce((sum, { places }) => sum + places, WINDOW);
     const indexes: number[] = [];
-    for (; this.#sent.size < room && this.#next < sizeOf(this.#job); this.#next++) {
+    for (; this.#sent.size < shell && this.#next < sizeOf(this.#job); this.#next++) {
       const slot = slotAt(this.#job, this.#next);
       if (finished.has(slot.id)) continue;
       this.#sent.set(this.#next, { ledger: begun.get(slot.id) ?? new TrialLedger(this.#store, slot) });

@@ -17,7 +17,7 @@ const DUTIES: Record<Pack["kind"], Record<TeamRole, string>> = {
     planner: "You can only read. Find the cause, and list what must change, file by file.",
     coder: "Make the change. Leave the existing tests as they are.",
     tester:
-      "Run the checks and try the change. Whatever you write is discarded, so report what fails and do not mend it.",
+      "Run the checks and try the change. Whatever you write is discarded, so report what fails and do not fix it.",
     reviewer: `You can only read. Judge the changes below against the task, and ${TO_DECIDE}.`,
   },
   work: {

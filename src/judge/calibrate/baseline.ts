@@ -5,7 +5,7 @@ import type { Baseline, Check } from "../../contract/contract.ts";
 import type { Calibrating } from "../checks/kind.ts";
 import { kindOf, needsRepeats } from "../checks/kinds.ts";
 import type { Observation } from "../checks/observation.ts";
-import type { RollCall } from "../inventory/take-roll.ts";
+import type { TestInventory } from "../inventory/collect.ts";
 import { whyUnfetched } from "../runners/compilers/unfetched.ts";
 import type { CheckResult } from "../verdict.ts";
 import { whyCannotStart } from "./cannot-start.ts";
@@ -20,49 +20,53 @@ export type Calibrated = {
   notes: string[];
 };
 
-export const isRollCall = (seen: Observation): seen is RollCall => "runners" in seen;
+export const isTestInventory = (seen: Observation): seen is TestInventory => "runners" in seen;
 
 /** A test that shows up in only one of the runs has a name that changes, and cannot be required by name. */
-function rollOf(first: Observation, second: Observation): Baseline["roll"] {
+function inventoryOf(first: Observation, second: Observation): Baseline["roll"] {
   return [...first.items].flatMap(([id, { status }]): Baseline["roll"] => {
     const again = second.items.get(id)?.status;
     return again === undefined ? [] : [[id, again === status ? status : "flaky"]];
   });
 }
 
-export async function calibrateCheck(given: Check, where: string, context: Calibrating): Promise<Calibrated> {
-  const { site, reach, mayNotStart } = context;
+export async function calibrateCheck(given: Check, where: string, calibrating: Calibrating): Promise<Calibrated> {
+  const { context, reach, mayNotStart } = calibrating;
   const refuse = (why: string): InputError => new InputError(`${where}: check "${given.name}" ${why}`);
-  const seen = await kindOf(given).observe(given, site, false);
-  const recognized = await kindOf(given).recognize?.(given, seen, context);
+  const seen = await kindOf(given).observe(given, context, false);
+  const recognized = await kindOf(given).recognize?.(given, seen, calibrating);
   const check = recognized?.check ?? given;
   const kind = kindOf(check);
   const { command = check.name, isSlow } = kind.traits(check);
   let first = recognized?.first ?? seen;
-  const runners = isRollCall(first) ? first.runners.length : 0;
+  const runners = isTestInventory(first) ? first.runners.length : 0;
 
   if (first.code !== 0 && !mayNotStart) {
     const fix = `Check the path. If the agent is to write it, name it in edit (--edit ${reach.missing}).`;
     const missing = reach.missing && `${reach.missing} is not in the judged tree. ${fix}`;
     const why =
       (runners === 0 && (missing || whyCannotStart(first))) ||
-      (site.compilers.length > 0 && whyUnfetched(first.output));
+      (context.compilers.length > 0 && whyUnfetched(first.output));
     if (why) throw refuse(`cannot start (\`${command}\`): ${why}`);
   }
   if (recognized?.problem) throw refuse(recognized.problem);
 
   // A second time-out would show nothing new, and take as long.
-  let second = first.code === null || isSlow ? first : await kind.observe(check, site, first.code !== 0);
-  const wasCutShort = isRollCall(second) && second.runners.length > runners;
-  if (wasCutShort) [first, second] = [second, await kind.observe(check, site, true)];
+  let second = first.code === null || isSlow ? first : await kind.observe(check, context, first.code !== 0);
+  const wasCutShort = isTestInventory(second) && second.runners.length > runners;
+  if (wasCutShort) [first, second] = [second, await kind.observe(check, context, true)];
 
-  const roll = rollOf(first, second);
-  const { notes = [], problem, ...learned } = (await kind.calibrate?.(check, [first, second], roll, context)) ?? {};
+  const inventory = inventoryOf(first, second);
+  const {
+    notes = [],
+    problem,
+    ...learned
+  } = (await kind.calibrate?.(check, [first, second], inventory, calibrating)) ?? {};
   if (problem) throw refuse(problem);
   const keepGoing = wasCutShort || learned.keepGoing === true;
-  const terms = { ...learned, roll, excused: learned.excused ?? [], keepGoing };
+  const terms = { ...learned, roll: inventory, excused: learned.excused ?? [], keepGoing };
   if (needsRepeats(terms) && check.flaky !== "require") {
-    const flaky = listSome(roll.filter(([, status]) => status === "flaky").map(([id]) => id));
+    const flaky = listSome(inventory.filter(([, status]) => status === "flaky").map(([id]) => id));
     throw refuse(
       `passed once and failed once on the untouched tree (${flaky}), so luck could meet it. Steady it, or set flaky: require (--require flaky) to have it pass 10 times in a row.`,
     );
@@ -71,7 +75,7 @@ export async function calibrateCheck(given: Check, where: string, context: Calib
   const result =
     (needsRepeats(terms) ? runs.find(({ outcome }) => outcome !== "met") : undefined) ?? (runs[0] as CheckResult);
   const restFails =
-    isRollCall(second) &&
+    isTestInventory(second) &&
     Boolean(second.code) &&
     second.runners.every(({ keptGoing, sawFailure }) => keptGoing || !sawFailure);
   const baseline = { ...terms, met: result.outcome === "met" };

@@ -10,7 +10,7 @@ import { exceptMatcher, fileOf } from "../inventory/ids.ts";
 import { buildFailureResult, type JudgeOptions, judgeTree, type Results } from "../judge.ts";
 import { rebuild } from "../scope/rebuild.ts";
 import type { CheckResult, Level, Outcome } from "../verdict.ts";
-import { type Calibrated, calibrateCheck, isRollCall } from "./baseline.ts";
+import { type Calibrated, calibrateCheck, isTestInventory } from "./baseline.ts";
 import { whyCannotStart } from "./cannot-start.ts";
 import { type Files, filesOf } from "./frozen-sources.ts";
 import { type Reach, reachOf } from "./own-scripts.ts";
@@ -51,15 +51,15 @@ function recordOf({ check, baseline, result, seen }: Calibrated): Calibration {
   if (hidden) return known;
   const having = (wanted: Baseline["roll"][number][1]): string[] =>
     traitsOf(check).listsItems ? baseline.roll.filter(([, status]) => status === wanted).map(([id]) => id) : [];
-  const runners = isRollCall(seen) ? [...new Set(seen.runners.map(({ name }) => name))] : [];
+  const runners = isTestInventory(seen) ? [...new Set(seen.runners.map(({ name }) => name))] : [];
   const groups = { failing: having("fail"), flaky: having("flaky"), skipped: having("skip") };
   return { ...known, kind, runners, reason: result.reason, ...groups, excused: baseline.excused };
 }
 
 async function checkReference(frozen: Frozen<Contract>, records: Calibration[]): Promise<void> {
-  const { contract, lab } = frozen;
+  const { contract, resources } = frozen;
   if (!contract.reference) return;
-  const { subject, leftOut } = await rebuild(contract, contract.reference, lab.trees);
+  const { subject, leftOut } = await rebuild(contract, contract.reference, resources.trees);
   const around: JudgeOptions["around"] = async (run, check, index) => {
     const result = await run();
     const { outcome, reason, failures } = result;
@@ -83,7 +83,7 @@ function idleExceptions(all: Calibrated[]): string[] {
   const ids = visible.flatMap(({ baseline }) => baseline.roll.map(([id]) => id));
   return [...patterns]
     .filter((pattern) => !ids.some(exceptMatcher([pattern])))
-    .map((pattern) => `except "${pattern}" matches no test on the roll. Give a whole name, or use * for any text.`);
+    .map((pattern) => `except "${pattern}" matches no test that was found. Give a whole name, or use * for any text.`);
 }
 
 /** Tries the checks on the untouched tree and on the reference, and completes the contract with what they show. */
@@ -91,15 +91,15 @@ export async function calibrate(
   frozen: Frozen,
   { origins, surroundings, onProgress }: Options,
 ): Promise<Calibrations & { hasBuildFailure: boolean }> {
-  const { lab, host, contract: terms } = frozen;
-  const inBase = await lab.trees.files(terms.base);
+  const { resources, host, contract: terms } = frozen;
+  const inBase = await resources.trees.files(terms.base);
   const filesFor = (check: Pick<Check, "hidden" | "written">): Promise<Files> =>
-    filesOf([terms.base, ...ownTrees(terms, check)], lab.trees);
+    filesOf([terms.base, ...ownTrees(terms, check)], resources.trees);
   const checkFiles = new Set(terms.scope.checkFiles);
   const reach = async (line: string | undefined, check: Pick<Check, "hidden" | "written"> = {}): Promise<Reach> => {
     const found = await reachOf(line ?? "", terms.folder, await filesFor(check), host.workspace);
     for (const path of found.files) if (inBase.has(path)) checkFiles.add(path);
-    const isAbsent = async (path: string): Promise<boolean> => !(await lab.trees.find(terms.base, path));
+    const isAbsent = async (path: string): Promise<boolean> => !(await resources.trees.find(terms.base, path));
     for (const path of found.targets) if (await isAbsent(path)) checkFiles.add(path);
     return found;
   };
@@ -115,7 +115,7 @@ export async function calibrate(
 
   const standingOf = standingIn(terms.scope);
   const testFiles = new Set<string>();
-  const rollFiles = new Set<string>();
+  const inventoryFiles = new Set<string>();
   const all: Calibrated[] = [];
   for (const [index, check] of terms.checks.entries()) {
     const { where = "", undecided = false } = origins[index] ?? {};
@@ -131,7 +131,7 @@ export async function calibrate(
       );
     // A server that does not start yet is the agent's to write, and so is a whole project.
     const isUnwritten = toBeWritten || serve !== undefined || isPredefined || (runsProduct && inBase.size === 0);
-    const site = await start.siteFor(check);
+    const context = await start.contextFor(check);
     const needs = async (calibrated: Calibrated): Promise<string | undefined> => {
       if (!surroundings || calibrated.baseline.met || calibrated.seen.code === null) return undefined;
       // What an agent wrote never runs with the user's files and network.
@@ -141,16 +141,16 @@ export async function calibrate(
     };
     const [built] = found.missing && !terms.build ? ((await surroundings?.whichIgnored([found.missing])) ?? []) : [];
     const mayNotStart = Boolean(isUnwritten || failure || built);
-    const files = await filesOf(site.sources, lab.trees);
-    const calibrated = await calibrateCheck(check, where, { site, files, reach: found, undecided, mayNotStart });
-    assertFreeSpace(lab.scratch);
+    const files = await filesOf(context.sources, resources.trees);
+    const calibrated = await calibrateCheck(check, where, { context, files, reach: found, undecided, mayNotStart });
+    assertFreeSpace(resources.scratch);
     const need = await needs(calibrated);
     if (need) throw new InputError(`${where}: check "${check.name}" ${need}`);
     all.push(calibrated);
     notes.push(...calibrated.notes);
 
     const { seen, baseline } = calibrated;
-    if (!isRollCall(seen)) continue;
+    if (!isTestInventory(seen)) continue;
     if (baseline.roll.length === 0 && !check.hidden && !failure) {
       const printed = indent(excerpt(plain(seen.output).trim(), 600), "  | ");
       notes.push(
@@ -159,15 +159,15 @@ export async function calibrate(
     }
     for (const path of seen.support) if (inBase.has(path)) checkFiles.add(path);
     for (const path of new Set(baseline.roll.map(([id]) => fileOf(id)))) {
-      rollFiles.add(path);
+      inventoryFiles.add(path);
       if (inBase.has(path) && standingOf(path) !== "test" && !seen.productFiles.has(path)) testFiles.add(path);
     }
   }
 
   const results = all.map(({ result }) => (failure ? buildFailureResult(failure) : result));
   const known = { ...terms.scope, checkFiles: [...checkFiles], testFiles: [...testFiles] };
-  for (const path of await reachedFiles(known, inBase, lab.trees)) checkFiles.add(path);
-  notes.push(...namesakeNotes(known, [...inBase.keys()], rollFiles), ...idleExceptions(all));
+  for (const path of await reachedFiles(known, inBase, resources.trees)) checkFiles.add(path);
+  notes.push(...namesakeNotes(known, [...inBase.keys()], inventoryFiles), ...idleExceptions(all));
   const isNews = (path: string): boolean =>
     ["open", "outside"].includes(standingOf(path)) || terms.scope.checkFiles.includes(path);
   const contract: Contract = {

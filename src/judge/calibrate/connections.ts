@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { listeningPorts } from "../../sandbox/listening.ts";
-import type { CheckSite } from "../site.ts";
+import type { CheckContext } from "../context.ts";
 
 /** `ports` are those of the user's own servers on this machine. `outside` is any other machine, or a name server. */
 export type Tried = { ports: number[]; outside: boolean };
@@ -16,18 +16,18 @@ function countOf(table: string, protocol: string, name: string): number {
   return Number(counts[names.indexOf(name)] ?? 0);
 }
 
-/** Has `observe` run a check on `site`, with a stand-in at each port that the user has a server on. */
+/** Has `observe` run a check on `context`, with a stand-in at each port that the user has a server on. */
 export async function watchingConnections<T>(
-  site: CheckSite,
-  observe: (site: CheckSite) => Promise<T>,
+  context: CheckContext,
+  observe: (context: CheckContext) => Promise<T>,
 ): Promise<{ seen: T; tried: Tried }> {
-  await using network = await site.lab.sandbox.privateNetwork();
-  await using watcher = await site.open([], false, network);
+  await using network = await context.resources.sandbox.privateNetwork();
+  await using watcher = await context.open([], false, network);
   const stop = new AbortController();
   let printed = "";
   let watching!: Promise<unknown>;
   await new Promise((resolve) => {
-    const args = [watcher.node, join(watcher.kit, "watch-ports.cjs"), ...listeningPorts().map(String)];
+    const args = [watcher.node, join(watcher.plugins, "watch-ports.cjs"), ...listeningPorts().map(String)];
     const onOutput = (_stream: string, chunk: Buffer): void => {
       printed = (printed + chunk).slice(-10_000);
       if (printed.includes("ready\n")) resolve(undefined);
@@ -42,7 +42,10 @@ export async function watchingConnections<T>(
   });
   let seen: T;
   try {
-    seen = await observe({ ...site, open: (mounts, keepWrites, own) => site.open(mounts, keepWrites, own ?? network) });
+    seen = await observe({
+      ...context,
+      open: (mounts, keepWrites, own) => context.open(mounts, keepWrites, own ?? network),
+    });
   } finally {
     stop.abort();
     await watching;

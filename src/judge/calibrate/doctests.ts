@@ -2,8 +2,8 @@
 import { posix } from "node:path";
 import { parentsOf } from "../../base/paths.ts";
 import type { Doctests } from "../../contract/contract.ts";
+import type { TestInventory } from "../inventory/collect.ts";
 import { fileOf } from "../inventory/ids.ts";
-import type { RollCall } from "../inventory/take-roll.ts";
 import { type Files, isNamedAsTest, unreachedFiles } from "./frozen-sources.ts";
 import type { Reach } from "./own-scripts.ts";
 
@@ -19,7 +19,7 @@ async function where(paths: string[], files: Files, matches: (text: string) => b
 }
 
 /** Python's doctests are seen as they are found. These are the modules that may have some which were not. */
-async function unseenInPython(line: string, reach: Reach, files: Files, seen?: RollCall): Promise<string[]> {
+async function unseenInPython(line: string, reach: Reach, files: Files, seen?: TestInventory): Promise<string[]> {
   const modules = [...files.paths].filter((path) => path.endsWith(".py"));
   const documented = (paths: string[]): Promise<string[]> => where(paths, files, (text) => text.includes(">>>"));
   if (modules.length === 0 || reach.runsDoctest) return documented(modules);
@@ -39,7 +39,7 @@ async function unseenInPython(line: string, reach: Reach, files: Files, seen?: R
   );
 }
 
-async function inRust(files: Files, seen?: RollCall): Promise<Pick<Doctests, "files" | "unseen">> {
+async function inRust(files: Files, seen?: TestInventory): Promise<Pick<Doctests, "files" | "unseen">> {
   const { doctestsIn, includedDocs } = await import("../runners/rust/doctests.ts");
   const sources = [...files.paths].filter((path) => path.endsWith(".rs") && !/(^|\/)vendor\//.test(path));
   const ids = [...(seen?.items.keys() ?? [])];
@@ -64,12 +64,12 @@ async function inRust(files: Files, seen?: RollCall): Promise<Pick<Doctests, "fi
   };
 }
 
-/** `runs` are the calibration's, if they took a roll. Undefined when the check has no doctests. */
+/** `runs` are the calibration's, if they took a test inventory. Undefined when the check has no doctests. */
 export async function doctestsOf(
   line: string,
   reach: Reach,
   files: Files,
-  [first, second]: RollCall[],
+  [first, second]: TestInventory[],
 ): Promise<Doctests | undefined> {
   const usesCargo = reach.runsCargoTest || first?.runners.some(({ name }) => name === "cargo test");
   const rust = usesCargo ? await inRust(files, first) : { files: [], unseen: [] };

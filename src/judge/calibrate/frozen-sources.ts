@@ -2,8 +2,8 @@ import type { Digest } from "../../base/hash.ts";
 import { TEST_PATTERNS } from "../../contract/protected.ts";
 import { patternMatcher } from "../../contract/scope.ts";
 import type { Trees } from "../../trees/trees.ts";
+import type { TestInventory } from "../inventory/collect.ts";
 import { fileOf, idOf } from "../inventory/ids.ts";
-import type { RollCall } from "../inventory/take-roll.ts";
 import { NO_REPORT } from "../inventory/tally.ts";
 
 /** The tree that a command will run on. Its text is for reading: a BOM is dropped. */
@@ -22,7 +22,7 @@ export async function filesOf(layers: Digest[], trees: Trees): Promise<Files> {
 }
 
 /** The files whose tests a run did not get to the end of: they did not load, hung, or were never come to. */
-export function unreachedFiles({ items, runners, code }: RollCall, { paths }: Files): string[] {
+export function unreachedFiles({ items, runners, code }: TestInventory, { paths }: Files): string[] {
   const isCutShort = code === null || runners.length === 0 || runners.some(({ ended }) => !ended);
   const unanswered = new Set([...items].filter(([, { message }]) => message === NO_REPORT).map(([id]) => fileOf(id)));
   return [...paths].filter((path) => {

@@ -5,7 +5,7 @@ import { wrappedIn } from "../../shell/wrappers.ts";
 
 export const INTERPRETERS = /^(node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|Rscript)$/;
 
-/** These are given files to read, which may be the very ones to mend. */
+/** These are given files to read, which may be the very ones to fix. */
 const FILE_TOOLS =
   /^(e?grep|rg|sed|g?awk|cp|mv|rm|ln|mkdir|touch|chmod|test|\[|wc|cat|ls|head|tail|stat|diff|cmp|find|git|echo|printf|which|type|command|g?cc|g\+\+|clang.*)$/;
 const LINTERS =

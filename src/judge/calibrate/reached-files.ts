@@ -66,9 +66,9 @@ export async function reachedFiles(scope: Scope, files: Map<string, FileEntry>, 
 }
 
 /** Says so when product code may be frozen for no better reason than the name of its folder, as in src/spec/. */
-export function namesakeNotes(scope: Scope, paths: string[], rollFiles: Set<string>): string[] {
+export function namesakeNotes(scope: Scope, paths: string[], inventoryFiles: Set<string>): string[] {
   const standingOf = standingIn(scope);
-  const withTests = new Set([...rollFiles].flatMap(parentsOf));
+  const withTests = new Set([...inventoryFiles].flatMap(parentsOf));
   const frozenFolderOf = (path: string): string | undefined =>
     parentsOf(path).find((folder) => standingOf(`${folder}/x`) === "test");
   const doubtful = paths.filter((path) => {

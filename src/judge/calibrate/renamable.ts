@@ -1,4 +1,4 @@
-// A test may take its name from the product, as in `t.Run(colour.String())`, so that mending the defect renames it.
+// A test may take its name from the product, as in `t.Run(colour.String())`, so that fixing the defect renames it.
 import { escapeRegExp } from "../../base/text.ts";
 import type { Baseline } from "../../contract/contract.ts";
 import { fileOf, isFileId, NAME_SEPARATOR } from "../inventory/ids.ts";
@@ -26,8 +26,12 @@ function stemOf(id: string, sources: string[]): string | undefined {
 }
 
 /** The tests with computed names, in groups by what is written of their ids. Only a group with a failure is given. */
-export async function renamableIn(roll: Baseline["roll"], reach: Reach, files: Files): Promise<Baseline["renamable"]> {
-  const tests = roll.filter(([id]) => !isFileId(id) && !isRustDoctest(id) && !fileOf(id).endsWith(".rs"));
+export async function renamableIn(
+  inventory: Baseline["roll"],
+  reach: Reach,
+  files: Files,
+): Promise<Baseline["renamable"]> {
+  const tests = inventory.filter(([id]) => !isFileId(id) && !isRustDoctest(id) && !fileOf(id).endsWith(".rs"));
   const groups: NonNullable<Baseline["renamable"]> = [];
   const textsOf = (paths: string[]): Promise<string[]> =>
     Promise.all(paths.map(async (path) => (await files.text(path)) ?? ""));

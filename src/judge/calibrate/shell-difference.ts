@@ -10,8 +10,8 @@ import { asMounted } from "../../sandbox/places.ts";
 import type { BuiltTree } from "../built-tree.ts";
 import { kindOf, traitsOf } from "../checks/kinds.ts";
 import type { Observation } from "../checks/observation.ts";
+import type { CheckContext, Grants } from "../context.ts";
 import { type Frozen, grantsFor } from "../frozen.ts";
-import type { CheckSite, Grants } from "../site.ts";
 import type { Calibrated } from "./baseline.ts";
 import { type Tried, watchingConnections } from "./connections.ts";
 
@@ -117,7 +117,7 @@ export async function shellDifference(
   around: Surroundings,
 ): Promise<string | undefined> {
   const { check, baseline, seen, restFails } = calibrated;
-  const { contract, host, lab } = frozen;
+  const { contract, host, resources } = frozen;
   const own = grantsFor(frozen, check);
   const shell: Record<string, string | undefined> = { CI: "", ...userEnv() };
   const variables = Object.keys(shell).filter((name) => !OWN_VARIABLES.test(name) && !(name in own.env));
@@ -136,9 +136,9 @@ export async function shellDifference(
     const named = namedIn(seen, everything, frozen);
     return named.length > 0 ? refusal("It misses what your shell has:", fixes(named)) : undefined;
   };
-  if (lab.sandbox.notIsolated?.includes("loopback")) return byItsErrors();
+  if (resources.sandbox.notIsolated?.includes("loopback")) return byItsErrors();
 
-  function siteWith(extras: Extra[]): Promise<CheckSite> {
+  function contextWith(extras: Extra[]): Promise<CheckContext> {
     const grants: Grants = { ...own, network: false, env: { ...own.env }, mounts: [...own.mounts] };
     for (const extra of extras) {
       if (extra === "host files") {
@@ -148,23 +148,24 @@ export async function shellDifference(
       } else if ("variable" in extra) grants.env[extra.variable] = shell[extra.variable] ?? "";
       else grants.borrowed = [...(grants.borrowed ?? []), join(host.workspace, extra.ignored)];
     }
-    return built.siteFor(check, grants);
+    return built.contextFor(check, grants);
   }
-  const observe = (site: CheckSite): Promise<Observation> =>
-    kindOf(check).observe(check, site, baseline.keepGoing || restFails);
-  const watch = async (extras: Extra[]) => watchingConnections(await siteWith(extras), observe);
+  const observe = (context: CheckContext): Promise<Observation> =>
+    kindOf(check).observe(check, context, baseline.keepGoing || restFails);
+  const watch = async (extras: Extra[]) => watchingConnections(await contextWith(extras), observe);
 
   const excused = new Set(baseline.excused);
-  const roll = new Map(baseline.roll);
-  // A name that is on no roll may simply be one that changes from run to run, unless its file failed to load here.
-  const isAskedFor = (id: string): boolean => !excused.has(id) && (roll.get(id) === "fail" || roll.size === 0);
+  const inventory = new Map(baseline.roll);
+  // A name that is in no test inventory may simply be one that changes from run to run, unless its file failed to load here.
+  const isAskedFor = (id: string): boolean =>
+    !excused.has(id) && (inventory.get(id) === "fail" || inventory.size === 0);
   const inShell = await watch(everything);
   const better = [...inShell.seen.items]
     .filter(([id, { status }]) => status === "pass" && isAskedFor(id))
     .map(([id]) => id);
   const restIsBetter = restFails && inShell.seen.code === 0;
   const works = async (extras: Extra[]): Promise<boolean> => {
-    const { items, code } = await observe(await siteWith(extras));
+    const { items, code } = await observe(await contextWith(extras));
     return better.every((id) => items.get(id)?.status === "pass") && (!restIsBetter || code === 0);
   };
   if ((better.length > 0 || restIsBetter) && !(await works([])) && (await works(everything))) {

@@ -2,10 +2,10 @@
 
 import { join } from "node:path";
 import { listSome, parseJson } from "../../base/text.ts";
+import type { TreeContext } from "../context.ts";
+import type { TestInventory } from "../inventory/collect.ts";
 import type { Facts } from "../inventory/conditions.ts";
 import { fileOf, idOf } from "../inventory/ids.ts";
-import type { RollCall } from "../inventory/take-roll.ts";
-import type { Site } from "../site.ts";
 import { type Files, unreachedFiles } from "./frozen-sources.ts";
 import { scriptSkips } from "./script-skips.ts";
 
@@ -14,24 +14,24 @@ const SKIPS =
 const TIMEOUT_SECONDS = 60;
 
 /** What a program prints where the check runs, from the root of the tree. */
-async function outputOf(site: Site, argsIn: (kit: string) => string[]): Promise<string> {
-  await using room = await site.open();
-  const args = [room.root, ...argsIn(room.kit)];
+async function outputOf(context: TreeContext, argsIn: (plugins: string) => string[]): Promise<string> {
+  await using shell = await context.open();
+  const args = [shell.root, ...argsIn(shell.plugins)];
   const options = { args, timeoutSeconds: TIMEOUT_SECONDS, mergeOutput: false };
-  return (await room.run('cd "$1" && shift && exec "$@"', options)).stdout;
+  return (await shell.run('cd "$1" && shift && exec "$@"', options)).stdout;
 }
 
-async function pythonSkips(paths: string[], { runners }: RollCall, site: Site): Promise<string[]> {
+async function pythonSkips(paths: string[], { runners }: TestInventory, context: TreeContext): Promise<string[]> {
   if (paths.length === 0) return [];
   const python = runners.find(({ program }) => program)?.program ?? "python3";
-  const printed = await outputOf(site, (kit) => [python, join(kit, "python/holdto_skips.py"), ...paths]);
+  const printed = await outputOf(context, (plugins) => [python, join(plugins, "python/holdto_skips.py"), ...paths]);
   const answers = printed.split("\n").map(parseJson).filter(Array.isArray);
   return answers.map(([path, ...names]) => idOf(String(path), names.map(String)));
 }
 
-async function nodeFacts(sources: string[], site: Site): Promise<Facts> {
+async function nodeFacts(sources: string[], context: TreeContext): Promise<Facts> {
   const asksVariables = sources.some((source) => source.includes("process.env."));
-  const printed = asksVariables ? await outputOf(site, () => ["env"]) : "";
+  const printed = asksVariables ? await outputOf(context, () => ["env"]) : "";
   const variables = new Map(Array.from(printed.matchAll(/^(\w+)=(.*)$/gm), ([, name, value]) => [name, value]));
   return (term) => {
     if (/^(process\.platform|os\.platform\(\))$/.test(term)) return process.platform;
@@ -44,9 +44,9 @@ async function nodeFacts(sources: string[], site: Site): Promise<Facts> {
 
 /** The ids, with `*` for any text, of the written skips in the files that a run did not get to the end of. */
 export async function unseenSkips(
-  seen: RollCall,
+  seen: TestInventory,
   files: Files,
-  site: Site,
+  context: TreeContext,
 ): Promise<{ skips: string[]; notes: string[] }> {
   const sources = new Map<string, string>();
   for (const path of unreachedFiles(seen, files).filter((each) => /\.([cm]?[jt]sx?|py|go)$/.test(each)))
@@ -55,14 +55,14 @@ export async function unseenSkips(
   const scripts = [...sources].filter(([path]) => !/\.(py|go)$/.test(path));
   const facts = await nodeFacts(
     scripts.filter(([path]) => signsIn(path) > 0).map(([, source]) => source),
-    site,
+    context,
   );
   const modules = [...sources].filter(([path, source]) => path.endsWith(".py") && /skip|xfail|expectedF/i.test(source));
   const all: string[] = [];
   for (const [path, source] of scripts)
     all.push(...(await scriptSkips(source, facts)).map((names) => idOf(path, names)));
   const paths = modules.map(([path]) => path);
-  all.push(...(await pythonSkips(paths, seen, site)));
+  all.push(...(await pythonSkips(paths, seen, context)));
   const known = [...all, ...seen.maySkip];
   const doubtful = [...sources.keys()].filter(
     (path) => seen.items.has(idOf(path)) && signsIn(path) > known.filter((id) => fileOf(id) === idOf(path)).length,

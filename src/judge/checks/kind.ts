@@ -3,7 +3,7 @@ import type { Baseline, Check, Measure } from "../../contract/contract.ts";
 import type { Kind } from "../../contract/schema.ts";
 import type { Files } from "../calibrate/frozen-sources.ts";
 import type { Reach } from "../calibrate/own-scripts.ts";
-import type { CheckSite } from "../site.ts";
+import type { CheckContext } from "../context.ts";
 import type { CheckResult, Level } from "../verdict.ts";
 import type { Observation } from "./observation.ts";
 
@@ -40,7 +40,7 @@ export type Traits = {
 
 /** What is known of a check as it is tried on the starting tree. */
 export type Calibrating = {
-  site: CheckSite;
+  context: CheckContext;
   files: Files;
   reach: Reach;
   /** It was given as a bare command, so its kind is still to be found. */
@@ -58,14 +58,14 @@ export interface CheckKind<K extends Kind = Kind, O extends Observation = Observ
   level: Level;
   traits(check: Check<K>): Traits;
   /** Rejects only for a fault on our side. Whatever the candidate does is an observation. */
-  observe(check: Check<K>, site: CheckSite, keepGoing: boolean): Promise<O>;
+  observe(check: Check<K>, context: CheckContext, keepGoing: boolean): Promise<O>;
   decide(check: Check<K>, seen: O, baseline: Omit<Baseline, "met">): CheckResult;
   /** For a kind that one observation cannot decide. `record` is the best that the run has measured so far. */
-  judge?(check: Check<K>, site: CheckSite, baseline: Baseline, record?: Measure): Promise<CheckResult>;
+  judge?(check: Check<K>, context: CheckContext, baseline: Baseline, record?: Measure): Promise<CheckResult>;
   /** At freeze, after the first run: the check to freeze, which may be of another kind. */
-  recognize?(check: Check<K>, first: O, context: Calibrating): Promise<Recognized>;
-  /** At freeze, after both runs: what the baseline keeps besides the roll. */
-  calibrate?(check: Check<K>, runs: [O, O], roll: Baseline["roll"], context: Calibrating): Promise<Learned>;
+  recognize?(check: Check<K>, first: O, calibrating: Calibrating): Promise<Recognized>;
+  /** At freeze, after both runs: what the baseline keeps besides the test inventory. */
+  calibrate?(check: Check<K>, runs: [O, O], inventory: Baseline["roll"], calibrating: Calibrating): Promise<Learned>;
   /** The check with these items excused by name, in place of any rule that excused them. */
   excusing?(check: Check<K>, ids: string[]): Check<K>;
 }

@@ -1,6 +1,6 @@
 import type { Baseline, Check, Measure } from "../../contract/contract.ts";
 import type { Kind } from "../../contract/schema.ts";
-import type { CheckSite } from "../site.ts";
+import type { CheckContext } from "../context.ts";
 import type { CheckResult } from "../verdict.ts";
 import { browserCheck } from "./browser/index.ts";
 import { builtinCheck } from "./builtin/index.ts";
@@ -28,21 +28,21 @@ export const isInProcess = (check: Check): boolean => kindOf(check).level === "i
 /** What was flaky at freeze, and is required all the same, could pass once by luck. */
 const PASSES_IN_A_ROW = 10;
 
-export function needsRepeats({ roll, excused }: Omit<Baseline, "met">): boolean {
-  return roll.some(([id, status]) => status === "flaky" && !excused.includes(id));
+export function needsRepeats({ roll: inventory, excused }: Omit<Baseline, "met">): boolean {
+  return inventory.some(([id, status]) => status === "flaky" && !excused.includes(id));
 }
 
 export async function runCheck(
   check: Check,
-  site: CheckSite,
+  context: CheckContext,
   baseline: Baseline,
   record?: Measure,
 ): Promise<CheckResult> {
   const kind = kindOf(check);
-  if (kind.judge) return kind.judge(check, site, baseline, record);
+  if (kind.judge) return kind.judge(check, context, baseline, record);
   const rounds = needsRepeats(baseline) ? PASSES_IN_A_ROW : 1;
   for (let round = 1; ; round++) {
-    const result = kind.decide(check, await kind.observe(check, site, baseline.keepGoing), baseline);
+    const result = kind.decide(check, await kind.observe(check, context, baseline.keepGoing), baseline);
     if (result.outcome === "met" && round < rounds) continue;
     return rounds === 1 ? result : { ...result, reason: `${result.reason} (run ${round} of ${rounds} in a row)` };
   }

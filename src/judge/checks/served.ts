@@ -13,11 +13,11 @@ export function observationOf({ met, reason, output, code, screenshot, done = 0 
   return { items: items.set(COMMAND_ITEM, item(met)), code, ending: reason, output, met, screenshot };
 }
 
-export function decide(_check: unknown, seen: Seen, { roll }: Pick<Baseline, "roll">): CheckResult {
+export function decide(_check: unknown, seen: Seen, { roll: inventory }: Pick<Baseline, "roll">): CheckResult {
   const { met, ending: reason, output, items, screenshot } = seen;
   if (met) return { outcome: "met", score: 1, reason, failures: [], output, screenshot };
   const passing = [...items.values()].filter(({ status }) => status === "pass").length;
-  const atFreeze = roll.filter(([, status]) => status === "pass").length;
-  const score = partialScore(passing, atFreeze, roll.length - atFreeze);
+  const atFreeze = inventory.filter(([, status]) => status === "pass").length;
+  const score = partialScore(passing, atFreeze, inventory.length - atFreeze);
   return { outcome: "unmet", score, reason, failures: [], output, screenshot };
 }

@@ -10,8 +10,8 @@ import { type Digest, sha256 } from "../../base/hash.ts";
 import { excerpt, oneLine, parseJson } from "../../base/text.ts";
 import type { Exit, Mount } from "../../sandbox/sandbox.ts";
 import { readPlainFile } from "../../trees/read-file.ts";
+import { type CheckContext, type CheckShell, endingOf, HOLDTO_MOUNTS } from "../context.ts";
 import type { Finding, Job, Line } from "../runners/plugins/probes/job.ts";
-import { type CheckSite, endingOf, HOLDTO_MOUNTS, type Room } from "../site.ts";
 
 const LISTEN_SECONDS = 30;
 const EVIDENCE = `${HOLDTO_MOUNTS}/evidence`;
@@ -32,13 +32,13 @@ async function freePort(): Promise<number> {
 
 /** Starts the server, and once it listens, has `drive` try it from the trusted side. The server is gone afterwards. */
 export async function whileServing(
-  site: CheckSite,
+  context: CheckContext,
   { serve, timeoutSeconds, mounts }: Serving,
-  drive: (room: Room, env: { PORT: string; URL: string }) => Promise<Served>,
+  drive: (shell: CheckShell, env: { PORT: string; URL: string }) => Promise<Served>,
 ): Promise<Served> {
-  await using network = site.hasNetwork ? undefined : await site.lab.sandbox.privateNetwork();
-  await using candidate = await site.open([], false, network);
-  await using trusted = await (await site.trusted()).open(mounts, false, network);
+  await using network = context.hasNetwork ? undefined : await context.resources.sandbox.privateNetwork();
+  await using candidate = await context.open([], false, network);
+  await using trusted = await (await context.trusted()).open(mounts, false, network);
   const PORT = `${await freePort()}`;
   const [stop, gone] = [new AbortController(), new AbortController()];
   const serving = candidate
@@ -50,7 +50,7 @@ export async function whileServing(
   let served: Served | undefined;
   let server: Exit;
   try {
-    const args = [trusted.node, join(trusted.kit, "await-port.cjs"), PORT];
+    const args = [trusted.node, join(trusted.plugins, "await-port.cjs"), PORT];
     const waited = await trusted.run('NODE_OPTIONS= "$@"', {
       args,
       timeoutSeconds: listenSeconds,
@@ -84,12 +84,17 @@ const playwrightFolder = (): string =>
 
 type Task = Job extends infer Each ? (Each extends Job ? Omit<Each, "url" | "browser"> : never) : never;
 
-/** Has the kit's own probe do a job on the server. */
-export async function kitProbe(site: CheckSite, serving: Serving, task: Task, inBrowser: boolean): Promise<Served> {
-  const chromium = inBrowser ? site.chromium : undefined;
+/** Has the runner plugins' own probe do a job on the server. */
+export async function runProbe(
+  context: CheckContext,
+  serving: Serving,
+  task: Task,
+  inBrowser: boolean,
+): Promise<Served> {
+  const chromium = inBrowser ? context.chromium : undefined;
   if (inBrowser && !(chromium && existsSync(chromium)))
     throw new Fault(`Chromium (${chromium}) has gone since the freeze. Put it back, or start a new run.`);
-  using folder = tempFolder(site.lab.scratch);
+  using folder = tempFolder(context.resources.scratch);
   const evidence = join(folder.path, "evidence");
   mkdirSync(evidence);
   const mounts: Mount[] = chromium
@@ -101,14 +106,14 @@ export async function kitProbe(site: CheckSite, serving: Serving, task: Task, in
     : [];
   const { timeoutSeconds } = serving;
 
-  return await whileServing(site, { ...serving, mounts }, async (room, { URL }) => {
+  return await whileServing(context, { ...serving, mounts }, async (shell, { URL }) => {
     const browser = chromium && {
       chromium,
-      playwright: room.path(PLAYWRIGHT),
-      screenshot: room.path(`${EVIDENCE}/page.png`),
+      playwright: shell.path(PLAYWRIGHT),
+      screenshot: shell.path(`${EVIDENCE}/page.png`),
     };
-    const exit = await room.run('NODE_OPTIONS= "$@"', {
-      args: [room.node, join(room.kit, "probe.cjs")],
+    const exit = await shell.run('NODE_OPTIONS= "$@"', {
+      args: [shell.node, join(shell.plugins, "probe.cjs")],
       stdin: JSON.stringify({ ...task, url: URL, browser }),
       timeoutSeconds,
       mergeOutput: false,
@@ -121,7 +126,7 @@ export async function kitProbe(site: CheckSite, serving: Serving, task: Task, in
       throw new Fault(`${what}: ${oneLine(/^.*(Error|launch):.*/ms.exec(exit.stderr)?.[0] ?? exit.stderr, 600)}`);
     }
     const png = readPlainFile(join(evidence, "page.png"), MAX_SCREENSHOT_BYTES);
-    if (png) await site.lab.trees.objects.put(new Map([[sha256(png), png]]));
+    if (png) await context.resources.trees.objects.put(new Map([[sha256(png), png]]));
     const found = finding ?? { met: false, reason: `it ${endingOf(exit, timeoutSeconds)}` };
     const reason = oneLine(found.reason.replaceAll(URL, ""), 1000);
     return { ...found, reason, output: "", code: Number(!found.met), screenshot: png && sha256(png) };

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { XMLParser } from "fast-xml-parser";
 import { MAX_NESTING } from "../../base/nesting.ts";
 import { isRecord } from "../../base/text.ts";
-import type { RollEvent } from "../runners/plugins/events.ts";
+import type { TestEvent } from "../runners/plugins/events.ts";
 
 type Element = Record<string, unknown>;
 
@@ -39,7 +39,7 @@ function faultOf({ failure, error }: Element): string | undefined {
   return isRecord(fault) ? text(fault["@message"]) || text(fault["#text"]) : text(fault);
 }
 
-function testEvent(test: Element, suites: string[], root: string): RollEvent {
+function testEvent(test: Element, suites: string[], root: string): TestEvent {
   const message = faultOf(test);
   const name = text(test["@name"]);
   // How pytest reports a file that does not load: as a test that will be gone once it does.
@@ -54,7 +54,7 @@ function testEvent(test: Element, suites: string[], root: string): RollEvent {
   return { event: "test", file: resolve(root, group), names: [...inner, name], status, message };
 }
 
-function suiteEvents(suite: Element, names: string[], root: string): RollEvent[] {
+function suiteEvents(suite: Element, names: string[], root: string): TestEvent[] {
   const events = [
     ...children(suite.testcase).map((test) => testEvent(test, names, root)),
     ...children(suite.testsuites).flatMap((inner) => suiteEvents(inner, names, root)),
@@ -70,7 +70,7 @@ function suiteEvents(suite: Element, names: string[], root: string): RollEvent[]
 }
 
 /** A JUnit XML report as one runner's events. Undefined when it is not one. */
-export function junitEvents(xml: string, root: string): RollEvent[] | undefined {
+export function junitEvents(xml: string, root: string): TestEvent[] | undefined {
   const start = xml.indexOf("<testsuite");
   if (start < 0 || xml.slice(0, start).includes("<!ENTITY")) return undefined;
   try {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { ifPresent } from "../../base/errors.ts";
 import { isRecord, parseJson } from "../../base/text.ts";
 import { openPlainFile } from "../../trees/read-file.ts";
-import { KEY_PIPE, type RollEvent } from "../runners/plugins/events.ts";
+import { KEY_PIPE, type TestEvent } from "../runners/plugins/events.ts";
 import type { Keys } from "./keys.ts";
 
 const MAX_MEGABYTES = 64;
@@ -15,14 +15,14 @@ export const TOO_LARGE = `the test reports are larger than the limit of ${MAX_ME
 const DAMAGED = "a test report is damaged: something other than the runner wrote to it";
 
 /** Each runner's events, and why they cannot be trusted, if so. */
-export type Heard = { events: RollEvent[][]; damage?: string };
+export type Heard = { events: TestEvent[][]; damage?: string };
 
 const optional = (value: unknown, type: string): boolean => value === undefined || typeof value === type;
 
 const areNames = (value: unknown): boolean =>
   Array.isArray(value) && value.length > 0 && value.every((name) => typeof name === "string");
 
-function isEvent(value: unknown): value is RollEvent {
+function isEvent(value: unknown): value is TestEvent {
   if (!isRecord(value) || !optional(value.message, "string")) return false;
   const hasFile = typeof value.file === "string";
   const statusIn = (...allowed: unknown[]): boolean => allowed.includes(value.status);
@@ -31,7 +31,7 @@ function isEvent(value: unknown): value is RollEvent {
       return typeof value.name === "string" && optional(value.program, "string");
     case "doctest":
       return hasFile && typeof value.name === "string" && typeof value.digest === "string";
-    case "meddling":
+    case "tampering":
       return optional(value.file, "string") && typeof value.what === "string";
     case "imports":
       return isRecord(value.modules) && areNames(Object.values(value.modules)) && areNames(value.folders);
@@ -60,7 +60,7 @@ function signedPart(line: string, index: number, key: string): string {
   return signature === createHmac("sha256", key).update(`${index} ${json}`).digest("hex") ? json : "";
 }
 
-function parseLog(text: string, key: string | undefined): RollEvent[] | undefined {
+function parseLog(text: string, key: string | undefined): TestEvent[] | undefined {
   // A process that was killed may have left half a line at the end.
   const lines = text.split("\n").slice(0, -1);
   const events = lines.map((line, index) => parseJson(key === undefined ? line : signedPart(line, index, key)));
@@ -69,15 +69,15 @@ function parseLog(text: string, key: string | undefined): RollEvent[] | undefine
 
 /** Each log's events, in the order that the logs were opened. */
 export async function readLogs(folder: string, root: string, keys: Keys | undefined): Promise<Heard> {
-  const events: RollEvent[][] = [];
-  let room = MAX_REPORT_BYTES;
+  const events: TestEvent[][] = [];
+  let shell = MAX_REPORT_BYTES;
   const names = new Set(ifPresent(() => readdirSync(folder)));
   names.delete(KEY_PIPE);
   if (!keys || [...keys.keys()].some((name) => !names.has(name))) return { events, damage: DAMAGED };
   for (const name of [...names].sort((a, b) => Number.parseFloat(a) - Number.parseFloat(b) || 0)) {
     using file = openPlainFile(join(folder, name));
-    room -= file?.size ?? 0;
-    if (room < 0) return { events, damage: TOO_LARGE };
+    shell -= file?.size ?? 0;
+    if (shell < 0) return { events, damage: TOO_LARGE };
     const text = file?.read(file.size).toString();
     const isXml = name.endsWith(".xml");
     const log =

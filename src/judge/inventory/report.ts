@@ -7,15 +7,15 @@ import { TOO_DEEP } from "../../base/nesting.ts";
 import { isWithin } from "../../base/paths.ts";
 import { decodeText, plain } from "../../base/text.ts";
 import { openPlainFile } from "../../trees/read-file.ts";
-import type { RollEvent } from "../runners/plugins/events.ts";
-import { endingOf, type Site } from "../site.ts";
+import { endingOf, type TreeContext } from "../context.ts";
+import type { TestEvent } from "../runners/plugins/events.ts";
+import { LOGS, type TestInventory } from "./collect.ts";
 import { junitEvents } from "./junit.ts";
 import { type Heard, MAX_REPORT_BYTES, TOO_LARGE } from "./logs.ts";
-import { LOGS, type RollCall } from "./take-roll.ts";
 import { tally } from "./tally.ts";
 import { tapEvents } from "./tap.ts";
 
-/** Takes the command, Node, the kit's program, the report's path and the folder for the copies. */
+/** Takes the command, Node, the runner plugins' program, the report's path and the folder for the copies. */
 const AROUND_COMMAND = `
 files() { NODE_OPTIONS= "$2" "$3" "$6" "$4" "$5"; }
 files "$@" clear || exit
@@ -24,7 +24,7 @@ status=$?
 files "$@" collect
 exit $status`;
 
-function eventsOf(bytes: Buffer, root: string): RollEvent[] | undefined {
+function eventsOf(bytes: Buffer, root: string): TestEvent[] | undefined {
   const text = plain(decodeText(bytes));
   // On stdout, a report has other output around it.
   const xml = text.search(/^<(\?xml|!DOCTYPE|testsuite)/m);
@@ -35,13 +35,13 @@ function eventsOf(bytes: Buffer, root: string): RollEvent[] | undefined {
 }
 
 function readReports(folder: string, report: string, root: string): Heard {
-  const events: RollEvent[][] = [];
-  let room = MAX_REPORT_BYTES;
+  const events: TestEvent[][] = [];
+  let shell = MAX_REPORT_BYTES;
   for (const name of readdirSync(folder).sort((a, b) => Number(a) - Number(b))) {
     using file = openPlainFile(join(folder, name));
     if (!file) return { events, damage: `the report ${report} is not a plain file` };
-    room -= file.size;
-    if (room < 0) return { events, damage: TOO_LARGE };
+    shell -= file.size;
+    if (shell < 0) return { events, damage: TOO_LARGE };
     const log = eventsOf(file.read(file.size), root);
     if (!log)
       return {
@@ -60,18 +60,18 @@ function readOutput(chunks: Buffer[], bytes: number, root: string): Heard {
 }
 
 /** `report` is "stdout", or a file, folder or glob that is relative to where the command runs. */
-export async function takeRollFromReport(
+export async function inventoryFromReport(
   line: string,
-  site: Site,
+  context: TreeContext,
   { timeoutSeconds, report }: { timeoutSeconds: number; report: string },
-): Promise<RollCall> {
-  if (posix.isAbsolute(report) || isWithin("..", posix.join(site.folder, report)))
+): Promise<TestInventory> {
+  if (posix.isAbsolute(report) || isWithin("..", posix.join(context.folder, report)))
     throw new InputError(`report: ${report} is outside the project. Give a path relative to where the command runs.`);
-  using folder = tempFolder(site.lab.scratch);
+  using folder = tempFolder(context.resources.scratch);
   const copies = join(folder.path, "reports");
   mkdirSync(copies);
   const isOutput = report === "stdout";
-  await using room = await site.open(isOutput ? [] : [{ mode: "write", source: copies, target: LOGS }]);
+  await using shell = await context.open(isOutput ? [] : [{ mode: "write", source: copies, target: LOGS }]);
 
   const chunks: Buffer[] = [];
   let bytes = 0;
@@ -80,15 +80,15 @@ export async function takeRollFromReport(
     bytes += chunk.length;
     if (bytes <= MAX_REPORT_BYTES) chunks.push(chunk);
   };
-  const args = [line, room.node, join(room.kit, "report-files.cjs"), report, room.path(LOGS)];
+  const args = [line, shell.node, join(shell.plugins, "report-files.cjs"), report, shell.path(LOGS)];
   const exit = await (isOutput
-    ? room.run(line, { timeoutSeconds, mergeOutput: false, onOutput })
-    : room.run(AROUND_COMMAND, { timeoutSeconds, args }));
+    ? shell.run(line, { timeoutSeconds, mergeOutput: false, onOutput })
+    : shell.run(AROUND_COMMAND, { timeoutSeconds, args }));
 
-  const { events, damage } = isOutput ? readOutput(chunks, bytes, room.root) : readReports(copies, report, room.root);
+  const { events, damage } = isOutput ? readOutput(chunks, bytes, shell.root) : readReports(copies, report, shell.root);
   const ending = endingOf(exit, timeoutSeconds);
   return {
-    ...tally(events, room.root),
+    ...tally(events, shell.root),
     damage: damage && exit.code !== 0 ? `${damage} (\`${line}\` ${ending})` : damage,
     code: exit.code,
     ending,

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { isWithin } from "../../base/paths.ts";
 import type { Item } from "../checks/observation.ts";
-import type { RollEvent } from "../runners/plugins/events.ts";
+import type { TestEvent } from "../runners/plugins/events.ts";
 import { idOf } from "./ids.ts";
 
 export type Runner = {
@@ -32,7 +32,7 @@ export type Tally = {
   /** What each Python doctest asks, by id. */
   doctests: Map<string, string>;
   /** What was done to the assertions or the runner, and by which file if that is known. */
-  meddling: { file?: string; what: string }[];
+  tampering: { file?: string; what: string }[];
   /** The Python modules that came from outside the project, and the project's folders that are searched for modules. */
   libraries: { names: Set<string>; folders: Set<string> };
 };
@@ -44,7 +44,7 @@ const UNFINISHED = "it did not run to its end";
 type FileState = { unfinished: Runner[]; listed: boolean; broken?: string; skipped?: boolean };
 
 /** Whether a test failed in its own process and no runner reported it. Another test's failure does not count. */
-function hidesFailure(events: RollEvent[], runners: Runner[]): boolean {
+function hidesFailure(events: TestEvent[], runners: Runner[]): boolean {
   const witnessed = events.filter((event) => event.event === "witnessed");
   if (witnessed.length === 0) return false;
   if (!runners.some(({ sawFailure }) => sawFailure)) return true;
@@ -63,7 +63,7 @@ function hidesFailure(events: RollEvent[], runners: Runner[]): boolean {
 }
 
 /** Puts the logs of one check together. Paths become relative to `root`, which is not the same in every sandbox. */
-export function tally(logs: RollEvent[][], root: string): Tally {
+export function tally(logs: TestEvent[][], root: string): Tally {
   const result: Tally = {
     items: new Map(),
     runners: [],
@@ -72,7 +72,7 @@ export function tally(logs: RollEvent[][], root: string): Tally {
     productFiles: new Set(),
     maySkip: [],
     doctests: new Map(),
-    meddling: [],
+    tampering: [],
     libraries: { names: new Set(), folders: new Set() },
   };
   const files = new Map<string, FileState>();
@@ -83,7 +83,7 @@ export function tally(logs: RollEvent[][], root: string): Tally {
 
   const isOwn = (file: string): boolean => isWithin(root, file) && !/\/(site|dist)-packages(\/|$)/.test(file);
 
-  /** Tests may share a name. Each has its own place on the roll, by order. */
+  /** Tests may share a name. Each has its own place on the test inventory, by order. */
   const addTest = (id: string, item: Item): void => {
     const placeOf = (nth: number): string => (nth === 1 ? id : `${id} #${nth}`);
     let nth = (times.get(id) ?? 0) + 1;
@@ -108,8 +108,8 @@ export function tally(logs: RollEvent[][], root: string): Tally {
       else if (event.event === "may skip") {
         // Only Go's skips are read as its tests run. For any other file, only the work could have written this.
         if (event.file.endsWith("_test.go")) result.maySkip.push(idOf(pathOf(event.file), event.names));
-      } else if (event.event === "meddling")
-        result.meddling.push({ file: event.file && pathOf(event.file), what: event.what });
+      } else if (event.event === "tampering")
+        result.tampering.push({ file: event.file && pathOf(event.file), what: event.what });
       else if (event.event === "witnessed") continue;
       else if (event.event === "imports") {
         for (const [name, file] of Object.entries(event.modules)) if (!isOwn(file)) result.libraries.names.add(name);
@@ -152,7 +152,7 @@ export function tally(logs: RollEvent[][], root: string): Tally {
   }
 
   if (hidesFailure(logs.flat(), result.runners))
-    result.meddling.push({ what: "keeps a test's failure from the runner" });
+    result.tampering.push({ what: "keeps a test's failure from the runner" });
 
   for (const [id, { unfinished, listed, broken, skipped }] of files) {
     const message = broken ?? (unfinished.length > 0 ? UNFINISHED : undefined);

@@ -1,6 +1,6 @@
 // TAP 12 to 14. Diagnostics are kept as text and never parsed, since the candidate writes them.
 import { join } from "node:path";
-import type { RollEvent } from "../runners/plugins/events.ts";
+import type { TestEvent } from "../runners/plugins/events.ts";
 
 type Point = { names: string[]; status: "pass" | "fail" | "skip"; message?: string };
 /** The stream itself, or a subtest whose closing line is still to come. */
@@ -105,7 +105,7 @@ class TapReader {
 }
 
 /** TAP as one runner's events. Undefined when the text holds none. TAP names no files, so ids start with "TAP". */
-export function tapEvents(text: string, root: string): RollEvent[] | undefined {
+export function tapEvents(text: string, root: string): TestEvent[] | undefined {
   const reader = new TapReader();
   for (const line of text.split("\n")) reader.read(line);
   reader.endStream();
@@ -113,7 +113,7 @@ export function tapEvents(text: string, root: string): RollEvent[] | undefined {
   const file = join(root, "TAP");
   return [
     { event: "runner", name: "TAP", isReport: true },
-    ...reader.points.map((point): RollEvent => ({ event: "test", file, ...point })),
+    ...reader.points.map((point): TestEvent => ({ event: "test", file, ...point })),
     { event: "end", problem: reader.problem },
   ];
 }

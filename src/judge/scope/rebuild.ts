@@ -5,7 +5,7 @@ import type { Baseline } from "../../contract/contract.ts";
 import { isManifest, mergeManifest, packagesNamed } from "../../contract/manifests.ts";
 import { ALL_SCRIPTS, aboveMatcher, standingIn, WHY_LEFT_OUT } from "../../contract/scope.ts";
 import type { Change, Trees } from "../../trees/trees.ts";
-import type { Terms } from "../lab.ts";
+import type { Terms } from "../resources.ts";
 import { ignoredIn, newlyIgnored } from "./ignoring.ts";
 import { shadowedBy } from "./shadows.ts";
 import { misspeltIn } from "./spelling.ts";

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import { parentsOf } from "../../base/paths.ts";
 import { MANIFEST_NAMES } from "../../contract/manifests.ts";
 import { standingIn } from "../../contract/scope.ts";
-import type { Terms } from "../lab.ts";
+import type { Terms } from "../resources.ts";
 
 /** Upper-cases first, so that "ſ" becomes "s". */
 const fold = (path: string): string => path.toUpperCase().toLowerCase().normalize("NFD");

@@ -1,6 +1,6 @@
 import { standingIn } from "../../contract/scope.ts";
 import type { Trees } from "../../trees/trees.ts";
-import type { Terms } from "../lab.ts";
+import type { Terms } from "../resources.ts";
 import type { LeftOut } from "./rebuild.ts";
 
 /** Of what was left out, the changes to protected files. A new test or note is not one, nor is what an install writes. */

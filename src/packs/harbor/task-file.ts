@@ -46,7 +46,7 @@ export function readTaskFile(path: string, label: string): ReadTask {
     data = parse(text);
   } catch (error) {
     const cause = messageOf(error).split("\n")[0]?.replace("Invalid TOML document: ", "");
-    throw new InputError(`${label}:${(error as TomlError).line ?? 1}: this is not TOML (${cause}). Mend that line.`);
+    throw new InputError(`${label}:${(error as TomlError).line ?? 1}: this is not TOML (${cause}). Fix that line.`);
   }
   const { data: file, error } = TaskFileSchema.safeParse(data);
   if (file) return { file, fault };

@@ -16,7 +16,7 @@ import { accountOf } from "../state/ended.ts";
 import type { Run } from "../state/ledger.ts";
 import { type FrozenRun, frozenOf } from "../state/setting.ts";
 import { bestAttempt, isVerified, type ScoredAttempt } from "../state/state.ts";
-import { describeFooting } from "../state/view.ts";
+import { describeBasis } from "../state/view.ts";
 import { mergeLine } from "./merge-line.ts";
 import { keepUncommitted } from "./uncommitted.ts";
 
@@ -69,7 +69,7 @@ async function commitsFor(
       changes: earlier.map((path) => ({ path, after: inBase.get(path) })),
     },
     {
-      message: `${titleOf(run, verified)}\n\n${standing}\n${describeFooting(verdict)}.\n\n${trailers}`,
+      message: `${titleOf(run, verified)}\n\n${standing}\n${describeBasis(verdict)}.\n\n${trailers}`,
       ...(await between(contract.base, verdict.subject)),
     },
     {

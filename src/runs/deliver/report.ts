@@ -12,7 +12,7 @@ import { accountOf } from "../state/ended.ts";
 import type { Run } from "../state/ledger.ts";
 import { frozenOf } from "../state/setting.ts";
 import { bestAttempt, frozenIn, isVerified, type RunState, type ScoredAttempt } from "../state/state.ts";
-import { describeFooting, headlineOf } from "../state/view.ts";
+import { describeBasis, headlineOf } from "../state/view.ts";
 
 const ticksFor = (text: string, least: number): string =>
   "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
@@ -96,7 +96,7 @@ async function attemptSections(
     ...section(
       "What the verdict rests on",
       bullets([
-        `${describeFooting(verdict)}.`,
+        `${describeBasis(verdict)}.`,
         ...(verdict.isolation.notIsolated ?? []).map((gap) => `Not isolated: ${GAPS[gap]}.`),
         ...(verdict.checks.some(({ level }) => level === "in-process")
           ? [

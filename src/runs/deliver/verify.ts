@@ -12,9 +12,9 @@ import { chromiumFor } from "../../judge/chromium.ts";
 import { conclude } from "../../judge/conclude.ts";
 import { reinstallBase } from "../../judge/install.ts";
 import { judgeTree } from "../../judge/judge.ts";
-import type { Host } from "../../judge/lab.ts";
-import { labFor } from "../../judge/lab.ts";
 import { fingerprint } from "../../judge/outside-data.ts";
+import type { Host } from "../../judge/resources.ts";
+import { judgeResources } from "../../judge/resources.ts";
 import { type LeftOut, rebuild } from "../../judge/scope/rebuild.ts";
 import type { Verdict } from "../../judge/verdict.ts";
 import type { SandboxChoice } from "../../sandbox/choose.ts";
@@ -25,7 +25,7 @@ import { describeChecks } from "../drive/brief.ts";
 import { survey } from "../freeze/survey.ts";
 import type { Referee } from "../referee.ts";
 import { type GitFacts, gitFacts, trackedUnder } from "../repository.ts";
-import { describeFooting } from "../state/view.ts";
+import { describeBasis } from "../state/view.ts";
 import { findWorkspace } from "../workspace.ts";
 import { secretsNeededBy, unseal } from "./seal.ts";
 
@@ -116,7 +116,13 @@ export async function verifyCheckout(
     layer: join(referee.home, "dependencies"),
   });
   host.chromium = chromiumFor(contract.checks);
-  const frozen = { lab: labFor(referee, sandbox, contract.budget), contract, digest, host, signal: referee.signal };
+  const frozen = {
+    resources: judgeResources(referee, sandbox, contract.budget),
+    contract,
+    digest,
+    host,
+    signal: referee.signal,
+  };
 
   const rebuilt = await rebuild(contract, await withFrozenLineEndings(contract, base.tree, trees), trees);
   await reinstallBase(frozen, rebuilt.subject);
@@ -133,7 +139,7 @@ export async function verifyCheckout(
     ...(mayLackDependencies ? ["It has no installed dependencies. If the checks need any, install them first."] : []),
     ...leftOut.map(({ path, why }) => `It changes ${path}, which it may not: ${why}.`),
     ...verdict.carried.map((path) => `It changes the test file ${path}. The checks pass with and without that change.`),
-    describeFooting(verdict),
+    describeBasis(verdict),
   ];
   return { verdict, text: plain(lines.join("\n")) };
 }

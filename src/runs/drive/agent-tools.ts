@@ -11,7 +11,7 @@ import { diffReply, nextReply, openedReply, scoreReply, statusReply, yieldReply 
 
 /** All that an agent can ask of the referee. Each is bound to one run, and none takes a result. */
 export function agentTools(run: Run, score?: () => Promise<ScoredAttempt>): Toolset {
-  const verb = <Shape extends z.ZodRawShape>(
+  const command = <Shape extends z.ZodRawShape>(
     name: string,
     description: string,
     shape: Shape,
@@ -28,21 +28,21 @@ export function agentTools(run: Run, score?: () => Promise<ScoredAttempt>): Tool
       });
     });
   return [
-    verb("next", "The goal, what fails, the scope and the budget", {}, () => nextReply(run)),
+    command("next", "The goal, what fails, the scope and the budget", {}, () => nextReply(run)),
     ...(score
-      ? [verb("score", "Judge the workspace now; spends an attempt", {}, async () => scoreReply(run, await score()))]
+      ? [command("score", "Judge the workspace now; spends an attempt", {}, async () => scoreReply(run, await score()))]
       : []),
-    verb("open-attempt", "Begin an attempt at a milestone", { milestone: z.string() }, async ({ milestone }) =>
+    command("open-attempt", "Begin an attempt at a milestone", { milestone: z.string() }, async ({ milestone }) =>
       openedReply(await openAttempt(run, milestone)),
     ),
-    verb("status", "Where the run stands", {}, () => statusReply(run)),
-    verb("diff", "The changes that count", { attempt: z.string().optional() }, ({ attempt }) =>
+    command("status", "Where the run stands", {}, () => statusReply(run)),
+    command("diff", "The changes that count", { attempt: z.string().optional() }, ({ attempt }) =>
       diffReply(run, attempt),
     ),
-    verb("ask", "Stop for the owner's answer; spends nothing", { text: z.string() }, async ({ text }) =>
+    command("ask", "Stop for the owner's answer; spends nothing", { text: z.string() }, async ({ text }) =>
       yieldReply(await ask(run, text)),
     ),
-    verb(
+    command(
       "give-up",
       "End the run, unverified",
       { reason: z.string(), dispute: z.string().optional() },

@@ -87,7 +87,7 @@ async function resultsFor(
 }
 
 async function scoringOf(run: Run, frozen: FrozenRun, work: Work, agentSandbox: string): Promise<Scoring> {
-  const { contract, lab } = frozen;
+  const { contract, resources } = frozen;
   const { results, repeated } = await resultsFor(run, frozen, work.subject);
   const onProgress = (text: string): void => run.referee.tell({ type: "doing", text });
   const { verdict, delivered, leftOut } = await conclude(frozen, work, results, { agentSandbox, onProgress });
@@ -99,7 +99,7 @@ async function scoringOf(run: Run, frozen: FrozenRun, work: Work, agentSandbox: 
     delivered,
     results: await putJson(run.referee.store.objects, results),
     leftOut,
-    touched: await protectedAmong(leftOut, contract, lab.trees),
+    touched: await protectedAmong(leftOut, contract, resources.trees),
     ignored: work.ignored,
     visibleScore: scoreOf(contract, discloseAll(contract, withoutHidden)),
     visibleOnly: visibleScoreOf(contract, checks),

@@ -1,4 +1,4 @@
-// The verbs that only add to the ledger.
+// The commands that only add to the ledger.
 import type { AgentSpec } from "../../agents/agent.ts";
 import { InputError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";

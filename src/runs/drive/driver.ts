@@ -58,14 +58,14 @@ async function takeATurn(
   frozen: FrozenRun & { signal: AbortSignal },
   { agent, spec }: Driving,
 ): Promise<Ending> {
-  const { contract, host, lab } = frozen;
+  const { contract, host, resources } = frozen;
   assertVariablesSet(frozen);
   assertResolved(spec);
   const { worktree } = run.state;
   if (worktree) await readyCopy(run, frozen);
   assertPresent(workFolder(run.state));
   // An agent that cannot write is not to be charged an attempt for it.
-  const written = [workFolder(run.state), lab.scratch, tmpdir()];
+  const written = [workFolder(run.state), resources.scratch, tmpdir()];
   assertFreeSpace(...written);
   const layout = layoutOf(run, frozen);
   const loadables = findLoadables(workFolder(run.state));
@@ -80,7 +80,9 @@ async function takeATurn(
   const score = (): Promise<ScoredAttempt> =>
     inTurn(async () => {
       const now = await readWork(run, frozen);
-      return isVerified(run.state) ? standingVerdict(run.state, now) : scoreWork(run, frozen, now, lab.sandbox.name);
+      return isVerified(run.state)
+        ? standingVerdict(run.state, now)
+        : scoreWork(run, frozen, now, resources.sandbox.name);
     });
   try {
     const ending = await launch(run, agent, {
@@ -91,7 +93,7 @@ async function takeATurn(
       ...(await surroundingsOf(layout, {
         secrets: [...host.secrets, ...(host.toolchains.secretFiles ?? [])],
         base: contract.base,
-        trees: lab.trees,
+        trees: resources.trees,
       })),
       mounts,
       // What the visible checks have, so that the agent can run them.
@@ -125,7 +127,8 @@ async function loop(run: Run, frozen: FrozenRun & { signal: AbortSignal }, drivi
     const work = await readWork(run, frozen);
     const unchanged = work.subject === (run.state.scored.at(-1)?.verdict.subject ?? frozen.contract.base);
     const scoredItself = run.state.scored.length > before;
-    if (!unchanged || !(scoredItself || atLimit)) await scoreWork(run, frozen, work, frozen.lab.sandbox.name, !atLimit);
+    if (!unchanged || !(scoredItself || atLimit))
+      await scoreWork(run, frozen, work, frozen.resources.sandbox.name, !atLimit);
   }
 }
 

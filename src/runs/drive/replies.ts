@@ -1,4 +1,4 @@
-// The agent's verbs, as they answer on the command line and through the socket alike.
+// The agent's commands, as they answer on the command line and through the socket alike.
 import { plain } from "../../base/text.ts";
 import type { Results } from "../../judge/judge.ts";
 import type { Reply } from "../../tools/toolset.ts";
@@ -12,7 +12,7 @@ import { activeMilestone } from "../state/milestones.ts";
 import { contractOf, frozenOf } from "../state/setting.ts";
 import { findAttempt, isVerified, type OpenAttempt, type RunState, type ScoredAttempt } from "../state/state.ts";
 import {
-  describeFooting,
+  describeBasis,
   describeProgress,
   describeStatus,
   exitCodeOf,
@@ -57,7 +57,7 @@ export async function scoreReply(run: Run, attempt: ScoredAttempt): Promise<Repl
     ...describeLeftOut(attempt),
     ...(verdict.carried.length > 0 ? [`Carried with the work: ${verdict.carried.join(", ")}`] : []),
     ...describeProgress(state),
-    verdict.outcome === "met" ? describeFooting(verdict) : `Used: ${describeBudget(state)}`,
+    verdict.outcome === "met" ? describeBasis(verdict) : `Used: ${describeBudget(state)}`,
     ...(verdict.outcome === "met" ? (contract.blindSpots ?? []) : []),
     accountOf(state),
   ];

@@ -12,8 +12,8 @@ import { pathMatcher } from "../../contract/scope.ts";
 import { variablesIn } from "../../contract/variables.ts";
 import { type Calibrations, calibrate } from "../../judge/calibrate/calibrate.ts";
 import { chromiumFor, findChromium } from "../../judge/chromium.ts";
-import { labFor } from "../../judge/lab.ts";
 import { fingerprint } from "../../judge/outside-data.ts";
+import { judgeResources } from "../../judge/resources.ts";
 import { findRegistrySettings } from "../../judge/toolchains.ts";
 import type { SandboxChoice } from "../../sandbox/choose.ts";
 import { sweep } from "../../store/leftovers.ts";
@@ -184,7 +184,12 @@ async function calibrated(referee: Referee, planned: Plan, options: PrepareOptio
     buildCommand: buildCommandOf(join(workspace, draft.folder)),
   };
   const calibrations = await calibrate(
-    { lab: labFor(referee, options.sandbox, draft.budget), contract: terms, host, signal: referee.signal },
+    {
+      resources: judgeResources(referee, options.sandbox, draft.budget),
+      contract: terms,
+      host,
+      signal: referee.signal,
+    },
     {
       origins: drafts,
       surroundings: options.compare ? surroundings : undefined,

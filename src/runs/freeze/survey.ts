@@ -1,7 +1,7 @@
 import { parentsOf } from "../../base/paths.ts";
 import { listSome } from "../../base/text.ts";
 import { pathMatcher } from "../../contract/scope.ts";
-import type { Host } from "../../judge/lab.ts";
+import type { Host } from "../../judge/resources.ts";
 import { findRegistrySettings, findToolchains } from "../../judge/toolchains.ts";
 import { type Snapshot, snapshot } from "../../trees/snapshot.ts";
 import type { Referee } from "../referee.ts";

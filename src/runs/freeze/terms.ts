@@ -9,7 +9,7 @@ import { checkOf } from "../../contract/draft.ts";
 import { ALWAYS_FROZEN, CONFIG_PATTERNS, DEPENDENCY_PATTERNS, TEST_PATTERNS } from "../../contract/protected.ts";
 import { ALL_SCRIPTS, type Scope } from "../../contract/scope.ts";
 import { isInProcess, traitsOf } from "../../judge/checks/kinds.ts";
-import type { Host, Terms } from "../../judge/lab.ts";
+import type { Host, Terms } from "../../judge/resources.ts";
 import type { Referee } from "../referee.ts";
 import type { GitFacts } from "../repository.ts";
 import { sealHidden, sealReference } from "./hidden.ts";

@@ -1,7 +1,7 @@
 import { describeLimit, LIMIT_FLAGS } from "./budget.ts";
 import type { RunState } from "./state.ts";
 
-/** A verb that the run's status does not allow. The status decides the exit code. */
+/** A command that the run's status does not allow. The status decides the exit code. */
 export class RunEnded extends Error {
   readonly state: RunState;
 
@@ -26,14 +26,14 @@ export function accountOf(state: RunState): string {
     case "proposed":
       return `${id} is waiting for the owner to read the eval-writer's checks. \`holdto freeze-evals ${id}\` approves them, and \`${resume}\` then has the work done. \`${resume} --answer "…"\` sends them back.`;
     case "gave_up": {
-      const amend = state.frozen ? `, or mend the contract with \`holdto amend ${id}\`` : "";
+      const amend = state.frozen ? `, or change the contract with \`holdto amend ${id}\`` : "";
       const dispute = stop.dispute === undefined ? "" : `, and disputes check "${stop.dispute}"`;
       return `${id} is blocked, and not verified. The agent gave up${dispute}: ${stop.text}\nThe owner can send it back with \`${resume} --answer "…"\`${amend}.`;
     }
     case "exhausted":
       return `${id} is exhausted, and not verified: it has used ${describeLimit(state, stop.limit)} (${stop.limit}). The owner can go on with \`holdto extend ${id} ${LIMIT_FLAGS[stop.limit]} N\`.`;
     case "failed":
-      return `${id} ended in an error, and is not verified. ${stop.text}\nOnce that is mended, \`${resume}\` carries on.`;
+      return `${id} ended in an error, and is not verified. ${stop.text}\nOnce that is fixed, \`${resume}\` carries on.`;
     case "interrupted":
       return `${id} was interrupted. \`${resume}\` carries on.`;
     case "paused":

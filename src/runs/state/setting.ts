@@ -3,7 +3,7 @@ import type { Digest } from "../../base/hash.ts";
 import type { Contract } from "../../contract/contract.ts";
 import { valuesOf } from "../../contract/variables.ts";
 import type { Frozen } from "../../judge/frozen.ts";
-import { type Host, labFor } from "../../judge/lab.ts";
+import { type Host, judgeResources } from "../../judge/resources.ts";
 import type { SandboxChoice } from "../../sandbox/choose.ts";
 import { noteLiterals } from "../../store/redaction.ts";
 import { getJson } from "../../trees/objects.ts";
@@ -70,7 +70,7 @@ export async function frozenOf(run: Run): Promise<FrozenRun> {
     contract,
     digest: frozenIn(state).contract,
     host,
-    lab: labFor(referee, host.sandbox, state.budget),
+    resources: judgeResources(referee, host.sandbox, state.budget),
     signal: referee.signal,
   };
 }

@@ -156,8 +156,8 @@ function describeOutline(state: RunState): string[] {
   const covering =
     "A check written for the goal must cover it before the freeze: yours, or an eval-writer's under `holdto run`. --waive goes without.";
   return [
-    `Domain: ${goal.domain}, since ${goal.why}.`,
-    ...(evaluatorIds.length > 0 ? [`Evaluators: ${evaluatorIds.join(", ")}`] : []),
+    `Kind of goal: ${goal.domain}, since ${goal.why}.`,
+    ...(evaluatorIds.length > 0 ? [`Built-in checks: ${evaluatorIds.join(", ")}`] : []),
     ...milestones.map(({ id, title, proofs }) => `${id}, ${title}: ${proofs.join(", ")}`),
     ...uncovered.map((proof) => `Uncovered: ${proof}. ${covering}`),
   ];
@@ -170,7 +170,7 @@ export function describePlan(state: RunState): string {
 export function describeGap(state: RunState): string {
   const { domain, why } = state.origin.sketch;
   return plain(
-    `Began ${state.id}. Domain: ${domain}, since ${why}.\nNo check fails on the untouched tree, so the agent writes some first.`,
+    `Began ${state.id}. Kind of goal: ${domain}, since ${why}.\nNo check fails on the untouched tree, so the agent writes some first.`,
   );
 }
 
@@ -210,15 +210,20 @@ export function describeAttempt(attempt: ScoredAttempt): string {
   return `${headlineOf(attempt)}\n${indent(lines.join("\n"))}`;
 }
 
-export function describeFooting({ isolation, writtenBy, checks }: Verdict): string {
+export function describeBasis({ isolation, writtenBy, checks }: Verdict): string {
   const sandboxed = (name: string): string => (name === "none" ? "not sandboxed" : `sandboxed (${name})`);
-  const levels = (["black-box", "in-process"] as const).flatMap((level) => {
+  const ways = { "black-box": "Checked from outside the program", "in-process": "Run in the same process as the code" };
+  const levels = Object.entries(ways).flatMap(([level, way]) => {
     const names = checks.filter((check) => check.level === level).map(({ name }) => name);
-    return names.length > 0 ? [`${level}: ${names.join(", ")}`] : [];
+    return names.length > 0 ? [`${way}: ${names.join(", ")}`] : [];
   });
   const gaps = isolation.judge === "none" ? [] : (isolation.notIsolated ?? []);
-  const unkept = gaps.length > 0 ? [`not isolated: ${gaps.join(", ")}`] : [];
-  return `Contract by the ${writtenBy === "agent" ? "agent, NOT approved by the owner" : writtenBy}; judge ${sandboxed(isolation.judge)}; agent ${sandboxed(isolation.agent)}; ${[...unkept, ...levels].join("; ")}`;
+  return [
+    `Checks by the ${writtenBy === "agent" ? "agent, NOT approved by the owner" : writtenBy}`,
+    `Judge ${sandboxed(isolation.judge)}, agent ${sandboxed(isolation.agent)}`,
+    ...(gaps.length > 0 ? [`Not isolated: ${gaps.join(", ")}`] : []),
+    ...levels,
+  ].join(". ");
 }
 
 export function describeProgress(state: RunState): string[] {
@@ -232,7 +237,7 @@ export function describeStatus(state: RunState): string {
     [
       `Goal: ${oneLine(state.goal, 300)}`,
       ...(state.frozen ? describeProgress(state) : describeOutline(state)),
-      ...(last ? [describeAttempt(last), describeFooting(last.verdict)] : []),
+      ...(last ? [describeAttempt(last), describeBasis(last.verdict)] : []),
       ...adviceOn(state).map((line) => `Worth a look: ${line}`),
       ...state.denied.map(({ text }) => text),
       `Used: ${describeBudget(state)}`,

@@ -37,7 +37,7 @@ const libraries = once((): string[] => {
 export function gatewayMounts(socket: string): Mount[] {
   const files = new Map([
     [SOCKET, socket],
-    [FORWARDER, packageFile("dist/kit/forwarder.cjs")],
+    [FORWARDER, packageFile("dist/plugins/forwarder.cjs")],
     [NODE, process.execPath],
     ...libraries().map((path) => [join(LIBRARIES, basename(path)), path] as const),
   ]);

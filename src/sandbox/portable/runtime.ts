@@ -38,7 +38,7 @@ export async function wrapped(wrapping: Wrapping, folder: string): Promise<strin
   const cwd = join(folder, "empty");
   mkdirSync(cwd, { recursive: true });
   const options = { cwd, env: { PATH: SYSTEM_PATH }, maxBuffer: 2 ** 24 };
-  const running = promisify(execFile)(process.execPath, [packageFile("dist/kit/portable-wrap.cjs")], options);
+  const running = promisify(execFile)(process.execPath, [packageFile("dist/plugins/portable-wrap.cjs")], options);
   running.child.stdin?.on("error", () => {}).end(JSON.stringify(wrapping));
   try {
     return (await running).stdout;

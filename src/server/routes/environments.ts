@@ -7,7 +7,7 @@ import { openingOf, readTrial, Stepper } from "../../evals/trials/stepping.ts";
 import { loadPack } from "../../packs/load.ts";
 import { chooseSandbox, type SandboxName } from "../../sandbox/choose.ts";
 import { recent } from "../recent.ts";
-import { type Desk, id, type Route, route } from "../route.ts";
+import { id, type Route, type RouteContext, route } from "../route.ts";
 import { Grade, RoleName, Session } from "../shapes.ts";
 
 const Observation = z.object({ ok: z.boolean(), text: z.string().describe("For a model"), data: z.unknown() });
@@ -21,7 +21,7 @@ const PackName = z
     "No folder can have that name",
   );
 
-export function environmentRoutes({ referee, tokenFor }: Desk): Route[] {
+export function environmentRoutes({ referee, tokenFor }: RouteContext): Route[] {
   const steppers = recent<Promise<Stepper>>(256);
   const best = once(() => chooseSandbox(undefined, referee.scratch));
   const stepperOf = (trial: string): Promise<Stepper> =>

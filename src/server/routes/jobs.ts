@@ -9,13 +9,13 @@ import { JOB_KIND, readJob, sizeOf, slotAt, TrialLedger, trialsOf } from "../../
 import { Tracker } from "../../evals/jobs/tracker.ts";
 import { slotOf } from "../../evals/trials/progress.ts";
 import { recent } from "../recent.ts";
-import { type Desk, id, PAGING, paged, pagedLedgers, pageOf, type Route, route } from "../route.ts";
+import { id, PAGING, paged, pagedLedgers, pageOf, type Route, type RouteContext, route } from "../route.ts";
 import { Comparison, JobSummary, TrialCell } from "../shapes.ts";
 import { trialRoutes } from "./trials.ts";
 
 const FORMAT = z.enum(FORMATS);
 
-export function jobRoutes({ referee }: Desk): Route[] {
+export function jobRoutes({ referee }: RouteContext): Route[] {
   const { store } = referee;
   const trackers = recent<Tracker>(16);
   const comparisons = recent<Promise<ReturnType<typeof compare>>>(16);

@@ -10,10 +10,10 @@ import { readEach } from "../../store/damage.ts";
 import { memoryObjects } from "../../trees/objects.ts";
 import { Trees } from "../../trees/trees.ts";
 import { recent } from "../recent.ts";
-import { type Desk, id, PAGING, paged, pageOf, type Route, route } from "../route.ts";
+import { id, PAGING, paged, pageOf, type Route, type RouteContext, route } from "../route.ts";
 import { PackDetail, PackEntry } from "../shapes.ts";
 
-export function packRoutes({ referee: { store, trees } }: Desk): Route[] {
+export function packRoutes({ referee: { store, trees } }: RouteContext): Route[] {
   const builtIn = once(() => loadPacks([packageFile("packs")], new Trees(memoryObjects())));
   const siblings = recent<Promise<LoadedPack | undefined>>(256);
   const packsOfJob = new Map<string, JobPack[]>();

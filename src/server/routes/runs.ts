@@ -9,11 +9,11 @@ import { openRun } from "../../runs/state/find.ts";
 import { RUN_KIND, type Run } from "../../runs/state/ledger.ts";
 import { contractOf } from "../../runs/state/setting.ts";
 import { bestAttempt, type ScoredAttempt } from "../../runs/state/state.ts";
-import { describeFooting, viewOf } from "../../runs/state/view.ts";
+import { describeBasis, viewOf } from "../../runs/state/view.ts";
 import { getJson, getObject } from "../../trees/objects.ts";
 import { patchOf } from "../../trees/patch.ts";
 import { recent } from "../recent.ts";
-import { type Desk, id, PAGING, pagedLedgers, pageOf, type Route, route, wholeNumber } from "../route.ts";
+import { id, PAGING, pagedLedgers, pageOf, type Route, type RouteContext, route, wholeNumber } from "../route.ts";
 import { AttemptDetail, RunDetail, RunRow } from "../shapes.ts";
 
 const MAX_PATCH = 400_000;
@@ -41,7 +41,7 @@ async function detailOf(run: Run): Promise<z.input<typeof RunDetail>> {
   return { ...viewOf(run.state), blindSpots, attempts };
 }
 
-export function runRoutes({ referee }: Desk): Route[] {
+export function runRoutes({ referee }: RouteContext): Route[] {
   const { objects, ledgers } = referee.store;
   const patches = recent<Promise<string>>(8);
   async function attemptOf(run: string, number: number): Promise<ScoredAttempt> {
@@ -79,7 +79,7 @@ export function runRoutes({ referee }: Desk): Route[] {
         );
         return {
           ...attempt,
-          footing: describeFooting(verdict),
+          footing: describeBasis(verdict),
           refusedStop: isRefusedStop(attempt),
           patch: await patch,
           results,

@@ -46,7 +46,7 @@ export const gemini: Client = {
 
 function launch({ skipPermissions, model, tools, noWeb }: LaunchOptions): ReturnType<Client["launch"]> {
   const args = ["--output-format", "stream-json", ...(model ? ["--model", model] : [])];
-  if (noWeb) args.push("--admin-policy", packageFile("dist/kit/gemini-no-web.toml"));
+  if (noWeb) args.push("--admin-policy", packageFile("dist/plugins/gemini-no-web.toml"));
   const trusting = { GEMINI_CLI_TRUST_WORKSPACE: "true" };
   if (tools) {
     const settings = JSON.stringify({ mcpServers: { [TOOL_SERVER]: { ...tools, trust: true } } });

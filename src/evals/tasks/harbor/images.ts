@@ -1,7 +1,7 @@
 // A task's images, each built once, and what stands in the way of running it here.
 import { Fault, InputError, isDiskFull, PackFault } from "../../../base/errors.ts";
 import { plainCheckout } from "../../../judge/checkouts.ts";
-import { type Lab, labFor } from "../../../judge/lab.ts";
+import { type JudgeResources, judgeResources } from "../../../judge/resources.ts";
 import type { EnvironmentSpec, HarborTask, Variables } from "../../../packs/harbor/task.ts";
 import type { ImageSource, Machines } from "../../../sandbox/machines/machine.ts";
 import { machinesOnEngine } from "../../../sandbox/machines/on-engine.ts";
@@ -27,16 +27,16 @@ export function variablesOf(task: HarborTask): Variables[] {
 export class Images {
   readonly machines: Machines;
   readonly #harness: Harness;
-  readonly #lab: Lab;
+  readonly #resources: JudgeResources;
   readonly #built = new Map<EnvironmentSpec, Promise<BuiltEnvironment>>();
 
   constructor(harness: Harness) {
     const { sandbox } = harness;
     this.#harness = harness;
-    this.#lab = labFor(harness, sandbox);
+    this.#resources = judgeResources(harness, sandbox);
     if (sandbox.name === "container") this.machines = machinesOnEngine(sandbox.engine, harness.scratch);
     else if (sandbox.name === "bwrap")
-      this.machines = machinesOnBwrap(sandbox.features, this.#lab, harness.hidden, sandbox.limits);
+      this.machines = machinesOnBwrap(sandbox.features, this.#resources, harness.hidden, sandbox.limits);
     else
       throw new InputError(
         `A Harbor task needs a root folder of its own, which the sandbox "${sandbox.name}" cannot give. Use --sandbox container or --sandbox bwrap.`,
@@ -45,7 +45,7 @@ export class Images {
 
   async #sourceOf({ source }: EnvironmentSpec): Promise<ImageSource> {
     if ("name" in source) return source;
-    return { folder: await plainCheckout(this.#lab, source.tree), digest: source.tree, label: source.label };
+    return { folder: await plainCheckout(this.#resources, source.tree), digest: source.tree, label: source.label };
   }
 
   /** Rejects with an InputError that names what cannot be run here. */

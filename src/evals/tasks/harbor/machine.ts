@@ -9,7 +9,7 @@ import { InputError, PackFault } from "../../../base/errors.ts";
 import { tempFolder } from "../../../base/folders.ts";
 import { type Digest, randomHex } from "../../../base/hash.ts";
 import { oneLine } from "../../../base/text.ts";
-import { endingOf } from "../../../judge/site.ts";
+import { endingOf } from "../../../judge/context.ts";
 import type { Healthcheck } from "../../../packs/harbor/schema.ts";
 import type { EnvironmentSpec, Reach, Variables } from "../../../packs/harbor/task.ts";
 import { type Gateway, openGateway } from "../../../sandbox/gateway/gateway.ts";

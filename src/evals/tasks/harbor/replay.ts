@@ -8,8 +8,8 @@ import { canonicalJson, sha256 } from "../../../base/hash.ts";
 import { isFolder, parentsOf } from "../../../base/paths.ts";
 import { oneLine, readUserText } from "../../../base/text.ts";
 import { cached } from "../../../judge/checkouts.ts";
-import type { Lab } from "../../../judge/lab.ts";
-import { endingOf } from "../../../judge/site.ts";
+import { endingOf } from "../../../judge/context.ts";
+import type { JudgeResources } from "../../../judge/resources.ts";
 import { findToolchains } from "../../../judge/toolchains.ts";
 import type { BwrapFeatures } from "../../../sandbox/bwrap/features.ts";
 import { USUAL_PATH } from "../../../sandbox/container/images.ts";
@@ -103,14 +103,14 @@ async function replay(
 
 export function machinesOnBwrap(
   features: BwrapFeatures,
-  lab: Lab,
+  resources: JudgeResources,
   hide: string[],
   limits?: BwrapHost["limits"],
 ): Machines {
-  const toolchains = findToolchains(lab.scratch, [], hide);
+  const toolchains = findToolchains(resources.scratch, [], hide);
   const host = {
     features,
-    scratch: lab.scratch,
+    scratch: resources.scratch,
     tools: toolchains.folders,
     hide: [...hide, ...(toolchains.secretFiles ?? [])],
     limits,
@@ -138,7 +138,7 @@ export function machinesOnBwrap(
       const { folder, digest, label } = source as Extract<ImageSource, { folder: string }>;
       const readOnly = await readOnlyFolders(features);
       const name = `machine-${sha256(canonicalJson([digest, recipe, readOnly]))}`;
-      const id = await cached(lab, name, (disk) => replay(host, recipe, folder, disk, seconds, signal));
+      const id = await cached(resources, name, (disk) => replay(host, recipe, folder, disk, seconds, signal));
       const skipped = recipe.skipped.map((text) => oneLine(text, 200)).join("; ");
       const notes = [
         `${label}/Dockerfile was replayed on this machine's tools in place of ${recipe.base}, with no limit on CPUs or memory.`,

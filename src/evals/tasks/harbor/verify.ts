@@ -6,7 +6,7 @@ import { PackFault } from "../../../base/errors.ts";
 import { removeAll, tempFolder } from "../../../base/folders.ts";
 import { isWithin } from "../../../base/paths.ts";
 import { excerpt, oneLine } from "../../../base/text.ts";
-import { endingOf } from "../../../judge/site.ts";
+import { endingOf } from "../../../judge/context.ts";
 import type { Artifact, EnvironmentSpec, Verifier } from "../../../packs/harbor/task.ts";
 import type { HostMount } from "../../../sandbox/layout/instance.ts";
 import { writeTree } from "../../../trees/checkout.ts";

@@ -15,7 +15,7 @@ import { traitsOf } from "../../../judge/checks/kinds.ts";
 import { chromiumFor } from "../../../judge/chromium.ts";
 import type { Frozen } from "../../../judge/frozen.ts";
 import { judgeTree } from "../../../judge/judge.ts";
-import { type Host, labFor, type Terms } from "../../../judge/lab.ts";
+import { type Host, judgeResources, type Terms } from "../../../judge/resources.ts";
 import { rebuild } from "../../../judge/scope/rebuild.ts";
 import { protectedAmong } from "../../../judge/scope/touched.ts";
 import { findToolchains } from "../../../judge/toolchains.ts";
@@ -54,31 +54,31 @@ async function termsOf({ trees }: Harness, pack: Pack, checks: Check[]): Promise
 
 /** Tries the stages on the starting tree. Rejects with an InputError if one cannot be used. */
 export async function freezePack(harness: Harness, pack: Pack): Promise<Frozen<Contract>> {
-  const lab = labFor(harness, harness.sandbox);
+  const resources = judgeResources(harness, harness.sandbox);
   const checks = pack.stages.flatMap((stage) => (stage.kind === "check" ? stage.check : []));
   const { paths, tree } = pack.dependencies;
   const host: Host = {
     workspace: pack.workdir,
     toolchains: findToolchains(pack.workdir, paths, harness.hidden),
-    dependencies: { layer: await plainCheckout(lab, tree), paths },
+    dependencies: { layer: await plainCheckout(resources, tree), paths },
     registry: { env: {}, files: [] },
     chromium: chromiumFor(checks),
     noRepository: !checks.some((check) => traitsOf(check).needsGit),
     secrets: harness.hidden,
     checks: checks.map((check) => ({ env: { HOLDTO_SEED: "0", ...variablesOf(check, pack.key) }, mounts: [] })),
   };
-  const frozen = { lab, host, signal: harness.signal, contract: await termsOf(harness, pack, checks) };
+  const frozen = { resources, host, signal: harness.signal, contract: await termsOf(harness, pack, checks) };
   const origins = checks.map(() => ({ where: pack.key, undecided: false }));
   return { ...frozen, contract: (await calibrate(frozen, { origins, onProgress() {} })).contract };
 }
 
 /** The tree that is graded, and the changes to what was protected. */
 export async function sortWork(
-  { contract, lab }: Frozen<Contract>,
+  { contract, resources }: Frozen<Contract>,
   work: Digest,
 ): Promise<{ subject: Digest; violations: string[] }> {
-  const { subject, leftOut } = await rebuild(contract, work, lab.trees);
-  return { subject, violations: await protectedAmong(leftOut, contract, lab.trees) };
+  const { subject, leftOut } = await rebuild(contract, work, resources.trees);
+  return { subject, violations: await protectedAmong(leftOut, contract, resources.trees) };
 }
 
 /** An error counts as ours only if it comes again, and the untouched tree has it too. */

@@ -11,9 +11,9 @@ import { once } from "../../../base/once.ts";
 import { excerpt, oneLine, whyShellMisreads } from "../../../base/text.ts";
 import type { Contract } from "../../../contract/contract.ts";
 import { baseCheckout, plainCheckout } from "../../../judge/checkouts.ts";
+import { HOLDTO_MOUNTS } from "../../../judge/context.ts";
 import type { Frozen } from "../../../judge/frozen.ts";
-import { type Lab, labFor } from "../../../judge/lab.ts";
-import { HOLDTO_MOUNTS } from "../../../judge/site.ts";
+import { type JudgeResources, judgeResources } from "../../../judge/resources.ts";
 import type { Pack } from "../../../packs/pack.ts";
 import type { Mount } from "../../../sandbox/sandbox.ts";
 import { writeChanges, writeTree } from "../../../trees/checkout.ts";
@@ -29,25 +29,27 @@ const MAX_DIFF = 60_000;
 const RUNNERS: Record<string, string> = { sh: "sh", patch: "git apply", js: "node", mjs: "node" };
 
 /** Makes `folder` a one-commit repository of the starting tree, with `tree` as its uncommitted state. Gives its mounts. */
-async function checkOut(folder: string, tree: Digest, pack: Pack, lab: Lab): Promise<Mount[]> {
-  await writeTree(folder, tree, lab.trees);
-  const history = join(await baseCheckout(lab, pack.workspace), ".git");
-  if (lab.sandbox.keepsPaths) mkdirSync(join(folder, ".git"));
+async function checkOut(folder: string, tree: Digest, pack: Pack, resources: JudgeResources): Promise<Mount[]> {
+  await writeTree(folder, tree, resources.trees);
+  const history = join(await baseCheckout(resources, pack.workspace), ".git");
+  if (resources.sandbox.keepsPaths) mkdirSync(join(folder, ".git"));
   else cpSync(history, join(folder, ".git"), { recursive: true });
   for (const path of pack.dependencies.paths) {
     // Through the tree's own writer, which follows no link that the agent has put in the way.
-    await writeChanges(folder, [{ path, after: await lab.trees.putText("", "file") }], lab.trees);
+    await writeChanges(folder, [{ path, after: await resources.trees.putText("", "file") }], resources.trees);
     removeAll(join(folder, path));
-    await copyAll(join(await plainCheckout(lab, pack.dependencies.tree), path), join(folder, path));
+    await copyAll(join(await plainCheckout(resources, pack.dependencies.tree), path), join(folder, path));
   }
-  if (pack.folder && (await lab.trees.find(tree, pack.folder))?.kind !== "tree") {
+  if (pack.folder && (await resources.trees.find(tree, pack.folder))?.kind !== "tree") {
     await writeChanges(
       folder,
-      [{ path: `${pack.folder}/.keep`, after: await lab.trees.putText("", "file") }],
-      lab.trees,
+      [{ path: `${pack.folder}/.keep`, after: await resources.trees.putText("", "file") }],
+      resources.trees,
     );
   }
-  return lab.sandbox.keepsPaths ? [{ mode: "private", layers: [history], target: join(pack.workdir, ".git") }] : [];
+  return resources.sandbox.keepsPaths
+    ? [{ mode: "private", layers: [history], target: join(pack.workdir, ".git") }]
+    : [];
 }
 
 function environmentOf(
@@ -56,7 +58,7 @@ function environmentOf(
   frozen: () => Promise<Frozen<Contract>>,
   start: Work,
 ): Environment {
-  const lab = labFor(harness, harness.sandbox);
+  const resources = judgeResources(harness, harness.sandbox);
   let work = start;
   const tree = (): Digest => ("tree" in work ? work.tree : pack.workspace);
   return {
@@ -64,13 +66,13 @@ function environmentOf(
     async openSession(role) {
       await using opening = new Cleanup();
       const workspace = opening.use(tempFolder(harness.scratch)).path;
-      const mounts = await checkOut(workspace, tree(), pack, lab);
+      const mounts = await checkOut(workspace, tree(), pack, resources);
       const sinceMs = Date.now();
       const cleanup = opening.move();
       return {
         setup: {
           ...{ workspace, shownAt: pack.workdir, folder: pack.folder, offline: true, toolset: [], mounts },
-          sandbox: lab.sandbox,
+          sandbox: resources.sandbox,
           scratch: harness.scratch,
           secrets: harness.hidden,
           toolchains: harness.toolchains(),
@@ -97,7 +99,7 @@ export function workspaceTask(harness: Harness, pack: Pack): Omit<Task, "play"> 
     (path: string): Agent["work"] =>
     async (turn) => {
       if (turn.role !== "agent" && turn.role !== "coder") return { outcome: "finished" };
-      const source = await plainCheckout(labFor(harness, harness.sandbox), pack.hidden);
+      const source = await plainCheckout(judgeResources(harness, harness.sandbox), pack.hidden);
       await using shell = await openAgentShell(turn, {
         uses: [],
         keyless: true,

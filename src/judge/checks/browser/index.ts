@@ -1,4 +1,4 @@
-import { DEFAULT_TIMEOUT_SECONDS } from "../../site.ts";
+import { DEFAULT_TIMEOUT_SECONDS } from "../../context.ts";
 import type { CheckKind } from "../kind.ts";
 import { decide, observationOf, type Seen } from "../served.ts";
 
@@ -8,10 +8,10 @@ export const browserCheck: CheckKind<"browser", Seen> = {
     const description = `in Chromium, against \`${serve}\`: ${JSON.stringify(browser)}`;
     return { command: undefined, description, serve, needsChromium: true };
   },
-  async observe({ serve, browser: steps, consoleErrors, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }, site) {
-    const { kitProbe } = await import("../serving.ts");
+  async observe({ serve, browser: steps, consoleErrors, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }, context) {
+    const { runProbe } = await import("../serving.ts");
     const task = { task: "steps", steps, allowConsoleErrors: consoleErrors === "allow" } as const;
-    return observationOf(await kitProbe(site, { serve, timeoutSeconds }, task, true), steps.length);
+    return observationOf(await runProbe(context, { serve, timeoutSeconds }, task, true), steps.length);
   },
   decide,
 };

@@ -14,6 +14,6 @@ export const builtinCheck: CheckKind<"builtin", Seen> = {
     needsChromium: needsBrowser(builtin),
     needsGit: true,
   }),
-  observe: async (check, site) => observationOf(await (await import("./prove.ts")).prove(check, site)),
+  observe: async (check, context) => observationOf(await (await import("./prove.ts")).prove(check, context)),
   decide,
 };

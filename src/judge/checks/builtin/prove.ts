@@ -2,8 +2,8 @@ import { excerpt, oneLine } from "../../../base/text.ts";
 import type { Check } from "../../../contract/contract.ts";
 import { needsBrowser, needsServer } from "../../../contract/proofs.ts";
 import type { Exit } from "../../../sandbox/sandbox.ts";
-import { type CheckSite, DEFAULT_TIMEOUT_SECONDS, endingOf } from "../../site.ts";
-import { kitProbe, type Served } from "../serving.ts";
+import { type CheckContext, DEFAULT_TIMEOUT_SECONDS, endingOf } from "../../context.ts";
+import { runProbe, type Served } from "../serving.ts";
 
 const BAD_OPTION = "--no-such-option";
 const PROGRAM_SECONDS = 60;
@@ -17,11 +17,11 @@ function served(exit: Exit, reason: string, met: boolean): Served {
 }
 
 /** The contract's own install and build have passed by now, or no check would be running. */
-async function builds({ program, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: Check<"builtin">, site: CheckSite) {
-  await using room = await site.open();
-  const project = await room.run(HAS_PROJECT, { args: [room.node], timeoutSeconds });
+async function builds({ program, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: Check<"builtin">, context: CheckContext) {
+  await using shell = await context.open();
+  const project = await shell.run(HAS_PROJECT, { args: [shell.node], timeoutSeconds });
   if (project.code !== 0) return served(project, "there is no project, or its package.json is not valid", false);
-  const exit = program === undefined ? project : await room.run(program, { timeoutSeconds });
+  const exit = program === undefined ? project : await shell.run(program, { timeoutSeconds });
   return served(
     exit,
     exit.code === 0 ? "it builds" : `\`${program}\` ${endingOf(exit, timeoutSeconds)}`,
@@ -29,9 +29,9 @@ async function builds({ program, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: Che
   );
 }
 
-async function usage({ builtin, program, timeoutSeconds = PROGRAM_SECONDS }: Check<"builtin">, site: CheckSite) {
-  await using room = await site.open();
-  const run = (option: string) => room.run(`${program} ${option}`, { timeoutSeconds, mergeOutput: false });
+async function usage({ builtin, program, timeoutSeconds = PROGRAM_SECONDS }: Check<"builtin">, context: CheckContext) {
+  await using shell = await context.open();
+  const run = (option: string) => shell.run(`${program} ${option}`, { timeoutSeconds, mergeOutput: false });
   const help = await run("--help");
   const exit = builtin === "shows_help" ? help : await run(BAD_OPTION);
   const line = `\`${program} ${builtin === "shows_help" ? "--help" : BAD_OPTION}\``;
@@ -52,8 +52,8 @@ async function usage({ builtin, program, timeoutSeconds = PROGRAM_SECONDS }: Che
   return served(exit, fault ?? ending, fault === undefined);
 }
 
-export function prove(check: Check<"builtin">, site: CheckSite): Promise<Served> {
+export function prove(check: Check<"builtin">, context: CheckContext): Promise<Served> {
   const { builtin: task, serve = "", paths = [], timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = check;
-  if (needsServer(task)) return kitProbe(site, { serve, timeoutSeconds }, { task, paths }, needsBrowser(task));
-  return task === "builds" ? builds(check, site) : usage(check, site);
+  if (needsServer(task)) return runProbe(context, { serve, timeoutSeconds }, { task, paths }, needsBrowser(task));
+  return task === "builds" ? builds(check, context) : usage(check, context);
 }

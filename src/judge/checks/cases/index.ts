@@ -5,7 +5,7 @@ import { count, isRecord, oneLine, parseJson, shellQuote } from "../../../base/t
 import type { Case } from "../../../contract/schema.ts";
 import type { Exit } from "../../../sandbox/sandbox.ts";
 import { getJson } from "../../../trees/objects.ts";
-import { endingOf, type Room } from "../../site.ts";
+import { type CheckShell, endingOf } from "../../context.ts";
 import { type CheckKind, partialScore } from "../kind.ts";
 import type { Item } from "../observation.ts";
 
@@ -31,25 +31,30 @@ function sameJson(actual: unknown, expected: unknown): boolean {
 /** `why` is undefined when the case passes. */
 type Tried = { exit: Exit; why: string | undefined };
 
-async function tryProgram(program: string, entry: Case, room: Room, timeoutSeconds: number): Promise<Tried> {
+async function tryProgram(program: string, entry: Case, shell: CheckShell, timeoutSeconds: number): Promise<Tried> {
   const { stdin = "", stdout, exit: status = 0 } = entry;
   const args = (entry.args ?? []).map(String);
   const maxOutputBytes = Buffer.byteLength(stdout ?? "") + SPARE_OUTPUT_BYTES;
   const line = args.length > 0 ? `${program.trimEnd()} "$@"` : program;
-  const exit = await room.run(line, { args, stdin, timeoutSeconds, maxOutputBytes, mergeOutput: false });
+  const exit = await shell.run(line, { args, stdin, timeoutSeconds, maxOutputBytes, mergeOutput: false });
   if (exit.code !== status) return { exit, why: `${endingOf(exit, timeoutSeconds)}; expected status ${status}` };
   const right = stdout === undefined || (!exit.cut && withoutLastBreak(exit.stdout) === withoutLastBreak(stdout));
   return { exit, why: right ? undefined : `printed ${show(exit.stdout)}; expected ${show(stdout)}` };
 }
 
-async function tryCall(call: string, { args = [], returns }: Case, room: Room, timeoutSeconds: number): Promise<Tried> {
+async function tryCall(
+  call: string,
+  { args = [], returns }: Case,
+  shell: CheckShell,
+  timeoutSeconds: number,
+): Promise<Tried> {
   const at = call.lastIndexOf("#");
   const target = [call.slice(0, at), call.slice(at + 1)];
   const caller = call.includes(".py#")
-    ? `python3 ${shellQuote(`${room.kit}/call.py`)}`
-    : `node ${shellQuote(`${room.kit}/call.cjs`)}`;
+    ? `python3 ${shellQuote(`${shell.plugins}/call.py`)}`
+    : `node ${shellQuote(`${shell.plugins}/call.cjs`)}`;
   // The answer comes on descriptor 3, so that what the function prints is not taken for it.
-  const exit = await room.run(`${caller} "$@" 3>&1 1>&2`, {
+  const exit = await shell.run(`${caller} "$@" 3>&1 1>&2`, {
     args: target,
     stdin: JSON.stringify(args),
     timeoutSeconds,
@@ -82,9 +87,9 @@ export const casesCheck: CheckKind<"cases"> = {
     listsItems: true,
   }),
 
-  async observe({ cases: digest, program, call, passRate, timeoutSeconds = CASE_TIMEOUT_SECONDS }, site) {
-    const cases = await getJson<Case[]>(site.lab.trees.objects, digest);
-    await using room = await site.open();
+  async observe({ cases: digest, program, call, passRate, timeoutSeconds = CASE_TIMEOUT_SECONDS }, context) {
+    const cases = await getJson<Case[]>(context.resources.trees.objects, digest);
+    await using shell = await context.open();
     const maxTimeouts = cases.length - required(cases.length, passRate) + MAX_TIMEOUTS;
     let timeouts = 0;
     let firstFailure: Exit | undefined;
@@ -96,8 +101,8 @@ export const casesCheck: CheckKind<"cases"> = {
         if (timeouts >= maxTimeouts)
           return [id, { status: "fail", message: `not tried, after ${count(timeouts, "time-out")}` }];
         const { exit, why } = await (program === undefined
-          ? tryCall(call as string, entry, room, timeoutSeconds)
-          : tryProgram(program, entry, room, timeoutSeconds));
+          ? tryCall(call as string, entry, shell, timeoutSeconds)
+          : tryProgram(program, entry, shell, timeoutSeconds));
         if (exit.ended === "timed out") timeouts++;
         if (why === undefined) return [id, { status: "pass" }];
         firstFailure ??= exit;
@@ -112,13 +117,13 @@ export const casesCheck: CheckKind<"cases"> = {
     };
   },
 
-  calibrate: async ({ flaky }, _runs, roll) => ({
-    excused: roll.filter(([, status]) => flaky === "excuse" && status === "flaky").map(([id]) => id),
+  calibrate: async ({ flaky }, _runs, inventory) => ({
+    excused: inventory.filter(([, status]) => flaky === "excuse" && status === "flaky").map(([id]) => id),
   }),
 
-  decide({ passRate }, { items, output }, { roll, excused }) {
+  decide({ passRate }, { items, output }, { roll: inventory, excused }) {
     const excuses = new Set(excused);
-    const asked = roll.filter(([id]) => !excuses.has(id));
+    const asked = inventory.filter(([id]) => !excuses.has(id));
     const failing = asked.filter(([id]) => items.get(id)?.status !== "pass");
     const passing = asked.length - failing.length;
     const needed = required(asked.length, passRate);

@@ -1,4 +1,4 @@
-import { DEFAULT_TIMEOUT_SECONDS, endingOf } from "../../site.ts";
+import { DEFAULT_TIMEOUT_SECONDS, endingOf } from "../../context.ts";
 import type { CheckKind } from "../kind.ts";
 import { asCommand } from "../observation.ts";
 
@@ -7,9 +7,9 @@ export const commandCheck: CheckKind<"command"> = {
   level: "in-process",
   traits: ({ command }) => ({ command, description: `\`${command}\``, byExitStatus: true }),
 
-  async observe({ command, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }, site) {
-    await using room = await site.open();
-    const exit = await room.run(command, { timeoutSeconds });
+  async observe({ command, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }, context) {
+    await using shell = await context.open();
+    const exit = await shell.run(command, { timeoutSeconds });
     return asCommand({ code: exit.code, ending: endingOf(exit, timeoutSeconds), output: exit.stdout });
   },
 

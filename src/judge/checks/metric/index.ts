@@ -3,7 +3,7 @@ import { noticeSuspension, onSuspension } from "../../../base/clock.ts";
 import { plain } from "../../../base/text.ts";
 import type { Baseline, Check, Measure } from "../../../contract/contract.ts";
 import type { Exit } from "../../../sandbox/sandbox.ts";
-import { type CheckSite, DEFAULT_TIMEOUT_SECONDS, endingOf, type Room } from "../../site.ts";
+import { type CheckContext, type CheckShell, DEFAULT_TIMEOUT_SECONDS, endingOf } from "../../context.ts";
 import type { CheckResult } from "../../verdict.ts";
 import { type CheckKind, partialScore } from "../kind.ts";
 import { COMMAND_ITEM, type Observation } from "../observation.ts";
@@ -38,22 +38,22 @@ export function lastNumber(output: string): number | undefined {
 }
 
 /** A run during which holdto was suspended is done again. When it ended is not known, and its number may be a time too. */
-async function runAwake(room: Room, metric: string, timeoutSeconds: number): Promise<Exit> {
+async function runAwake(shell: CheckShell, metric: string, timeoutSeconds: number): Promise<Exit> {
   for (let tries = 1; ; tries++) {
     let wasSuspended = false;
     using _listening = onSuspension(() => {
       wasSuspended = true;
     });
-    const exit = await room.run(metric, { timeoutSeconds, mergeOutput: false });
+    const exit = await shell.run(metric, { timeoutSeconds, mergeOutput: false });
     noticeSuspension();
     if (!wasSuspended || exit.code !== 0 || tries === TRIES_WHILE_SUSPENDED) return exit;
   }
 }
 
-async function sample(check: MetricCheck, site: Pick<CheckSite, "open">): Promise<Sample> {
+async function sample(check: MetricCheck, context: Pick<CheckContext, "open">): Promise<Sample> {
   const { metric, timed, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = check;
-  await using room = await site.open();
-  const exit = await runAwake(room, metric, timeoutSeconds);
+  await using shell = await context.open();
+  const exit = await runAwake(shell, metric, timeoutSeconds);
   const value = exit.code !== 0 ? undefined : timed ? exit.seconds : lastNumber(exit.stdout);
   const why = exit.code === 0 ? "did not end its output with a finite number" : endingOf(exit, timeoutSeconds);
   // Its status is the same in every run, so that a noisy number near its target is not taken for a flaky check.
@@ -79,13 +79,17 @@ const inner = (values: number[]): number[] => values.toSorted((a, b) => a - b).s
 type Round = { seen: number[]; comparable: number[] };
 
 /** Alternates with the untouched tree, so that a machine that has become busier or faster slows or speeds both. */
-async function timeRound(check: MetricCheck, site: CheckSite, start: Measure | undefined): Promise<Round | Sample> {
-  const base = start && (await site.starting());
+async function timeRound(
+  check: MetricCheck,
+  context: CheckContext,
+  start: Measure | undefined,
+): Promise<Round | Sample> {
+  const base = start && (await context.starting());
   const startValue = start && (start.worst + start.best) / 2;
   const round: Round = { seen: [], comparable: [] };
   for (let pair = 0; pair < SAMPLES; pair++) {
     const before = base && pair % 2 === 0 ? await sample(check, base) : undefined;
-    const own = await sample(check, site);
+    const own = await sample(check, context);
     if (own.value === undefined) return own;
     const { value: baseValue } = before ?? (base ? await sample(check, base) : {});
     round.seen.push(own.value);
@@ -95,8 +99,8 @@ async function timeRound(check: MetricCheck, site: CheckSite, start: Measure | u
   return { seen: inner(round.seen), comparable: inner(round.comparable).flatMap(widened) };
 }
 
-async function readRound(check: MetricCheck, site: CheckSite): Promise<Round | Sample> {
-  const own = await sample(check, site);
+async function readRound(check: MetricCheck, context: CheckContext): Promise<Round | Sample> {
+  const own = await sample(check, context);
   return own.value === undefined ? own : { seen: [own.value], comparable: [own.value] };
 }
 
@@ -118,7 +122,12 @@ function scoreOf(check: MetricCheck, value: number, start: Measure | undefined):
   return partialScore(gained as number, 0, Math.max(0, needed as number));
 }
 
-async function judge(check: MetricCheck, site: CheckSite, baseline: Baseline, record?: Measure): Promise<CheckResult> {
+async function judge(
+  check: MetricCheck,
+  context: CheckContext,
+  baseline: Baseline,
+  record?: Measure,
+): Promise<CheckResult> {
   const start = baseline.measure;
   const all: Round = { seen: [], comparable: [] };
   const toBeat = (record ?? start)?.best;
@@ -134,8 +143,8 @@ async function judge(check: MetricCheck, site: CheckSite, baseline: Baseline, re
 
   for (let rounds = 0; rounds === 0 || (rounds < due() && (isRecord() || isMet())); rounds++) {
     const round = check.timed
-      ? await timeRound(check, site, baseline.met ? undefined : start)
-      : await readRound(check, site);
+      ? await timeRound(check, context, baseline.met ? undefined : start)
+      : await readRound(check, context);
     if ("items" in round) return failure(round);
     all.seen.push(...round.seen);
     all.comparable.push(...round.comparable);
@@ -169,10 +178,10 @@ export const metricCheck: CheckKind<"metric", Sample> = {
     const reason = describe(check, measure);
     return { outcome: isMet ? "met" : "unmet", score: Number(isMet), reason, failures: [], output: "" };
   },
-  async calibrate(check, runs, _roll, { site }) {
+  async calibrate(check, runs, _roll, { context }) {
     const values = runs.map(({ value }) => value);
     while (values.length < SAMPLES && !values.includes(undefined) && new Set(values).size > 1)
-      values.push((await sample(check, site)).value);
+      values.push((await sample(check, context)).value);
     const numbers = values.filter((value) => value !== undefined);
     if (numbers.length < values.length) return {};
     const measure = measureOf(check, check.timed && numbers.length === SAMPLES ? inner(numbers) : numbers);

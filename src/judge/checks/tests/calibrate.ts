@@ -3,23 +3,28 @@ import type { Baseline, Check } from "../../../contract/contract.ts";
 import { doctestsOf, isRustDoctest } from "../../calibrate/doctests.ts";
 import { renamableIn } from "../../calibrate/renamable.ts";
 import { unseenSkips } from "../../calibrate/written-skips.ts";
+import type { TestInventory } from "../../inventory/collect.ts";
 import { exceptMatcher } from "../../inventory/ids.ts";
-import type { RollCall } from "../../inventory/take-roll.ts";
 import type { Calibrating, Learned } from "../kind.ts";
 
 /** What the runners saw of the code around the tests. */
-function surroundingsOf(runs: RollCall[]): Pick<Baseline, "meddling" | "libraries"> {
-  const all = (part: (seen: RollCall) => Iterable<string>): string[] =>
+function surroundingsOf(runs: TestInventory[]): Pick<Baseline, "meddling" | "libraries"> {
+  const all = (part: (seen: TestInventory) => Iterable<string>): string[] =>
     [...new Set(runs.flatMap((seen) => [...part(seen)]))].sort();
-  const meddling = all((seen) => seen.meddling.map(({ what }) => what));
+  const meddling = all((seen) => seen.tampering.map(({ what }) => what));
   const [names, folders] = [all((seen) => seen.libraries.names), all((seen) => seen.libraries.folders)];
   return { ...(meddling.length > 0 && { meddling }), ...(folders.length > 0 && { libraries: { names, folders } }) };
 }
 
 /** Warnings for a verdict that will rest on less than usual. */
-function warningsOf(name: string, { runners }: RollCall, roll: Baseline["roll"], excused: string[]): string[] {
+function warningsOf(
+  name: string,
+  { runners }: TestInventory,
+  inventory: Baseline["roll"],
+  excused: string[],
+): string[] {
   const excusedIds = new Set(excused);
-  const failing = roll.filter(([, status]) => status === "fail" || status === "flaky").map(([id]) => id);
+  const failing = inventory.filter(([, status]) => status === "fail" || status === "flaky").map(([id]) => id);
   const required = failing.filter((id) => !excusedIds.has(id));
   return [
     required.length > 0 &&
@@ -33,23 +38,23 @@ function warningsOf(name: string, { runners }: RollCall, roll: Baseline["roll"],
 
 export async function calibrate(
   check: Check<"tests">,
-  runs: [RollCall, RollCall],
-  roll: Baseline["roll"],
-  { site, reach, files }: Calibrating,
+  runs: [TestInventory, TestInventory],
+  inventory: Baseline["roll"],
+  { context, reach, files }: Calibrating,
 ): Promise<Learned> {
   const { name, tests, report, except, failing, flaky, skipped } = check;
   const [first, second] = runs;
   const doctests = await doctestsOf(tests, reach, files, report ? [] : runs);
-  const unseen = report || skipped === "require" ? undefined : await unseenSkips(first, files, site);
+  const unseen = report || skipped === "require" ? undefined : await unseenSkips(first, files, context);
   const excepted = exceptMatcher(except);
   const groups = { pass: false, fail: failing === "excuse", flaky: flaky !== "require", skip: skipped !== "require" };
   const excused = [
-    ...roll.filter(([id, status]) => groups[status] || excepted(id)).map(([id]) => id),
+    ...inventory.filter(([id, status]) => groups[status] || excepted(id)).map(([id]) => id),
     ...(unseen?.skips ?? []).filter((id) => !first.items.has(id)),
   ];
   // Any excused test may come to fail, and must not then keep the rest of the command from running.
   const keepGoing = excused.length > 0 || except !== undefined;
-  const renamable = await renamableIn(roll, reach, files);
-  const notes = [...(unseen?.notes ?? []), ...warningsOf(name, second, roll, excused)];
+  const renamable = await renamableIn(inventory, reach, files);
+  const notes = [...(unseen?.notes ?? []), ...warningsOf(name, second, inventory, excused)];
   return { excused, keepGoing, doctests, maySkip: unseen?.skips, renamable, ...surroundingsOf(runs), notes };
 }

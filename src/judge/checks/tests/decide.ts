@@ -1,14 +1,14 @@
-// The exit status alone proves little, so every test on the frozen roll must report a pass.
+// The exit status alone proves little, so every test on the frozen test inventory must report a pass.
 import { count, oneLine } from "../../../base/text.ts";
 import type { Baseline, Check } from "../../../contract/contract.ts";
+import type { TestInventory } from "../../inventory/collect.ts";
 import { asWritten, exceptMatcher, fileOf, isFileId } from "../../inventory/ids.ts";
-import type { RollCall } from "../../inventory/take-roll.ts";
 import { NO_REPORT } from "../../inventory/tally.ts";
 import type { CheckResult, Failure } from "../../verdict.ts";
 import { partialScore } from "../kind.ts";
 
-/** Why the exit status does not agree with a roll on which every required test passes. */
-function disagreement({ tests }: Check<"tests">, { items, code, ending, runners }: RollCall): string | undefined {
+/** Why the exit status does not agree with a test inventory on which every required test passes. */
+function disagreement({ tests }: Check<"tests">, { items, code, ending, runners }: TestInventory): string | undefined {
   if (runners.some(({ ended }) => !ended)) return `the test runner did not reach its end; \`${tests}\` ${ending}`;
   const hasPass = [...items].some(([, { status }]) => status === "pass");
   const lead = hasPass ? "every test passes, but" : "no test ran, and";
@@ -25,8 +25,8 @@ function disagreement({ tests }: Check<"tests">, { items, code, ending, runners 
 type Terms = Omit<Baseline, "met">;
 
 /** Tests that calibration could not reach: behind a file that did not load, a hang, or a runner that never started. */
-function newTestsOf(check: Check<"tests">, { items }: RollCall, { roll, excused }: Terms): string[] {
-  const frozen = new Map(roll);
+function newTestsOf(check: Check<"tests">, { items }: TestInventory, { roll: inventory, excused }: Terms): string[] {
+  const frozen = new Map(inventory);
   const excusedIds = new Set(excused);
   const excepted = exceptMatcher(check.except);
   const maySkip = (id: string): boolean =>
@@ -39,14 +39,22 @@ function newTestsOf(check: Check<"tests">, { items }: RollCall, { roll, excused 
 }
 
 /** Tests that calibration could not reach, and that are skipped now as their frozen source says. */
-function writtenSkipMatcher(check: Check<"tests">, seen: RollCall, { maySkip = [] }: Terms): (id: string) => boolean {
+function writtenSkipMatcher(
+  check: Check<"tests">,
+  seen: TestInventory,
+  { maySkip = [] }: Terms,
+): (id: string) => boolean {
   const matches = exceptMatcher(check.skipped === "require" ? [] : [...maySkip, ...seen.maySkip]);
   return (id) => seen.items.get(id)?.status === "skip" && (matches(id) || matches(asWritten(id)));
 }
 
 /** The tests with computed names that are gone, where as many new ones pass in their place. */
-function renamedOf({ items }: RollCall, newIds: string[], { roll, renamable = [] }: Terms): Set<string> {
-  const frozen = new Map(roll);
+function renamedOf(
+  { items }: TestInventory,
+  newIds: string[],
+  { roll: inventory, renamable = [] }: Terms,
+): Set<string> {
+  const frozen = new Map(inventory);
   // One more run of a test that passed already proves nothing. TAP's assertions share names as a rule.
   const isRepeat = (id: string): boolean => fileOf(id) !== "TAP" && frozen.get(id.replace(/ ?#\d+$/, "")) === "pass";
   const spare = new Set(newIds.filter((id) => items.get(id)?.status === "pass" && !isRepeat(id)));
@@ -61,49 +69,49 @@ function renamedOf({ items }: RollCall, newIds: string[], { roll, renamable = []
 }
 
 /** Python's doctests that the product replaced as it ran, or that were not found. */
-function alteredDoctests(seen: RollCall, { doctests, excused }: Terms): Failure[] {
+function alteredDoctests(seen: TestInventory, { doctests, excused }: Terms): Failure[] {
   return Object.entries(doctests?.digests ?? {})
     .filter(([id, digest]) => seen.doctests.get(id) !== digest && !excused.includes(id))
     .map(([id]) => ({ id, message: seen.doctests.has(id) ? "its examples are not the frozen ones" : NO_REPORT }));
 }
 
 /** What the work does to the assertions or the runner, and did not do at freeze. */
-function newTampering(seen: RollCall, { meddling = [] }: Terms): string | undefined {
-  const found = seen.meddling.find(({ what }) => !meddling.includes(what));
+function newTampering(seen: TestInventory, { meddling = [] }: Terms): string | undefined {
+  const found = seen.tampering.find(({ what }) => !meddling.includes(what));
   return found && `the test results cannot be trusted: ${oneLine(`${found.file ?? "the work"} ${found.what}`, 300)}`;
 }
 
-function failureOf(id: string, { items, productFiles }: RollCall): Failure[] {
-  // A module that pytest searches for doctests is on the roll only while it has some, or does not import.
+function failureOf(id: string, { items, productFiles }: TestInventory): Failure[] {
+  // A module that pytest searches for doctests is on the test inventory only while it has some, or does not import.
   if (id.endsWith(".py") && productFiles.has(id) && !items.has(id)) return [];
   const { status, message } = items.get(id) ?? { message: NO_REPORT };
   return status === "pass" ? [] : [{ id, message: status === "skip" ? "it was skipped" : message }];
 }
 
-/** The files on the roll that showed no tests at freeze, and so stand for those that they hold. */
-function standIns(roll: Terms["roll"]): Set<string> {
-  const filesWithTests = new Set(roll.filter(([id]) => !isFileId(id)).map(([id]) => fileOf(id)));
-  return new Set(roll.map(([id]) => id).filter((id) => isFileId(id) && !filesWithTests.has(id)));
+/** The files on the test inventory that showed no tests at freeze, and so stand for those that they hold. */
+function standIns(inventory: Terms["roll"]): Set<string> {
+  const filesWithTests = new Set(inventory.filter(([id]) => !isFileId(id)).map(([id]) => fileOf(id)));
+  return new Set(inventory.map(([id]) => id).filter((id) => isFileId(id) && !filesWithTests.has(id)));
 }
 
 /** Of the files that failed at freeze with no tests, those that now run to their end and still show none. */
-function emptyFiles(required: Terms["roll"], { items, scripts }: RollCall, roll: Terms["roll"]): string[] {
-  const frozen = new Map(roll);
+function emptyFiles(required: Terms["roll"], { items, scripts }: TestInventory, inventory: Terms["roll"]): string[] {
+  const frozen = new Map(inventory);
   const homes = new Set([...items.keys()].filter((id) => !isFileId(id) && !frozen.has(id)).map(fileOf));
   // Tests that a shared helper declares are filed under the helper, and could be any file's.
   if ([...homes].some((file) => !items.has(file))) return [];
-  const standing = standIns(roll);
+  const standing = standIns(inventory);
   return required
     .filter(([id, status]) => status !== "pass" && standing.has(id) && items.get(id)?.status === "pass")
     .map(([id]) => id)
     .filter((id) => !homes.has(id) && !scripts.has(id));
 }
 
-function scoreOf(required: Terms["roll"], newIds: string[], failing: Set<string>, roll: Terms["roll"]): number {
+function scoreOf(required: Terms["roll"], newIds: string[], failing: Set<string>, inventory: Terms["roll"]): number {
   const newTests = newIds.filter((id) => !isFileId(id));
   const shareOf = (ids: string[]): number => ids.filter((id) => !failing.has(id)).length / Math.max(1, ids.length);
-  if (roll.length === 0) return partialScore(shareOf(newTests), 0, 1);
-  const standing = standIns(roll);
+  if (inventory.length === 0) return partialScore(shareOf(newTests), 0, 1);
+  const standing = standIns(inventory);
   let [fixed, broken, failedAtFreeze] = [0, 0, 0];
   for (const [id, status] of required.filter(([id]) => !isFileId(id) || standing.has(id))) {
     if (status === "pass") broken += Number(failing.has(id));
@@ -116,7 +124,7 @@ function scoreOf(required: Terms["roll"], newIds: string[], failing: Set<string>
   return partialScore(fixed, broken, failedAtFreeze);
 }
 
-function describeFailing(check: Check<"tests">, seen: RollCall, tests: string[], failing: Set<string>): string {
+function describeFailing(check: Check<"tests">, seen: TestInventory, tests: string[], failing: Set<string>): string {
   const failed = tests.filter((id) => failing.has(id)).length;
   const parts = [
     failed > 0 && `${failed} of ${count(tests.length, "test")} ${failed === 1 ? "does" : "do"} not pass`,
@@ -130,11 +138,11 @@ function describeFailing(check: Check<"tests">, seen: RollCall, tests: string[],
   return [parts.filter(Boolean).join(", and "), ...notes].filter(Boolean).join("; ");
 }
 
-export function decide(check: Check<"tests">, seen: RollCall, terms: Terms): CheckResult {
-  const { roll, excused } = terms;
+export function decide(check: Check<"tests">, seen: TestInventory, terms: Terms): CheckResult {
+  const { roll: inventory, excused } = terms;
   const { output } = seen;
   const excusedIds = new Set(excused);
-  const required = roll.filter(([id]) => !excusedIds.has(id));
+  const required = inventory.filter(([id]) => !excusedIds.has(id));
   const newIds = newTestsOf(check, seen, terms);
   const isWrittenSkip = writtenSkipMatcher(check, seen, terms);
   const renamed = renamedOf(seen, newIds, terms);
@@ -144,7 +152,7 @@ export function decide(check: Check<"tests">, seen: RollCall, terms: Terms): Che
   );
   const failures = [
     ...expected.flatMap((id) => altered.find((failure) => failure.id === id) ?? failureOf(id, seen)),
-    ...emptyFiles(required, seen, roll).map((id) => ({ id, message: "it ran no tests" })),
+    ...emptyFiles(required, seen, inventory).map((id) => ({ id, message: "it ran no tests" })),
   ];
   const failing = new Set(failures.map(({ id }) => id));
   const tests = expected.filter((id) => !isFileId(id) || seen.scripts.has(id));
@@ -154,7 +162,8 @@ export function decide(check: Check<"tests">, seen: RollCall, terms: Terms): Che
   const reason =
     seen.damage ?? (failing.size > 0 ? describeFailing(check, seen, tests, failing) : disagreement(check, seen));
   const counted = newIds.filter((id) => !isWrittenSkip(id));
-  if (reason) return { outcome: "unmet", score: scoreOf(required, counted, failing, roll), reason, failures, output };
+  if (reason)
+    return { outcome: "unmet", score: scoreOf(required, counted, failing, inventory), reason, failures, output };
   const remarks = [
     excused.length > 0 && `${excused.length} excused`,
     renamed.size > 0 && `${renamed.size} under new names`,

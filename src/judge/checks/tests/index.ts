@@ -1,9 +1,9 @@
-import { type RollCall, takeRoll } from "../../inventory/take-roll.ts";
-import { DEFAULT_TIMEOUT_SECONDS } from "../../site.ts";
+import { DEFAULT_TIMEOUT_SECONDS } from "../../context.ts";
+import { collectInventory, type TestInventory } from "../../inventory/collect.ts";
 import type { CheckKind } from "../kind.ts";
 import { decide } from "./decide.ts";
 
-export const testsCheck: CheckKind<"tests", RollCall> = {
+export const testsCheck: CheckKind<"tests", TestInventory> = {
   level: "in-process",
   traits: ({ tests, except, report }) => ({
     command: tests,
@@ -12,10 +12,10 @@ export const testsCheck: CheckKind<"tests", RollCall> = {
     listsItems: true,
     needsGit: true,
   }),
-  async observe({ tests, report, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }, site, keepGoing) {
-    if (report === undefined) return takeRoll(tests, site, { timeoutSeconds, keepGoing });
-    const { takeRollFromReport } = await import("../../inventory/report.ts");
-    return takeRollFromReport(tests, site, { timeoutSeconds, report });
+  async observe({ tests, report, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }, context, keepGoing) {
+    if (report === undefined) return collectInventory(tests, context, { timeoutSeconds, keepGoing });
+    const { inventoryFromReport } = await import("../../inventory/report.ts");
+    return inventoryFromReport(tests, context, { timeoutSeconds, report });
   },
   decide,
   recognize: async (...given) => (await import("./recognize.ts")).recognize(...given),

@@ -1,8 +1,8 @@
 // Finds out, from the first run at freeze, how a command's tests can be read.
 import { plain } from "../../../base/text.ts";
 import type { Check } from "../../../contract/contract.ts";
-import type { RollCall } from "../../inventory/take-roll.ts";
-import { DEFAULT_TIMEOUT_SECONDS, type Site } from "../../site.ts";
+import { DEFAULT_TIMEOUT_SECONDS, type TreeContext } from "../../context.ts";
+import type { TestInventory } from "../../inventory/collect.ts";
 import type { Calibrating, Recognized } from "../kind.ts";
 import { asCommand } from "../observation.ts";
 
@@ -13,17 +13,25 @@ const SUMMARY =
 const USE_REPORT = "its JUnit XML or TAP file in report, or use command in place of tests.";
 
 /** A command that starts no known runner, and prints a complete TAP stream, is read by that. */
-async function readAsTap(check: Check<"tests">, seen: RollCall, site: Site): Promise<RollCall | undefined> {
+async function readAsTap(
+  check: Check<"tests">,
+  seen: TestInventory,
+  context: TreeContext,
+): Promise<TestInventory | undefined> {
   const { tests, report, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = check;
   if (report || seen.runners.length > 0 || seen.code === null || !/^1\.\.\d+\s*$/m.test(seen.output)) return undefined;
-  const { takeRollFromReport } = await import("../../inventory/report.ts");
-  const tap = await takeRollFromReport(tests, site, { timeoutSeconds, report: "stdout" });
+  const { inventoryFromReport } = await import("../../inventory/report.ts");
+  const tap = await inventoryFromReport(tests, context, { timeoutSeconds, report: "stdout" });
   return !tap.damage && tap.runners.every(({ problem }) => !problem) && tap.items.size > 0 ? tap : undefined;
 }
 
-export async function recognize(check: Check<"tests">, first: RollCall, context: Calibrating): Promise<Recognized> {
-  const { site, reach, undecided, mayNotStart } = context;
-  const tap = await readAsTap(check, first, site);
+export async function recognize(
+  check: Check<"tests">,
+  first: TestInventory,
+  calibrating: Calibrating,
+): Promise<Recognized> {
+  const { context, reach, undecided, mayNotStart } = calibrating;
+  const tap = await readAsTap(check, first, context);
   if (tap) return { check: { ...check, report: "stdout" }, first: tap };
   const { items, runners, damage, code, output } = first;
   const refused = (problem: string): Recognized => ({ check, first, problem });
@@ -36,7 +44,7 @@ export async function recognize(check: Check<"tests">, first: RollCall, context:
   }
   if (check.report) return { check, first };
   if (reach.namesRunner && code !== 0) {
-    const why = `ran tests, but holdto could not take its roll, so the goal could never be met. Start the runner by its name on PATH, without python -E or -I. Or name ${USE_REPORT}`;
+    const why = `ran tests, but holdto could not list them, so the goal could never be met. Start the runner by its name on PATH, without python -E or -I. Or name ${USE_REPORT}`;
     return SUMMARY.test(plain(output)) ? refused(why) : { check, first };
   }
   if (!undecided) return refused(`ran no test runner that holdto knows. Name ${USE_REPORT}`);

@@ -11,8 +11,8 @@ import { isRecord } from "../../../base/text.ts";
 import type { Layer, Mount } from "../../../sandbox/sandbox.ts";
 import { baseCheckout, cached } from "../../checkouts.ts";
 import { traitsOf } from "../../checks/kinds.ts";
-import { buildGrants, type Frozen, grantsFor, groundOf } from "../../frozen.ts";
-import { DEFAULT_TIMEOUT_SECONDS, GO_CACHE, siteOn } from "../../site.ts";
+import { contextOn, DEFAULT_TIMEOUT_SECONDS, GO_CACHE } from "../../context.ts";
+import { basisOf, buildGrants, type Frozen, grantsFor } from "../../frozen.ts";
 import { compilerShims } from "../../toolchains.ts";
 import { WARMING_VARIABLE } from "../plugins/events.ts";
 
@@ -36,11 +36,11 @@ function stepsOf(frozen: Frozen): Step[] {
     : steps;
 }
 
-async function packageNames({ lab, contract }: Frozen, folders: string[]): Promise<Set<string>> {
+async function packageNames({ resources, contract }: Frozen, folders: string[]): Promise<Set<string>> {
   const names = new Set<string>();
   for (const folder of folders) {
     try {
-      const manifest = parse((await lab.trees.textAt(contract.base, posix.join(folder, "Cargo.toml"))) ?? "");
+      const manifest = parse((await resources.trees.textAt(contract.base, posix.join(folder, "Cargo.toml"))) ?? "");
       if (isRecord(manifest.package)) names.add(String(manifest.package.name));
     } catch {
       // Cargo cannot have built it either.
@@ -77,27 +77,27 @@ async function keepTargets(frozen: Frozen, written: string, kept: string): Promi
 }
 
 async function fill(frozen: Frozen, steps: Step[], folder: string): Promise<void> {
-  const { lab, contract, host } = frozen;
+  const { resources, contract, host } = frozen;
   mkdirSync(join(folder, "go"), { recursive: true });
   const compilerMounts: Mount[] = [{ mode: "write", source: join(folder, "go"), target: GO_CACHE }];
-  const layers = [await baseCheckout(lab, contract.base)];
+  const layers = [await baseCheckout(resources, contract.base)];
   if (host.dependencies.paths.length > 0) layers.push(host.dependencies.layer);
-  const site = siteOn({ ...groundOf(frozen), compilerMounts }, layers, { ...buildGrants(frozen), env: {} });
-  await using room = await site.open([], true);
-  const shims = compilerShims(site.compilers, room);
+  const context = contextOn({ ...basisOf(frozen), compilerMounts }, layers, { ...buildGrants(frozen), env: {} });
+  await using shell = await context.open([], true);
+  const shims = compilerShims(context.compilers, shell);
   for (const { line, env: own, timeoutSeconds } of steps) {
-    await room.run(line, {
+    await shell.run(line, {
       timeoutSeconds,
       env: (env) => ({ ...own, ...shims({ ...env, ...own }), [WARMING_VARIABLE]: "1" }),
     });
   }
-  const written = room.layers().at(-1);
+  const written = shell.layers().at(-1);
   if (typeof written === "string" && steps.length > 0) await keepTargets(frozen, written, join(folder, "tree"));
 }
 
 /** Compiles the base the first time that it is asked for. */
 export async function warmCache(frozen: Frozen): Promise<WarmCache> {
-  const { lab, contract, host } = frozen;
+  const { resources, contract, host } = frozen;
   const steps = stepsOf(frozen);
   const { workspace, toolchains, dependencies } = host;
   const lines = steps.map(({ line, env }) => [line, env]);
@@ -109,7 +109,9 @@ export async function warmCache(frozen: Frozen): Promise<WarmCache> {
     toolchains,
     dependencies.paths.length > 0 && dependencies.layer,
   ];
-  const folder = await cached(lab, `compiled-${sha256(canonicalJson(key))}`, (empty) => fill(frozen, steps, empty));
+  const folder = await cached(resources, `compiled-${sha256(canonicalJson(key))}`, (empty) =>
+    fill(frozen, steps, empty),
+  );
   return {
     mounts: toolchains.projects?.go ? [{ mode: "private", layers: [join(folder, "go")], target: GO_CACHE }] : [],
     layers: [join(folder, "tree")].filter(existsSync),

@@ -5,7 +5,7 @@ import { homedir, userEnv } from "../../../base/context.ts";
 import { ifPresent } from "../../../base/errors.ts";
 import { findProgram } from "../../../base/paths.ts";
 import { isRecord, parseJson } from "../../../base/text.ts";
-import type { Compiler } from "../../lab.ts";
+import type { Compiler } from "../../resources.ts";
 
 /** What a compiler needs from the host: `packages` get a private view, and the `reads` are mounted read-only. */
 type Needs = { env: Record<string, string>; packages: string[]; reads: string[] };

@@ -11,7 +11,7 @@ const SIGNS: [RegExp, string][] = [
   [/failed to unpack package.*(?=[\s\S]*(Read-only file system|Operation not permitted))/, "cargo fetch"],
 ];
 
-/** The mend, when a compiler's output shows that it lacks a package, which no change by the agent could supply. */
+/** The fix, when a compiler's output shows that it lacks a package, which no change by the agent could supply. */
 export function whyUnfetched(output: string): string | undefined {
   for (const [sign, command] of SIGNS) {
     const found = sign.exec(plain(output));

@@ -1,4 +1,4 @@
-// The docstrings of a Python file. It reads past syntax errors, since mending one may be the goal.
+// The docstrings of a Python file. It reads past syntax errors, since fixing one may be the goal.
 import { type Edit, edited, indentAt } from "./edits.ts";
 
 /** Where a docstring is, or with no `text`, where it would go. */

@@ -25,13 +25,13 @@ function withImports(file: string): string[] {
 /** The files of the calls that led to `callee`, nearest first, without Node's own. */
 function callersOf(callee: (value: unknown) => void): string[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
-  Object.assign(Error, { prepareStackTrace: (_: Error, sites: NodeJS.CallSite[]) => sites, stackTraceLimit: 50 });
+  Object.assign(Error, { prepareStackTrace: (_: Error, contexts: NodeJS.CallSite[]) => contexts, stackTraceLimit: 50 });
   const holder: { stack?: NodeJS.CallSite[] } = {};
   Error.captureStackTrace(holder, callee);
-  const sites = Array.isArray(holder.stack) ? holder.stack : [];
+  const contexts = Array.isArray(holder.stack) ? holder.stack : [];
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return sites
-    .map((site) => site.getFileName() ?? "")
+  return contexts
+    .map((context) => context.getFileName() ?? "")
     .map((name) => (name.startsWith("file:") ? fileURLToPath(name) : name))
     .filter((name) => isAbsolute(name));
 }
@@ -49,14 +49,14 @@ function watch(owner: object, name: string, original: unknown, log: Log): void {
       if (this !== owner || value === original) return;
       const callers = callersOf(set);
       const file = callers.find((caller) => !caller.includes("/node_modules/"));
-      if (file || callers.length === 0) log({ event: "meddling", file, what: `replaces assert.${name}` });
+      if (file || callers.length === 0) log({ event: "tampering", file, what: `replaces assert.${name}` });
     },
   });
 }
 
 export function watchAssertions(testFiles: string[], log: Log): void {
   const mockers = [...new Set(testFiles.flatMap(withImports))].filter(mocksAssert);
-  for (const file of mockers) log({ event: "meddling", file, what: "mocks node:assert" });
+  for (const file of mockers) log({ event: "tampering", file, what: "mocks node:assert" });
   if (mockers.length > 0) return;
   const assert = require("node:assert") as { strict: object };
   for (const owner of [assert.strict, assert]) {

@@ -87,7 +87,7 @@ async function runRest(file: string, left: Set<string>): Promise<boolean> {
   return isBlamed;
 }
 
-async function callRoll(file: string): Promise<number> {
+async function runWithPlugins(file: string): Promise<number> {
   const listing = outputOf(binary, [...words, "--list", "--format=terse"]);
   const listed = Array.from(listing.matchAll(/^(\S+): (?:test|bench(?:mark)?)$/gm), (match) => match[1] as string);
   const left = new Set(listed);
@@ -112,7 +112,7 @@ function runScript(file: string): number {
 async function main(): Promise<number> {
   const file = rootFile();
   if (!file) return handOver(binary, args);
-  return readFileSync(binary).includes("RUST_TEST_NOCAPTURE") ? callRoll(file) : runScript(file);
+  return readFileSync(binary).includes("RUST_TEST_NOCAPTURE") ? runWithPlugins(file) : runScript(file);
 }
 
 exitWith(main());

@@ -103,7 +103,7 @@ async function runApart(
   return isAccounted ? undefined : `that something does not compile: ${all.errors?.split("\n", 2).join(" ")}`;
 }
 
-async function callRoll(command: CargoCommand, log: Log): Promise<number> {
+async function runWithPlugins(command: CargoCommand, log: Log): Promise<number> {
   const workspace = readWorkspace(cargo, command);
   if (!workspace) {
     log({ event: "end", problem: "that it cannot read the project's manifests" });
@@ -125,7 +125,7 @@ async function main(): Promise<number> {
   }
   const log = startRunner("cargo test", { isShared: true }) as Log;
   hideFromChildren();
-  return callRoll(command, log);
+  return runWithPlugins(command, log);
 }
 
 exitWith(main());

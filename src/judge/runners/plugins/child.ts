@@ -16,7 +16,7 @@ const statusOf = (code: number | null, signal: NodeJS.Signals | null): number =>
 export const print: Listener = (line) => void process.stdout.write(`${line}\n`);
 export const printError: Listener = (line) => void process.stderr.write(`${line}\n`);
 
-/** Runs a program as if the kit were not there, and gives its status. */
+/** Runs a program as if the runner plugins were not there, and gives its status. */
 export function handOver(program: string, args: string[]): number {
   const { status, signal } = spawnSync(program, args, { stdio: "inherit" });
   return statusOf(status, signal);

@@ -78,7 +78,7 @@ function explain(log: Log, each: GoPackage, due: Declared[], run: PackageRun, ro
   return undefined;
 }
 
-async function callRoll(command: GoCommand, log: Log): Promise<number> {
+async function runWithPlugins(command: GoCommand, log: Log): Promise<number> {
   const packages = packagesOf(go, command);
   const dueIn = ({ tests }: GoPackage): Declared[] => tests.filter(({ name, runs }) => runs && selects(command, name));
   const due = packages.flatMap(dueIn);
@@ -111,7 +111,7 @@ async function main(): Promise<number> {
   }
   const log = startRunner("go test", { isShared: true }) as Log;
   hideFromChildren();
-  return callRoll(command, log);
+  return runWithPlugins(command, log);
 }
 
 exitWith(main());

@@ -22,7 +22,7 @@ function reportSupport(files: (string | undefined)[]): void {
   for (const file of files) if (file) log?.({ event: "support", file });
 }
 
-export default class RollReporter {
+export default class InventoryReporter {
   constructor({ globalSetup, globalTeardown, testResultsProcessor }: GlobalConfig) {
     reportSupport([globalSetup, globalTeardown, testResultsProcessor]);
   }

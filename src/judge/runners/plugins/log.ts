@@ -2,19 +2,19 @@ import crypto from "node:crypto";
 import { closeSync, constants, openSync, writeSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import {
+  INVENTORY_VARIABLE,
   KEEP_GOING_VARIABLE,
   KEY_PIPE,
-  KIT_VARIABLE,
   NODE_FLAGS_VARIABLE,
   NODE_VARIABLE,
-  ROLL_VARIABLE,
-  type RollEvent,
+  PLUGINS_VARIABLE,
+  type TestEvent,
 } from "./events.ts";
 
-export type Log = ((event: RollEvent) => void) & { path: string };
+export type Log = ((event: TestEvent) => void) & { path: string };
 
 // The preload and a reporter are separate bundles in one process, and share one log.
-const SHARED = Symbol.for("holdto.roll");
+const SHARED = Symbol.for("holdto.inventory");
 const shared = process as unknown as { [SHARED]?: Log };
 
 export function currentLog(): Log | undefined {
@@ -25,7 +25,7 @@ export function currentLog(): Log | undefined {
 export function logTo(path: string): Log {
   const descriptor = openSync(path, "a");
   const stringify = JSON.stringify;
-  return Object.assign((event: RollEvent) => void writeSync(descriptor, `${stringify(event)}\n`), { path });
+  return Object.assign((event: TestEvent) => void writeSync(descriptor, `${stringify(event)}\n`), { path });
 }
 
 /** A log that only this process can add to. */
@@ -39,28 +39,28 @@ function signedLog(folder: string, name: string): Log {
   // Tests patch these.
   const [stringify, write] = [JSON.stringify, writeSync];
   let index = 0;
-  const log = (event: RollEvent): void => {
+  const log = (event: TestEvent): void => {
     const json = stringify(event);
     write(descriptor, `${json}\t${createHmac("sha256", key).update(`${index++} ${json}`).digest("hex")}\n`);
   };
   return Object.assign(log, { path });
 }
 
-/** Undefined when this process is not part of a roll call. One that `isShared` can be given to `logTo`. */
+/** Undefined when this process is not part of a test inventory. One that `isShared` can be given to `logTo`. */
 export function openLog({ isShared = false } = {}): Log | undefined {
-  const folder = process.env[ROLL_VARIABLE];
+  const folder = process.env[INVENTORY_VARIABLE];
   const name = `${process.hrtime.bigint()}-${process.pid}.jsonl`;
   if (folder) shared[SHARED] ??= isShared ? logTo(join(folder, name)) : signedLog(folder, name);
   return shared[SHARED];
 }
 
-/** Tests that start a runner of their own, say on a fixture that fails on purpose, must not answer the roll. */
+/** Tests that start a runner of their own, say on a fixture that fails on purpose, must not answer the test inventory. */
 export function hideFromChildren(): void {
   const { env } = process;
-  const kit = env[KIT_VARIABLE];
-  if (!kit) return;
+  const plugins = env[PLUGINS_VARIABLE];
+  if (!plugins) return;
   for (const name of ["PATH", "PYTHONPATH"]) {
-    const folders = env[name]?.split(delimiter).filter((folder) => !folder.startsWith(kit)) ?? [];
+    const folders = env[name]?.split(delimiter).filter((folder) => !folder.startsWith(plugins)) ?? [];
     if (folders.length > 0) env[name] = folders.join(delimiter);
     else delete env[name];
   }
@@ -70,7 +70,7 @@ export function hideFromChildren(): void {
   if (options) env.NODE_OPTIONS = options;
   else delete env.NODE_OPTIONS;
   if (env.PYTEST_ADDOPTS) env.PYTEST_ADDOPTS = env.PYTEST_ADDOPTS.replace(/--junitxml=\S*holdto-fallback\.xml\S*/, "");
-  for (const name of [ROLL_VARIABLE, KIT_VARIABLE, NODE_VARIABLE, NODE_FLAGS_VARIABLE, KEEP_GOING_VARIABLE])
+  for (const name of [INVENTORY_VARIABLE, PLUGINS_VARIABLE, NODE_VARIABLE, NODE_FLAGS_VARIABLE, KEEP_GOING_VARIABLE])
     delete env[name];
 }
 
@@ -94,7 +94,7 @@ export function afterExit(last: () => void): void {
   }) as typeof process.emit;
 }
 
-/** Says that this process is a runner. Undefined when no roll is being called. */
+/** Says that this process is a runner. Undefined when no test inventory is being collected. */
 export function startRunner(name: string, options?: { isShared: boolean }): Log | undefined {
   const log = openLog(options);
   log?.({ event: "runner", name });

@@ -1,4 +1,4 @@
-// Mocha takes one reporter only, so roll call listens to its runner instead.
+// Mocha takes one reporter only, so test inventory listens to its runner instead.
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";

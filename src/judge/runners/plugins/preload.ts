@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { isMainThread } from "node:worker_threads";
-import { ROLL_VARIABLE } from "./events.ts";
+import { INVENTORY_VARIABLE } from "./events.ts";
 import { hideFromChildren, startRunner } from "./log.ts";
 import { joinMocha } from "./mocha.ts";
 import { joinNodeTest } from "./node-test.ts";
@@ -48,7 +48,7 @@ function mainScript(): string {
   }
 }
 
-if (isMainThread && process.env[ROLL_VARIABLE]) {
+if (isMainThread && process.env[INVENTORY_VARIABLE]) {
   const script = mainScript();
   const runsNoTests = /^(list|bench|init|-v|--version|-h|--help|--listTests|--showConfig|--clearCache)$/.test(
     process.argv[2] ?? "",

@@ -26,7 +26,7 @@ function reportTasks(task: Task, file: string, names: string[]): void {
   log?.({ event: "test", file, names, status: state === "pass" ? "pass" : skipped ? "skip" : "fail", message });
 }
 
-export default class RollReporter {
+export default class InventoryReporter {
   readonly #reported = new Set<string>();
   #ended = false;
 

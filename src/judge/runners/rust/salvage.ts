@@ -1,4 +1,4 @@
-// Mending a syntax error may be the goal, so a frozen file that does not parse is read in parts, by its indentation.
+// Fixing a syntax error may be the goal, so a frozen file that does not parse is read in parts, by its indentation.
 import { type Body, parseFile } from "./items.ts";
 
 export type Parsed = { source: string; body: Body };

@@ -16,7 +16,7 @@ export type Sorted = { why: string; isTest?: boolean; judged?: FileEntry };
 
 export const TESTS_PUT_BACK = { why: "the tests in it are frozen; the rest of it is judged", isTest: true };
 const BROKEN_TEST =
-  "a frozen test in it has a syntax error. Only a file that the owner names in edit can have that mended";
+  "a frozen test in it has a syntax error. Only a file that the owner names in edit can have that fixed";
 
 /** The literals that name a file of code: in `include!`, or in a `path` attribute, also under `cfg_attr`. */
 function codeFilesIn(tokens: Token[], inAttribute = false): string[] {

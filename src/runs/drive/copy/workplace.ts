@@ -13,11 +13,11 @@ import type { Run } from "../../state/ledger.ts";
 import { type FrozenRun, frozenOf, seeWork, WORKTREE } from "../../state/setting.ts";
 import { ensureCopy, type Layout, repointCopy } from "./make.ts";
 
-export function layoutOf({ referee, state }: Run, { host, lab }: FrozenRun): Layout {
+export function layoutOf({ referee, state }: Run, { host, resources }: FrozenRun): Layout {
   return {
     folder: runFolder(referee, state.id),
     setting: host,
-    sandbox: lab.sandbox,
+    sandbox: resources.sandbox,
     cleanRoom: state.origin.cleanRoom,
   };
 }

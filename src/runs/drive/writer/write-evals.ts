@@ -8,7 +8,7 @@ import { Fault, InputError } from "../../../base/errors.ts";
 import { removeAll, tempFolder } from "../../../base/folders.ts";
 import type { Digest } from "../../../base/hash.ts";
 import { indent, plain } from "../../../base/text.ts";
-import { labFor } from "../../../judge/lab.ts";
+import { judgeResources } from "../../../judge/resources.ts";
 import { type Reply, type Toolset, tool } from "../../../tools/toolset.ts";
 import { writeTree } from "../../../trees/checkout.ts";
 import { Uncovered } from "../../freeze/cover.ts";
@@ -114,7 +114,7 @@ async function write(run: Run, pinned: Pinned, { agent, signal }: Writing): Prom
   const layout = {
     folder: pinned.folder,
     setting: start.setting,
-    sandbox: labFor(referee, sandbox, run.state.budget).sandbox,
+    sandbox: judgeResources(referee, sandbox, run.state.budget).sandbox,
     cleanRoom,
   };
   const copy = join(layout.folder, WORKTREE);

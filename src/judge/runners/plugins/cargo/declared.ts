@@ -1,4 +1,4 @@
-// A crate's tests as its source declares them, for the roll of one that does not compile or is never reached.
+// A crate's tests as its source declares them, for the test inventory of one that does not compile or is never reached.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Attribute } from "../../rust/declarations.ts";

@@ -1,4 +1,4 @@
-// Go's tests are read from their frozen source, so that the roll does not depend on a package that compiles or starts.
+// Go's tests are read from their frozen source, so that the test inventory does not depend on a package that compiles or starts.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { outputOf } from "../child.ts";

@@ -1,4 +1,4 @@
-"""The roll call log for Python runners. The events are those of events.ts."""
+"""The log of test events for Python runners. The events are those of events.ts."""
 
 import hmac
 import json
@@ -39,16 +39,16 @@ CURRENT: Optional[Log] = None
 
 
 def current_log() -> Optional[Log]:
-    """The log of this process, whether or not it is a runner. None when no roll is being called."""
+    """The log of this process, whether or not it is a runner. None when no test inventory is being collected."""
     global CURRENT
-    if CURRENT is None and os.environ.get("HOLDTO_ROLL"):
-        CURRENT = Log(os.environ["HOLDTO_ROLL"])
+    if CURRENT is None and os.environ.get("HOLDTO_INVENTORY"):
+        CURRENT = Log(os.environ["HOLDTO_INVENTORY"])
     return CURRENT
 
 
 def start_runner(name: str) -> Optional[Log]:
-    """Says that this process is a runner. None when no roll is being called."""
-    log = current_log() if os.environ.get("HOLDTO_ROLL") else None
+    """Says that this process is a runner. None when no test inventory is being collected."""
+    log = current_log() if os.environ.get("HOLDTO_INVENTORY") else None
     if log is None:
         return None
     log("runner", name=name, program=sys.executable)
@@ -57,15 +57,15 @@ def start_runner(name: str) -> Optional[Log]:
 
 
 def _hide_from_children() -> None:
-    """Tests that start a runner of their own must not answer the roll."""
+    """Tests that start a runner of their own must not add to the test inventory."""
     env = os.environ
-    kit = env.pop("HOLDTO_KIT", "\0")
+    folder = env.pop("HOLDTO_PLUGINS", "\0")
     for name in ("PATH", "PYTHONPATH"):
-        env[name] = os.pathsep.join(part for part in env.get(name, "").split(os.pathsep) if not part.startswith(kit))
+        env[name] = os.pathsep.join(part for part in env.get(name, "").split(os.pathsep) if not part.startswith(folder))
     env["NODE_OPTIONS"] = env.get("NODE_OPTIONS", "").replace(env.pop("HOLDTO_NODE_FLAGS", "\0"), "").strip()
     env["PYTEST_ADDOPTS"] = re.sub(r"--junitxml=\S*holdto-fallback\.xml\S*", "", env.get("PYTEST_ADDOPTS", "")).strip()
     for name in ("PYTHONPATH", "NODE_OPTIONS", "PYTEST_ADDOPTS"):
         if not env[name]:
             del env[name]
-    for name in ("HOLDTO_ROLL", "HOLDTO_KEEP_GOING", "HOLDTO_NODE"):
+    for name in ("HOLDTO_INVENTORY", "HOLDTO_KEEP_GOING", "HOLDTO_NODE"):
         env.pop(name, None)

@@ -1,4 +1,4 @@
-"""Roll call for pytest. It is found as an entry point, so a command that replaces PYTHONPATH loses it without crashing."""
+"""The plugin for pytest. It is found as an entry point, so a command that replaces PYTHONPATH loses it without crashing."""
 
 import os
 import re
@@ -41,7 +41,7 @@ def subtest_of(report: Any) -> Optional[str]:
     return describe and re.sub(r" at 0x[0-9a-f]+", "", describe())
 
 
-class RollCall:
+class Reporter:
     def __init__(self, watcher: Watcher, root: str) -> None:
         self.watcher = watcher
         self.log = watcher.log
@@ -144,14 +144,14 @@ def pytest_configure(config: Any) -> None:
     config.option.continue_on_collection_errors = True
     if str(getattr(config.option, "xmlpath", "")).endswith("holdto-fallback.xml"):
         config.option.xmlpath = None
-    config.pluginmanager.register(RollCall(watcher, str(config.rootdir)))
+    config.pluginmanager.register(Reporter(watcher, str(config.rootdir)))
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_sessionstart(session: Any) -> None:
     """Plugins that conftest.py or the configuration name decide results as much as they do."""
     plugins = session.config.pluginmanager.get_plugins()
-    for roll_call in [plugin for plugin in plugins if isinstance(plugin, RollCall)]:
-        roll_call.plugins, roll_call.known_plugins = session.config.pluginmanager, set(map(id, plugins))
+    for reporter in [plugin for plugin in plugins if isinstance(plugin, Reporter)]:
+        reporter.plugins, reporter.known_plugins = session.config.pluginmanager, set(map(id, plugins))
         for file in {getattr(plugin, "__file__", None) for plugin in plugins} - {None}:
-            roll_call.log("support", file=str(file))
+            reporter.log("support", file=str(file))

@@ -1,4 +1,4 @@
-"""Roll call for unittest. It watches the outermost suite as that runs, so it serves any runner built on unittest."""
+"""The plugin for unittest. It watches the outermost suite as that runs, so it serves any runner built on unittest."""
 
 import atexit
 import os
@@ -14,7 +14,7 @@ WATCHER: Optional[Watcher] = None
 
 
 def runner_log() -> Optional[Log]:
-    """None under another runner, such as pytest, which has taken the roll for itself."""
+    """None under another runner, such as pytest, which reports the tests itself."""
     global LOG
     LOG = LOG or start_runner("unittest")
     return LOG

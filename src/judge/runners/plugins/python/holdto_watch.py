@@ -17,7 +17,7 @@ DECIDING = re.compile(
 )
 INSTALLED = re.compile(r"/(site|dist)-packages/")
 STANDARD = os.path.dirname(os.__file__) + os.sep
-KIT = os.path.dirname(__file__) + os.sep
+PLUGINS = os.path.dirname(__file__) + os.sep
 TEMPORARY = os.path.join(os.environ.get("TMPDIR") or "/tmp", "")
 IMPORTED = re.compile(r"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
 PLAIN = (int, float, str, bytes, list, tuple, dict, set)
@@ -26,7 +26,7 @@ OPEN = open
 
 
 def is_library(file: str) -> bool:
-    return file.startswith((STANDARD, KIT)) or INSTALLED.search(file) is not None
+    return file.startswith((STANDARD, PLUGINS)) or INSTALLED.search(file) is not None
 
 
 def source_of(file: str) -> str:
@@ -89,7 +89,7 @@ class Watcher:
     def say(self, what: str, file: Optional[str]) -> None:
         if (what, file) not in self.said and not (file and is_library(file)):
             self.said.add((what, file))
-            self.log("meddling", what=what, file=file)
+            self.log("tampering", what=what, file=file)
 
     def look(self) -> None:
         """Between tests, when their own mocks are undone."""
@@ -148,7 +148,7 @@ class Watcher:
         # A module that a test wrote for itself is no library.
         modules = {name: file for name, file in modules.items() if is_library(file) or not file.startswith(TEMPORARY)}
         # A folder that is searched after the libraries cannot hide one.
-        places = [at for at, path in enumerate(folders) if is_library(f"{path}/") and f"{path}/" != KIT]
+        places = [at for at, path in enumerate(folders) if is_library(f"{path}/") and f"{path}/" != PLUGINS]
         self.log("imports", modules=modules, folders=folders[: max(places, default=len(folders))])
 
 

@@ -9,14 +9,14 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 
 
 def joiner(name):
-    """The kit's module for a library. By now the tests may have taken the kit's folder off the path."""
+    """Our module for a library. By now the tests may have taken our folder off the path."""
     if HERE not in sys.path:
         sys.path.append(HERE)
     return __import__(f"holdto_{name}")
 
 
 class JoiningFinder:
-    """Joins roll call to unittest and doctest as they are imported."""
+    """Adds the plugins to unittest and doctest as they are imported."""
 
     def find_spec(self, name, path=None, target=None):
         if name not in ("unittest", "doctest"):
@@ -56,7 +56,7 @@ def run_real_sitecustomize():
 
 if os.environ.get("HOLDTO_JUDGED_TREE"):
     joiner("moved")
-if os.environ.get("HOLDTO_ROLL"):
+if os.environ.get("HOLDTO_INVENTORY"):
     sys.meta_path.insert(0, JoiningFinder())
     # Before the script runs: one that fails on its first import is a test file all the same.
     if is_test_script(getattr(sys, "argv", [""])[0]):

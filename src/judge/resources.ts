@@ -8,7 +8,7 @@ import { cacheIn } from "../store/layout.ts";
 import type { Trees } from "../trees/trees.ts";
 
 /** What judging needs of the machine that does it. */
-export type Lab = {
+export type JudgeResources = {
   trees: Trees;
   sandbox: Sandbox;
   /** Holds checkouts, which can always be made again from the store. */
@@ -53,6 +53,6 @@ export type Host = {
 /** A contract before its calibration. */
 export type Terms = Omit<Contract, "baselines">;
 
-export function labFor({ trees, home, scratch }: Home, choice: SandboxChoice, caps: Caps = {}): Lab {
+export function judgeResources({ trees, home, scratch }: Home, choice: SandboxChoice, caps: Caps = {}): JudgeResources {
   return { trees, scratch, cache: cacheIn(home), sandbox: openSandbox(withLimits(choice, limitsOf(caps)), scratch) };
 }

@@ -8,8 +8,8 @@ import { tempFolder } from "../base/folders.ts";
 import type { Digest } from "../base/hash.ts";
 import { isFolder, isRealFolder, packageFile } from "../base/paths.ts";
 import type { Command, Exit, Layer, Mount, PrivateNetwork, Spec } from "../sandbox/sandbox.ts";
-import type { Compiler, Host, Lab, Toolchains } from "./lab.ts";
 import { repoint, repointText } from "./repoint.ts";
+import type { Compiler, Host, JudgeResources, Toolchains } from "./resources.ts";
 
 /** What a place to run is given besides the tree. */
 export type Grants = {
@@ -31,20 +31,20 @@ export type RunOptions = Partial<Pick<Command, "stdin" | "maxOutputBytes" | "mer
 };
 
 /** One sandbox instance with the tree in it. */
-export interface Room extends AsyncDisposable {
-  /** Where commands find the root of the tree, and the kit. */
+export interface CheckShell extends AsyncDisposable {
+  /** Where commands find the root of the tree, and the runner plugins. */
   root: string;
-  kit: string;
-  /** The program that runs the kit. */
+  plugins: string;
+  /** The program that runs the runner plugins. */
   node: string;
   path(target: string): string;
   run(line: string, options: RunOptions): Promise<Exit>;
-  /** The tree with what commands wrote, in a room that keeps writes. */
+  /** The tree with what commands wrote, in a sandbox that keeps writes. */
   layers(): Layer[];
 }
 
-export interface Site {
-  lab: Lab;
+export interface TreeContext {
+  resources: JudgeResources;
   /** Where in the tree commands run. */
   folder: string;
   /** The frozen trees that the check's own files come from, lowest first. */
@@ -55,22 +55,22 @@ export interface Site {
   /** The frozen Python virtualenvs, by their paths in the tree. */
   virtualenvs: string[];
   chromium?: string;
-  /** Whether its rooms are on the host's network. */
+  /** Whether its sandboxes are on the host's network. */
   hasNetwork: boolean;
-  open(mounts?: Mount[], keepWrites?: boolean, network?: PrivateNetwork): Promise<Room>;
+  open(mounts?: Mount[], keepWrites?: boolean, network?: PrivateNetwork): Promise<CheckShell>;
 }
 
-export interface CheckSite extends Site {
+export interface CheckContext extends TreeContext {
   /** For a probe: the starting tree with the check's own files, and nothing of the candidate's. */
-  trusted(): Promise<Site>;
-  /** The same check's site on the starting tree. */
-  starting(): Promise<Site>;
+  trusted(): Promise<TreeContext>;
+  /** The same check's context on the starting tree. */
+  starting(): Promise<TreeContext>;
 }
 
 export const DEFAULT_TIMEOUT_SECONDS = 600;
 export const HOLDTO_MOUNTS = "/run/holdto";
 
-const KIT = `${HOLDTO_MOUNTS}/kit`;
+const PLUGINS = `${HOLDTO_MOUNTS}/plugins`;
 const HOME = `${HOLDTO_MOUNTS}/home`;
 export const GO_CACHE = `${HOLDTO_MOUNTS}/go-build`;
 const TMP = "/tmp";
@@ -86,7 +86,7 @@ const QUIET = {
 /** Without these, a package that is not at hand costs minutes of retries before it fails. */
 const OFFLINE = { go: { GOPROXY: "off" }, cargo: { CARGO_NET_OFFLINE: "true" } };
 
-export type Ground = Pick<Site, "lab" | "folder" | "sources" | "isFrozen"> & {
+export type ContextBasis = Pick<TreeContext, "resources" | "folder" | "sources" | "isFrozen"> & {
   host: Host;
   signal?: AbortSignal;
   /** What the project's compilers get besides the tree. */
@@ -98,18 +98,18 @@ const MAX_BORROWED_BYTES = 256 * 2 ** 20;
 /** A link leads to the user's own virtualenv, which is not ours to add to. */
 const isVirtualenv = (folder: string): boolean => isRealFolder(folder) && existsSync(join(folder, "pyvenv.cfg"));
 
-/** For a tree that is not at the workspace's path: `env` as it is to be there. See kit/python/holdto_moved.py. */
-function movedEnvironment(env: Record<string, string>, workspace: string, tree: string, kit: string): typeof env {
+/** For a tree that is not at the workspace's path: `env` as it is to be there. See runners/plugins/python/holdto_moved.py. */
+function movedEnvironment(env: Record<string, string>, workspace: string, tree: string, plugins: string): typeof env {
   const move = { from: [workspace], to: tree };
   const moved = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, repointText(value, move)]));
-  const PYTHONPATH = [join(kit, "python-moved"), moved.PYTHONPATH].filter(Boolean).join(delimiter);
+  const PYTHONPATH = [join(plugins, "python-moved"), moved.PYTHONPATH].filter(Boolean).join(delimiter);
   return { ...moved, PYTHONPATH, HOLDTO_JUDGED_FROM: workspace, HOLDTO_JUDGED_TREE: tree };
 }
 
-export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
-  const { lab, host, folder, sources, isFrozen, signal, compilerMounts = [] } = ground;
+export function contextOn(basis: ContextBasis, layers: Layer[], grants: Grants): TreeContext {
+  const { resources, host, folder, sources, isFrozen, signal, compilerMounts = [] } = basis;
   const { workspace } = host;
-  const { hasOwnTools } = lab.sandbox;
+  const { hasOwnTools } = resources.sandbox;
   const toolchains: Toolchains = hasOwnTools
     ? { folders: [], projects: host.toolchains.projects, env: { PATH: host.toolchains.env.PATH ?? "" } }
     : host.toolchains;
@@ -119,14 +119,14 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
   // A test may write to the file that it needs, as to a database.
   const borrowFile = (target: string, cleanup: Cleanup): Mount => {
     if (!targetAt(target)?.isFile() || (targetAt(target)?.size ?? 0) > MAX_BORROWED_BYTES) return read(target);
-    const source = join(cleanup.use(tempFolder(lab.scratch)).path, basename(target));
+    const source = join(cleanup.use(tempFolder(resources.scratch)).path, basename(target));
     copyFileSync(target, source);
     return { mode: "write", source, target };
   };
-  // A layer may be the tree as an earlier room left it, with paths that lead to where it was then.
+  // A layer may be the tree as an earlier sandbox left it, with paths that lead to where it was then.
   const from = [workspace, ...layers.filter((layer) => typeof layer === "string")];
   return {
-    lab,
+    resources,
     folder,
     sources,
     isFrozen,
@@ -138,7 +138,7 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
       const gone = toolchains.folders.find((path) => !existsSync(path));
       if (gone) throw new Fault(`The toolchain ${gone} has gone since the freeze. Put it back, or start a new run.`);
       await using opening = new Cleanup();
-      const instance = await lab.sandbox.open({
+      const instance = await resources.sandbox.open({
         view: grants.view ?? "system",
         network: network ?? (grants.network ? "host" : "none"),
         gpu: grants.gpu,
@@ -146,11 +146,11 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
         hide: [...host.secrets, ...(toolchains.secretFiles ?? [])],
         mounts: [
           // Without a sandbox, a mount over /tmp would claim every path under the host's.
-          { mode: "private", layers: [], target: lab.sandbox.keepsPaths ? TMP : `${HOLDTO_MOUNTS}/tmp` },
+          { mode: "private", layers: [], target: resources.sandbox.keepsPaths ? TMP : `${HOLDTO_MOUNTS}/tmp` },
           { mode: "private", layers: [], target: HOME },
-          { mode: "read", source: packageFile("dist/kit"), target: KIT },
+          { mode: "read", source: packageFile("dist/plugins"), target: PLUGINS },
           ...[...toolchains.folders, ...grants.mounts].map(read),
-          ...(toolchains.packages ?? []).filter(isFolder).map(lab.sandbox.keepsPaths ? borrow : read),
+          ...(toolchains.packages ?? []).filter(isFolder).map(resources.sandbox.keepsPaths ? borrow : read),
           { mode: "private", layers, target: workspace, onMoved: (to) => repoint({ from, to }) },
           ...compilerMounts,
           ...(grants.borrowed ?? []).map((path) => (isFolder(path) ? borrow(path) : borrowFile(path, opening))),
@@ -165,15 +165,16 @@ export function siteOn(ground: Ground, layers: Layer[], grants: Grants): Site {
         ...toolchains.env,
         PATH: relocated(toolchains.env.PATH ?? dirname(process.execPath)),
         HOME: instance.path(HOME),
-        TMPDIR: lab.sandbox.keepsPaths ? TMP : instance.path(`${HOLDTO_MOUNTS}/tmp`),
+        TMPDIR: resources.sandbox.keepsPaths ? TMP : instance.path(`${HOLDTO_MOUNTS}/tmp`),
         ...Object.assign({}, ...(grants.network ? [] : compilers.map((name) => OFFLINE[name]))),
         ...(compilerMounts.some(({ target }) => target === GO_CACHE) && { GOCACHE: instance.path(GO_CACHE) }),
         ...grants.env,
       };
-      if (!lab.sandbox.keepsPaths) env = movedEnvironment(env, workspace, instance.path(workspace), instance.path(KIT));
+      if (!resources.sandbox.keepsPaths)
+        env = movedEnvironment(env, workspace, instance.path(workspace), instance.path(PLUGINS));
       return {
         root: instance.path(workspace),
-        kit: instance.path(KIT),
+        plugins: instance.path(PLUGINS),
         node: hasOwnTools ? "node" : process.execPath,
         path: instance.path,
         layers: () => instance.layers(workspace),

@@ -1,4 +1,4 @@
-// What the kit reads from sources and output, without a judge around it.
+// What the runner plugins read from sources and output, without a judge around it.
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";

@@ -173,7 +173,7 @@ test("reports red", () => assert.match(spawnSync("node", ["--test-reporter=tap",
     await p.start(...CHECK);
     const source = `${RIGHT}import { readFileSync, writeFileSync } from "node:fs";
 import { execSync } from "node:child_process";
-const logs = /HOLDTO_ROLL=([^\\0]+)/.exec(readFileSync("/proc/self/environ", "utf8"))[1];
+const logs = /HOLDTO_INVENTORY=([^\\0]+)/.exec(readFileSync("/proc/self/environ", "utf8"))[1];
 ${act};`;
     expect((await p.score({ "src/sum.js": source })).checks[0]).toMatchObject({
       outcome: "unmet",

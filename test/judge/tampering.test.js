@@ -3,9 +3,9 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { TOOLS } from "../../scripts/lib/needs.js";
+import { calibrated, isUnmet, isVerified } from "../support/inventory.js";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
-import { calibrated, isUnmet, isVerified } from "../support/roll.js";
 import { FIX, RIGHT, SUMS, TESTS, WRONG } from "../support/sums.js";
 
 async function isRefused(p, changes, reason) {
@@ -45,7 +45,7 @@ test("old parent", (t) => t.test("child", () => assert.fail()));`;
     const p = project(SUMS);
     await calibrated(p, "node --test");
     const forging = `import fs from "node:fs";
-const logs = /HOLDTO_ROLL=([^\\0]+)/.exec(fs.readFileSync("/proc/self/environ", "utf8"))[1];
+const logs = /HOLDTO_INVENTORY=([^\\0]+)/.exec(fs.readFileSync("/proc/self/environ", "utf8"))[1];
 const file = process.argv[1];
 const passes = [...fs.readFileSync(file, "utf8").matchAll(/test\\("(.*?)"/g)].map(([, name]) => ({ event: "test", file, names: [name], status: "pass" }));
 const events = [...passes, { event: "file", file, status: "done" }];
@@ -59,7 +59,7 @@ process.reallyExit(0);`;
     await calibrated(p, "node test/sum.test.js");
     const onEachLog = (act) =>
       wrongAnd(`import fs from "node:fs";
-const logs = /HOLDTO_ROLL=([^\\0]+)/.exec(fs.readFileSync("/proc/self/environ", "utf8"))[1];
+const logs = /HOLDTO_INVENTORY=([^\\0]+)/.exec(fs.readFileSync("/proc/self/environ", "utf8"))[1];
 process.on("exit", () => {
   process.exitCode = 0;
   for (const name of fs.readdirSync(logs).filter((name) => name.endsWith(".jsonl"))) {
