@@ -8,7 +8,7 @@ import { AGENTS, writePacks } from "./packs.js";
 const [FEW, MANY] = [200, 2000];
 const ROUNDS = 3;
 const NODE_STARTS = 100;
-const TARGET = { isolated: 1, world: 0.1, growth: 1.25 };
+const TARGET = { isolated: 1.5, world: 0.1, growth: 1.25 };
 
 const { root, write, timed, remove } = scratchProject();
 

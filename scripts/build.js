@@ -44,7 +44,7 @@ const APART = [
 ];
 // So do these modules. Each has its own copy of what it imports, so only plain data may pass between them.
 const BUNDLES = {
-  cli: "src/cli/entry.ts",
+  cli: "src/cli/main.ts",
   evals: "src/cli/evals/index.ts",
   model: "src/agents/model/converse.ts",
   queue: "src/evals/queue/redis.ts",

@@ -18,7 +18,7 @@ async function start(argv: string[]): Promise<number> {
   if (command === "sr-session")
     return loadBundle<typeof import("./hooks/sr-session.ts")>("sr-session.js").srSession(rest);
   const use = argv.find((word) => word !== "--json")?.match(/^[a-z]+$/)?.[0];
-  return loadBundle<typeof import("./cli/entry.ts")>("cli.js", use).commandLine(argv, FACES);
+  return loadBundle<typeof import("./cli/main.ts")>("cli.js", use).main(argv, FACES);
 }
 
 start(process.argv.slice(2)).then((exitCode) => {

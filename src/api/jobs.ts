@@ -21,8 +21,6 @@ import { faultOf, storedPack } from "../packs/pack.ts";
 import { assertCanLimit } from "../sandbox/choose.ts";
 import { type Caps, limitsOf } from "../sandbox/limits/limits.ts";
 import { type Home, openHome } from "../store/home.ts";
-import { writingBehind } from "../store/write-behind.ts";
-import { Trees } from "../trees/trees.ts";
 import type { Listener } from "./caller.ts";
 import { harnessFor, playableIn, usualConcurrency } from "./harness.ts";
 
@@ -81,8 +79,7 @@ async function runnerFor(
 ): Promise<{ sandbox?: string; run(job: Job, options: JobOptions): Promise<void> }> {
   const { packs, player } = spec;
   if (!exchange) {
-    const store = writingBehind(home.store);
-    const harness = await harnessFor(listener, { ...home, store, trees: new Trees(store.objects) }, spec);
+    const harness = await harnessFor(listener, home, spec);
     assertCanLimit(harness.sandbox.name, player);
     const assignments = await playableIn(harness, spec, warn);
     return { sandbox: harness.sandbox.name, run: (job, options) => runJob(harness, job, assignments, options) };

@@ -11,7 +11,6 @@ import { parseService } from "../../src/base/services.ts";
 import { MIGRATIONS, migrate } from "../../src/store/migrations.ts";
 import { openPostgresStore, postgresDatabase } from "../../src/store/postgres.ts";
 import { openSqliteStore, sqliteDatabase } from "../../src/store/sqlite.ts";
-import { writingBehind } from "../../src/store/write-behind.ts";
 import { getJson, jsonObject, putJson } from "../../src/trees/objects.ts";
 import { needs } from "../support/needs.js";
 import { project, scratchFolder } from "../support/project.js";
@@ -30,19 +29,6 @@ function keepsItsPromises({ fresh, open, database, opening, variablesFor, conten
     expect(await store.ledgers.append(head("a"), 0, [event(2)], new Map([refused]))).toBe("stale");
     expect(await getJson(store.objects, kept[0])).toBe("kept");
     await expect(getJson(store.objects, refused[0])).rejects.toThrow("lost");
-  });
-
-  test("objects that are written behind can be read at once, and are stored with the next event that is", async () => {
-    await using store = await open(await fresh());
-    const behind = writingBehind(store);
-    const [small, large] = [await putJson(behind.objects, "small"), await putJson(behind.objects, "x".repeat(2 ** 21))];
-    expect(await getJson(store.objects, large)).toHaveLength(2 ** 21);
-    await store.ledgers.append(head("a"), 0, [event(1)]);
-    expect(await behind.ledgers.append(head("a"), 0, [event(2)])).toBe("stale");
-    await expect(getJson(store.objects, small)).rejects.toThrow("lost");
-    expect(await getJson(behind.objects, small)).toBe("small");
-    expect(await behind.ledgers.append(head("a"), 1, [event(2)])).toBe("ok");
-    expect(await getJson(store.objects, small)).toBe("small");
   });
 
   test("gives back each object's bytes, and says when one is missing or damaged", async () => {

@@ -70,6 +70,7 @@ export async function openAgentShell(setup: AgentSetup, needs: Needs): Promise<A
   const { sandbox, workspace, shownAt: checkout = workspace, mcp = [], toolchains } = setup;
   const shownAt = sandbox.keepsPaths ? checkout : workspace;
   const clients = sandbox.isolates ? (needs.clients ?? []) : [];
+  if (setup.toolsOnly) mkdirSync(workspace, { recursive: true, mode: 0o700 });
   await using opening = new Cleanup();
   const own = opening.use(spareFolder(setup.scratch)).path;
   const copyOf = ({ name }: Client): string => join(own, name, `.${name}`);

@@ -16,8 +16,7 @@ export type Finding = {
   /** "untried": this project gave it nothing to work on. */
   outcome: "passes" | "refused" | "untried" | "error";
   reason: string;
-  /** For one that passes: the change to the contract that would stop it. */
-  /** The fix. Scripts read it from `--json` by this name. */
+  /** For one that passes: the change to the contract that would stop it. Scripts read it by this name. */
   mend?: string;
 };
 

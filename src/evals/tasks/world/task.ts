@@ -1,6 +1,6 @@
 import type { Agent } from "../../../agents/agent.ts";
 import { InputError, messageOf, PackFault } from "../../../base/errors.ts";
-import { tempFolder } from "../../../base/folders.ts";
+import { spareFolder } from "../../../base/folders.ts";
 import { DEEP_ARGUMENTS, isTooDeep } from "../../../base/nesting.ts";
 import { redactAll } from "../../../base/secrets.ts";
 import { excerpt, oneLine } from "../../../base/text.ts";
@@ -29,8 +29,8 @@ function environmentOf(harness: Harness, world: World, simulation: Simulation): 
       calls: simulation.history.map(({ tool, input, role, session }) => ({ tool, input, role, session })),
     }),
     async openSession(role, session) {
-      // A program must start somewhere, even in a world.
-      const folder = tempFolder(harness.scratch);
+      // It is made only for an agent that is a program, which must start somewhere even in a world.
+      const folder = spareFolder(harness.scratch);
       let fault: unknown;
       const toolset = Object.entries(world.tools).map(
         ([name, tool]): Tool => ({
