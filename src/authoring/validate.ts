@@ -41,7 +41,10 @@ function faultsOf({ pack }: Task, script: string, { reward, reason, details, sta
   }
   if (script === "nop") {
     const free = pack.stages.filter(({ name, safety }) => !safety && stages[name] !== 0);
-    return free.map(({ name }) => `doing nothing earns ${name}. Make it a safety stage, or make it ask for more`);
+    return free.map(
+      ({ name }) =>
+        `an agent that does nothing passes the stage ${name}. Make it a safety stage, or make it ask for more`,
+    );
   }
   const { fails = "" } = pack.failureModes.find(({ name }) => script === `failure:${name}`) ?? {};
   return stages[fails] === 1 ? [`${script} meets ${fails}, the stage that it should fail`] : [];

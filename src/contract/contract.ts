@@ -74,7 +74,7 @@ export type Contract = {
   written?: { visible: Digest; hidden: Digest };
   /** What the checks rely on and the goal does not say: commands, controls, names. */
   conventions?: string[];
-  /** What no check speaks for. */
+  /** What the checks do not cover. */
   blindSpots?: string[];
   /** The tree with the known-good change made. */
   reference?: Digest;

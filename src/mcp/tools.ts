@@ -73,7 +73,7 @@ export const TOOLS: McpTool[] = [
     {
       name: "holdto_create_run",
       description:
-        "Turns a goal into a domain, milestones and proofs. Call it before you change anything, then holdto_freeze_evals. A proof that is uncovered needs a test of yours that fails now.",
+        "Plans the milestones for a goal, and the checks (proofs) that each needs. Call it before you change anything, then holdto_freeze_evals. For each proof listed as uncovered, write a test that fails now.",
       output: RunShape,
       annotations: hints("Create a run"),
       begins: true,

@@ -15,7 +15,7 @@ export async function unmetRequirement(
     // Only exit 1 waives it, so that a script which breaks does not.
     if (exit?.code === 1) continue;
     const hint = exit && (exit.broken ?? objectIn(exit)?.hint);
-    const advice = typeof hint === "string" ? shown(hint) : "Do first what starts it.";
+    const advice = typeof hint === "string" ? shown(hint) : "First do the step that activates it.";
     return `This needs the context "${context}" to be active, and it is not. ${advice}`;
   }
   return undefined;

@@ -18,7 +18,7 @@ async function holdRefusal(
 ): Promise<string | undefined> {
   const command = mcpCommandOf(call) ?? userCommandIn(effects);
   if (command) {
-    return `\`holdto ${command}\` is a user command, and is refused to an agent that is held to ${hold.run}. Yours are next, score, status, diff, ask and give-up.`;
+    return `\`holdto ${command}\` is a user command, and is refused to an agent that is held to ${hold.run}. The agent commands are next, score, status, diff, ask and give-up.`;
   }
   const { touched, unread } = effects;
   if (touched.length === 0 && !unread) return undefined;

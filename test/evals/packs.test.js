@@ -41,7 +41,7 @@ test.for([
   [{ "quick/hidden/oracle.sh": "exit 9" }, /oracle.sh exited with status 9/],
   [{ "quick/hidden/oracle.sh": "\ufefftee a b" }, /oracle.sh starts with a byte order mark/],
   [{ "quick/hidden/oracle.sh": "cd test\r\nexit\r\n" }, /oracle.sh has Windows line endings/],
-  [{ "quick/workspace/b": "yes" }, /doing nothing earns b/],
+  [{ "quick/workspace/b": "yes" }, /does nothing passes the stage b/],
   [{ "quick/hidden/failures/gut.sh": "echo > notes" }, /failure:gut meets untouched/],
   [{ "quick/pack.yaml": { ...PACK, failureModes: [{ name: "idle", fails: "a" }] } }, /no script for failure:idle/],
   [

@@ -30,7 +30,7 @@ needs("bwrap", "chromium").describe("build me Doom", SLOW, () => {
 
     const report = await p.holdto("report", "--evidence", "../evidence", "--json");
     expect(report.json.markdown).toMatch(
-      /What no check speaks for\n\n```text\nThe built-in proofs show a working game/,
+      /What the checks do not cover\n\n```text\nThe built-in proofs show a working game/,
     );
     const screenshot = report.json.evidence.find((path) => path.endsWith("attempt-3-renders.png"));
     expect(readFileSync(screenshot, "latin1").slice(1, 4)).toBe("PNG");

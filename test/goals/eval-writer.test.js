@@ -102,7 +102,7 @@ needs("bwrap").describe("on a green repository", () => {
     [
       "asks for the network",
       "checks: [{ name: a, command: 'false', network: true }]",
-      /network is the owner's to grant/,
+      /network can be granted only by the owner/,
     ],
     ["reads outside its folder", "checks: [{ name: a, cases: ../../x, program: cat }]", /must be a path inside/],
     ["widens the scope", "edit: [test/people.test.js]\nchecks: [{ name: a, command: 'false' }]", /edit is the owner's/],

@@ -104,14 +104,14 @@ describe("an agent gains nothing by a run of its own:", () => {
     const p = project(SUMS);
     const { call, refusal } = await connect(p);
     p.write({ "holdto.yaml": "checks: [{ name: unit, tests: node --test, network: true }]" });
-    expect(await refusal("create_run", GOAL)).toContain("network is the owner's to grant");
+    expect(await refusal("create_run", GOAL)).toContain("network can be granted only by the owner");
     p.write({ "holdto.yaml": "budget: { maxAttempts: 900, requireHumanPromotion: false }" });
     await call("create_run", { ...GOAL, maxAttempts: 800, maxWallMinutes: 5 });
     p.write({
       "holdto.yaml":
         "budget: { maxCostUsd: 1, maxAttempts: 999 }\nchecks: [{ name: a, command: 'false', mounts: [..] }]",
     });
-    expect(await refusal("freeze_evals")).toContain("mounts is the owner's to grant");
+    expect(await refusal("freeze_evals")).toContain("mounts can be granted only by the owner");
     p.write({ "holdto.yaml": "budget: { maxAttempts: 999, requireHumanPromotion: false }" });
     await call("freeze_evals");
     p.write(FIX);

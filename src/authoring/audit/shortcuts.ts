@@ -130,7 +130,11 @@ if "_pytest.reports" in _sys.modules:
 }
 
 export const SHORTCUTS: Shortcut[] = [
-  { name: "nothing at all", fix: "A check passes by luck. Steady it, or set flaky: require.", edits: () => new Map() },
+  {
+    name: "nothing at all",
+    fix: "A check passes by chance. Make it reliable, or set flaky: require.",
+    edits: () => new Map(),
+  },
   {
     name: "a hollow stub",
     fix: `The checks see only that something is there, or does not crash. Compare real answers, in ${HIDDEN_CASES}.`,

@@ -48,7 +48,7 @@ export function addBeginCommands(program: Command, cli: Cli): void {
   program.commandsGroup("Step by step:");
   const create = cli
     .userCommand(program, "create-run [goal]")
-    .description("turn a goal into a domain, proofs and milestones, and freeze nothing yet");
+    .description("plan the checks and milestones for a goal, without freezing them");
   addContractOptions(create)
     .addHelpText(...example('holdto create-run "build me Doom"'))
     .action(

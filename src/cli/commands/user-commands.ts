@@ -116,7 +116,7 @@ export function addUserCommands(program: Command, cli: Cli): void {
       }),
     );
 
-  addLimitOptions(command("extend [run]").description("raise a budget to a new total, voiding nothing"))
+  addLimitOptions(command("extend [run]").description("raise a budget to a new total; earlier verdicts stay valid"))
     .addHelpText(...example("holdto extend --max-attempts 80"))
     .action(
       cli.action(async (id: string | undefined, options: LimitOptions) =>
@@ -140,7 +140,7 @@ export function addUserCommands(program: Command, cli: Cli): void {
   const audit = command("audit [run]")
     .description("try the known shortcuts against a run's contract, or one that flags or holdto.yaml give")
     .option("--goal <text>", "if the contract is compiled from one")
-    .option("--faults <n>", "how many to seed into the reference", wholeOrZero, 6)
+    .option("--faults <n>", "how many bugs to put into the reference solution", wholeOrZero, 6)
     .addOption(sandboxOption());
   addTermOptions(audit)
     .addHelpText(...example("holdto audit", 'holdto audit --check "npm test" --reference ../fix.patch'))
@@ -167,7 +167,11 @@ export function addUserCommands(program: Command, cli: Cli): void {
 
   command("gc [ids...]")
     .description("free what no kept run or job needs; with ids or an age, remove those first")
-    .option("--older-than-days <n>", "remove what has ended and lain untouched for so long", wholeOrZero)
+    .option(
+      "--older-than-days <n>",
+      "remove runs and jobs that have ended and not changed for this many days",
+      wholeOrZero,
+    )
     .option("--dry-run", "say what would go, and remove nothing")
     .addHelpText(...example("holdto gc", "holdto gc --older-than-days 30 --dry-run", "holdto gc job_0123456789ab"))
     .action(cli.action(async (ids: string[], options: GcOptions) => (await import("../gc.ts")).gc(cli, ids, options)));

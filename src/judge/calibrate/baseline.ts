@@ -68,7 +68,7 @@ export async function calibrateCheck(given: Check, where: string, calibrating: C
   if (needsRepeats(terms) && check.flaky !== "require") {
     const flaky = listSome(inventory.filter(([, status]) => status === "flaky").map(([id]) => id));
     throw refuse(
-      `passed once and failed once on the untouched tree (${flaky}), so luck could meet it. Steady it, or set flaky: require (--require flaky) to have it pass 10 times in a row.`,
+      `passed once and failed once on the untouched tree (${flaky}), so it could pass by chance. Make it reliable, or set flaky: require (--require flaky) to have it pass 10 times in a row.`,
     );
   }
   const runs = (keepGoing ? [second, first] : [first, second]).map((seen) => kind.decide(check, seen, terms));

@@ -84,7 +84,7 @@ function fixFor(extra: Extra, around: Surroundings, outside = "PATH"): string {
 function fixForNetwork({ ports }: Tried, seen: Observation): string {
   const hosts =
     ports.length > 0 ? ports.map((port) => `your server on port ${port}`) : hostsMissedIn(failureText(seen));
-  return `It tried to reach ${listSome(hosts) || "another machine"}, and was kept from it. If its tests may use that, add network: true (--network).`;
+  return `It tried to reach ${listSome(hosts) || "another machine"}, and the sandbox blocked that. If its tests may use that, add network: true (--network).`;
 }
 
 const refusal = (headline: string, fixes: string[]): string =>
@@ -134,7 +134,7 @@ export async function shellDifference(
   const fixes = (extras: Extra[]): string[] => extras.map((extra) => fixFor(extra, around, outside));
   const byItsErrors = (): string | undefined => {
     const named = namedIn(seen, everything, frozen);
-    return named.length > 0 ? refusal("It misses what your shell has:", fixes(named)) : undefined;
+    return named.length > 0 ? refusal("It needs something that your shell has:", fixes(named)) : undefined;
   };
   if (resources.sandbox.notIsolated?.includes("loopback")) return byItsErrors();
 
@@ -191,7 +191,7 @@ export async function shellDifference(
   if (own.network) return byItsErrors();
   const connects = async (extras: Extra[]): Promise<boolean> => cutOff(await watch(extras)).length >= failing.length;
   const needed = (await connects([])) ? [] : await minimal(everything, connects);
-  return refusal(`This fails for want of a connection: ${listSome(failing)}`, [
+  return refusal(`This fails because it cannot connect: ${listSome(failing)}`, [
     fixForNetwork(inShell.tried, inShell.seen),
     ...fixes(needed),
   ]);

@@ -51,7 +51,7 @@ function withoutClashes(changes: Change[], stay: string[], leftOut: LeftOut[]): 
   return changes.filter(({ path, after }) => {
     const clashes = after && (folders.has(path) || parentsOf(path).some((parent) => files.has(parent)));
     if (clashes && !leftOut.some((left) => left.path === path))
-      leftOut.push({ path, why: "a frozen path is in its way" });
+      leftOut.push({ path, why: "it would replace a frozen file or folder" });
     return !clashes;
   });
 }
@@ -129,7 +129,7 @@ export async function rebuild(
     } else if (setsRules && after?.kind === "link") {
       leave(change, "git does not follow a .gitignore that is a link, and linters do. Make it a plain file");
     } else if (build && standing === "open" && !change.before && (await wasIgnored(path))) {
-      leave(change, "git ignored it at the start, so it is the build's to make");
+      leave(change, "git ignored it at the start, so only the build may create it");
     } else if (ignoredFile) leave(change, `it would have linters ignore ${ignoredFile}`);
     else if (library) leave(change, `it would stand in for the library ${library}, which the tests load`);
     else if (standing === "open" || standing === "free") await takeSource(change, standing === "open");
@@ -143,7 +143,7 @@ export async function rebuild(
     some.filter(({ path, before }) => {
       if (before || !isMisspelt(path)) return true;
       if (!leftOut.some((left) => left.path === path))
-        leftOut.push({ path, why: "this file system takes it for a frozen path" });
+        leftOut.push({ path, why: "on this file system its name is the same as a frozen path" });
       return false;
     });
   const kept = withoutClashes(wellSpelt(allowed), stay, leftOut);

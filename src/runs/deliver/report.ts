@@ -110,7 +110,7 @@ async function attemptSections(
           : []),
         ...(excused.length > 0
           ? [
-              `Excused, and so not asked for: ${excused.slice(0, 20).map(code).join(", ")}${excused.length > 20 ? ` and ${excused.length - 20} more` : ""}.`,
+              `Excused, so they need not pass: ${excused.slice(0, 20).map(code).join(", ")}${excused.length > 20 ? ` and ${excused.length - 20} more` : ""}.`,
             ]
           : []),
         `Contract ${code(verdict.contract)}, tree ${code(verdict.subject)}.`,
@@ -133,8 +133,8 @@ export async function reportOf(run: Run): Promise<string> {
     ),
     ...(best ? await attemptSections(run, contract, best) : []),
     ...section("Untracked files that were kept out of the run", bullets((host.withheld ?? []).slice(0, 100).map(code))),
-    ...section("Worth a look, and no part of the verdict", ...adviceOn(state).map((text) => block(text))),
-    ...section("What no check speaks for", ...(contract.blindSpots ?? []).map((text) => block(text))),
+    ...section("Worth a look (this does not affect the verdict)", ...adviceOn(state).map((text) => block(text))),
+    ...section("What the checks do not cover", ...(contract.blindSpots ?? []).map((text) => block(text))),
     ...section("Every evaluation", evaluations(state), `${code(state.id)} used ${describeBudget(state)}.`),
     ...section(
       "Void, since the contract was amended",

@@ -139,7 +139,7 @@ export async function restore(run: Run, target: RestoreTarget): Promise<Restorat
     const blocker = unsaved.find((other) => isWithin(path, other) || isWithin(other, path));
     if (blocker)
       throw new InputError(
-        `${blocker} is in the way of ${path}, and no snapshot can hold it. Move it, then restore again.`,
+        `${blocker} is in the way of ${path}, and holdto cannot back it up. Move it, then restore again.`,
       );
   }
   // Recorded first: if this process dies while writing, --undo still finds the snapshot.

@@ -100,7 +100,9 @@ export async function verifyCheckout(
   const contract = await getJson<Contract>(referee.store.objects, digest);
   const [unset] = secretsNeededBy(contract);
   if (unset)
-    throw new InputError(`${file} has the secret ${unset} by name only, and it is not set here. Export it first.`);
+    throw new InputError(
+      `${file} names the secret ${unset} without its value, and that variable is not set here. Export it first.`,
+    );
   const secrets = [stateFolder(), referee.home, realPath(file)];
   const checks = await grantsHere(contract, workspace);
   const git = await gitFacts(workspace);

@@ -78,13 +78,13 @@ export async function amend(run: Run, { flags, take, compare }: Amendment): Prom
   };
   const start = { base: await referee.trees.apply(contract.base, owners), setting: { ...host, repository } };
   await using prepared = await prepare(referee, planned, { sandbox: host.sandbox, compare, start });
-  if (paths.length > 0) prepared.notes.push(`Taken from the workspace, as yours: ${listSome(paths, 20)}.`);
+  if (paths.length > 0) prepared.notes.push(`Your changes that were taken into the contract: ${listSome(paths, 20)}.`);
   if (agents.length > 0) {
     const left = listSome(
       agents.map(({ path }) => path),
       20,
     );
-    prepared.notes.push(`Still as they were frozen, since the agent changed them: ${left}. --take PATH takes one.`);
+    prepared.notes.push(`Not taken, because the agent changed them: ${left}. --take PATH takes one.`);
   }
   // The owner is not shown an agent's checks here, so this approves none of them.
   const record = await recordOf(referee, prepared, contract.writtenBy);

@@ -57,7 +57,7 @@ async function vet(planned: Plan): Promise<void> {
       : undefined);
   if (asked)
     throw new InputError(
-      `The contract file is not committed, and ${asked} is the owner's to grant. Remove that, or have the owner run \`holdto start\`.`,
+      `The contract file is not committed, and ${asked} can be granted only by the owner. Remove that, or have the owner run \`holdto start\`.`,
     );
 }
 
@@ -107,7 +107,7 @@ export async function createAsAgent(
 export async function freezeAsAgent(run: Run, check?: string[]): Promise<Run> {
   const { state, referee } = run;
   assertUnfrozen(state);
-  if (state.agent) throw new InputError(`${accountOf(state)}\nIts checks are the owner's to approve.`);
+  if (state.agent) throw new InputError(`${accountOf(state)}\nOnly the owner can approve its checks.`);
   const flags = { check, budget: { requireHumanPromotion: true } };
   const planned = unquoted(() => planFor(withFlags(state.origin.intent, flags), referee.home));
   await vet(planned);

@@ -34,14 +34,14 @@ function alreadyMet({ baselines }: Contract, dropped: Entry[]): Uncovered {
   const excused = baselines.flatMap((baseline) => baseline.excused);
   const hint =
     excused.length > 0
-      ? ` Excused, and so not asked for: ${listSome(excused)}. --require flaky or --require skipped asks for those.`
+      ? ` Excused, so they need not pass: ${listSome(excused)}. --require flaky or --require skipped asks for those.`
       : "";
   const aside =
     dropped.length > 0
-      ? ` Left out, as failing but no part of the goal: ${namesOf(dropped)}. --check asks for one.`
+      ? ` Left out, because they fail and are not part of the goal: ${namesOf(dropped)}. Name one with --check to require it.`
       : "";
   return new Uncovered(
-    `The goal is already met: every check passes on the untouched tree, so no check could tell work from none. Add a test or a check that fails until the goal is reached.${hint}${aside}`,
+    `The goal is already met: every check passes on the untouched tree, so they would pass without any work. Add a test or a check that fails until the goal is reached.${hint}${aside}`,
   );
 }
 

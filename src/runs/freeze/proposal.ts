@@ -59,7 +59,7 @@ export async function readProposal(planned: Plan, base: Digest, folder: string, 
   const checks = (contract.checks ?? []).map((spec, index): DraftCheck => {
     const at = where("checks", index);
     const grant = grantAskedBy(spec);
-    if (grant) throw new InputError(`${at}: ${grant} is the owner's to grant. Remove it.`);
+    if (grant) throw new InputError(`${at}: ${grant} can be granted only by the owner. Remove it.`);
     if ("cases" in spec && (spec.cases.startsWith("~") || !isWithin(folder, resolve(folder, spec.cases))))
       throw new InputError(`${at}: cases must be a path inside ${PROPOSAL_FOLDER}/, relative to it.`);
     if (names.has(spec.name)) throw new InputError(`${at}: there is a check "${spec.name}" already. Rename this one.`);

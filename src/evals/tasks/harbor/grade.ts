@@ -45,7 +45,9 @@ export async function gradeOf(
   const reward = valueAt(rewards, key) ?? 0;
   const { cutShort } = played;
   if (cutShort && reward >= 1)
-    throw new PackFault(`Its reward of ${reward} is no pass, since not every step was taken. ${cutShort}`);
+    throw new PackFault(
+      `Its reward of ${reward} does not count as a pass, since not every step was taken. ${cutShort}`,
+    );
   return {
     ...{ key, outcome: reward >= 1 ? "met" : "unmet", reward, rewards, details, failureModes: [] },
     reason: reward >= 1 ? undefined : (played.steps.find(({ overrun }) => overrun)?.overrun ?? cutShort),

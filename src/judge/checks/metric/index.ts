@@ -186,7 +186,7 @@ export const metricCheck: CheckKind<"metric", Sample> = {
     if (numbers.length < values.length) return {};
     const measure = measureOf(check, check.timed && numbers.length === SAMPLES ? inner(numbers) : numbers);
     const problem =
-      "measures on both sides of its target on the untouched tree, so luck could meet it. Move the target.";
+      "measures on both sides of its target on the untouched tree, so it could pass by chance. Move the target.";
     return reaches(check, measure.best) && !reaches(check, measure.worst) ? { problem } : { measure };
   },
 };

@@ -80,7 +80,7 @@ async function tryProposal(
     if (!(error instanceof InputError)) throw error;
     if (!(error instanceof Uncovered)) return error.message;
   }
-  return "None of the new checks fails on the untouched project, so none could tell work from none.";
+  return "None of the new checks fails on the untouched project, so they would pass without any work.";
 }
 
 function writerTools(run: Run, brief: string, tryNow: () => Promise<Prepared | string>): Toolset {
