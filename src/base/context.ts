@@ -3,9 +3,9 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
 import { resolve } from "node:path";
 
-export type Environment = Record<string, string | undefined>;
+export type Variables = Record<string, string | undefined>;
 
-type Context = { env: Environment; cwd?: string; kept: Map<unknown, unknown> };
+type Context = { env: Variables; cwd?: string; kept: Map<unknown, unknown> };
 
 const ofProcess: Context = { env: process.env, kept: new Map() };
 let calls: AsyncLocalStorage<Context> | undefined;
@@ -18,7 +18,7 @@ function current(): Context {
 }
 
 /** Runs `act`, and all that it awaits, with a copy of `env`. */
-export function withContext<T>({ env, cwd }: { env: Environment; cwd: string }, act: () => T): T {
+export function withContext<T>({ env, cwd }: { env: Variables; cwd: string }, act: () => T): T {
   calls ??= new (process.getBuiltinModule("node:async_hooks").AsyncLocalStorage)();
   return calls.run({ env: { ...env }, cwd, kept: new Map() }, act);
 }
@@ -38,7 +38,7 @@ export function oncePerCall<T>(compute: () => T): () => T {
   };
 }
 
-export const userEnv = (): Environment => current().env;
+export const userEnv = (): Variables => current().env;
 
 export const currentFolder = (): string => current().cwd ?? process.cwd();
 

@@ -1,6 +1,6 @@
 // Where the database and the queue are. Whoever can write to either can forge a result, so no child inherits a URL.
 
-import type { Environment } from "./context.ts";
+import type { Variables } from "./context.ts";
 import { userEnv } from "./context.ts";
 import { codeOf, InputError, messageOf } from "./errors.ts";
 import { redact, type Secrets, secretsIn, unguessable } from "./secrets.ts";
@@ -24,7 +24,7 @@ const TAKEN = Symbol.for("holdto.services");
 /** By variable. The first call takes them out of the caller's environment, as holdto has it. */
 export function takeServiceUrls(): Record<string, string> {
   const env = userEnv();
-  const shared = globalThis as { [TAKEN]?: WeakMap<Environment, Record<string, string>> };
+  const shared = globalThis as { [TAKEN]?: WeakMap<Variables, Record<string, string>> };
   shared[TAKEN] ??= new WeakMap();
   const taken = shared[TAKEN].get(env) ?? {};
   shared[TAKEN].set(env, taken);

@@ -15,7 +15,7 @@ import { workspaceOf } from "../sessions/session-file.ts";
 import type { Reply } from "../tools/toolset.ts";
 
 /** One flag of `rules try`. `detail` is the --content or --input that follows it. */
-export type Step = { flag: "command" | "write" | "delete" | "tool" | "stop"; value: string; detail?: string };
+export type TriedAction = { flag: "command" | "write" | "delete" | "tool" | "stop"; value: string; detail?: string };
 
 const NO_RULES =
   "No rule is enforced here. Rules go in .holdto/gate/NAME/gate.yaml or .holdto/context/NAME/context.yaml.";
@@ -46,7 +46,7 @@ export async function checkRules(): Promise<Reply> {
   return { text: plain(text), data: { ok, workspace, rules, refusalCap, problems }, exitCode: ok ? 0 : 1 };
 }
 
-function moveOf({ flag, value, detail }: Step): Move {
+function moveOf({ flag, value, detail }: TriedAction): Move {
   const call = (tool: string, input: unknown): Move => toolCall("claude", tool, input, process.cwd());
   if (flag === "stop") return flag;
   if (value.trim() === "") throw new InputError(`--${flag} is empty. Give it a value.`);
@@ -88,7 +88,7 @@ async function checkTranscript(file: string, workspace: string): Promise<void> {
     throw new InputError(`${file} holds no messages. ${fix}`);
 }
 
-export async function tryRules(given: Step[], transcript: string | undefined): Promise<Reply> {
+export async function tryRules(given: TriedAction[], transcript: string | undefined): Promise<Reply> {
   if (given.length === 0)
     throw new InputError("Name something to try: --command, --write, --delete, --tool or --stop.");
   const workspace = workspaceOf(process.cwd());

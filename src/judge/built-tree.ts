@@ -16,6 +16,7 @@ import {
   DEFAULT_TIMEOUT_SECONDS,
   endingOf,
   type Grants,
+  runLine,
   type TreeContext,
 } from "./context.ts";
 import { assertVariablesSet, basisOf, buildGrants, type Frozen, grantsFor } from "./frozen.ts";
@@ -52,7 +53,7 @@ export async function buildTree(frozen: Frozen, subject: Digest): Promise<BuiltT
     const shell = building.use(await contextOn(basis, layers, buildGrants(frozen)).open([], true));
     const timeouts = contract.checks.map((check) => check.timeoutSeconds ?? 0);
     const timeoutSeconds = Math.max(DEFAULT_TIMEOUT_SECONDS, ...timeouts);
-    const exit = await shell.run(contract.build, { timeoutSeconds });
+    const exit = await runLine(shell, contract.build, { timeoutSeconds });
     layers = shell.layers();
     if (exit.code !== 0) {
       const reason = `the build (\`${contract.build}\`) ${endingOf(exit, timeoutSeconds)}`;

@@ -7,7 +7,7 @@ import { Fault } from "../base/errors.ts";
 import { tempFolder } from "../base/folders.ts";
 import type { Digest } from "../base/hash.ts";
 import { isFolder, isRealFolder, packageFile } from "../base/paths.ts";
-import type { Command, Exit, Layer, Mount, PrivateNetwork, Spec } from "../sandbox/sandbox.ts";
+import type { Command, Exit, Layer, Mount, PrivateNetwork, Shell, Spec } from "../sandbox/sandbox.ts";
 import { repoint, repointText } from "./repoint.ts";
 import type { Compiler, Host, JudgeResources, Toolchains } from "./resources.ts";
 
@@ -31,14 +31,13 @@ export type RunOptions = Partial<Pick<Command, "stdin" | "maxOutputBytes" | "mer
 };
 
 /** One sandbox instance with the tree in it. */
-export interface CheckShell extends AsyncDisposable {
+export interface CheckShell extends Shell {
   /** Where commands find the root of the tree, and the runner plugins. */
   root: string;
   plugins: string;
   /** The program that runs the runner plugins. */
   node: string;
-  path(target: string): string;
-  run(line: string, options: RunOptions): Promise<Exit>;
+  env: Readonly<Record<string, string>>;
   /** The tree with what commands wrote, in a sandbox that keeps writes. */
   layers(): Layer[];
 }
@@ -178,16 +177,13 @@ export function contextOn(basis: ContextBasis, layers: Layer[], grants: Grants):
         node: hasOwnTools ? "node" : process.execPath,
         path: instance.path,
         layers: () => instance.layers(workspace),
-        async run(line, { args = [], env: more, ...options }) {
-          const argv = ["/bin/sh", "-c", line, "sh", ...args];
-          const cwd = instance.path(join(workspace, folder));
+        env,
+        async exec(command) {
           const exit = await instance.exec({
-            mergeOutput: true,
-            ...options,
-            argv,
-            cwd,
-            env: { ...env, ...more?.(env) },
-            signal: AbortSignal.any([signal, options.signal].filter((each) => each !== undefined)),
+            ...command,
+            cwd: instance.path(join(workspace, folder)),
+            env: { ...env, ...command.env },
+            signal: AbortSignal.any([signal, command.signal].filter((each) => each !== undefined)),
           });
           signal?.throwIfAborted();
           return exit;
@@ -196,6 +192,12 @@ export function contextOn(basis: ContextBasis, layers: Layer[], grants: Grants):
       };
     },
   };
+}
+
+/** Runs a line of shell, with its stderr in its stdout unless `mergeOutput` is false. */
+export function runLine(shell: CheckShell, line: string, { args = [], env, ...options }: RunOptions): Promise<Exit> {
+  const argv = ["/bin/sh", "-c", line, "sh", ...args];
+  return shell.exec({ mergeOutput: true, ...options, argv, env: env?.(shell.env) });
 }
 
 /** How a command ended, to follow its name in a sentence. */

@@ -9,7 +9,7 @@ import { DEPENDENCY_PATTERNS } from "../contract/protected.ts";
 import { patternMatcher } from "../contract/scope.ts";
 import type { Layer } from "../sandbox/sandbox.ts";
 import { baseCheckout } from "./checkouts.ts";
-import { contextOn, DEFAULT_TIMEOUT_SECONDS, endingOf, HOLDTO_MOUNTS, type TreeContext } from "./context.ts";
+import { contextOn, DEFAULT_TIMEOUT_SECONDS, endingOf, HOLDTO_MOUNTS, runLine, type TreeContext } from "./context.ts";
 import { basisOf, type Frozen } from "./frozen.ts";
 import { runnerPaths } from "./runner-paths.ts";
 
@@ -49,12 +49,12 @@ export async function reinstallBase(frozen: Frozen, subject: Digest): Promise<vo
   const context = installContext(frozen, [await baseCheckout(resources, contract.base)]);
   await using shell = await context.open([{ mode: "write", source: layer, target: out }], true);
   const timeoutSeconds = DEFAULT_TIMEOUT_SECONDS;
-  const exit = await shell.run(contract.install, { timeoutSeconds });
+  const exit = await runLine(shell, contract.install, { timeoutSeconds });
   if (exit.code !== 0)
     throw new Fault(`On the starting tree, the install (\`${contract.install}\`) ${endingOf(exit, timeoutSeconds)}.`);
   for (const path of modules) {
     const args = [relative(contract.folder, path), join(shell.path(out), path)];
-    const copy = await shell.run('! test -e "$1" || cp -RPp "$1" "$2"', { args, timeoutSeconds });
+    const copy = await runLine(shell, '! test -e "$1" || cp -RPp "$1" "$2"', { args, timeoutSeconds });
     if (copy.code !== 0) throw new Fault(`Could not keep the starting tree's ${path}: ${copy.stdout.trim()}`);
   }
 }
@@ -70,7 +70,7 @@ export async function install(
   if (!contract.install || !(await changesLists(frozen, subject))) return { layers };
 
   const shell = cleanup.use(await installContext(frozen, layers).open([], true));
-  const exit = await shell.run(contract.install, { timeoutSeconds: DEFAULT_TIMEOUT_SECONDS });
+  const exit = await runLine(shell, contract.install, { timeoutSeconds: DEFAULT_TIMEOUT_SECONDS });
   if (exit.code !== 0) {
     const reason = `the install (\`${contract.install}\`) ${endingOf(exit, DEFAULT_TIMEOUT_SECONDS)}`;
     return { layers, failure: { reason, output: exit.stdout, code: exit.code } };

@@ -1,20 +1,18 @@
 // The eight tools. None takes a result, shows what is hidden, raises a budget or promotes.
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import * as z from "zod";
+import { runAgentCommand } from "../api/agent-commands.ts";
 import { DOMAIN_NAMES } from "../contract/compile/domains.ts";
-import { agentTools } from "../runs/drive/agent-tools.ts";
-import { score } from "../runs/drive/attempts.ts";
 import { createAsAgent, freezeAsAgent } from "../runs/freeze/by-agent.ts";
 import type { Referee } from "../runs/referee.ts";
 import { accountOf } from "../runs/state/ended.ts";
 import { findRun } from "../runs/state/find.ts";
 import type { Run } from "../runs/state/ledger.ts";
-import { takeTurn } from "../runs/state/settle.ts";
 import { AttemptShape, FreezeShape, NextShape, RunShape, VerdictShape } from "../runs/state/shapes.ts";
 import { frozenIn } from "../runs/state/state.ts";
 import { describeFreeze, describePlan, viewOf } from "../runs/state/view.ts";
 import { callTool } from "../tools/socket.ts";
-import type { Reply, Tool } from "../tools/toolset.ts";
+import type { Reply } from "../tools/toolset.ts";
 
 /** What one call is given. Under `holdto run` there is a socket, and no store. */
 export type Call = { socket?: string; referee(): Promise<Referee>; folder(named?: string): Promise<string> };
@@ -62,10 +60,7 @@ async function runOf(call: Call, id: string | undefined): Promise<Run> {
 
 async function command(name: string, id: string | undefined, input: object, call: Call): Promise<Reply> {
   if (call.socket) return callTool(call.socket, name, { ...input, run: id });
-  const run = await runOf(call, id);
-  await using _turn = name === "open-attempt" ? await takeTurn(run, "scorer") : undefined;
-  const tool = agentTools(run, () => score(run)).find((each) => each.name === name) as Tool;
-  return await tool.call(input);
+  return runAgentCommand(await runOf(call, id), name, input);
 }
 
 export const TOOLS: McpTool[] = [

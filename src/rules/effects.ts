@@ -3,7 +3,7 @@
 import type { Edit, ToolCall } from "../agents/clients/tool-call.ts";
 import { bytesAt, entryAt, followLinks } from "../base/disk.ts";
 import { once } from "../base/once.ts";
-import type { Step } from "../shell/steps.ts";
+import type { ShellStep } from "../shell/steps.ts";
 import { programName } from "../shell/wrappers.ts";
 import { type Change, Draft, type Text } from "../shell/writes/draft.ts";
 import { predictWrites } from "../shell/writes/predict.ts";
@@ -41,7 +41,7 @@ function flagsIn(argv: string[]): Record<string, string[]> {
   return Object.fromEntries(flags);
 }
 
-function invocationOf({ args, cwd, env, stdin }: Step, workspace: string): Invocation {
+function invocationOf({ args, cwd, env, stdin }: ShellStep, workspace: string): Invocation {
   const argv = args.map(({ text }) => text);
   const given = stdin && "text" in stdin && stdin.known ? stdin.text : undefined;
   return {

@@ -1,6 +1,6 @@
 // The commands of a script as they are written. Unlike trace.ts, this expands nothing and has no limits.
 import { parse, type SyntaxNode } from "unbash";
-import { changeFolder, changesFolder, type Shell, subshell } from "./state.ts";
+import { changeFolder, changesFolder, type ShellState, subshell } from "./state.ts";
 import { type Scope, walk } from "./walk.ts";
 import { programName, wrappedIn } from "./wrappers.ts";
 
@@ -31,7 +31,7 @@ function pythonBefore(wrapper: string[], program: string): string[] {
   return program.endsWith(".py") || wrapper.includes("--script") ? ["python3"] : [];
 }
 
-function enterFolder(words: string[], shell: Shell, follow: Follow): void {
+function enterFolder(words: string[], shell: ShellState, follow: Follow): void {
   const { cwd } = shell;
   // The previous folder has been followed already.
   const previous = shell.variables.get("OLDPWD");
@@ -46,7 +46,7 @@ function enterFolder(words: string[], shell: Shell, follow: Follow): void {
 export function commandsIn(script: string, start = "", follow: Follow = (word) => word): SimpleCommand[] {
   const found: SimpleCommand[] = [];
 
-  function add(command: Omit<SimpleCommand, "folder">, shell: Shell): void {
+  function add(command: Omit<SimpleCommand, "folder">, shell: ShellState): void {
     const { words, reads } = command;
     const wrapped = wrappedIn(words);
     if (!wrapped || (wrapped.elsewhere && !wrapped.script)) {

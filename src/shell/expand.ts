@@ -1,6 +1,6 @@
 // Expands words as far as the line itself allows. Nothing is guessed: the rest is marked unknown.
 import type { HereDoc, Word, WordPart } from "unbash";
-import { type Arg, literal, type Shell } from "./state.ts";
+import { type Arg, literal, type ShellState } from "./state.ts";
 
 const MAX_ALTERNATIVES = 256;
 const MAX_VALUE_LENGTH = 2 ** 20;
@@ -13,14 +13,14 @@ function joined(pieces: Arg[]): Arg {
   return pieces.some(({ glob }) => glob !== undefined) ? { ...arg, glob: pieces.map(asGlob).join("") } : arg;
 }
 
-function variable(name: string, written: string, shell: Shell, quoted: boolean): Arg {
+function variable(name: string, written: string, shell: ShellState, quoted: boolean): Arg {
   const value = name === "PWD" && shell.cwd ? literal(shell.cwd) : shell.variables.get(name);
   if (!value?.known || value.text.length > MAX_VALUE_LENGTH) return unknown(written);
   // Unquoted, the shell would split it or match it against file names.
   return quoted || value.glob || /^[^\s*?[]+$/.test(value.text) ? value : unknown(written);
 }
 
-function piece(part: WordPart, shell: Shell, quoted: boolean): Arg {
+function piece(part: WordPart, shell: ShellState, quoted: boolean): Arg {
   switch (part.type) {
     case "Literal":
     case "SingleQuoted":
@@ -41,19 +41,19 @@ function piece(part: WordPart, shell: Shell, quoted: boolean): Arg {
 }
 
 /** Only a flat list of plain words, as in `{a,b}`. */
-function alternatives(part: WordPart, shell: Shell): Arg[] {
+function alternatives(part: WordPart, shell: ShellState): Arg[] {
   const flat = part.type === "BraceExpansion" && part.text.includes(",") && /^\{[\w./,+@-]*\}$/.test(part.text);
   return flat ? part.text.slice(1, -1).split(",").map(literal) : [piece(part, shell, false)];
 }
 
-function withHome(arg: Arg, word: Word, shell: Shell): Arg {
+function withHome(arg: Arg, word: Word, shell: ShellState): Arg {
   if (!word.text.startsWith("~")) return arg;
   const home = /^~(\/|$)/.test(word.text) ? shell.variables.get("HOME") : undefined;
   return home ? joined([home, { ...arg, text: arg.text.slice(1), glob: arg.glob?.slice(1) }]) : unknown(arg.text);
 }
 
 /** The arguments that one word becomes. */
-export function expandWord(word: Word, shell: Shell): Arg[] {
+export function expandWord(word: Word, shell: ShellState): Arg[] {
   let rows: Arg[][] = [word.parts ? [] : [literal(word.value)]];
   for (const part of word.parts ?? []) {
     const choices = alternatives(part, shell);
@@ -65,12 +65,12 @@ export function expandWord(word: Word, shell: Shell): Arg[] {
 }
 
 /** A word that is neither split nor matched against file names, as on the right of an assignment. */
-export function expandValue(word: Word, shell: Shell): Arg {
+export function expandValue(word: Word, shell: ShellState): Arg {
   const pieces = word.parts?.map((part) => (part.type === "Glob" ? literal(part.value) : piece(part, shell, true)));
   return withHome(joined(pieces ?? [literal(word.value)]), word, shell);
 }
 
-export function expandHereDoc({ body, delimiter, operator }: HereDoc, shell: Shell): Arg {
+export function expandHereDoc({ body, delimiter, operator }: HereDoc, shell: ShellState): Arg {
   const unescaped = delimiter?.quoted ? body.text : body.text.replace(/\\(?:\n|([$`\\]))/g, "$1");
   const arg = body.parts ? joined(body.parts.map((part) => piece(part, shell, true))) : literal(unescaped);
   return operator === "<<-" ? { ...arg, text: arg.text.replace(/^\t+/gm, "") } : arg;

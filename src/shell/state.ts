@@ -13,12 +13,12 @@ export type Arg = {
 };
 
 /** The state of one shell. A variable that is not listed is unknown, as is the folder stack without `pushed`. */
-export type Shell = { cwd: string | undefined; variables: Map<string, Arg>; pushed?: (string | undefined)[] };
+export type ShellState = { cwd: string | undefined; variables: Map<string, Arg>; pushed?: (string | undefined)[] };
 
 export const literal = (text: string): Arg => ({ text, known: true });
-export const subshell = (shell: Shell): Shell => ({ ...shell, variables: new Map(shell.variables) });
+export const subshell = (shell: ShellState): ShellState => ({ ...shell, variables: new Map(shell.variables) });
 
-export function newShell(cwd: string | undefined): Shell {
+export function newShell(cwd: string | undefined): ShellState {
   const { HOME } = userEnv();
   return { cwd, variables: new Map(HOME ? [["HOME", literal(HOME)]] : []) };
 }
@@ -32,7 +32,7 @@ export function pathOf(arg: Arg | undefined, cwd: string | undefined): string | 
 export const changesFolder = (program = ""): boolean => ["cd", "pushd", "popd"].includes(program);
 
 /** Applies `cd`, `pushd` or `popd` to `shell`. `folderOf` gives the folder that an operand names. */
-export function changeFolder([program, ...args]: Arg[], shell: Shell, folderOf = pathOf): void {
+export function changeFolder([program, ...args]: Arg[], shell: ShellState, folderOf = pathOf): void {
   const { cwd, variables, pushed } = shell;
   const [target = variables.get("HOME")] = args.filter(({ text }) => !/^-[-LPe]$/.test(text));
   const next = target?.text === "-" ? variables.get("OLDPWD") : target;

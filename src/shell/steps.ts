@@ -2,16 +2,16 @@
 
 import { echoed } from "./echo.ts";
 import { isShell, operandIndex, scriptIndex } from "./shells.ts";
-import { type Arg, changeFolder, changesFolder, newShell, pathOf, type Shell, subshell } from "./state.ts";
+import { type Arg, changeFolder, changesFolder, newShell, pathOf, type ShellState, subshell } from "./state.ts";
 import { programName, type Wrapped, wrappedIn } from "./wrappers.ts";
 
 /** A text that is not `known` has parts left as they were written. */
-export type Input = Pick<Arg, "text" | "known"> | { file: Arg } | { pipe: Step };
+export type Input = Pick<Arg, "text" | "known"> | { file: Arg } | { pipe: ShellStep };
 
 /** A file opened for writing. `fromStdout` is true when it gets what the program prints. */
 export type Output = { file: Arg; append: boolean; fromStdout: boolean };
 
-export type Step = {
+export type ShellStep = {
   /** Empty for a redirection with no program. */
   args: Arg[];
   /** Absolute. Undefined: it cannot be told. */
@@ -23,11 +23,11 @@ export type Step = {
 };
 
 export type Reading = {
-  steps: Step[];
+  steps: ShellStep[];
   /** Something on the line takes its input from a file. */
   readsFile?: boolean;
   /** Reads a script that a program on the line is given. */
-  readScript(script: string, shell: Shell, depth: number): void;
+  readScript(script: string, shell: ShellState, depth: number): void;
 };
 
 /** Ends the reading of a line. The message says why the rest was left unread. */
@@ -37,7 +37,7 @@ const MAX_STEPS = 2000;
 const MAX_DEPTH = 32;
 
 /** The script of `sh -c SCRIPT`, or of a shell that is given one on its input. */
-function scriptOf({ args, stdin }: Step): string | undefined {
+function scriptOf({ args, stdin }: ShellStep): string | undefined {
   const words = args.map(({ text }) => text);
   if (scriptIndex(words) > 0) return words[scriptIndex(words)];
   if (!stdin || (operandIndex(words) > 0 && !words.includes("-s"))) return undefined;
@@ -66,7 +66,7 @@ function commandsOfFind(args: Arg[]): Arg[][] {
   return commands;
 }
 
-function wrappedStep(step: Step, wrapped: Wrapped): Step {
+function wrappedStep(step: ShellStep, wrapped: Wrapped): ShellStep {
   const words = step.args.map(({ text }) => text);
   const settings = words.slice(1, wrapped.start).flatMap((word) => {
     const [, name, value] = /^(\w+)=(.*)$/s.exec(word) ?? [];
@@ -88,7 +88,7 @@ function wrappedStep(step: Step, wrapped: Wrapped): Step {
 }
 
 /** Records `step`, and then whatever it runs in its turn. */
-export function takeStep(reading: Reading, step: Step, shell: Shell, depth: number): void {
+export function takeStep(reading: Reading, step: ShellStep, shell: ShellState, depth: number): void {
   if (reading.steps.length >= MAX_STEPS) throw new LimitExceeded(`it runs more than ${MAX_STEPS} commands`);
   if (depth > MAX_DEPTH) throw new LimitExceeded(`its commands are nested more than ${MAX_DEPTH} deep`);
 

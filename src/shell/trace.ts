@@ -1,8 +1,8 @@
 // Follows a command line in running order. Every branch is taken. Parse errors are skipped.
 import { type Assignment, type Command, type For, parse, type Redirection, type SyntaxNode, type Word } from "unbash";
 import { expandHereDoc, expandValue, expandWord } from "./expand.ts";
-import { type Arg, newShell, type Shell, subshell } from "./state.ts";
-import { type Input, LimitExceeded, type Output, type Reading, type Step, takeStep } from "./steps.ts";
+import { type Arg, newShell, type ShellState, subshell } from "./state.ts";
+import { type Input, LimitExceeded, type Output, type Reading, type ShellStep, takeStep } from "./steps.ts";
 import { type Scope, walk } from "./walk.ts";
 
 /** `spent` counts the parts of the whole line, as often as they are visited or expanded. */
@@ -26,7 +26,11 @@ function expand(word: Word, context: Context): Arg[] {
   return args;
 }
 
-function streams(redirects: readonly Redirection[], context: Context, piped?: Input): Pick<Step, "stdin" | "outputs"> {
+function streams(
+  redirects: readonly Redirection[],
+  context: Context,
+  piped?: Input,
+): Pick<ShellStep, "stdin" | "outputs"> {
   const { reading, shell } = context;
   let stdin = piped;
   const outputs: Output[] = [];
@@ -49,7 +53,7 @@ function streams(redirects: readonly Redirection[], context: Context, piped?: In
   return { stdin, outputs };
 }
 
-function assigned({ value, append, index, text }: Assignment, shell: Shell): Arg {
+function assigned({ value, append, index, text }: Assignment, shell: ShellState): Arg {
   return value.type === "Word" && !append && !index ? expandValue(value, shell) : { text, known: false };
 }
 
@@ -64,7 +68,7 @@ function argsOf({ name, args }: Command, context: Context): Arg[] {
   });
 }
 
-function visitCommand(command: Command, context: Context, piped?: Input): Step {
+function visitCommand(command: Command, context: Context, piped?: Input): ShellStep {
   const { reading, shell, depth } = context;
   // Substitutions in its words run first.
   walk(command, context, visit);
@@ -98,7 +102,7 @@ function visitLoop({ name, wordlist = [], body }: For, context: Context): void {
 }
 
 /** Gives the step of a simple command, whose output may be piped on. */
-function visit(node: SyntaxNode, context: Context, piped?: Input): Step | undefined {
+function visit(node: SyntaxNode, context: Context, piped?: Input): ShellStep | undefined {
   const { reading, shell } = context;
   const apart = (): Context => ({ ...context, shell: subshell(shell) });
   const children = (at: Context): void => walk(node, at, visit);
@@ -107,7 +111,7 @@ function visit(node: SyntaxNode, context: Context, piped?: Input): Step | undefi
     case "Command":
       return visitCommand(node, context, piped);
     case "Pipeline": {
-      let previous: Step | undefined;
+      let previous: ShellStep | undefined;
       for (const command of node.commands) {
         previous = visit(command, node.commands.length > 1 ? apart() : context, previous && { pipe: previous });
       }

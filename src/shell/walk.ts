@@ -1,8 +1,8 @@
 import { forEachChild, type SyntaxNode } from "unbash";
-import { type Shell, subshell } from "./state.ts";
+import { type ShellState, subshell } from "./state.ts";
 
 /** `captured`: what a command prints here is piped or substituted. */
-export type Scope = { shell: Shell; captured?: boolean };
+export type Scope = { shell: ShellState; captured?: boolean };
 
 /** Visits each child of `node` in the scope that it runs in. `visit` calls this again to go deeper. */
 export function walk<S extends Scope>(node: SyntaxNode, scope: S, visit: (child: SyntaxNode, scope: S) => void): void {

@@ -26,8 +26,8 @@ test("a trial that ends before its last step is never a pass, and is scored if i
   );
   const { of, overall } = await p.evaluate("--agent", "nop");
   expect(overall).toMatchObject({ passed: 0, scored: 1, errors: 2 });
-  expect(of.gated.reason).toMatch(/no pass.*one is below its min_reward/);
-  expect(of.broken.reason).toMatch(/no pass.*two: setup.sh/);
+  expect(of.gated.reason).toMatch(/not count as a pass.*one is below its min_reward/);
+  expect(of.broken.reason).toMatch(/not count as a pass.*two: setup.sh/);
   expect(of.failed).toMatchObject({
     reward: 0,
     stages: { one: 0, two: null },

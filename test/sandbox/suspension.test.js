@@ -44,12 +44,12 @@ test("a stop inside a blocking call is told before a time-out acts", async () =>
 
 test("a metric that was measured across a suspension is measured again", async () => {
   const timings = [3600, 2];
-  const run = async () => {
+  const exec = async () => {
     if (timings.length === 2) sleepFor(HOUR);
     return { code: 0, seconds: timings.shift(), stdout: "", stderr: "" };
   };
-  const site = { open: async () => ({ run, async [Symbol.asyncDispose]() {} }) };
-  expect(await metricCheck.observe({ metric: "work", timed: true }, site)).toMatchObject({ value: 2 });
+  const context = { open: async () => ({ exec, async [Symbol.asyncDispose]() {} }) };
+  expect(await metricCheck.observe({ metric: "work", timed: true }, context)).toMatchObject({ value: 2 });
 });
 
 test("a check that is under way while holdto is stopped for longer than its time-out is met", async () => {

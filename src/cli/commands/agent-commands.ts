@@ -1,10 +1,9 @@
 import type { Command } from "commander";
 import { InputError } from "../../base/errors.ts";
-import { openAttempt, score } from "../../runs/drive/attempts.ts";
+import { score } from "../../runs/drive/attempts.ts";
 import { ask, giveUp } from "../../runs/drive/commands.ts";
-import { diffReply, nextReply, openedReply, scoreReply, statusReply, yieldReply } from "../../runs/drive/replies.ts";
+import { diffReply, nextReply, scoreReply, statusReply, yieldReply } from "../../runs/drive/replies.ts";
 import { parseRunId, type Run } from "../../runs/state/ledger.ts";
-import { takeTurn } from "../../runs/state/settle.ts";
 import { callTool } from "../../tools/socket.ts";
 import type { Reply } from "../../tools/toolset.ts";
 import { type Cli, example } from "../cli.ts";
@@ -44,8 +43,8 @@ export function addAgentCommands(program: Command, cli: Cli): void {
     .action(
       cli.action((id: string, milestone: string) =>
         perform("open-attempt", id, { milestone }, async (run) => {
-          await using _turn = await takeTurn(run, "scorer");
-          return openedReply(await openAttempt(run, milestone));
+          const { runAgentCommand } = await import("../../api/agent-commands.ts");
+          return runAgentCommand(run, "open-attempt", { milestone });
         }),
       ),
     );

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { InputError } from "../../base/errors.ts";
 import { type Cli, example } from "../cli.ts";
-import type { Step } from "../rules.ts";
+import type { TriedAction } from "../rules.ts";
 
 /** The flags in the order given, which Commander does not keep. */
-function stepsOf(command: Command): Step[] {
-  const steps: Step[] = [];
+function stepsOf(command: Command): TriedAction[] {
+  const steps: TriedAction[] = [];
   for (const flag of ["command", "write", "delete", "tool", "stop"] as const) {
     command.on(`option:${flag}`, (value = "") => steps.push({ flag, value }));
   }

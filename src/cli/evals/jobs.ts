@@ -1,15 +1,12 @@
+import { gradeAgain, type RegradeOptions } from "../../api/regrade.ts";
 // `jobs`, `cancel`, `compare` and `regrade`.
 
-import { existsSync } from "node:fs";
-import { harnessIn } from "../../api/harness.ts";
 import { InputError } from "../../base/errors.ts";
 import { count, oneLine, table } from "../../base/text.ts";
 import { compare } from "../../evals/jobs/compare.ts";
 import { cancelJob } from "../../evals/jobs/job.ts";
 import { JOB_KIND, readJob } from "../../evals/jobs/records.ts";
-import { regrade } from "../../evals/jobs/regrade.ts";
 import { Tracker, viewOfJob } from "../../evals/jobs/tracker.ts";
-import { loadPacks } from "../../packs/load.ts";
 import { readEach } from "../../store/damage.ts";
 import { openHome } from "../../store/home.ts";
 import type { Reply } from "../../tools/toolset.ts";
@@ -93,29 +90,7 @@ export async function compareJobs(_terminal: Terminal, first: string, second: st
   return { text, data: comparison, exitCode: 0 };
 }
 
-export async function regradeJob(
-  terminal: Terminal,
-  id: string,
-  options: { pack?: string[]; sameVersion?: boolean; sandbox?: string },
-): Promise<Reply> {
-  await using home = await openHome();
-  const job = await readJob(home.store, id);
-  const named = await loadPacks(options.pack ?? [], home.trees);
-  const others = options.sameVersion ? [] : job.packs.filter(({ key }) => !named.some(({ pack }) => pack.key === key));
-  const present = others.flatMap(({ key, folders: [folder = ""] }) => {
-    if (!existsSync(folder))
-      terminal.display.say(`${folder} has gone, so ${key} grades as it was. --pack names its new place.`, "yellow");
-    return existsSync(folder) ? folder : [];
-  });
-  const newer = [...named, ...(await loadPacks(present, home.trees))];
-  const harness = await harnessIn(
-    terminal,
-    home,
-    options.sandbox ?? job.sandbox,
-    [...job.packs, ...newer].flatMap(({ folders }) => folders),
-    false,
-    job.caps,
-  );
-  const view = await viewOfJob(home, await regrade(harness, job, newer));
+export async function regradeJob(terminal: Terminal, id: string, options: RegradeOptions): Promise<Reply> {
+  const view = await gradeAgain(terminal, id, options);
   return { text: describeJob(view), data: view, exitCode: 0 };
 }

@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { listeningPorts } from "../../sandbox/listening.ts";
 import type { CheckContext } from "../context.ts";
+import { runLine } from "../context.ts";
 
 /** `ports` are those of the user's own servers on this machine. `outside` is any other machine, or a name server. */
 export type Tried = { ports: number[]; outside: boolean };
@@ -32,7 +33,7 @@ export async function watchingConnections<T>(
       printed = (printed + chunk).slice(-10_000);
       if (printed.includes("ready\n")) resolve(undefined);
     };
-    watching = watcher.run('NODE_OPTIONS= "$@"', {
+    watching = runLine(watcher, 'NODE_OPTIONS= "$@"', {
       args,
       timeoutSeconds: Number.POSITIVE_INFINITY,
       signal: stop.signal,
@@ -50,7 +51,7 @@ export async function watchingConnections<T>(
     stop.abort();
     await watching;
   }
-  const { stdout } = await watcher.run("cat /proc/net/snmp", { timeoutSeconds: 60 });
+  const { stdout } = await runLine(watcher, "cat /proc/net/snmp", { timeoutSeconds: 60 });
   const outside = countOf(stdout, "Ip", "OutNoRoutes") + countOf(stdout, "Udp", "NoPorts") > 0;
   return { seen, tried: { ports: [...new Set(printed.match(/^\d+$/gm))].map(Number), outside } };
 }

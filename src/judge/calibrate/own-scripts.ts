@@ -39,7 +39,7 @@ const EXTENSIONS = ["", ".js", ".cjs", ".mjs", ".ts", ".py"];
 const isCheckLike = (path: string): boolean => /(^|[/_.-])(check|verify|assert\w*|expect\w*|test)([/_.-])/i.test(path);
 
 /** `nested` is true inside a script, where running the product is as likely as running another check. */
-type Place = { folder: string; nested: boolean };
+type ScriptLocation = { folder: string; nested: boolean };
 
 /** `workspace` is the path by which a command may name the root of the tree. */
 export async function reachOf(line: string, folder: string, tree: Files, workspace?: string): Promise<Reach> {
@@ -72,7 +72,7 @@ export async function reachOf(line: string, folder: string, tree: Files, workspa
       : manifestAt(posix.dirname(from).replace(/^\.$/, ""));
   }
 
-  async function isProduct(path: string, { captured }: SimpleCommand, { nested }: Place): Promise<boolean> {
+  async function isProduct(path: string, { captured }: SimpleCommand, { nested }: ScriptLocation): Promise<boolean> {
     if (CHECK_LIKE.test(posix.basename(path).replace(/checkout/i, "")) && !PRODUCT_FOLDER.test(path)) return false;
     const { folder, manifest } = await manifestAt(posix.dirname(path).replace(/^\.$/, ""));
     const entries = [manifest.main, ...(isRecord(manifest.bin) ? Object.values(manifest.bin) : [manifest.bin])];
@@ -92,7 +92,12 @@ export async function reachOf(line: string, folder: string, tree: Files, workspa
     }
   }
 
-  async function visitScript(word: string, command: SimpleCommand, place: Place, inShell: boolean): Promise<void> {
+  async function visitScript(
+    word: string,
+    command: SimpleCommand,
+    place: ScriptLocation,
+    inShell: boolean,
+  ): Promise<void> {
     const path = locate(word, place.folder);
     if (!path) {
       const wanted = posix.join(place.folder, word);
@@ -108,7 +113,7 @@ export async function reachOf(line: string, folder: string, tree: Files, workspa
   }
 
   /** The folders that a package manager's command may run in. */
-  function foldersOf(words: string[], { folder }: Place): string[] {
+  function foldersOf(words: string[], { folder }: ScriptLocation): string[] {
     const everywhere =
       /^(turbo|lerna)$/.test(words[0] ?? "") ||
       words.some((word) =>
@@ -118,7 +123,7 @@ export async function reachOf(line: string, folder: string, tree: Files, workspa
     return [...new Set([folder, ...manifests.map((path) => posix.dirname(path).replace(/^\.$/, ""))])];
   }
 
-  async function visitLaunched(command: SimpleCommand, place: Place): Promise<void> {
+  async function visitLaunched(command: SimpleCommand, place: ScriptLocation): Promise<void> {
     const launched = launchedBy(command.words);
     // It is a guess, so no script is called missing on the strength of it.
     commandsRun++;
@@ -131,7 +136,7 @@ export async function reachOf(line: string, folder: string, tree: Files, workspa
   }
 
   /** False if the words name no script of a package. */
-  async function visitPackageScripts(words: string[], place: Place): Promise<boolean> {
+  async function visitPackageScripts(words: string[], place: ScriptLocation): Promise<boolean> {
     let found = false;
     const names = words.slice(1).map((word) => (word === "t" ? "test" : word));
     for (const from of foldersOf(words, place)) {
@@ -149,7 +154,7 @@ export async function reachOf(line: string, folder: string, tree: Files, workspa
     return found;
   }
 
-  async function visitMake(words: string[], place: Place): Promise<void> {
+  async function visitMake(words: string[], place: ScriptLocation): Promise<void> {
     const after = (flag: string): string | undefined =>
       words.includes(flag) ? words[words.indexOf(flag) + 1] : undefined;
     const folder = pathOf(after("-C") ?? "", place.folder);
@@ -164,7 +169,7 @@ export async function reachOf(line: string, folder: string, tree: Files, workspa
     for (const recipe of recipes) await visit(recipe, { folder, nested: true });
   }
 
-  async function visitCommand(command: SimpleCommand, place: Place): Promise<void> {
+  async function visitCommand(command: SimpleCommand, place: ScriptLocation): Promise<void> {
     const words = command.words.flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
     const [program = "", ...args] = words;
     const name = posix.basename(program);
@@ -212,7 +217,7 @@ export async function reachOf(line: string, folder: string, tree: Files, workspa
     commandsRun++;
   }
 
-  async function visit(script: string, start: Place): Promise<void> {
+  async function visit(script: string, start: ScriptLocation): Promise<void> {
     const key = `${start.folder}\0${script}`;
     if (seen.has(key)) return;
     seen.add(key);

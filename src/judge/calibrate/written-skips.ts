@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { listSome, parseJson } from "../../base/text.ts";
 import type { TreeContext } from "../context.ts";
+import { runLine } from "../context.ts";
 import type { TestInventory } from "../inventory/collect.ts";
 import type { Facts } from "../inventory/conditions.ts";
 import { fileOf, idOf } from "../inventory/ids.ts";
@@ -18,7 +19,7 @@ async function outputOf(context: TreeContext, argsIn: (plugins: string) => strin
   await using shell = await context.open();
   const args = [shell.root, ...argsIn(shell.plugins)];
   const options = { args, timeoutSeconds: TIMEOUT_SECONDS, mergeOutput: false };
-  return (await shell.run('cd "$1" && shift && exec "$@"', options)).stdout;
+  return (await runLine(shell, 'cd "$1" && shift && exec "$@"', options)).stdout;
 }
 
 async function pythonSkips(paths: string[], { runners }: TestInventory, context: TreeContext): Promise<string[]> {

@@ -1,4 +1,5 @@
 // Black box: the candidate serves in one sandbox, and is driven from another that shares only a private network with it.
+
 import { once } from "node:events";
 import { existsSync, mkdirSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -10,7 +11,7 @@ import { type Digest, sha256 } from "../../base/hash.ts";
 import { excerpt, oneLine, parseJson } from "../../base/text.ts";
 import type { Exit, Mount } from "../../sandbox/sandbox.ts";
 import { readPlainFile } from "../../trees/read-file.ts";
-import { type CheckContext, type CheckShell, endingOf, HOLDTO_MOUNTS } from "../context.ts";
+import { type CheckContext, type CheckShell, endingOf, HOLDTO_MOUNTS, runLine } from "../context.ts";
 import type { Finding, Job, Line } from "../runners/plugins/probes/job.ts";
 
 const LISTEN_SECONDS = 30;
@@ -41,9 +42,11 @@ export async function whileServing(
   await using trusted = await (await context.trusted()).open(mounts, false, network);
   const PORT = `${await freePort()}`;
   const [stop, gone] = [new AbortController(), new AbortController()];
-  const serving = candidate
-    .run(serve, { timeoutSeconds: Number.POSITIVE_INFINITY, env: () => ({ PORT }), signal: stop.signal })
-    .finally(() => gone.abort());
+  const serving = runLine(candidate, serve, {
+    timeoutSeconds: Number.POSITIVE_INFINITY,
+    env: () => ({ PORT }),
+    signal: stop.signal,
+  }).finally(() => gone.abort());
   serving.catch(() => {});
 
   const listenSeconds = Math.min(LISTEN_SECONDS, timeoutSeconds);
@@ -51,7 +54,7 @@ export async function whileServing(
   let server: Exit;
   try {
     const args = [trusted.node, join(trusted.plugins, "await-port.cjs"), PORT];
-    const waited = await trusted.run('NODE_OPTIONS= "$@"', {
+    const waited = await runLine(trusted, 'NODE_OPTIONS= "$@"', {
       args,
       timeoutSeconds: listenSeconds,
       signal: gone.signal,
@@ -82,13 +85,13 @@ export const folderOf = (chromium: string): string =>
 const playwrightFolder = (): string =>
   dirname(createRequire(import.meta.filename).resolve("playwright-core/package.json"));
 
-type Task = Job extends infer Each ? (Each extends Job ? Omit<Each, "url" | "browser"> : never) : never;
+type ProbeRequest = Job extends infer Each ? (Each extends Job ? Omit<Each, "url" | "browser"> : never) : never;
 
 /** Has the runner plugins' own probe do a job on the server. */
 export async function runProbe(
   context: CheckContext,
   serving: Serving,
-  task: Task,
+  task: ProbeRequest,
   inBrowser: boolean,
 ): Promise<Served> {
   const chromium = inBrowser ? context.chromium : undefined;
@@ -112,7 +115,7 @@ export async function runProbe(
       playwright: shell.path(PLAYWRIGHT),
       screenshot: shell.path(`${EVIDENCE}/page.png`),
     };
-    const exit = await shell.run('NODE_OPTIONS= "$@"', {
+    const exit = await runLine(shell, 'NODE_OPTIONS= "$@"', {
       args: [shell.node, join(shell.plugins, "probe.cjs")],
       stdin: JSON.stringify({ ...task, url: URL, browser }),
       timeoutSeconds,

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { tempFolder } from "../../base/folders.ts";
 import { shellQuote } from "../../base/text.ts";
 import type { Observation } from "../checks/observation.ts";
-import { endingOf, HOLDTO_MOUNTS, type TreeContext } from "../context.ts";
+import { endingOf, HOLDTO_MOUNTS, runLine, type TreeContext } from "../context.ts";
 import {
   INVENTORY_VARIABLE,
   KEEP_GOING_VARIABLE,
@@ -72,7 +72,7 @@ export async function collectInventory(
   await using shell = await context.open([{ mode: "write", source: logs, target: LOGS }]);
   const shims = compilerShims(context.compilers, shell);
   const virtualenvs = context.virtualenvs.map((path) => join(shell.root, path));
-  const exit = await shell.run(virtualenvs.length > 0 ? IN_VIRTUALENVS : line, {
+  const exit = await runLine(shell, virtualenvs.length > 0 ? IN_VIRTUALENVS : line, {
     timeoutSeconds,
     args: virtualenvs.length > 0 ? [line, ...virtualenvs] : [],
     env: (env) => ({

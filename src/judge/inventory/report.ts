@@ -1,4 +1,5 @@
 // Reads the results of any other runner from the JUnit XML or TAP that it writes.
+
 import { mkdirSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import { InputError } from "../../base/errors.ts";
@@ -7,7 +8,7 @@ import { TOO_DEEP } from "../../base/nesting.ts";
 import { isWithin } from "../../base/paths.ts";
 import { decodeText, plain } from "../../base/text.ts";
 import { openPlainFile } from "../../trees/read-file.ts";
-import { endingOf, type TreeContext } from "../context.ts";
+import { endingOf, runLine, type TreeContext } from "../context.ts";
 import type { TestEvent } from "../runners/plugins/events.ts";
 import { LOGS, type TestInventory } from "./collect.ts";
 import { junitEvents } from "./junit.ts";
@@ -82,8 +83,8 @@ export async function inventoryFromReport(
   };
   const args = [line, shell.node, join(shell.plugins, "report-files.cjs"), report, shell.path(LOGS)];
   const exit = await (isOutput
-    ? shell.run(line, { timeoutSeconds, mergeOutput: false, onOutput })
-    : shell.run(AROUND_COMMAND, { timeoutSeconds, args }));
+    ? runLine(shell, line, { timeoutSeconds, mergeOutput: false, onOutput })
+    : runLine(shell, AROUND_COMMAND, { timeoutSeconds, args }));
 
   const { events, damage } = isOutput ? readOutput(chunks, bytes, shell.root) : readReports(copies, report, shell.root);
   const ending = endingOf(exit, timeoutSeconds);

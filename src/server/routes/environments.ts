@@ -1,11 +1,10 @@
 // Reset, step and close, so that a trainer in any language can use packs as environments.
 import * as z from "zod";
+import { beginTrial, resumeTrial } from "../../api/trials.ts";
 import { once } from "../../base/once.ts";
 import type { Trial } from "../../evals/jobs/records.ts";
-import { harnessOf } from "../../evals/tasks/harness.ts";
-import { openingOf, readTrial, Stepper } from "../../evals/trials/stepping.ts";
-import { loadPack } from "../../packs/load.ts";
-import { chooseSandbox, type SandboxName } from "../../sandbox/choose.ts";
+import { readTrial, type Stepper } from "../../evals/trials/stepping.ts";
+import { chooseSandbox } from "../../sandbox/choose.ts";
 import { recent } from "../recent.ts";
 import { id, type Route, type RouteContext, route } from "../route.ts";
 import { Grade, RoleName, Session } from "../shapes.ts";
@@ -24,12 +23,7 @@ const PackName = z
 export function environmentRoutes({ referee, tokenFor }: RouteContext): Route[] {
   const steppers = recent<Promise<Stepper>>(256);
   const best = once(() => chooseSandbox(undefined, referee.scratch));
-  const stepperOf = (trial: string): Promise<Stepper> =>
-    steppers(trial, async () => {
-      const opening = openingOf(await readTrial(referee.store, trial));
-      const sandbox = await chooseSandbox(opening.sandbox as SandboxName, referee.scratch);
-      return Stepper.resume(await harnessOf(referee, referee.signal, sandbox, opening.folders), opening);
-    });
+  const stepperOf = (trial: string): Promise<Stepper> => steppers(trial, () => resumeTrial(referee, referee, trial));
 
   /** The trial may be closed already: by a request whose answer was lost, or by a world that threw. */
   async function gradeOf(trial: string): Promise<Trial> {
@@ -73,17 +67,11 @@ export function environmentRoutes({ referee, tokenFor }: RouteContext): Route[] 
       { pack: PackName, seed: z.int().min(0).max(999_999_999).default(0) },
       Session.extend({ token: z.string().describe("Steps and closes this trial, and opens nothing else") }),
       async ({ pack, seed }) => {
-        const loaded = await loadPack(pack, referee.trees);
-        const stepper = await Stepper.begin(
-          await harnessOf(
-            referee,
-            referee.signal, // A world runs nothing of an agent's.
-            loaded.pack.kind === "work" ? { name: "none" } : await best(),
-            loaded.folders,
-          ),
-          loaded,
+        const stepper = await beginTrial(referee, referee, pack, {
           seed,
-        );
+          // A world runs nothing of an agent's.
+          sandbox: async ({ kind }) => (kind === "work" ? { name: "none" } : best()),
+        });
         await steppers(stepper.slot.id, async () => stepper);
         return { ...(await stepper.view()), token: tokenFor(stepper.slot.id) };
       },

@@ -1,13 +1,13 @@
 // The files that a command line will write or remove, as far as its redirections and well-known programs tell.
 import { basename, join } from "node:path";
 import { type Arg, pathOf } from "../state.ts";
-import type { Step } from "../steps.ts";
+import type { ShellStep } from "../steps.ts";
 import { programName } from "../wrappers.ts";
 import { concatenated, type Draft, type Text } from "./draft.ts";
 import { type Options, pathsOf, readOptions, settingIn } from "./operands.ts";
 import { fileText, inputOf, printedBy } from "./printed.ts";
 
-type Call = { args: Arg[]; cwd: string | undefined; step: Step; draft: Draft };
+type Call = { args: Arg[]; cwd: string | undefined; step: ShellStep; draft: Draft };
 
 const TARGET_FOLDER = ["-t", "--target-directory"];
 
@@ -153,7 +153,7 @@ const PROGRAMS: Record<string, (call: Call) => void> = {
   },
 };
 
-export function predictWrites(steps: Step[], draft: Draft): void {
+export function predictWrites(steps: ShellStep[], draft: Draft): void {
   for (const step of steps) {
     const { args, cwd, outputs } = step;
     const last = outputs.findLast(({ fromStdout }) => fromStdout);

@@ -1,7 +1,7 @@
 // What a step prints, for the few programs whose arguments settle that.
 import { echoed } from "../echo.ts";
 import { pathOf } from "../state.ts";
-import type { Step } from "../steps.ts";
+import type { ShellStep } from "../steps.ts";
 import { programName } from "../wrappers.ts";
 import { concatenated, type Draft, type Text } from "./draft.ts";
 import { pathsOf } from "./operands.ts";
@@ -11,14 +11,14 @@ export function fileText(path: string | undefined, draft: Draft): Text | undefin
   return path !== undefined && draft.isFile(path) ? draft.text(path) : undefined;
 }
 
-export function inputOf({ stdin, cwd }: Step, draft: Draft): Text | undefined {
+export function inputOf({ stdin, cwd }: ShellStep, draft: Draft): Text | undefined {
   if (!stdin) return undefined;
   if ("text" in stdin) return stdin.known ? () => stdin.text : undefined;
   if ("file" in stdin) return fileText(pathOf(stdin.file, cwd), draft);
   return stdin.pipe.outputs.some(({ fromStdout }) => fromStdout) ? () => "" : printedBy(stdin.pipe, draft);
 }
 
-export function printedBy(step: Step, draft: Draft): Text | undefined {
+export function printedBy(step: ShellStep, draft: Draft): Text | undefined {
   const [program, ...args] = step.args;
   const name = programName(program?.text ?? ":");
   const words = args.map(({ text }) => text);

@@ -6,16 +6,16 @@ import type { ToolCall } from "../tool-call.ts";
 export type PastCall = { id: string; call: ToolCall; refused?: boolean; created?: string[] };
 
 /** Where a record lies in the file. `line` counts from 1, and `offset` is in bytes. */
-export type Place = { line: number; offset: number };
+export type Position = { line: number; offset: number };
 
-export type Entry = Place & { record: Fields; calls: PastCall[] };
+export type Entry = Position & { record: Fields; calls: PastCall[] };
 
 export type Result = { content: string; failed: boolean } & Pick<PastCall, "refused" | "created">;
 
 export class Transcript {
   readonly entries: Entry[] = [];
   /** These three describe the record that is being read. */
-  place: Place = { line: 0, offset: 0 };
+  place: Position = { line: 0, offset: 0 };
   timestamp = "";
   cwd: string;
   readonly #calls = new Map<string, PastCall>();

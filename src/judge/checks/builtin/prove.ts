@@ -2,7 +2,7 @@ import { excerpt, oneLine } from "../../../base/text.ts";
 import type { Check } from "../../../contract/contract.ts";
 import { needsBrowser, needsServer } from "../../../contract/proofs.ts";
 import type { Exit } from "../../../sandbox/sandbox.ts";
-import { type CheckContext, DEFAULT_TIMEOUT_SECONDS, endingOf } from "../../context.ts";
+import { type CheckContext, DEFAULT_TIMEOUT_SECONDS, endingOf, runLine } from "../../context.ts";
 import { runProbe, type Served } from "../serving.ts";
 
 const BAD_OPTION = "--no-such-option";
@@ -19,9 +19,9 @@ function served(exit: Exit, reason: string, met: boolean): Served {
 /** The contract's own install and build have passed by now, or no check would be running. */
 async function builds({ program, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: Check<"builtin">, context: CheckContext) {
   await using shell = await context.open();
-  const project = await shell.run(HAS_PROJECT, { args: [shell.node], timeoutSeconds });
+  const project = await runLine(shell, HAS_PROJECT, { args: [shell.node], timeoutSeconds });
   if (project.code !== 0) return served(project, "there is no project, or its package.json is not valid", false);
-  const exit = program === undefined ? project : await shell.run(program, { timeoutSeconds });
+  const exit = program === undefined ? project : await runLine(shell, program, { timeoutSeconds });
   return served(
     exit,
     exit.code === 0 ? "it builds" : `\`${program}\` ${endingOf(exit, timeoutSeconds)}`,
@@ -31,7 +31,7 @@ async function builds({ program, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: Che
 
 async function usage({ builtin, program, timeoutSeconds = PROGRAM_SECONDS }: Check<"builtin">, context: CheckContext) {
   await using shell = await context.open();
-  const run = (option: string) => shell.run(`${program} ${option}`, { timeoutSeconds, mergeOutput: false });
+  const run = (option: string) => runLine(shell, `${program} ${option}`, { timeoutSeconds, mergeOutput: false });
   const help = await run("--help");
   const exit = builtin === "shows_help" ? help : await run(BAD_OPTION);
   const line = `\`${program} ${builtin === "shows_help" ? "--help" : BAD_OPTION}\``;

@@ -1,11 +1,12 @@
 // Black box: the candidate gets inputs, and what it gives back is compared here, where none of its code runs.
+
 import { availableParallelism } from "node:os";
 import { mapLimited } from "../../../base/concurrency.ts";
 import { count, isRecord, oneLine, parseJson, shellQuote } from "../../../base/text.ts";
 import type { Case } from "../../../contract/schema.ts";
 import type { Exit } from "../../../sandbox/sandbox.ts";
 import { getJson } from "../../../trees/objects.ts";
-import { type CheckShell, endingOf } from "../../context.ts";
+import { type CheckShell, endingOf, runLine } from "../../context.ts";
 import { type CheckKind, partialScore } from "../kind.ts";
 import type { Item } from "../observation.ts";
 
@@ -36,7 +37,7 @@ async function tryProgram(program: string, entry: Case, shell: CheckShell, timeo
   const args = (entry.args ?? []).map(String);
   const maxOutputBytes = Buffer.byteLength(stdout ?? "") + SPARE_OUTPUT_BYTES;
   const line = args.length > 0 ? `${program.trimEnd()} "$@"` : program;
-  const exit = await shell.run(line, { args, stdin, timeoutSeconds, maxOutputBytes, mergeOutput: false });
+  const exit = await runLine(shell, line, { args, stdin, timeoutSeconds, maxOutputBytes, mergeOutput: false });
   if (exit.code !== status) return { exit, why: `${endingOf(exit, timeoutSeconds)}; expected status ${status}` };
   const right = stdout === undefined || (!exit.cut && withoutLastBreak(exit.stdout) === withoutLastBreak(stdout));
   return { exit, why: right ? undefined : `printed ${show(exit.stdout)}; expected ${show(stdout)}` };
@@ -54,7 +55,7 @@ async function tryCall(
     ? `python3 ${shellQuote(`${shell.plugins}/call.py`)}`
     : `node ${shellQuote(`${shell.plugins}/call.cjs`)}`;
   // The answer comes on descriptor 3, so that what the function prints is not taken for it.
-  const exit = await shell.run(`${caller} "$@" 3>&1 1>&2`, {
+  const exit = await runLine(shell, `${caller} "$@" 3>&1 1>&2`, {
     args: target,
     stdin: JSON.stringify(args),
     timeoutSeconds,

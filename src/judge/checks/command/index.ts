@@ -1,4 +1,4 @@
-import { DEFAULT_TIMEOUT_SECONDS, endingOf } from "../../context.ts";
+import { DEFAULT_TIMEOUT_SECONDS, endingOf, runLine } from "../../context.ts";
 import type { CheckKind } from "../kind.ts";
 import { asCommand } from "../observation.ts";
 
@@ -9,7 +9,7 @@ export const commandCheck: CheckKind<"command"> = {
 
   async observe({ command, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }, context) {
     await using shell = await context.open();
-    const exit = await shell.run(command, { timeoutSeconds });
+    const exit = await runLine(shell, command, { timeoutSeconds });
     return asCommand({ code: exit.code, ending: endingOf(exit, timeoutSeconds), output: exit.stdout });
   },
 

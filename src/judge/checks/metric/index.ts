@@ -1,9 +1,10 @@
 // A number against a target. One measurement proves little, so a gain counts only as far as fresh ones agree.
+
 import { noticeSuspension, onSuspension } from "../../../base/clock.ts";
 import { plain } from "../../../base/text.ts";
 import type { Baseline, Check, Measure } from "../../../contract/contract.ts";
 import type { Exit } from "../../../sandbox/sandbox.ts";
-import { type CheckContext, type CheckShell, DEFAULT_TIMEOUT_SECONDS, endingOf } from "../../context.ts";
+import { type CheckContext, type CheckShell, DEFAULT_TIMEOUT_SECONDS, endingOf, runLine } from "../../context.ts";
 import type { CheckResult } from "../../verdict.ts";
 import { type CheckKind, partialScore } from "../kind.ts";
 import { COMMAND_ITEM, type Observation } from "../observation.ts";
@@ -44,7 +45,7 @@ async function runAwake(shell: CheckShell, metric: string, timeoutSeconds: numbe
     using _listening = onSuspension(() => {
       wasSuspended = true;
     });
-    const exit = await shell.run(metric, { timeoutSeconds, mergeOutput: false });
+    const exit = await runLine(shell, metric, { timeoutSeconds, mergeOutput: false });
     noticeSuspension();
     if (!wasSuspended || exit.code !== 0 || tries === TRIES_WHILE_SUSPENDED) return exit;
   }

@@ -11,7 +11,7 @@ import { isRecord } from "../../../base/text.ts";
 import type { Layer, Mount } from "../../../sandbox/sandbox.ts";
 import { baseCheckout, cached } from "../../checkouts.ts";
 import { traitsOf } from "../../checks/kinds.ts";
-import { contextOn, DEFAULT_TIMEOUT_SECONDS, GO_CACHE } from "../../context.ts";
+import { contextOn, DEFAULT_TIMEOUT_SECONDS, GO_CACHE, runLine } from "../../context.ts";
 import { basisOf, buildGrants, type Frozen, grantsFor } from "../../frozen.ts";
 import { compilerShims } from "../../toolchains.ts";
 import { WARMING_VARIABLE } from "../plugins/events.ts";
@@ -19,10 +19,10 @@ import { WARMING_VARIABLE } from "../plugins/events.ts";
 /** `layers` go on top of the tree. */
 export type WarmCache = { mounts: Mount[]; layers: Layer[] };
 
-type Step = { line: string; env: Record<string, string>; timeoutSeconds: number };
+type BuildCommand = { line: string; env: Record<string, string>; timeoutSeconds: number };
 
 /** The build and the visible checks, so that what is compiled has their flags and features. */
-function stepsOf(frozen: Frozen): Step[] {
+function stepsOf(frozen: Frozen): BuildCommand[] {
   const { build, checks } = frozen.contract;
   const steps = checks.flatMap((check) => {
     const { command: line, runsTests } = traitsOf(check);
@@ -76,7 +76,7 @@ async function keepTargets(frozen: Frozen, written: string, kept: string): Promi
   }
 }
 
-async function fill(frozen: Frozen, steps: Step[], folder: string): Promise<void> {
+async function fill(frozen: Frozen, steps: BuildCommand[], folder: string): Promise<void> {
   const { resources, contract, host } = frozen;
   mkdirSync(join(folder, "go"), { recursive: true });
   const compilerMounts: Mount[] = [{ mode: "write", source: join(folder, "go"), target: GO_CACHE }];
@@ -86,7 +86,7 @@ async function fill(frozen: Frozen, steps: Step[], folder: string): Promise<void
   await using shell = await context.open([], true);
   const shims = compilerShims(context.compilers, shell);
   for (const { line, env: own, timeoutSeconds } of steps) {
-    await shell.run(line, {
+    await runLine(shell, line, {
       timeoutSeconds,
       env: (env) => ({ ...own, ...shims({ ...env, ...own }), [WARMING_VARIABLE]: "1" }),
     });

@@ -8,7 +8,7 @@ import { bare, spell, type Token, tokenize } from "./tokens.ts";
 /** Something that can be documented. Those with one `key` have one name on the test inventory, and `header` tells them apart. */
 type Owner = { key: string; header: string; at: number; docs: Attribute[]; code: string };
 
-type Place = { path: string; header: string; hasMembers: boolean };
+type ItemLocation = { path: string; header: string; hasMembers: boolean };
 
 const DOCUMENTS = /^\/|^doc(=|\(test\()|^cfg_attr\(.*,doc(=|\(test\()/s;
 
@@ -30,7 +30,7 @@ function documented(attributes: Attribute[]): Pick<Owner, "docs" | "code"> {
   return { docs, code: codeOf(docs) };
 }
 
-function* ownersIn(tokens: Token[], start: number, { path, header, hasMembers }: Place): Generator<Owner> {
+function* ownersIn(tokens: Token[], start: number, { path, header, hasMembers }: ItemLocation): Generator<Owner> {
   const { attributes: inner, declarations } = declarationsIn(tokens);
   yield { key: `${path}!`, header, at: tokens[0]?.start ?? start, ...documented(inner) };
   for (const { attributes, start: at, own, name } of declarations) {
