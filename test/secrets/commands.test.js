@@ -57,7 +57,10 @@ test("copied variables and secret literals reach the checks, and are stored and 
 
   const { text, variables, verify } = await sealed(p);
   expect([text.includes("CANARY"), variables, inState(p)]).toEqual([false, ["API_TOKEN", "DB_PASSWORD"], ""]);
-  expect(await verify(env)).toMatchObject({ code: 2, stderr: expect.stringContaining("secret DB_PASSWORD by name") });
+  expect(await verify(env)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("secret DB_PASSWORD without its value"),
+  });
   expect((await verify({ ...env, DB_PASSWORD: "CANARY_pw_888" })).code).toBe(0);
 });
 
