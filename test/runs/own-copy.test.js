@@ -170,12 +170,12 @@ needs("bwrap").describe("the run's own copy", () => {
 
   test("`restore` writes nothing where the owner changed the same lines, until they say so", async () => {
     const p = inUse();
-    await asAgent(p, ["true"]);
+    await asAgent(p, ["rm draft.txt"]);
     p.write({ "src/sum.js": WRONG.replace("a - b", "b - a") });
     const before = contentsOf(p);
     expect(await p.holdto("restore")).toMatchObject({
       code: 2,
-      stderr: expect.stringMatching(/conflict in src\/sum\.js.*--overwrite/s),
+      stderr: expect.stringMatching(/conflict in src\/sum\.js.*--overwrite.*also removes .* in draft\.txt/s),
     });
     expect(contentsOf(p)).toBe(before);
     await p.holdto("restore", "--overwrite");

@@ -67,17 +67,20 @@ function treeFor(
   return { tree: attempt.delivered, name: `attempt ${attempt.number}`, verified: attempt.verdict.outcome === "met" };
 }
 
-/** Conflicts are refused unless `overwrite` is set. `otherWay` says what else the user can do about them. */
+/** Conflicts are refused unless `overwrite` is set. `otherWay` says what else the user can do about them, and `kept` what else `overwrite` would remove. */
 function resolved(
   { trees }: Referee,
   { tree, conflicts }: Merged,
   overwrite: boolean | undefined,
   otherWay: string,
+  kept: string[],
 ): Promise<Digest> {
   if (conflicts.length === 0 || overwrite) return trees.apply(tree, conflicts);
   const paths = conflicts.map(({ path }) => path);
+  const also =
+    kept.length > 0 ? ` That also removes what you had not committed in ${oneLine(listSome(kept, 20), 1000)}.` : "";
   throw new InputError(
-    `Your own changes and the run's conflict in ${oneLine(listSome(paths, 20), 1000)}, so nothing was changed. ${otherWay}, or add --overwrite to replace your version of those files.`,
+    `Your own changes and the run's conflict in ${oneLine(listSome(paths, 20), 1000)}, so nothing was changed. ${otherWay}, or add --overwrite to replace your version of those files.${also}`,
   );
 }
 
@@ -131,7 +134,7 @@ export async function restore(run: Run, target: RestoreTarget): Promise<Restorat
       ? mergeTrees(run.referee, now.tree, undone.to, work)
       : withWork(run, now.tree, contract.base, work));
     const otherWay = undone ? "Take your changes out" : `Use \`holdto promote ${id}\` and \`git merge\``;
-    tree = await resolved(run.referee, merged, target.overwrite, otherWay);
+    tree = await resolved(run.referee, merged, target.overwrite, otherWay, kept);
   }
   const changes = await trees.diff(now.tree, tree);
   const unsaved = [...now.ignored, ...now.skipped.map(({ path }) => path), ...now.repositories];
